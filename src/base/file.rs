@@ -1,0 +1,77 @@
+//! Reading within a limit, and writing whole or not at all.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{ErrorKind, Read, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
+use super::{At, Error, Result};
+
+/// The file's text, or `None` if there is no such file.
+pub fn read_text(path: &Path, limit: usize) -> Result<Option<String>> {
+    let found = match fs::metadata(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
+        found => found.at("read", path)?,
+    };
+    let name = path.display();
+    // Opening a pipe would block for ever.
+    if !found.is_file() {
+        return Err(Error::usage(format!("{name} is not a regular file")).hint("move it away"));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
+        .at("read", path)?;
+    if bytes.len() > limit {
+        let message = format!("{name} is over the limit of {} KiB", limit / 1024);
+        return Err(Error::usage(message).hint("shorten it"));
+    }
+    let save_as_utf8 = |message: String| Error::usage(message).hint("save it as UTF-8");
+    if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
+        return Err(save_as_utf8(format!("{name} is UTF-16")));
+    }
+    String::from_utf8(bytes).map(Some).map_err(|fault| {
+        let good = &fault.as_bytes()[..fault.utf8_error().valid_up_to()];
+        let line = good.split(|&byte| byte == b'\n').count();
+        save_as_utf8(format!("{name}:{line}: this line is not UTF-8"))
+    })
+}
+
+/// A file beside `path` that holds `bytes` and has `path`'s permissions, ready to take its place.
+pub fn staged(path: &Path, bytes: &[u8]) -> Result<tempfile::NamedTempFile> {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder).at("create", folder)?;
+    let mut file = tempfile::Builder::new()
+        .prefix(".loopui-")
+        .permissions(fs::Permissions::from_mode(0o666))
+        .tempfile_in(folder)
+        .at("write", path)?;
+    if let Ok(old) = fs::metadata(path) {
+        file.as_file()
+            .set_permissions(old.permissions())
+            .at("write", path)?;
+    }
+    file.as_file_mut().write_all(bytes).at("write", path)?;
+    Ok(file)
+}
+
+/// Replaces the file in one step, creating its folder if need be.
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let file = staged(path, bytes.as_ref())?;
+    file.persist(path)
+        .map(drop)
+        .map_err(|fault| fault.error)
+        .at("write", path)
+}
+
+/// Creates a folder, and any above it, that only this user can enter.
+pub fn private_folder(path: &Path) -> Result<()> {
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(path)
+        .at("create", path)
+}

@@ -1,0 +1,14 @@
+//! What every other folder stands on: errors, limits, safe text, files, cancellation.
+
+pub mod cancel;
+pub mod env;
+pub mod error;
+pub mod file;
+pub mod globs;
+pub mod limits;
+pub mod text;
+
+pub use cancel::Cancel;
+pub use env::Env;
+pub use error::{At, Error, Result};
+pub use globs::Globs;

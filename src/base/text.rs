@@ -1,0 +1,98 @@
+//! Text from users, checks and agents, made safe to show and to store.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use regex::Regex;
+
+/// Compiles a pattern that is written in the source.
+pub fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a pattern in the source is valid")
+}
+
+/// The text without escape sequences and control characters, but for newlines and tabs.
+pub fn plain(text: &str) -> String {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])")
+    });
+    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let harmless = |&c: &char| matches!(c, '\n' | '\t') || !(c.is_control() || reorders(c));
+    if text.contains('\x1b') {
+        ESCAPE
+            .replace_all(text, "")
+            .chars()
+            .filter(harmless)
+            .collect()
+    } else {
+        text.chars().filter(harmless).collect()
+    }
+}
+
+/// [`plain`] text on one line of at most `most` characters.
+pub fn line(text: &str, most: usize) -> String {
+    clip(
+        &plain(text).split_whitespace().collect::<Vec<_>>().join(" "),
+        most,
+    )
+}
+
+/// At most `most` characters, with an ellipsis where some were cut.
+pub fn clip(text: &str, most: usize) -> String {
+    match text.chars().nth(most) {
+        None => text.to_owned(),
+        Some(_) => text
+            .chars()
+            .take(most.saturating_sub(1))
+            .chain(['…'])
+            .collect(),
+    }
+}
+
+/// The start and the end of a text, about `most` bytes in all.
+pub fn ends(text: &str, most: usize) -> String {
+    if text.len() <= most {
+        return text.to_owned();
+    }
+    let head = text.floor_char_boundary(most / 3);
+    let tail = text.ceil_char_boundary(text.len() - (most - most / 3));
+    format!(
+        "{}\n[… {} bytes left out …]\n{}",
+        &text[..head],
+        tail - head,
+        &text[tail..]
+    )
+}
+
+/// "1 task", "2 tasks".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "0.4s", "12s", "41m", "2h 05m".
+pub fn span(duration: Duration) -> String {
+    match duration.as_secs() {
+        0..10 => format!("{:.1}s", duration.as_secs_f64()),
+        seconds @ 10..120 => format!("{seconds}s"),
+        seconds @ 120..3600 => format!("{}m", seconds / 60),
+        seconds => format!("{}h {:02}m", seconds / 3600, seconds % 3600 / 60),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_and_controls_are_taken_out() {
+        assert_eq!(
+            plain("\x1b[31ma\x1b]0;x\x07b\r\n\tc\u{9b}\u{202e}\x1b"),
+            "ab\n\tc"
+        );
+    }
+
+    #[test]
+    fn cuts_fall_between_characters() {
+        assert_eq!(line("한글\n 검사 🚀", 5), "한글 검…");
+        assert_eq!(ends("가나다라마바", 10), "가\n[… 9 bytes left out …]\n마바");
+    }
+}

@@ -1,0 +1,136 @@
+//! The person's intent: everything in a contract that the pin protects.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::check::Check;
+use crate::shell::safety::Policy;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    pub goal: String,
+    pub started: Option<String>,
+    pub cap: u32,
+    pub cap_per: CapPer,
+    pub on_block: OnBlock,
+    pub budget: Budget,
+    /// `review: important`: the review gate's severity floor.
+    pub review: Option<Severity>,
+    /// `polish: fix` or `polish: report-only`, then the paths to look at.
+    pub polish: Option<Polish>,
+    /// `task-list: tasks.md`: the list whose boxes loopui ticks.
+    pub task_list: Option<String>,
+    /// `charter: LOOP.md`: given to every turn, and written back to.
+    pub charter: Option<String>,
+    pub checks: Vec<Check>,
+    pub scope: Scope,
+    /// The members' slugs; `None` where the contract has no `## Tasks`.
+    pub tasks: Option<Vec<String>>,
+    /// The bullets of `## Decisions`, each on one line.
+    pub decisions: Vec<String>,
+    /// The bullets of `## Deferred`: a roadmap's items that are no work for a loop, with reasons.
+    pub deferred: Vec<String>,
+}
+
+impl Terms {
+    pub const DEFAULT_CAP: u32 = 3;
+
+    pub fn new(goal: &str, checks: Vec<Check>) -> Self {
+        Self {
+            goal: goal.to_owned(),
+            started: None,
+            cap: Self::DEFAULT_CAP,
+            cap_per: CapPer::default(),
+            on_block: OnBlock::default(),
+            budget: Budget::default(),
+            review: None,
+            polish: None,
+            task_list: None,
+            charter: None,
+            checks,
+            scope: Scope::default(),
+            tasks: Some(Vec::new()),
+            decisions: Vec::new(),
+            deferred: Vec::new(),
+        }
+    }
+
+    pub fn check(&self, id: &str) -> Option<&Check> {
+        self.checks
+            .iter()
+            .find(|check| check.id.eq_ignore_ascii_case(id))
+    }
+
+    pub fn members(&self) -> &[String] {
+        self.tasks.as_deref().unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CapPer {
+    #[default]
+    Loop,
+    Task,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum OnBlock {
+    #[default]
+    Halt,
+    Collect,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Budget {
+    pub tokens: Option<u64>,
+    pub usd: Option<f64>,
+    pub time: Option<Duration>,
+    pub turns: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Severity {
+    Minor,
+    Important,
+    Critical,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Polish {
+    pub report_only: bool,
+    pub paths: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Scope {
+    /// The section's other bullets, each on one line, for the agent to read.
+    pub notes: Vec<String>,
+    /// Empty for no limit.
+    pub paths: Vec<String>,
+    /// Globs, or `manifest#dotted.key`.
+    pub protect: Vec<String>,
+    pub safety: Policy,
+}
+
+impl Terms {
+    /// The files outside the forge root that loopui itself writes to, from the project's root.
+    pub fn mirrors(&self) -> Vec<String> {
+        let beside = |name: &str| {
+            let list = std::path::Path::new(self.task_list.as_ref()?);
+            Some(list.with_file_name(name).to_string_lossy().into_owned())
+        };
+        let list = [
+            self.task_list.clone(),
+            beside("loop-blocked.md"),
+            beside("loop-audit.md"),
+        ];
+        list.into_iter()
+            .chain([self.charter.clone()])
+            .flatten()
+            .collect()
+    }
+}

@@ -1,0 +1,45 @@
+//! loopui: the agent does the work; loopui runs the checks, keeps the ledger and raises the walls.
+#![cfg_attr(test, allow(clippy::unwrap_used, reason = "a test fails by panicking"))]
+
+mod agent;
+mod base;
+mod check;
+mod cli;
+mod contract;
+mod engine;
+mod import;
+mod inquiry;
+mod journal;
+mod keeper;
+mod notice;
+mod pane;
+mod project;
+mod report;
+mod screen;
+mod settings;
+mod shell;
+mod snapshot;
+mod status;
+mod supervisor;
+mod task;
+mod theme;
+mod turn;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::base::text;
+
+fn main() -> ExitCode {
+    match cli::Cli::parse().run() {
+        Ok(code) => code.into(),
+        Err(error) => {
+            eprintln!("error: {}", text::plain(&error.message));
+            if let Some(hint) = &error.hint {
+                eprintln!("hint: {}", text::plain(hint));
+            }
+            error.exit_code().into()
+        }
+    }
+}

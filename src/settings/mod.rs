@@ -1,0 +1,135 @@
+//! Settings: flags, over `.loopui.toml`, over the user's `config.toml`.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Env, Result};
+use crate::project::Project;
+use crate::turn::Role;
+
+pub const PROJECT_FILE: &str = ".loopui.toml";
+pub const PROMPTS_FOLDER: &str = ".loopui/prompts";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::Args)]
+pub struct Flags {
+    /// The agent: claude, codex, gemini, opencode, aider, or one named in the settings
+    #[arg(long, global = true, value_name = "NAME", conflicts_with = "agent_cmd")]
+    pub agent: Option<String>,
+    /// Run this shell command as the agent
+    #[arg(long, global = true, value_name = "CMD")]
+    pub agent_cmd: Option<String>,
+    /// End a turn after this long [default: 60m]
+    #[arg(long, global = true, value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub turn_timeout: Option<Duration>,
+    /// Fail a check after this long [default: 30m]
+    #[arg(long, global = true, value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub check_timeout: Option<Duration>,
+}
+
+/// The texts of the settings files and prompt overrides, in the form that the pin keeps.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sources {
+    pub project: Option<String>,
+    /// By file stem.
+    pub prompts: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    /// `agent`, `model`, `args`: for every role that `roles` does not cover.
+    pub agent: Casting,
+    /// `[roles.plan]` and so on. An agent given by a flag clears the roles' own agents.
+    pub roles: BTreeMap<Role, Casting>,
+    /// `[fallback]`: takes over while the first agent is at a usage limit.
+    pub fallback: Option<Casting>,
+    /// `[agents.NAME] command = "…"`.
+    pub custom_agents: BTreeMap<String, String>,
+    /// Use each CLI's one-shot mode, as for CI.
+    pub one_shot: bool,
+    pub skip_permissions: bool,
+    pub turn_timeout: Duration,
+    pub check_timeout: Duration,
+    /// How long a dialog may wait for the person before it is a wall.
+    pub dialog_timeout: Duration,
+    pub max_wait: Duration,
+    /// Pause at this percentage of a quota window.
+    pub pause_at: u8,
+    pub reflect: bool,
+    pub keep_awake: bool,
+    /// Prepares a new worktree.
+    pub setup: Option<String>,
+    pub notify: Notify,
+    pub theme: String,
+    pub mouse: bool,
+    /// `[keys]`: an action's name to its keys.
+    pub keys: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Casting {
+    /// `None` for the first built-in agent on `PATH`.
+    pub agent: Option<AgentRef>,
+    pub model: Option<String>,
+    pub args: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum AgentRef {
+    Named(String),
+    Command(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Notify {
+    pub command: Option<String>,
+    pub desktop: bool,
+    pub bell: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            agent: Casting::default(),
+            roles: BTreeMap::new(),
+            fallback: None,
+            custom_agents: BTreeMap::new(),
+            one_shot: false,
+            skip_permissions: false,
+            turn_timeout: Duration::from_mins(60),
+            check_timeout: Duration::from_mins(30),
+            dialog_timeout: Duration::from_mins(10),
+            max_wait: Duration::from_hours(6),
+            pause_at: 96,
+            reflect: true,
+            keep_awake: true,
+            setup: None,
+            notify: Notify {
+                command: None,
+                desktop: true,
+                bell: true,
+            },
+            theme: "terminal".to_owned(),
+            mouse: true,
+            keys: BTreeMap::new(),
+        }
+    }
+}
+
+impl Sources {
+    pub fn read(_project: &Project, _env: &Env) -> Result<Self> {
+        todo!()
+    }
+}
+
+impl Settings {
+    pub fn resolve(_sources: &Sources, _flags: &Flags) -> Result<Self> {
+        todo!()
+    }
+
+    /// The settings as the files stand now.
+    pub fn load(project: &Project, env: &Env, flags: &Flags) -> Result<Self> {
+        Self::resolve(&Sources::read(project, env)?, flags)
+    }
+}

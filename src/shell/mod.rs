@@ -1,0 +1,3 @@
+//! Reads shell commands without running them.
+
+pub mod safety;

@@ -1,0 +1,158 @@
+//! The loop as plain data: what `status`, the report and the screen all show.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::base::Error;
+use crate::check::Check;
+use crate::contract::{Entry, Spent, Terms, Wall};
+use crate::engine::{Finding, Question, Regression, TurnRecord};
+use crate::shell::safety::Danger;
+use crate::snapshot::{Change, Tree};
+use crate::task::Task;
+use crate::turn::{Role, Usage};
+
+#[derive(Clone, Debug, Default)]
+pub struct Status {
+    pub root: PathBuf,
+    pub contract: PathBuf,
+    pub state: LoopState,
+    /// The pinned terms; `None` with no contract, or none that ever parsed.
+    pub terms: Option<Terms>,
+    /// Why the file does not parse now. The last good contract stands.
+    pub fault: Option<Error>,
+    pub round: u32,
+    pub wall: Option<Wall>,
+    /// What loopui knows of the wall beyond its name: an agent's reason, proposal or last words.
+    pub wall_account: Option<String>,
+    /// At a `safety` wall, the action that a person may allow.
+    pub danger: Option<Danger>,
+    /// At a `fork` over scope, the paths that a person may add to it.
+    pub outside: Vec<String>,
+    pub held: Held,
+    pub checks: Vec<CheckRow>,
+    /// The ledger's entries for tasks' own Verify commands.
+    pub task_entries: Vec<Entry>,
+    /// The members, in the contract's order.
+    pub tasks: Vec<Task>,
+    /// Plans in the backlog that are no members.
+    pub strangers: Vec<String>,
+    /// Each pair once, in the contract's order.
+    pub tension: Vec<(String, String)>,
+    pub regressions: Vec<Regression>,
+    /// What parked tasks wait for.
+    pub questions: Vec<Question>,
+    pub findings: Vec<Finding>,
+    /// Notes that no builder has seen yet.
+    pub notes: Vec<String>,
+    /// Oldest first.
+    pub turns: Vec<TurnRecord>,
+    pub activity: Option<Activity>,
+    /// A pause is asked for, and the turn in hand is still going.
+    pub pausing: bool,
+    pub spent: Spent,
+    /// While a drive goes on, `spent.time` is as of this moment.
+    pub clock: Option<Timestamp>,
+    /// The tree before the loop's first turn, and the one that the checks last ran on.
+    pub first_tree: Option<Tree>,
+    pub checked_tree: Option<Tree>,
+    /// What snapshots leave out.
+    pub skipped: Vec<String>,
+    /// The last supervisor died in the middle of a drive.
+    pub crashed: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LoopState {
+    #[default]
+    None,
+    Ready,
+    Running,
+    Paused,
+    Waiting,
+    Walled,
+    Done,
+}
+
+/// What waits for a person to accept or discard it.
+#[derive(Clone, Debug, Default)]
+pub struct Held {
+    /// The contract as pinned, and as edited.
+    pub edit: Option<(String, String)>,
+    /// The changes that raised the wall.
+    pub files: Vec<Change>,
+    /// The titles of items that the task list has gained.
+    pub items: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CheckRow {
+    pub check: Check,
+    pub entry: Entry,
+    /// The latest results, oldest first; true for a pass.
+    pub history: Vec<bool>,
+    pub duration: Option<Duration>,
+    pub excerpt: String,
+    pub flaky: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Activity {
+    Snapshot,
+    Turn {
+        number: u32,
+        role: Role,
+        task: Option<String>,
+        since: Timestamp,
+    },
+    Checks,
+    Waiting {
+        until: Timestamp,
+        why: String,
+    },
+}
+
+/// What changes too often for the journal, and matters only while it lasts.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Live {
+    /// The name of the agent in the pane, or of the one that a drive would use.
+    pub agent: Option<String>,
+    pub skips_permissions: bool,
+    /// The text of a dialog that waits for the person.
+    pub needs_you: Option<String>,
+    /// The running turn's usage, not yet in [`Status::spent`].
+    pub usage: Usage,
+    pub check: Option<LiveCheck>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LiveCheck {
+    pub id: String,
+    pub since: Timestamp,
+    pub output: String,
+}
+
+impl Held {
+    pub fn is_empty(&self) -> bool {
+        self.edit.is_none() && self.files.is_empty() && self.items.is_empty()
+    }
+}
+
+impl Status {
+    /// Reads the journal and the files, and runs nothing. `supervised`: a supervisor holds the lock.
+    /// A contract that does not parse is no error here: see [`Status::fault`].
+    pub fn read(
+        _project: &crate::project::Project,
+        _supervised: bool,
+    ) -> crate::base::Result<Self> {
+        todo!()
+    }
+
+    /// What `status --json` prints.
+    pub fn json(&self) -> serde_json::Value {
+        todo!()
+    }
+}

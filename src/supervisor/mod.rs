@@ -1,0 +1,3 @@
+//! One process a project: it drives the loop, hosts the pane and draws the screen.
+
+pub mod driver;

@@ -1,0 +1,93 @@
+//! One run of the agent in one role: what it is told, and what comes back.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::shell::safety::Danger;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    Build,
+    Plan,
+    Reflect,
+    Inquire,
+    Consult,
+    Review,
+    Refute,
+}
+
+impl Role {
+    pub const ALL: [Self; 7] = [
+        Self::Build,
+        Self::Plan,
+        Self::Reflect,
+        Self::Inquire,
+        Self::Consult,
+        Self::Review,
+        Self::Refute,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Build => "build",
+            Self::Plan => "plan",
+            Self::Reflect => "reflect",
+            Self::Inquire => "inquire",
+            Self::Consult => "consult",
+            Self::Review => "review",
+            Self::Refute => "refute",
+        }
+    }
+
+    pub fn is_read_only(self) -> bool {
+        self != Self::Build
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outcome {
+    pub ending: Ending,
+    /// The reply as JSON, or why what the agent gave is none. `None` if it gave nothing.
+    pub reply: Option<Result<serde_json::Value, String>>,
+    /// The agent's final message, or the last lines of its screen, as short plain text.
+    pub last_words: String,
+    pub usage: Usage,
+    /// When a quota window that is nearly spent will reset.
+    pub quota_reset: Option<Timestamp>,
+    /// The agent had no tool to write with, so a changed file is not its doing.
+    pub confined: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Ending {
+    /// It exited 0, or reported its end.
+    #[default]
+    Finished,
+    TimedOut,
+    /// It exited otherwise, or reported an error of no known kind.
+    Failed,
+    /// A usage limit, with its reset if that is known. Overload and network errors have none.
+    Limited(Option<Timestamp>),
+    /// Trying again cannot help: no login, no credit, no program, a dialog that nobody answered.
+    Unusable(String),
+    /// It asked for an always-halt action again after a veto.
+    Insisted(Danger),
+    /// It tried to write this protected file again after a veto.
+    Tampered(String),
+    Cancelled,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub tokens: Option<u64>,
+    pub usd: Option<f64>,
+}

@@ -1,0 +1,4 @@
+//! The built binary, used from outside. One test binary keeps linking quick.
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod support;
