@@ -1,10 +1,20 @@
 //! Settings: flags, over `.loopui.toml`, over the user's `config.toml`.
 
+mod fault;
+mod layer;
+mod sources;
+#[cfg(test)]
+mod tests;
+mod value;
+
+pub use sources::Sources;
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use self::layer::Layer;
 use crate::base::{Env, Result};
 use crate::project::Project;
 use crate::turn::Role;
@@ -21,26 +31,18 @@ pub struct Flags {
     #[arg(long, global = true, value_name = "CMD")]
     pub agent_cmd: Option<String>,
     /// End a turn after this long [default: 60m]
-    #[arg(long, global = true, value_name = "TIME", value_parser = humantime::parse_duration)]
+    #[arg(long, global = true, value_name = "TIME", value_parser = value::duration)]
     pub turn_timeout: Option<Duration>,
     /// Fail a check after this long [default: 30m]
-    #[arg(long, global = true, value_name = "TIME", value_parser = humantime::parse_duration)]
+    #[arg(long, global = true, value_name = "TIME", value_parser = value::duration)]
     pub check_timeout: Option<Duration>,
-}
-
-/// The texts of the settings files and prompt overrides, in the form that the pin keeps.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sources {
-    pub project: Option<String>,
-    /// By file stem.
-    pub prompts: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     /// `agent`, `model`, `args`: for every role that `roles` does not cover.
     pub agent: Casting,
-    /// `[roles.plan]` and so on. An agent given by a flag clears the roles' own agents.
+    /// `[roles.plan]` and so on, with their gaps filled from `agent`. A flag's agent plays all.
     pub roles: BTreeMap<Role, Casting>,
     /// `[fallback]`: takes over while the first agent is at a usage limit.
     pub fallback: Option<Casting>,
@@ -117,15 +119,18 @@ impl Default for Settings {
     }
 }
 
-impl Sources {
-    pub fn read(_project: &Project, _env: &Env) -> Result<Self> {
-        todo!()
-    }
-}
-
 impl Settings {
-    pub fn resolve(_sources: &Sources, _flags: &Flags) -> Result<Self> {
-        todo!()
+    pub fn resolve(sources: &Sources, flags: &Flags) -> Result<Self> {
+        let mut settings = Self::default();
+        for (path, text) in sources.files() {
+            let layer = toml::from_str::<Layer>(text);
+            settings.lay(layer.map_err(|error| fault::explain(&error, path, text))?);
+        }
+        settings.obey(flags)?;
+        for role in settings.roles.values_mut() {
+            role.inherit(&settings.agent);
+        }
+        Ok(settings)
     }
 
     /// The settings as the files stand now.

@@ -1,0 +1,175 @@
+//! What one file may say, and how each source overrides those under it.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::value::{Keys, Percent, Time};
+use super::{AgentRef, Casting, Flags, Settings};
+use crate::base::{Error, Result};
+use crate::turn::Role;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Layer {
+    agent: Option<String>,
+    model: Option<String>,
+    args: Option<Vec<String>>,
+    one_shot: Option<bool>,
+    skip_permissions: Option<bool>,
+    turn_timeout: Option<Time>,
+    check_timeout: Option<Time>,
+    dialog_timeout: Option<Time>,
+    max_wait: Option<Time>,
+    pause_at: Option<Percent>,
+    reflect: Option<bool>,
+    keep_awake: Option<bool>,
+    setup: Option<String>,
+    theme: Option<String>,
+    mouse: Option<bool>,
+    roles: BTreeMap<Role, Cast>,
+    fallback: Option<Cast>,
+    agents: BTreeMap<String, CustomAgent>,
+    notify: Notify,
+    keys: BTreeMap<String, Keys>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with agent, model or args")]
+struct Cast {
+    agent: Option<String>,
+    model: Option<String>,
+    args: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with a command")]
+struct CustomAgent {
+    command: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [notify] table")]
+struct Notify {
+    command: Option<String>,
+    desktop: Option<bool>,
+    bell: Option<bool>,
+}
+
+impl Settings {
+    pub(super) fn lay(&mut self, layer: Layer) {
+        let Layer {
+            agent, model, args, ..
+        } = layer;
+        let agent = agent.and_then(filled).map(AgentRef::Named);
+        if let Some(agent) = agent {
+            self.recast(agent);
+        }
+        self.agent.lay(Cast {
+            agent: None,
+            model,
+            args,
+        });
+        for (role, cast) in layer.roles {
+            self.roles.entry(role).or_default().lay(cast);
+        }
+        if let Some(cast) = layer.fallback {
+            let mut fallback = self.fallback.take().unwrap_or_default();
+            fallback.lay(cast);
+            self.fallback = (fallback != Casting::default()).then_some(fallback);
+        }
+        let agents = layer.agents.into_iter();
+        self.custom_agents
+            .extend(agents.map(|(name, agent)| (name, agent.command)));
+        let keys = layer.keys.into_iter();
+        self.keys
+            .extend(keys.map(|(action, keys)| (action, keys.into())));
+
+        let span = |time: Option<Time>| time.map(|time| time.0);
+        set(&mut self.one_shot, layer.one_shot);
+        set(&mut self.skip_permissions, layer.skip_permissions);
+        set(&mut self.turn_timeout, span(layer.turn_timeout));
+        set(&mut self.check_timeout, span(layer.check_timeout));
+        set(&mut self.dialog_timeout, span(layer.dialog_timeout));
+        set(&mut self.max_wait, span(layer.max_wait));
+        set(&mut self.pause_at, layer.pause_at.map(|percent| percent.0));
+        set(&mut self.reflect, layer.reflect);
+        set(&mut self.keep_awake, layer.keep_awake);
+        set(&mut self.setup, layer.setup.map(filled));
+        set(&mut self.theme, layer.theme);
+        set(&mut self.mouse, layer.mouse);
+        set(&mut self.notify.command, layer.notify.command.map(filled));
+        set(&mut self.notify.desktop, layer.notify.desktop);
+        set(&mut self.notify.bell, layer.notify.bell);
+    }
+
+    pub(super) fn obey(&mut self, flags: &Flags) -> Result<()> {
+        set(&mut self.turn_timeout, flags.turn_timeout);
+        set(&mut self.check_timeout, flags.check_timeout);
+        let agent = match (&flags.agent_cmd, &flags.agent) {
+            (Some(command), _) if command.trim().is_empty() => {
+                return Err(Error::usage("--agent-cmd is empty").hint("give it a shell command"));
+            }
+            (Some(command), _) => AgentRef::Command(command.clone()),
+            (None, Some(name)) => AgentRef::Named(name.clone()),
+            (None, None) => return Ok(()),
+        };
+        self.roles
+            .retain(|_, role| role.agent.as_ref().is_none_or(|own| *own == agent));
+        self.recast(agent);
+        Ok(())
+    }
+
+    /// Changes the main agent. The roles that leaned on the old one go with it.
+    fn recast(&mut self, agent: AgentRef) {
+        if self.agent.is_for_another(&agent) {
+            self.roles.retain(|_, role| role.agent.is_some());
+        }
+        self.agent.recast(agent);
+    }
+}
+
+impl Casting {
+    fn lay(&mut self, cast: Cast) {
+        match cast.agent.map(filled) {
+            Some(Some(name)) => self.recast(AgentRef::Named(name)),
+            Some(None) => *self = Self::default(),
+            None => {}
+        }
+        set(&mut self.model, cast.model.map(filled));
+        set(&mut self.args, cast.args);
+    }
+
+    /// One agent's model and arguments mean nothing to another.
+    fn recast(&mut self, agent: AgentRef) {
+        if self.is_for_another(&agent) {
+            *self = Self::default();
+        }
+        self.agent = Some(agent);
+    }
+
+    fn is_for_another(&self, agent: &AgentRef) -> bool {
+        self.agent.as_ref().is_some_and(|own| own != agent)
+    }
+
+    pub(super) fn inherit(&mut self, main: &Self) {
+        if self.agent.is_none() || self.agent == main.agent {
+            self.agent.clone_from(&main.agent);
+            self.model = self.model.take().or_else(|| main.model.clone());
+            if self.args.is_empty() {
+                self.args.clone_from(&main.args);
+            }
+        }
+    }
+}
+
+fn set<T>(setting: &mut T, value: Option<T>) {
+    if let Some(value) = value {
+        *setting = value;
+    }
+}
+
+/// An empty text turns a setting off.
+fn filled(text: String) -> Option<String> {
+    (!text.trim().is_empty()).then_some(text)
+}

@@ -1,0 +1,67 @@
+//! Values that need more care than their TOML type gives them.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use toml::Value;
+
+const LONGEST: Duration = Duration::from_hours(365 * 24);
+
+/// Reads `90s`, `10m`, `1h 30m`.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    match humantime::parse_duration(text.trim()) {
+        Ok(Duration::ZERO) => Err("a time must be more than zero".to_owned()),
+        Ok(span) if span > LONGEST => Err("a time must be at most a year".to_owned()),
+        Ok(span) => Ok(span),
+        Err(_) => Err(NO_TIME.to_owned()),
+    }
+}
+
+const NO_TIME: &str = r#"expected a time with its unit, such as "90s", "10m" or "2h""#;
+
+#[derive(Deserialize)]
+#[serde(try_from = "Value")]
+pub struct Time(pub Duration);
+
+impl TryFrom<Value> for Time {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        duration(value.as_str().ok_or(NO_TIME)?).map(Self)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "Value")]
+pub struct Percent(pub u8);
+
+impl TryFrom<Value> for Percent {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        match value.as_integer().map(u8::try_from) {
+            Some(Ok(percent @ 1..=100)) => Ok(Self(percent)),
+            _ => Err("expected a whole number from 1 to 100"),
+        }
+    }
+}
+
+/// One string, or a list of them.
+#[derive(Deserialize)]
+#[serde(
+    untagged,
+    expecting = r#"expected a key such as "p", or a list of keys"#
+)]
+pub enum Keys {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl From<Keys> for Vec<String> {
+    fn from(keys: Keys) -> Self {
+        match keys {
+            Keys::One(key) => vec![key],
+            Keys::Many(keys) => keys,
+        }
+    }
+}
