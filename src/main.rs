@@ -6,6 +6,7 @@ mod base;
 mod check;
 mod cli;
 mod contract;
+mod discovery;
 mod engine;
 mod import;
 mod inquiry;

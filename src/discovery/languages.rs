@@ -1,0 +1,150 @@
+//! Each language's usual commands, for a project whose task runner names none.
+
+use super::Stage::{Build, Lint, Test, Typecheck};
+use super::{Site, Source, Stage};
+
+pub const SOURCES: &[Source] = &[
+    typescript, cargo, python, go, maven, gradle, dotnet, ruby, php,
+];
+
+fn typescript(site: &Site<'_>, stage: Stage) -> Option<String> {
+    let ready = site.has("tsconfig.json") && site.has("node_modules/.bin/tsc");
+    (stage == Typecheck && ready).then(|| "node_modules/.bin/tsc --noEmit".into())
+}
+
+fn cargo(site: &Site<'_>, stage: Stage) -> Option<String> {
+    let manifest = site.read(&["Cargo.toml"])?;
+    let all = if manifest.lines().any(|line| line.trim() == "[workspace]") {
+        " --workspace"
+    } else {
+        ""
+    };
+    Some(match stage {
+        Lint if site.can_run("cargo-clippy") => format!("cargo clippy{all} --all-targets"),
+        Lint => return None,
+        Test => format!("cargo test{all}"),
+        Typecheck => format!("cargo check{all}"),
+        Build => format!("cargo build{all}"),
+    })
+}
+
+fn python(site: &Site<'_>, stage: Stage) -> Option<String> {
+    const MANIFESTS: [&str; 6] = [
+        "pyproject.toml",
+        "setup.cfg",
+        "setup.py",
+        "requirements.txt",
+        "requirements-dev.txt",
+        "pytest.ini",
+    ];
+    let loose_tests = site.has_name(|name| name.starts_with("test_") && name.ends_with(".py"));
+    if !site.has_any(&MANIFESTS) && !loose_tests {
+        return None;
+    }
+    // A linter that is merely on this machine is not the project's own.
+    let adopted = |tool: &str| {
+        MANIFESTS.iter().any(|file| site.mentions(file, tool))
+            || site.has_name(|name| name.trim_start_matches('.').starts_with(tool))
+    };
+    let tool = |name: &str, arguments: &str| {
+        let program = python_program(site, name).or_else(|| {
+            (site.can_run(name) && (stage == Test || adopted(name))).then(|| name.to_owned())
+        });
+        Some(program? + arguments)
+    };
+    match stage {
+        Lint => tool("ruff", " check .").or_else(|| tool("flake8", "")),
+        Test => tool("pytest", "").or_else(|| {
+            let python = python_program(site, "python").unwrap_or_else(|| "python3".into());
+            let start = match ["tests", "test"].iter().find(|folder| site.has(folder)) {
+                Some(folder) if !site.has(&format!("{folder}/__init__.py")) => {
+                    format!(" discover -s {folder}")
+                }
+                None if !loose_tests => return None,
+                _ => String::new(),
+            };
+            Some(format!("{python} -m unittest{start}"))
+        }),
+        Typecheck => tool("mypy", " .").or_else(|| tool("pyright", "")),
+        Build => None,
+    }
+}
+
+/// How to run a program of the project's own environment.
+fn python_program(site: &Site<'_>, name: &str) -> Option<String> {
+    let installed = [".venv", "venv"].map(|venv| format!("{venv}/bin/{name}"));
+    installed
+        .into_iter()
+        .find(|path| site.has(path))
+        .or_else(|| {
+            let manager = ["uv", "poetry"].into_iter().find(|manager| {
+                let lock = format!("{manager}.lock");
+                let locked = name == "python" || site.mentions("pyproject.toml", name);
+                site.has(&lock) && site.can_run(manager) && locked
+            })?;
+            Some(format!("{manager} run {name}"))
+        })
+}
+
+fn go(site: &Site<'_>, stage: Stage) -> Option<String> {
+    let command = match stage {
+        Lint => site.can_run("golangci-lint").then_some("golangci-lint run"),
+        Test => Some("go test ./..."),
+        Typecheck => Some("go vet ./..."),
+        Build => Some("go build ./..."),
+    };
+    command.filter(|_| site.has("go.mod")).map(String::from)
+}
+
+fn maven(site: &Site<'_>, stage: Stage) -> Option<String> {
+    let program = if site.has("mvnw") { "./mvnw" } else { "mvn" };
+    test_or_build(stage, program, "-B test", "-B package -DskipTests")
+        .filter(|_| site.has("pom.xml"))
+}
+
+fn gradle(site: &Site<'_>, stage: Stage) -> Option<String> {
+    let program = if site.has("gradlew") {
+        "./gradlew"
+    } else {
+        "gradle"
+    };
+    test_or_build(stage, program, "test", "build -x test").filter(|_| {
+        site.has_name(|name| name.ends_with(".gradle") || name.ends_with(".gradle.kts"))
+    })
+}
+
+fn dotnet(site: &Site<'_>, stage: Stage) -> Option<String> {
+    let endings = [".sln", ".slnx", ".csproj", ".fsproj"];
+    test_or_build(stage, "dotnet", "test", "build")
+        .filter(|_| site.has_name(|name| endings.iter().any(|ending| name.ends_with(ending))))
+}
+
+fn test_or_build(stage: Stage, program: &str, test: &str, build: &str) -> Option<String> {
+    match stage {
+        Test => Some(format!("{program} {test}")),
+        Build => Some(format!("{program} {build}")),
+        Lint | Typecheck => None,
+    }
+}
+
+fn ruby(site: &Site<'_>, stage: Stage) -> Option<String> {
+    let gems = site.read(&["Gemfile"])?;
+    let command = match stage {
+        Lint if gems.contains("rubocop") => "bundle exec rubocop",
+        Test if gems.contains("rspec") || site.has("spec") => "bundle exec rspec",
+        Test if site.has("Rakefile") => "bundle exec rake test",
+        _ => return None,
+    };
+    Some(command.into())
+}
+
+fn php(site: &Site<'_>, stage: Stage) -> Option<String> {
+    let packages = site.read(&["composer.json"])?;
+    let command = match stage {
+        Test if packages.contains("pestphp/pest") => "vendor/bin/pest",
+        Test => "vendor/bin/phpunit",
+        Typecheck if packages.contains("phpstan") => "vendor/bin/phpstan analyse",
+        _ => return None,
+    };
+    Some(command.into())
+}
