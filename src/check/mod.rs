@@ -1,5 +1,14 @@
 //! A check: a command and its expected outcome.
 
+mod expect;
+mod grammar;
+pub mod lint;
+mod placeholder;
+mod span;
+
+pub use expect::{Expect, Relation};
+pub use lint::lint;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -36,31 +45,7 @@ pub struct Probe {
     pub timeout: Option<Duration>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Expect {
-    Exit(i32),
-    Fails,
-}
-
 impl Check {
-    /// Reads `text` (see the field). Whatever the grammar does not wholly account for is unbound.
-    pub fn parse(_id: &str, _text: &str) -> Self {
-        todo!()
-    }
-
-    /// Reads what a person or an agent typed: the grammar if it starts with a code span or has a
-    /// label before one, else a bare command, which is quoted so that it stays that command.
-    pub fn typed(_id: &str, _input: &str) -> Self {
-        todo!()
-    }
-
-    /// The same check with a `run:` line, in place of any that it had. Its prose stays.
-    #[must_use]
-    pub fn bound_to(&self, _input: &str) -> Self {
-        todo!()
-    }
-
     pub fn probe(&self) -> Option<&Probe> {
         match &self.binding {
             Binding::Bound(probe) => Some(probe),
@@ -72,7 +57,11 @@ impl Check {
 impl Probe {
     /// Such as `passed ≥ 3`; `exit 0` where none is written.
     pub fn expectation(&self) -> String {
-        todo!()
+        let all: Vec<_> = self.expect.iter().map(Expect::to_string).collect();
+        match all.is_empty() {
+            true => Expect::Exit(0).to_string(),
+            false => all.join(", "),
+        }
     }
 
     /// False for `true`, `echo ok`, `x || true` and their like.
