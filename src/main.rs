@@ -33,6 +33,13 @@ use clap::Parser;
 use crate::base::text;
 
 fn main() -> ExitCode {
+    // Every turn and check starts a keeper, which has no use for the parser's set-up.
+    if std::env::args_os()
+        .nth(1)
+        .is_some_and(|first| first == keeper::ARGUMENT)
+    {
+        return keeper::main();
+    }
     match cli::Cli::parse().run() {
         Ok(code) => code.into(),
         Err(error) => {

@@ -1,0 +1,72 @@
+//! On Linux the keeper adopts every orphan, so the family is exactly its descendants.
+
+use std::process::Command;
+use std::{fs, io};
+
+use rustix::io::Errno;
+use rustix::process::{self, Pid, PidfdFlags, Signal};
+
+use super::{Member, descend};
+
+pub struct Family {
+    keeper: Pid,
+}
+
+impl Family {
+    /// To be called before the command starts.
+    pub fn found(_command: &mut Command) -> io::Result<Self> {
+        let keeper = process::getpid();
+        process::set_child_subreaper(Some(keeper))?;
+        // It outlives a `killall loopui` this way, and cleans up after it.
+        let _ = fs::write("/proc/self/comm", "keeper");
+        Ok(Self { keeper })
+    }
+
+    pub fn members(&self, _command: Pid, has_children: bool) -> Vec<Member> {
+        if !has_children {
+            return Vec::new();
+        }
+        let table = fs::read_dir("/proc").into_iter().flatten().flatten();
+        let pids = table.filter_map(|entry| parse_pid(entry.file_name().to_str()?));
+        descend(pids.filter_map(look_up).collect(), |each| {
+            each.parent == Some(self.keeper)
+        })
+    }
+}
+
+impl Member {
+    /// False if this user may not signal it.
+    pub fn signal(&self, signal: Signal) -> bool {
+        // A child keeps its id until the keeper collects it.
+        let sent = if self.orphan {
+            process::kill_process(self.pid, signal)
+        } else {
+            // The descriptor holds on to one process, and its birth shows which. Where there are
+            // no such descriptors, its turn comes once its parent is gone.
+            process::pidfd_open(self.pid, PidfdFlags::empty()).and_then(|held| {
+                match look_up(self.pid) {
+                    Some(now) if now.born == self.born => process::pidfd_send_signal(held, signal),
+                    _ => Ok(()),
+                }
+            })
+        };
+        sent != Err(Errno::PERM)
+    }
+}
+
+fn look_up(pid: Pid) -> Option<Member> {
+    let stat = fs::read(format!("/proc/{}/stat", pid.as_raw_nonzero())).ok()?;
+    // The name before these fields may hold any byte.
+    let fields = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?;
+    let mut fields = fields.split_whitespace();
+    Some(Member {
+        pid,
+        parent: parse_pid(fields.nth(1)?),
+        born: fields.nth(17)?.to_owned(),
+        orphan: false,
+    })
+}
+
+fn parse_pid(text: &str) -> Option<Pid> {
+    Pid::from_raw(text.parse().ok().filter(|&raw| raw > 0)?)
+}
