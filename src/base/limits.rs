@@ -15,3 +15,5 @@ pub const LOG_BYTES: usize = 256 * KIB;
 pub const SNAPSHOT_FILE_BYTES: usize = 20 * MIB;
 /// Older turns lose their record, snapshot, prompt and last screen.
 pub const TURNS_KEPT: usize = 200;
+/// The audit trail keeps two files of this size.
+pub const TRAIL_BYTES: usize = 4 * MIB;

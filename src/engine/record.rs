@@ -58,6 +58,10 @@ pub struct Finding {
     pub severity: Severity,
     pub summary: String,
     pub scenario: String,
+    /// A matter of taste: never fixed, even if confirmed.
+    pub optional: bool,
+    /// Fixing it would change what callers rely on.
+    pub public_contract: bool,
     pub state: FindingState,
 }
 

@@ -1,10 +1,33 @@
 //! The engine's state on disk, and the audit trail beside it.
 
+mod file;
+mod trail;
+
+use std::fs;
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
+pub use file::{Durability, Journal, read};
+pub use trail::{append, log_path};
+
+use crate::base::{At, Result};
 use crate::project::Project;
 
-/// One `engine::Logged` a line. At its size limit it is renamed to `log.1.jsonl`.
-pub fn log_path(project: &Project) -> PathBuf {
-    project.records().join("log.jsonl")
+pub fn path(project: &Project) -> PathBuf {
+    project.records().join("journal")
+}
+
+/// Forgets the last loop, to make room for a new one. Its archive and rescued files stay.
+pub fn reset(project: &Project) -> Result<()> {
+    let older_log = trail::older_log_path(project);
+    let files =
+        [path(project), log_path(project), older_log].map(|file| (fs::remove_file(&file), file));
+    let folders = [project.check_logs(), project.records().join("turns")];
+    let folders = folders.map(|folder| (fs::remove_dir_all(&folder), folder));
+    for (removed, path) in files.into_iter().chain(folders) {
+        if !matches!(&removed, Err(error) if error.kind() == ErrorKind::NotFound) {
+            removed.at("remove", &path)?;
+        }
+    }
+    Ok(())
 }

@@ -1,5 +1,8 @@
 //! One run of the agent in one role: what it is told, and what comes back.
 
+pub mod reply;
+pub mod template;
+
 use std::fmt;
 
 use jiff::Timestamp;
