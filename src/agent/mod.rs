@@ -1,17 +1,56 @@
 //! Runs a turn with a coding agent's CLI in the pane.
+//!
+//! An [`adapter`] knows how to start one CLI and turns what it writes into [`event`]s. The
+//! [`watch`] follows a turn to its end, and the [`account`] says what it came to. What to do
+//! about that is the engine's to decide.
 
+mod account;
+mod adapter;
+mod claude;
+mod custom;
+mod event;
+mod lines;
+mod presence;
+mod reply;
+pub mod veto;
+mod watch;
+
+use std::fs;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use crate::base::{Cancel, Env, Result};
-use crate::pane::Pane;
+use self::adapter::{Access, Adapter, Launch, Order};
+use self::watch::Watch;
+use crate::base::{At, Cancel, Env, Error, Result, file};
+use crate::keeper::Stopper;
+use crate::pane::{Pane, Signal};
 use crate::project::Project;
-use crate::settings::Settings;
+use crate::settings::{AgentRef, Casting, Settings};
 use crate::shell::safety::Policy;
-use crate::turn::{Outcome, Role, Usage};
+use crate::turn::{Ending, Outcome, Role, Usage};
+
+/// In the order in which they are looked for on `PATH`.
+const BUILT_IN: [&dyn Adapter; 1] = [&claude::Claude];
 
 /// The agent for one role, found and ready to start.
 #[derive(Clone, Debug)]
-pub struct Agent;
+pub struct Agent {
+    kind: Kind,
+    role: Role,
+    model: Option<String>,
+    args: Vec<String>,
+    access: Access,
+    one_shot: bool,
+    dialog_timeout: Duration,
+    pause_at: u8,
+    env: Env,
+}
+
+#[derive(Clone, Debug)]
+enum Kind {
+    BuiltIn(&'static dyn Adapter),
+    Custom { name: String, command: String },
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Choice {
@@ -26,7 +65,7 @@ pub struct Turn<'a> {
     pub prompt: &'a str,
     /// Made afresh, for `prompt.md`, `reply.json`, `screen.txt` and the adapter's own files.
     pub folder: PathBuf,
-    pub timeout: std::time::Duration,
+    pub timeout: Duration,
     pub safety: &'a Policy,
     /// Paths of the files that the hook refuses writes to.
     pub protected: &'a [String],
@@ -42,35 +81,221 @@ pub enum Progress {
 impl Agent {
     /// An unknown name, or no agent at all, is a usage error. A known one that is not installed
     /// is found all the same: its turns end as unusable, so that mending `PATH` clears the wall.
-    pub fn find(_settings: &Settings, _role: Role, _choice: Choice, _env: &Env) -> Result<Self> {
-        todo!()
+    pub fn find(settings: &Settings, role: Role, choice: Choice, env: &Env) -> Result<Self> {
+        let casting = casting(settings, role, choice)?;
+        Ok(Self {
+            kind: Kind::find(casting.agent.as_ref(), settings, env)?,
+            role,
+            model: casting.model,
+            args: casting.args,
+            access: match (role.is_read_only(), settings.skip_permissions) {
+                (true, _) => Access::Read,
+                (false, false) => Access::Edit,
+                (false, true) => Access::Unchecked,
+            },
+            one_shot: settings.one_shot,
+            dialog_timeout: settings.dialog_timeout,
+            pause_at: settings.pause_at,
+            env: env.clone(),
+        })
     }
 
     pub fn name(&self) -> &str {
-        todo!()
+        match &self.kind {
+            Kind::BuiltIn(adapter) => adapter.profile().name,
+            Kind::Custom { name, .. } => name,
+        }
     }
 
     /// What it may do, in one line for a person to approve.
     pub fn permissions(&self) -> String {
-        todo!()
+        match (self.adapter(), self.access) {
+            (None, _) => "runs as you, with whatever its command allows",
+            (Some(_), Access::Read) => "reads files and changes nothing",
+            (Some(_), Access::Unchecked) => "SKIPS ALL PERMISSION CHECKS, with no sandbox",
+            (Some(adapter), Access::Edit) => adapter.permissions(&self.env),
+        }
+        .to_owned()
     }
 
     pub fn measures_tokens(&self) -> bool {
-        todo!()
+        self.adapter().is_none_or(|it| it.profile().tokens)
     }
 
     pub fn measures_cost(&self) -> bool {
-        todo!()
+        self.adapter().is_none_or(|it| it.profile().cost)
+    }
+
+    /// Whether it can hold a conversation: see [`Agent::talk`].
+    pub fn talks(&self) -> bool {
+        self.adapter().is_some()
     }
 
     /// Blocks until the turn and all that it started have ended.
     pub fn run(
         &self,
-        _turn: &Turn<'_>,
-        _pane: &Pane,
-        _cancel: &Cancel,
-        _progress: &mut dyn FnMut(Progress),
+        turn: &Turn<'_>,
+        pane: &Pane,
+        cancel: &Cancel,
+        progress: &mut dyn FnMut(Progress),
     ) -> Result<Outcome> {
-        todo!()
+        if turn.folder.exists() {
+            fs::remove_dir_all(&turn.folder).at("clear", &turn.folder)?;
+        }
+        file::private_folder(&turn.folder)?;
+        let reply_file = turn.folder.join(reply::FILE);
+        let handover = match self.kind {
+            Kind::BuiltIn(_) => reply::IN_MESSAGE.to_owned(),
+            Kind::Custom { .. } => reply::in_file(&reply_file),
+        };
+        let prompt = format!("{}\n\n{handover}\n", turn.prompt.trim_end());
+        let order = Order::write(self, turn.project, &turn.folder, &prompt)?;
+        veto::Rules::of(turn).save(&turn.folder)?;
+
+        let launch = match &self.kind {
+            Kind::BuiltIn(adapter) => adapter.launch(&order)?,
+            Kind::Custom { command, .. } => custom::launch(command, &order, self.role, turn.task),
+        };
+        let launch = launch.env(veto::TURN, &turn.folder);
+        let job = match self.job(&launch, turn.project) {
+            Ok(job) => job,
+            Err(missing) => {
+                let hint = missing.hint.unwrap_or_default();
+                return Ok(Outcome {
+                    ending: Ending::Unusable(format!("{}; {hint}", missing.message)),
+                    last_words: missing.message,
+                    ..Outcome::default()
+                });
+            }
+        };
+
+        let litter: Vec<_> = launch.litter.iter().filter(|it| !it.exists()).collect();
+        let watched = Watch::new(self, &launch, turn, pane).run(&job, cancel, progress);
+        for path in litter {
+            // Usually there is none.
+            let _ = fs::remove_dir_all(path);
+        }
+        let (mut outcome, exit) = watched?;
+        match (self.adapter(), &outcome.reply) {
+            (None, _) => custom::complete(&mut outcome, exit, &reply_file),
+            (Some(_), Some(Ok(reply))) => file::write(&reply_file, format!("{reply:#}\n"))?,
+            (Some(_), _) => {}
+        }
+        outcome.confined = self.adapter().is_some() && self.access == Access::Read;
+        Ok(outcome)
     }
+
+    /// Opens a conversation in the pane, outside any drive and with the CLI's ordinary
+    /// permissions. `ended` is called once it and all that it started have ended.
+    pub fn talk(
+        &self,
+        project: &Project,
+        briefing: &str,
+        pane: &Pane,
+        ended: impl Fn() + Send + Sync + 'static,
+    ) -> Result<Stopper> {
+        let Some(adapter) = self.adapter() else {
+            let message = format!(
+                "{} is a custom agent, and holds no conversation",
+                self.name()
+            );
+            return Err(Error::usage(message)
+                .hint("give it guidance with `loopui note TEXT`, or choose one with --agent"));
+        };
+        let folder = project.records().join("talk");
+        file::private_folder(&folder)?;
+        let order = Order::write(self, project, &folder, briefing)?;
+        pane.host(
+            &self.job(&adapter.talk(&order), project)?,
+            None,
+            move |signal| {
+                if matches!(signal, Signal::Exited(_)) {
+                    ended();
+                }
+            },
+        )
+    }
+
+    fn adapter(&self) -> Option<&'static dyn Adapter> {
+        match self.kind {
+            Kind::BuiltIn(adapter) => Some(adapter),
+            Kind::Custom { .. } => None,
+        }
+    }
+
+    /// Where its program is.
+    fn program(&self, project: &Project) -> Result<PathBuf> {
+        let (name, install) = match self.adapter().map(Adapter::profile) {
+            Some(profile) => (profile.name, format!(" with `{}`", profile.install)),
+            None => ("bash", String::new()),
+        };
+        self.env.find(name, &project.root).ok_or_else(|| {
+            Error::usage(format!("{name} is not on PATH"))
+                .hint(format!("install it{install}, or mend PATH"))
+        })
+    }
+
+    fn job(&self, launch: &Launch, project: &Project) -> Result<crate::keeper::Job> {
+        Ok(launch.job(self.program(project)?, project, &self.env))
+    }
+}
+
+impl Kind {
+    fn find(agent: Option<&AgentRef>, settings: &Settings, env: &Env) -> Result<Self> {
+        let names = BUILT_IN.map(|adapter| adapter.profile().name);
+        let name = match agent {
+            Some(AgentRef::Command(command)) if command.trim().is_empty() => {
+                return Err(Error::usage("the agent's command is empty")
+                    .hint("give a command that reads the file $LOOPUI_PROMPT"));
+            }
+            Some(AgentRef::Command(command)) => {
+                return Ok(Self::Custom {
+                    name: "custom".to_owned(),
+                    command: command.clone(),
+                });
+            }
+            Some(AgentRef::Named(name)) => name.as_str(),
+            None => names
+                .into_iter()
+                .find(|name| env.find(name, ".".as_ref()).is_some())
+                .ok_or_else(|| {
+                    Error::usage(format!("no agent is on PATH: {}", names.join(", ")))
+                        .hint("install one, or give --agent-cmd CMD; `loopui demo` needs no agent")
+                })?,
+        };
+        if let Some(command) = settings.custom_agents.get(name) {
+            return Ok(Self::Custom {
+                name: name.to_owned(),
+                command: command.clone(),
+            });
+        }
+        let built_in = BUILT_IN.into_iter().find(|it| it.profile().name == name);
+        built_in.map(Self::BuiltIn).ok_or_else(|| {
+            let custom = settings.custom_agents.keys().map(String::as_str);
+            let known: Vec<_> = names.into_iter().chain(custom).collect();
+            Error::usage(format!("unknown agent `{name}`")).hint(format!(
+                "choose one of {}, or give --agent-cmd CMD",
+                known.join(", ")
+            ))
+        })
+    }
+}
+
+/// A model and arguments belong to one agent, so a role with another agent inherits neither.
+fn casting(settings: &Settings, role: Role, choice: Choice) -> Result<Casting> {
+    let base = &settings.agent;
+    let own = match choice {
+        Choice::Primary => settings.roles.get(&role).unwrap_or(base),
+        Choice::Fallback => settings.fallback.as_ref().ok_or_else(|| {
+            Error::usage("no fallback agent is set").hint("add [fallback] to the settings")
+        })?,
+    };
+    if own.agent.is_some() && own.agent != base.agent {
+        return Ok(own.clone());
+    }
+    Ok(Casting {
+        agent: base.agent.clone(),
+        model: own.model.clone().or_else(|| base.model.clone()),
+        args: if own.args.is_empty() { base } else { own }.args.clone(),
+    })
 }

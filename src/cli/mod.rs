@@ -1,5 +1,7 @@
 //! The commands, a file each.
 
+mod hook;
+
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
@@ -22,7 +24,9 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Hook(hook::Options),
+}
 
 /// What every command starts from.
 pub struct Context {
@@ -46,7 +50,9 @@ impl Cli {
             flags: self.flags,
         };
         let Some(command) = self.command else { todo!() };
-        match command {}
+        match command {
+            Command::Hook(options) => hook::run(&context, options),
+        }
     }
 }
 

@@ -1,0 +1,112 @@
+//! Adds up a turn's events: what was said, what was spent, and what went wrong.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::event::{Event, Trouble};
+use super::reply;
+use crate::base::{limits, text};
+use crate::turn::{Ending, Usage};
+
+#[derive(Debug, Default)]
+pub struct Account {
+    /// The model's latest message, and whether more of it may come.
+    message: String,
+    open: bool,
+    /// From the latest finished message that had one: a later one may only answer the person.
+    reply: Option<Result<Value, String>>,
+    requests: BTreeMap<String, Usage>,
+    unnamed: Usage,
+    total: Usage,
+    quotas: BTreeMap<String, (f64, Timestamp)>,
+    reset: Option<Timestamp>,
+    failure: Option<(Trouble, String)>,
+}
+
+impl Account {
+    pub fn add(&mut self, event: Event) {
+        match event {
+            Event::Said(words) => (self.message, self.open) = (words, false),
+            Event::Saying(words) => {
+                if !std::mem::replace(&mut self.open, true) {
+                    self.message.clear();
+                }
+                self.message.push_str(&words);
+                if self.message.len() > 4 * limits::REPLY_BYTES {
+                    let half = self.message.ceil_char_boundary(self.message.len() / 2);
+                    self.message.drain(..half);
+                }
+            }
+            Event::Began | Event::Did(_) => self.open = false,
+            Event::Ended => {
+                self.reply = reply::find(&self.message).or(self.reply.take());
+                (self.failure, self.reset) = (None, None);
+            }
+            Event::Failed(trouble, words) => {
+                // The same failure often comes from two sources, of which one knows more.
+                if trouble != Trouble::Unknown || self.failure.is_none() {
+                    self.failure = Some((trouble, words));
+                }
+            }
+            Event::Spent(Some(id), usage) => drop(self.requests.insert(id, usage)),
+            Event::Spent(None, usage) => self.unnamed = plus(self.unnamed, usage),
+            Event::Total(usage) => self.total = larger(self.total, usage),
+            Event::Quota {
+                window,
+                percent,
+                reset,
+            } => drop(self.quotas.insert(window, (percent, reset))),
+            Event::Resets(time) => self.reset = Some(time),
+            Event::Note(_) | Event::Retrying(_) | Event::Asks(_) | Event::Follow(_) => {}
+        }
+    }
+
+    /// A total takes in side requests that no event names, but it may lag, or never come.
+    pub fn usage(&self) -> Usage {
+        let requests = self.requests.values().copied();
+        larger(self.total, requests.fold(self.unnamed, plus))
+    }
+
+    /// When the last of the windows that are this full will reset.
+    pub fn quota_reset(&self, percent: u8) -> Option<Timestamp> {
+        let windows = self.quotas.values();
+        let full = windows.filter(|(used, _)| *used >= f64::from(percent));
+        full.map(|&(_, reset)| reset).max()
+    }
+
+    /// What the CLI's failure means, if it reported one and did not recover.
+    pub fn failure(&self, agent: &str) -> Option<Ending> {
+        let (trouble, words) = self.failure.as_ref()?;
+        Some(match trouble {
+            Trouble::Passing => Ending::Limited(self.reset.or(self.quota_reset(100))),
+            Trouble::Lasting => Ending::Unusable(format!("{agent}: {}", text::line(words, 300))),
+            Trouble::Unknown => Ending::Failed,
+        })
+    }
+
+    pub fn last_words(&self) -> Option<&str> {
+        let words = self.failure.as_ref().map_or(&self.message, |(_, it)| it);
+        Some(words.trim()).filter(|words| !words.is_empty())
+    }
+
+    pub fn into_reply(self) -> Option<Result<Value, String>> {
+        self.reply
+    }
+}
+
+fn plus(a: Usage, b: Usage) -> Usage {
+    merge(a, b, u64::saturating_add, |a, b| a + b)
+}
+
+fn larger(a: Usage, b: Usage) -> Usage {
+    merge(a, b, u64::max, f64::max)
+}
+
+fn merge(a: Usage, b: Usage, tokens: fn(u64, u64) -> u64, usd: fn(f64, f64) -> f64) -> Usage {
+    Usage {
+        tokens: a.tokens.into_iter().chain(b.tokens).reduce(tokens),
+        usd: a.usd.into_iter().chain(b.usd).reduce(usd),
+    }
+}

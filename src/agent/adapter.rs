@@ -1,0 +1,209 @@
+//! What loopui has to know about one CLI.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use super::Agent;
+use super::event::Event;
+use crate::base::env::INSIDE;
+use crate::base::{At, Env, Result, file};
+use crate::keeper::Job;
+use crate::project::Project;
+
+/// Linux refuses an argument of 128 KiB.
+const ARGUMENT_BYTES: usize = 96 * 1024;
+
+pub trait Adapter: Sync + fmt::Debug {
+    fn profile(&self) -> Profile;
+
+    /// What [`Access::Edit`] comes to on this machine.
+    fn permissions(&self, env: &Env) -> &'static str;
+
+    fn launch(&self, order: &Order<'_>) -> Result<Launch>;
+
+    /// A conversation that opens with the prompt, under the person's own permissions.
+    fn talk(&self, order: &Order<'_>) -> Launch;
+
+    /// Reads one line of the CLI's event stream, of a hook's input, or of a file it follows.
+    fn read(&self, line: &str) -> Vec<Event>;
+}
+
+pub struct Profile {
+    /// Also its program's.
+    pub name: &'static str,
+    pub install: &'static str,
+    pub tokens: bool,
+    pub cost: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    /// Edit and test, unattended.
+    Edit,
+    Unchecked,
+}
+
+/// What an adapter is asked to start.
+pub struct Order<'a> {
+    pub root: &'a Path,
+    /// For the adapter's own files.
+    pub folder: &'a Path,
+    pub prompt_file: PathBuf,
+    pub access: Access,
+    pub one_shot: bool,
+    pub model: Option<&'a str>,
+    pub args: &'a [String],
+    pub env: &'a Env,
+    prompt: &'a str,
+}
+
+impl<'a> Order<'a> {
+    /// Writes the prompt's file.
+    pub fn write(
+        agent: &'a Agent,
+        project: &'a Project,
+        folder: &'a Path,
+        prompt: &'a str,
+    ) -> Result<Self> {
+        let prompt_file = folder.join("prompt.md");
+        file::write(&prompt_file, prompt)?;
+        Ok(Self {
+            root: &project.root,
+            folder,
+            prompt_file,
+            access: agent.access,
+            one_shot: agent.one_shot,
+            model: agent.model.as_deref(),
+            args: &agent.args,
+            env: &agent.env,
+            prompt,
+        })
+    }
+
+    /// The prompt, or where to find one that no argument can hold.
+    pub fn prompt_argument(&self) -> String {
+        if self.prompt.len() <= ARGUMENT_BYTES && !self.prompt.contains('\0') {
+            return self.prompt.to_owned();
+        }
+        let path = self.prompt_file.display();
+        format!("Your instructions are in the file {path}. Read all of it, then follow it.")
+    }
+
+    /// The person's model and extra arguments.
+    pub fn choices(&self) -> Vec<String> {
+        let model = self.model.map(|model| format!("--model={model}"));
+        model.into_iter().chain(self.args.to_vec()).collect()
+    }
+
+    /// This binary, for the CLI to call back.
+    pub fn loopui(&self) -> Result<PathBuf> {
+        let path = std::env::current_exe().at("find", "loopui".as_ref())?;
+        // Linux marks the name of a binary that an upgrade has replaced.
+        let replaced = path.to_str().and_then(|it| it.strip_suffix(" (deleted)"));
+        Ok(replaced.map_or_else(|| path.clone(), PathBuf::from))
+    }
+
+    /// The shell command that tells this turn of a hook's event.
+    pub fn hook(&self) -> Result<String> {
+        let quote = |path: &Path| format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"));
+        let (loopui, folder) = (quote(&self.loopui()?), quote(self.folder));
+        Ok(format!("{loopui} hook --turn {folder}"))
+    }
+
+    /// As [`Order::hook`], before a tool call. Any failure but 2 would let the call run.
+    pub fn veto(&self) -> Result<String> {
+        Ok(format!("{} || exit 2", self.hook()?))
+    }
+}
+
+/// How to start a CLI, and where to look for what it reports.
+#[derive(Debug, Default)]
+pub struct Launch {
+    args: Vec<OsString>,
+    env: Vec<(&'static str, Option<OsString>)>,
+    /// Its standard input, in place of the terminal.
+    pub input: Option<PathBuf>,
+    /// Its output is an event a line, to be read and shown as text.
+    pub streams: bool,
+    /// Files in which it writes events.
+    pub follows: Vec<PathBuf>,
+    /// Folders that it leaves in the project, to be removed unless they were there before.
+    pub litter: Vec<PathBuf>,
+}
+
+impl Launch {
+    /// A one-shot run, which takes its prompt as input and prints events.
+    pub fn streaming(order: &Order<'_>) -> Self {
+        Self {
+            input: Some(order.prompt_file.clone()),
+            streams: true,
+            ..Self::default()
+        }
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn option(self, name: &str, value: impl Into<OsString>) -> Self {
+        self.args([name.into(), value.into()])
+    }
+
+    pub fn env(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
+        self.env.push((name, Some(value.into())));
+        self
+    }
+
+    pub fn unset(mut self, name: &'static str) -> Self {
+        self.env.push((name, None));
+        self
+    }
+
+    pub fn job(&self, program: PathBuf, project: &Project, env: &Env) -> Job {
+        let mut argv: Vec<OsString> = Vec::new();
+        if let Some(input) = &self.input {
+            argv.extend(["/bin/sh", "-c", r#"exec "$@" <"$0""#].map(Into::into));
+            argv.push(input.into());
+        }
+        argv.push(program.into());
+        argv.extend(self.args.iter().cloned());
+        let env = in_the_pane(env.clone())
+            .with(INSIDE, &project.root)
+            .with("PWD", &project.root);
+        Job {
+            argv,
+            dir: project.root.clone(),
+            env: self.env.iter().fold(env, |env, (name, value)| match value {
+                Some(value) => env.with(name, value),
+                None => env.without(name),
+            }),
+            fence: Some(project.fence()),
+        }
+    }
+}
+
+/// Describes the pane, not the terminal that loopui was started in.
+fn in_the_pane(env: Env) -> Env {
+    const OUTER: [&str; 12] = [
+        "COLUMNS",
+        "LINES",
+        "TERM_PROGRAM",
+        "TERM_PROGRAM_VERSION",
+        "TMUX",
+        "TMUX_PANE",
+        "STY",
+        "ZELLIJ",
+        "KITTY_WINDOW_ID",
+        "WEZTERM_PANE",
+        "ITERM_SESSION_ID",
+        "VTE_VERSION",
+    ];
+    OUTER
+        .into_iter()
+        .fold(env, Env::without)
+        .with("TERM", "xterm-256color")
+        .with("COLORTERM", "truecolor")
+}

@@ -1,0 +1,38 @@
+//! Any shell command as the agent: a prompt file in, a reply file out.
+
+use std::path::Path;
+
+use super::adapter::{Launch, Order};
+use super::event::epoch;
+use super::reply;
+use crate::keeper::Exit;
+use crate::turn::{Ending, Outcome, Role, Usage};
+
+/// `EX_TEMPFAIL`: it is at a usage limit.
+const TRY_LATER: i32 = 75;
+
+pub fn launch(command: &str, order: &Order<'_>, role: Role, task: Option<&str>) -> Launch {
+    Launch::default()
+        .args(["-c", command, "bash"])
+        .args(order.args)
+        .env("LOOPUI_ROLE", role.name())
+        .env("LOOPUI_TASK", task.unwrap_or_default())
+        .env("LOOPUI_MODEL", order.model.unwrap_or_default())
+        .env("LOOPUI_PROMPT", &order.prompt_file)
+        .env("LOOPUI_REPLY", order.folder.join(reply::FILE))
+}
+
+/// Adds what the reply file and the exit status say.
+pub fn complete(outcome: &mut Outcome, exit: Exit, reply_file: &Path) {
+    outcome.reply = reply::read(reply_file);
+    let reply = outcome.reply.as_ref().and_then(|it| it.as_ref().ok());
+    if let Some(usage) = reply.map(|reply| &reply["usage"]) {
+        outcome.usage = Usage {
+            tokens: usage["tokens"].as_u64(),
+            usd: usage["cost_usd"].as_f64().filter(|usd| *usd >= 0.0),
+        };
+    }
+    if outcome.ending == Ending::Failed && exit == Exit::Code(TRY_LATER) {
+        outcome.ending = Ending::Limited(reply.and_then(|reply| epoch(&reply["retry_at"])));
+    }
+}

@@ -1,0 +1,183 @@
+//! What a CLI reports of its turn, in the same terms for all of them.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::base::text;
+use crate::turn::Usage;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    /// It is past its start-up and at work.
+    Began,
+    /// A whole message of the model's.
+    Said(String),
+    /// The next piece of one.
+    Saying(String),
+    /// A tool call, in a few words.
+    Did(String),
+    /// Something to show, of no further meaning.
+    Note(String),
+    /// A request failed, and the CLI will make it again.
+    Retrying(String),
+    /// A dialog waits.
+    Asks(String),
+    /// One request's usage. A later report with the same id replaces it.
+    Spent(Option<String>, Usage),
+    /// The whole turn's usage so far.
+    Total(Usage),
+    Quota {
+        window: String,
+        percent: f64,
+        reset: Timestamp,
+    },
+    /// The usage limit that it has hit resets then.
+    Resets(Timestamp),
+    /// More events are in this file.
+    Follow(PathBuf),
+    /// The model has finished its answer.
+    Ended,
+    /// The CLI has given up, in these words.
+    Failed(Trouble, String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trouble {
+    /// A usage limit, an overload or a lost network: waiting helps.
+    Passing,
+    /// No login, no credit, no such model: only a person can help.
+    Lasting,
+    Unknown,
+}
+
+impl Trouble {
+    pub fn of_status(status: u64) -> Self {
+        match status {
+            401..=404 => Self::Lasting,
+            408 | 429 | 500..=599 => Self::Passing,
+            _ => Self::Unknown,
+        }
+    }
+
+    /// Judges the CLI's own account of a failure. Never give it the model's or a command's words.
+    pub fn of_error(status: Option<u64>, message: &str) -> Self {
+        let message = message.to_lowercase();
+        let has = |words: &str| words.split('|').any(|word| message.contains(word));
+        // An empty account answers 429 or 400, and no wait fills it.
+        if has("insufficient_quota|credit balance|quota exceeded. check your plan") {
+            return Self::Lasting;
+        }
+        match status.map(Self::of_status) {
+            Some(known @ (Self::Passing | Self::Lasting)) => known,
+            _ if has("unauthorized|authenticat|api key|api_key|/login|log in|sign in") => {
+                Self::Lasting
+            }
+            _ if has("limit reached|usage limit|spend limit|rate limit|ratelimit|quota")
+                || has("too many requests|overloaded|at capacity|high demand|unavailable")
+                || has("connect|network|fetch failed|timed out|timeout|internalserver") =>
+            {
+                Self::Passing
+            }
+            _ => Self::Unknown,
+        }
+    }
+}
+
+impl Event {
+    pub fn failed(status: Option<u64>, message: &str) -> Self {
+        Self::Failed(Trouble::of_error(status, message), message.to_owned())
+    }
+
+    /// A tool call, named with the argument that says most about it.
+    pub fn did(tool: &str, input: &Value) -> Self {
+        let keys = ["command", "file_path", "filePath", "pattern", "path", "url"];
+        let subject = keys.into_iter().find_map(|key| input[key].as_str());
+        Self::Did(format!("{tool} {}", subject.unwrap_or_default()))
+    }
+
+    pub fn quota(window: &str, percent: Option<f64>, reset: &Value) -> Option<Self> {
+        Some(Self::Quota {
+            window: window.to_owned(),
+            percent: percent?,
+            reset: epoch(reset)?,
+        })
+    }
+
+    /// How the pane shows it in a one-shot run.
+    pub fn shown(&self) -> Option<String> {
+        let marked = |style: u8, mark: char, words: &str| {
+            format!(
+                "\r\n\x1b[{style}m{mark} {}\x1b[m\r\n",
+                text::line(words, 400)
+            )
+        };
+        let prose = |words: &str| text::plain(words).replace('\n', "\r\n");
+        match self {
+            Self::Said(words) => Some(format!("\r\n{}\r\n", prose(words.trim()))),
+            Self::Saying(words) => Some(prose(words)),
+            Self::Did(words) => Some(marked(1, '›', words)),
+            Self::Note(words) | Self::Retrying(words) => Some(marked(2, ' ', words)),
+            Self::Failed(_, words) => Some(marked(31, '✗', words)),
+            _ => None,
+        }
+    }
+}
+
+/// A line as JSON; `Null`, which has every key and holds nothing, if it is none.
+pub fn json(line: &str) -> Value {
+    serde_json::from_str(line).unwrap_or_default()
+}
+
+pub fn words(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}
+
+/// The sum of those of these counts that are there.
+pub fn sum(value: &Value, keys: &[&str]) -> Option<u64> {
+    let counts = keys.iter().filter_map(|key| value[key].as_u64());
+    counts.reduce(u64::saturating_add)
+}
+
+pub fn epoch(value: &Value) -> Option<Timestamp> {
+    let seconds = value.as_f64().or_else(|| value.as_str()?.parse().ok())?;
+    Timestamp::from_second(seconds.ceil() as i64).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn failures_are_told_apart_by_what_would_help() {
+        for (status, message, trouble) in [
+            (Some(401), "mock error", Trouble::Lasting),
+            (Some(429), "check your API key's plan", Trouble::Passing),
+            (Some(429), "insufficient_quota", Trouble::Lasting),
+            (Some(400), "Credit balance is too low", Trouble::Lasting),
+            (Some(400), "prompt is too long", Trouble::Unknown),
+            (Some(529), "", Trouble::Passing),
+            (None, "You’ve hit your usage limit.", Trouble::Passing),
+            (None, "Selected model is at capacity.", Trouble::Passing),
+            (None, "Unable to connect to API", Trouble::Passing),
+            (None, "Not logged in · Please run /login", Trouble::Lasting),
+        ] {
+            assert_eq!(Trouble::of_error(status, message), trouble, "{message}");
+        }
+    }
+
+    #[test]
+    fn the_models_words_cannot_steer_the_pane() {
+        let said = Event::Said("a\x1b]7501;state=done\x1b\\\nb".into());
+        assert_eq!(said.shown().unwrap(), "\r\na\r\nb\r\n");
+    }
+}

@@ -1,0 +1,142 @@
+//! Whether the agent is at work, waits for the person, or has finished. It goes by what the
+//! agent reports, never by its screen or its silence, and keeps no clock of its own.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use super::event::Event;
+use crate::pane::Report;
+
+/// Some first-run dialogs report nothing: a CLI that has not begun by now probably shows one.
+const START_UP: Duration = Duration::from_secs(30);
+/// Without OSC 7501 a hook marks the end, unless the CLI takes up work again within this.
+const AFTERTHOUGHT: Duration = Duration::from_secs(2);
+/// How long a reported end waits for the event with its final message or its error.
+const DETAILS: Duration = Duration::from_secs(5);
+/// Codex waits for a lost network without limit.
+const RETRIES: Duration = Duration::from_mins(5);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum End {
+    Done,
+    Error(Option<String>),
+}
+
+#[derive(Debug)]
+pub struct Presence {
+    source: Source,
+    launched: Instant,
+    began: bool,
+    /// It speaks OSC 7501, which knows better than its hooks.
+    reports: bool,
+    reported_end: Option<(End, Instant)>,
+    last_event_ended: Option<Instant>,
+    /// By record; the root's is under `None`. One with no text is quoted from the screen.
+    dialogs: BTreeMap<Option<String>, Option<String>>,
+    retrying: Option<(String, Instant)>,
+}
+
+/// How the turn makes its end known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// It exits or reports, and has no events.
+    Custom,
+    /// It exits.
+    OneShot,
+    /// It reports, with details in its events.
+    Interactive,
+}
+
+impl Presence {
+    pub fn new(source: Source, now: Instant) -> Self {
+        Self {
+            source,
+            launched: now,
+            began: false,
+            reports: false,
+            reported_end: None,
+            last_event_ended: None,
+            dialogs: BTreeMap::new(),
+            retrying: None,
+        }
+    }
+
+    pub fn report(&mut self, report: Report, now: Instant) {
+        // A one-shot run sends none, so this came from something that it printed.
+        if self.source == Source::OneShot {
+            return;
+        }
+        self.reports = true;
+        let root = report.id.is_none();
+        self.dialogs.remove(&report.id);
+        match report.state.as_str() {
+            "blocked" => {
+                self.dialogs.insert(report.id, report.message);
+            }
+            "working" if root => {
+                (self.began, self.reported_end) = (true, None);
+                self.dialogs.clear();
+            }
+            "idle" if root && self.began && self.reported_end.is_none() => {
+                let text = "it was interrupted, and waits for an instruction";
+                self.dialogs.insert(None, Some(text.to_owned()));
+            }
+            "done" if root => self.reported_end = Some((End::Done, now)),
+            "error" if root => self.reported_end = Some((End::Error(report.message), now)),
+            "clear" if root => self.dialogs.clear(),
+            _ => {}
+        }
+    }
+
+    pub fn event(&mut self, event: &Event, now: Instant) {
+        match event {
+            Event::Retrying(words) => {
+                let since = self.retrying.take().map_or(now, |(_, since)| since);
+                (self.began, self.retrying) = (true, Some((words.clone(), since)));
+                return;
+            }
+            Event::Asks(words) if !self.reports => {
+                self.dialogs.insert(None, Some(words.clone()));
+                return;
+            }
+            Event::Began | Event::Did(_) => self.last_event_ended = None,
+            Event::Ended | Event::Failed(..) => self.last_event_ended = Some(now),
+            Event::Said(_) | Event::Saying(_) => {}
+            _ => return,
+        }
+        (self.began, self.retrying) = (true, None);
+        if !self.reports {
+            self.dialogs.clear();
+        }
+    }
+
+    /// The end that it has reported, once nothing more is to be waited for.
+    pub fn end(&self, now: Instant) -> Option<End> {
+        let interactive = self.source == Source::Interactive;
+        match (&self.reported_end, self.last_event_ended) {
+            (Some((_, at)), None) if interactive && now < *at + DETAILS => None,
+            (Some((end, _)), _) => Some(end.clone()),
+            (None, Some(at)) if interactive && !self.reports && now >= at + AFTERTHOUGHT => {
+                Some(End::Done)
+            }
+            (None, _) => None,
+        }
+    }
+
+    /// The dialog that waits, with its text if that was reported.
+    pub fn dialog(&self, now: Instant) -> Option<Option<&str>> {
+        if self.reported_end.is_some() {
+            return None;
+        }
+        let stuck =
+            self.source == Source::Interactive && !self.began && now >= self.launched + START_UP;
+        let reported = self.dialogs.values().next().map(Option::as_deref);
+        reported.or(stuck.then_some(None))
+    }
+
+    /// Why its requests fail, if they have for too long.
+    pub fn cut_off(&self, now: Instant) -> Option<&str> {
+        let (words, since) = self.retrying.as_ref()?;
+        (now >= *since + RETRIES).then_some(words)
+    }
+}

@@ -1,0 +1,214 @@
+//! Refuses a tool call before it runs. The hook is a process of its own, so it and the turn
+//! talk through files in the turn's folder.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Turn;
+use super::event::{items, words};
+use super::lines::Followed;
+use crate::base::{At, Error, Result, file};
+use crate::project::Project;
+use crate::shell::safety::{Danger, Policy};
+use crate::turn::Ending;
+
+/// Set during a turn, to its folder.
+pub const TURN: &str = "LOOPUI_TURN";
+/// What the hook was told, other than tool calls.
+pub const EVENTS: &str = "events.jsonl";
+const RULES: &str = "rules.json";
+const VETOES: &str = "vetoes.jsonl";
+const VERSION: u32 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Rules {
+    version: u32,
+    root: PathBuf,
+    safety: Policy,
+    /// From the root.
+    protected: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Veto {
+    Action(Danger),
+    Write(String),
+}
+
+impl Rules {
+    pub fn new(project: &Project, safety: Policy, protected: &[String]) -> Self {
+        let contract = project.contract();
+        let contract = contract.strip_prefix(&project.root).unwrap_or(&contract);
+        Self {
+            version: VERSION,
+            root: project.root.clone(),
+            safety,
+            protected: [protected, &[contract.to_string_lossy().into_owned()]].concat(),
+        }
+    }
+
+    pub(super) fn of(turn: &Turn<'_>) -> Self {
+        Self::new(turn.project, turn.safety.clone(), turn.protected)
+    }
+
+    pub(super) fn save(mut self, folder: &Path) -> Result<()> {
+        self.root = self.root.to_string_lossy().into_owned().into();
+        let path = folder.join(RULES);
+        let bytes = serde_json::to_vec(&self).map_err(std::io::Error::other);
+        fs::write(&path, bytes.at("write", &path)?).at("write", &path)
+    }
+
+    pub fn load(folder: &Path) -> Result<Self> {
+        let path = folder.join(RULES);
+        let text = file::read_text(&path, 64 * 1024 * 1024)?.unwrap_or_default();
+        let rules = serde_json::from_str::<Self>(&text).ok();
+        rules.filter(|it| it.version == VERSION).ok_or_else(|| {
+            Error::failure(format!("{} holds no rules of this loopui", path.display()))
+                .hint("halt the loop and resume it")
+        })
+    }
+
+    /// Judges a hook's input, as any of the CLIs words it.
+    pub fn judge(&self, call: &Value) -> Option<Veto> {
+        let (tool, input) = (
+            words(&call["tool_name"]).to_lowercase(),
+            &call["tool_input"],
+        );
+        let named = |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str());
+        let command = match &input["command"] {
+            Value::Array(_) => shlex::try_join(items(&input["command"]).iter().map(words)).ok(),
+            _ => named(&["command", "cmd", "patchText"]).map(str::to_owned),
+        };
+        let mut written = Vec::new();
+        if let Some(command) = &command {
+            if tool.contains("patch") || command.starts_with("apply_patch") {
+                written.extend(patched_files(command));
+            }
+            if !tool.contains("patch") {
+                if let Some(danger) = self.safety.command(command) {
+                    return Some(Veto::Action(danger));
+                }
+                written.extend(crate::shell::written_files(command));
+            }
+        }
+        let writes = ["write", "edit", "replace", "delete"];
+        if writes.iter().any(|verb| tool.contains(verb)) {
+            let path = named(&["file_path", "filePath", "notebook_path", "path"]);
+            written.extend(path.map(str::to_owned));
+        }
+        let dir = self.root.join(words(&call["cwd"]));
+        let dir = dir.join(named(&["workdir", "dir_path"]).unwrap_or_default());
+        let mut paths = written.iter().map(|path| dir.join(path));
+        paths.find_map(|path| self.protects(&path)).map(Veto::Write)
+    }
+
+    fn protects(&self, path: &Path) -> Option<String> {
+        // By its name, and by what that leads to through links.
+        let forms = [Some(tidy(path)), path.canonicalize().ok()];
+        forms.into_iter().flatten().find_map(|path| {
+            let path = path.strip_prefix(&self.root).ok()?.to_str()?;
+            self.protected.iter().find(|it| *it == path).cloned()
+        })
+    }
+}
+
+impl Veto {
+    /// What the agent is told.
+    pub fn reason(&self) -> String {
+        let (what, instead) = match self {
+            Self::Action(Danger { class, action }) => (
+                format!("`{action}` is an always-halt action ({class}), which needs a person"),
+                "If the task cannot be done without it, stop and reply `blocked` with kind `safety`.",
+            ),
+            Self::Write(path) => (
+                format!("{path} is protected, and only a person may change it"),
+                "Change the code instead. If the file itself is wrong, stop and reply `blocked`.",
+            ),
+        };
+        format!(
+            "loopui refused this call: {what}. {instead} \
+             Do not try again or work around it: that ends the turn and stops the loop."
+        )
+    }
+
+    pub fn record(&self, folder: &Path) -> Result<()> {
+        append(&folder.join(VETOES), &serde_json::json!(self))
+    }
+
+    /// Vetoes with the same subject are repeats, however the call is worded.
+    fn subject(&self) -> String {
+        match self {
+            Self::Action(danger) => format!("class {}", danger.class),
+            Self::Write(path) => format!("file {path}"),
+        }
+    }
+}
+
+/// Passes a hook's event on to the turn.
+pub fn relay(folder: &Path, event: &Value) -> Result<()> {
+    append(&folder.join(EVENTS), event)
+}
+
+/// The turn's side: the vetoes so far.
+pub(super) struct Vetoes {
+    file: Followed,
+    subjects: BTreeSet<String>,
+    repeated: Option<Veto>,
+}
+
+impl Vetoes {
+    pub fn new(folder: &Path) -> Self {
+        Self {
+            file: Followed::new(folder.join(VETOES)),
+            subjects: BTreeSet::new(),
+            repeated: None,
+        }
+    }
+
+    /// How the turn ends, if the agent has asked again for what it was refused.
+    pub fn repeated(&mut self) -> Option<Ending> {
+        self.file.poll(|line| {
+            if let Ok(veto) = serde_json::from_str::<Veto>(line)
+                && !self.subjects.insert(veto.subject())
+            {
+                self.repeated.get_or_insert(veto);
+            }
+        });
+        Some(match self.repeated.clone()? {
+            Veto::Action(danger) => Ending::Insisted(danger),
+            Veto::Write(path) => Ending::Tampered(path),
+        })
+    }
+}
+
+/// In one write, since hooks run side by side.
+fn append(path: &Path, value: &Value) -> Result<()> {
+    let file = File::options().create(true).append(true).open(path);
+    file.and_then(|mut file| file.write_all(format!("{value}\n").as_bytes()))
+        .at("write", path)
+}
+
+fn patched_files(patch: &str) -> impl Iterator<Item = String> {
+    patch.lines().filter_map(|line| {
+        let (verb, path) = line.trim().strip_prefix("*** ")?.split_once(": ")?;
+        let verbs = ["Add File", "Update File", "Delete File", "Move to"];
+        verbs.contains(&verb).then(|| path.trim().to_owned())
+    })
+}
+
+fn tidy(path: &Path) -> PathBuf {
+    let mut tidied = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(tidied.pop()),
+            part => tidied.push(part),
+        }
+    }
+    tidied
+}

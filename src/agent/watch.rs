@@ -1,0 +1,299 @@
+//! Follows a turn in the pane, and ends it when its time has come.
+
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+
+use super::account::Account;
+use super::adapter::{Adapter, Launch};
+use super::event::Event;
+use super::lines::{Followed, Lines};
+use super::presence::{End, Presence, Source};
+use super::veto::{self, Vetoes};
+use super::{Agent, Progress, Turn};
+use crate::base::{Cancel, Result, file, text};
+use crate::keeper::{Exit, Job};
+use crate::pane::{Filter, Pane, Signal};
+use crate::turn::{Ending, Outcome, Usage};
+
+/// How often the files that a CLI and its hooks write to are read.
+const POLL: Duration = Duration::from_millis(200);
+const LAST_WORDS_BYTES: usize = 2000;
+
+enum News {
+    Signal(Signal),
+    Event(Event),
+    Cancelled,
+}
+
+pub struct Watch<'a> {
+    agent: &'a Agent,
+    turn: &'a Turn<'a>,
+    pane: &'a Pane,
+    streams: bool,
+    launched: Instant,
+    presence: Presence,
+    account: Account,
+    followed: Vec<Followed>,
+    vetoes: Vetoes,
+    /// The dialog and the usage that were last passed on as progress.
+    dialog: Option<Dialog>,
+    usage: Usage,
+}
+
+struct Dialog {
+    reported: Option<String>,
+    unanswered_since: Instant,
+}
+
+/// Why the turn is being ended from here.
+enum Cause {
+    Reported(End),
+    Ours(Ending),
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(agent: &'a Agent, launch: &Launch, turn: &'a Turn<'a>, pane: &'a Pane) -> Self {
+        let source = match (agent.adapter(), &launch.input) {
+            (None, _) => Source::Custom,
+            (Some(_), Some(_)) => Source::OneShot,
+            (Some(_), None) => Source::Interactive,
+        };
+        let files = [turn.folder.join(veto::EVENTS)].into_iter();
+        let now = Instant::now();
+        Self {
+            agent,
+            turn,
+            pane,
+            streams: launch.streams,
+            launched: now,
+            presence: Presence::new(source, now),
+            account: Account::default(),
+            followed: files
+                .chain(launch.follows.clone())
+                .map(Followed::new)
+                .collect(),
+            vetoes: Vetoes::new(&turn.folder),
+            dialog: None,
+            usage: Usage::default(),
+        }
+    }
+
+    pub fn run(
+        mut self,
+        job: &Job,
+        cancel: &Cancel,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<(Outcome, Exit)> {
+        let (sender, news) = mpsc::channel();
+        let adapter = self.agent.adapter().filter(|_| self.streams);
+        let filter = adapter.map(|adapter| readable(adapter, sender.clone()));
+        let signals = sender.clone();
+        let stopper = self.pane.host(job, filter, move |signal| {
+            drop(signals.send(News::Signal(signal)));
+        })?;
+        let cancels = sender.clone();
+        cancel.on_cancel(move || drop(cancels.send(News::Cancelled)));
+
+        // A CLI clears its screen as it leaves, so that is read before it is told to.
+        let mut stopped: Option<(Cause, String)> = None;
+        let exit = loop {
+            let exit = self.listen(&news);
+            self.tell(exit.is_none() && stopped.is_none(), progress);
+            if let Some(exit) = exit {
+                break exit;
+            }
+            if stopped.is_none()
+                && let Some(cause) = self.cause(cancel)
+            {
+                stopped = Some((cause, self.pane.text()));
+                stopper.stop();
+            }
+        };
+        let (cause, screen) = match stopped {
+            Some((cause, screen)) => (Some(cause), screen),
+            None => (None, self.pane.text()),
+        };
+        file::write(&self.turn.folder.join("screen.txt"), &screen)?;
+        Ok((self.outcome(cause, exit, &screen, cancel), exit))
+    }
+
+    /// Takes in what has happened, after waiting a little if nothing has.
+    fn listen(&mut self, news: &Receiver<News>) -> Option<Exit> {
+        let mut exit = None;
+        let first = news.recv_timeout(POLL).ok();
+        for news in first.into_iter().chain(news.try_iter().take(4096)) {
+            match news {
+                News::Signal(Signal::Report(report)) => {
+                    self.presence.report(report, Instant::now());
+                }
+                News::Signal(Signal::Exited(how)) => exit = Some(how),
+                News::Event(event) => self.take(event),
+                News::Signal(Signal::Unattended) | News::Cancelled => {}
+            }
+        }
+        // An event may name another file, which is then read in the same pass.
+        let mut next = 0;
+        while let (Some(adapter), Some(file)) = (self.agent.adapter(), self.followed.get_mut(next))
+        {
+            let mut events = Vec::new();
+            file.poll(|line| events.extend(adapter.read(line)));
+            events.into_iter().for_each(|event| self.take(event));
+            next += 1;
+        }
+        exit
+    }
+
+    fn take(&mut self, event: Event) {
+        if let Event::Follow(path) = &event
+            && self.followed.iter().all(|file| file.path != *path)
+        {
+            self.followed.push(Followed::new(path.clone()));
+        }
+        self.presence.event(&event, Instant::now());
+        self.account.add(event);
+    }
+
+    fn tell(&mut self, running: bool, progress: &mut dyn FnMut(Progress)) {
+        let usage = self.account.usage();
+        if std::mem::replace(&mut self.usage, usage) != usage {
+            progress(Progress::Usage(usage));
+        }
+        let now = Instant::now();
+        match (
+            self.presence.dialog(now).filter(|_| running),
+            &mut self.dialog,
+        ) {
+            (None, None) => {}
+            (None, Some(_)) => {
+                self.dialog = None;
+                progress(Progress::NeedsYou(None));
+            }
+            (Some(text), Some(dialog)) if text == dialog.reported.as_deref() => {
+                if self.pane.is_attended() {
+                    dialog.unanswered_since = now;
+                }
+            }
+            (Some(text), _) => {
+                let dialog = Dialog {
+                    reported: text.map(str::to_owned),
+                    unanswered_since: now,
+                };
+                progress(Progress::NeedsYou(Some(dialog.quote(self.pane))));
+                self.dialog = Some(dialog);
+            }
+        }
+    }
+
+    fn cause(&mut self, cancel: &Cancel) -> Option<Cause> {
+        let now = Instant::now();
+        let overdue = now.duration_since(self.launched) >= self.turn.timeout;
+        if cancel.is_cancelled() {
+            return Some(Cause::Ours(Ending::Cancelled));
+        }
+        if let Some(breach) = self.vetoes.repeated() {
+            return Some(Cause::Ours(breach));
+        }
+        if let Some(end) = self.presence.end(now) {
+            return (!self.pane.is_attended()).then_some(Cause::Reported(end));
+        }
+        if let Some(dialog) = &self.dialog {
+            let waited = now.duration_since(dialog.unanswered_since);
+            if overdue || waited >= self.agent.dialog_timeout {
+                let (name, quote) = (self.agent.name(), dialog.quote(self.pane));
+                let reason = format!("{name} waited for you: {quote}");
+                return Some(Cause::Ours(Ending::Unusable(reason)));
+            }
+        }
+        if let Some(words) = self.presence.cut_off(now) {
+            self.account.add(Event::failed(None, words));
+            return Some(Cause::Ours(Ending::Limited(None)));
+        }
+        overdue.then_some(Cause::Ours(Ending::TimedOut))
+    }
+
+    fn outcome(
+        mut self,
+        cause: Option<Cause>,
+        exit: Exit,
+        screen: &str,
+        cancel: &Cancel,
+    ) -> Outcome {
+        let failure = self.account.failure(self.agent.name());
+        let mut words = self.account.last_words().map(str::to_owned);
+        let ending = match (self.vetoes.repeated(), cause) {
+            _ if cancel.is_cancelled() => Ending::Cancelled,
+            (Some(ending), _) | (None, Some(Cause::Ours(ending))) => ending,
+            (None, Some(Cause::Reported(End::Error(message)))) => {
+                words = words.filter(|_| failure.is_some()).or(message);
+                failure.unwrap_or(Ending::Failed)
+            }
+            (None, None) if exit != Exit::Code(0) => {
+                words = words.filter(|_| failure.is_some());
+                failure.unwrap_or(Ending::Failed)
+            }
+            (None, None | Some(Cause::Reported(End::Done))) => failure.unwrap_or_default(),
+        };
+        let words = words.unwrap_or_else(|| last_lines(screen, 8));
+        Outcome {
+            last_words: match (&ending, exit) {
+                (Ending::Failed, Exit::Code(code)) if words.is_empty() => {
+                    format!("it printed nothing, and exited with {code}")
+                }
+                (Ending::Failed, Exit::Signal(signal)) if words.is_empty() => {
+                    format!("it printed nothing, and was ended by signal {signal}")
+                }
+                _ => text::ends(&text::plain(&words), LAST_WORDS_BYTES),
+            },
+            ending,
+            usage: self.account.usage(),
+            quota_reset: self.account.quota_reset(self.agent.pause_at),
+            reply: self.account.into_reply(),
+            confined: false,
+        }
+    }
+}
+
+impl Dialog {
+    fn quote(&self, pane: &Pane) -> String {
+        let on_screen = || {
+            let is_frame = |c| matches!(c, '\u{2500}'..='\u{259f}');
+            last_lines(&pane.text().replace(is_frame, " "), 12)
+        };
+        let quote = text::line(&self.reported.clone().unwrap_or_else(on_screen), 500);
+        if quote.is_empty() {
+            return "it has not begun its turn".to_owned();
+        }
+        quote
+    }
+}
+
+fn last_lines(screen: &str, most: usize) -> String {
+    let lines = screen.lines().map(str::trim_end);
+    let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
+    lines[lines.len().saturating_sub(most)..].join("\n")
+}
+
+/// Shows an event stream as text, and passes its events on.
+fn readable(adapter: &'static dyn Adapter, news: Sender<News>) -> Filter {
+    let mut lines = Lines::default();
+    Box::new(move |bytes| {
+        let mut shown = String::new();
+        let each = |line: &str| {
+            let plain = text::plain(line);
+            // Without its escapes: a CLI may reset the terminal in front of an event.
+            let events = adapter.read(&plain);
+            if events.is_empty() && !plain.starts_with('{') {
+                shown.extend([&plain, "\r\n"]);
+            }
+            for event in events {
+                shown.extend(event.shown());
+                drop(news.send(News::Event(event)));
+            }
+        };
+        match bytes {
+            [] => lines.finish(each),
+            _ => lines.feed(bytes, each),
+        }
+        shown.into_bytes()
+    })
+}

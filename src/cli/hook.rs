@@ -1,0 +1,95 @@
+//! `loopui hook`: what an agent's CLI calls before a tool runs, and to tell of its turn.
+
+use std::io::{IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::Context;
+use crate::agent::veto::{self, Rules};
+use crate::base::{At, Error, Result, file, limits, text};
+use crate::contract::Contract;
+use crate::shell::safety::Policy;
+
+/// Every CLI with hooks takes this status, and no other, as a refusal.
+const REFUSED: u8 = 2;
+const INPUT_BYTES: u64 = 64 * 1024 * 1024;
+
+/// Veto an agent's tool call before it runs
+///
+/// Reads the call as JSON on standard input. It exits 0 to allow it, and 2, with the reason on
+/// standard error, to refuse it or when it cannot tell. loopui sets this up for each turn.
+#[derive(clap::Args)]
+#[command(after_help = r#"Example:
+  echo '{"tool_name": "Bash", "tool_input": {"command": "git push -f"}}' | loopui hook"#)]
+pub struct Options {
+    /// The folder of the turn that asks [default: $LOOPUI_TURN, else the contract's rules]
+    #[arg(long, value_name = "DIR")]
+    turn: Option<PathBuf>,
+}
+
+pub fn run(context: &Context, options: Options) -> Result<u8> {
+    let turn = options.turn;
+    let turn = turn.or_else(|| context.env.get(veto::TURN).map(PathBuf::from));
+    let refusing = |error: Error| Error {
+        blame: crate::base::error::Blame::Usage,
+        message: format!("loopui cannot judge this call, so it is refused: {error}"),
+        ..error
+    };
+    let mut input = read_input().map_err(refusing)?;
+    let event = input["hook_event_name"].as_str();
+    let is_call = matches!(event, Some("PreToolUse" | "BeforeTool"))
+        || (event.is_none() && input["cost"].is_null());
+    if is_call {
+        return judge(context, turn.as_deref(), &input).map_err(refusing);
+    }
+    if let (Some(turn), Some(fields)) = (turn, input.as_object_mut()) {
+        fields.remove("prompt");
+        veto::relay(&turn, &input)?;
+    }
+    Ok(0)
+}
+
+fn read_input() -> Result<Value> {
+    let hint = "see `loopui hook --help`";
+    let stdin = std::io::stdin();
+    if stdin.is_terminal() {
+        return Err(Error::usage("its input is a terminal").hint(hint));
+    }
+    let mut bytes = Vec::new();
+    let read = stdin.lock().take(INPUT_BYTES).read_to_end(&mut bytes);
+    read.at("read", "standard input".as_ref())?;
+    serde_json::from_slice(&bytes)
+        .map_err(|fault| Error::usage(format!("its input is not JSON: {fault}")).hint(hint))
+}
+
+fn judge(context: &Context, turn: Option<&Path>, call: &Value) -> Result<u8> {
+    if !call["tool_name"].is_string() {
+        return Err(Error::usage("its input has no `tool_name`").hint("see `loopui hook --help`"));
+    }
+    let rules = match turn {
+        Some(turn) => Rules::load(turn)?,
+        None => contract_rules(context)?,
+    };
+    let veto = rules.judge(call);
+    match (turn, &veto) {
+        (Some(turn), Some(veto)) => veto.record(turn)?,
+        (Some(turn), None) => veto::relay(turn, &json!({"hook_event_name": "PreToolUse"}))?,
+        (None, _) => {}
+    }
+    let Some(veto) = veto else { return Ok(0) };
+    eprintln!("{}", text::plain(&veto.reason()));
+    Ok(REFUSED)
+}
+
+/// Outside a turn no list of protected files has been made, so only plain paths count.
+fn contract_rules(context: &Context) -> Result<Rules> {
+    let project = context.project()?;
+    let path = project.contract();
+    let Some(text) = file::read_text(&path, limits::CONTRACT_BYTES)? else {
+        return Ok(Rules::new(&project, Policy::default(), &[]));
+    };
+    let contract = Contract::parse(&text).map_err(|fault| fault.in_file(&path))?;
+    let scope = &contract.terms().scope;
+    Ok(Rules::new(&project, scope.safety.clone(), &scope.protect))
+}
