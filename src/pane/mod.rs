@@ -1,14 +1,54 @@
 //! The agent's terminal: a PTY and an emulator, alive whether or not a screen shows it.
+//!
+//! Only cells leave the pane, so no byte of a command reaches the person's own terminal.
 
+mod emulator;
+mod input;
+mod pty;
+mod pump;
+mod report;
+#[cfg(test)]
+mod tests;
+
+use std::ops::DerefMut;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use alacritty_terminal::sync::FairMutex;
+use crossterm::event::Event;
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::{Position, Rect, Size};
 
-use crate::base::Result;
+use self::emulator::Emulator;
+pub use self::emulator::Ink;
+use self::pty::Pty;
+pub use self::report::Report;
+use crate::base::{Error, Result};
 use crate::keeper::{Exit, Job, Stopper};
+
+/// The size until a screen first draws the pane.
+const UNSEEN: Size = Size::new(120, 40);
+const ATTENTION: Duration = Duration::from_mins(2);
 
 /// A handle; clones share one pane.
 #[derive(Clone)]
-pub struct Pane;
+pub struct Pane(Arc<Shared>);
+
+struct Shared {
+    /// Fair, so that a flood and the screen take turns.
+    state: FairMutex<State>,
+    wake: Box<dyn Fn() + Send + Sync>,
+}
+
+struct State {
+    emulator: Emulator,
+    /// While a command runs.
+    pty: Option<Pty>,
+    attended_until: Option<Instant>,
+    /// `wake` has been called since the last drawing.
+    woken: bool,
+    keystrokes: u64,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Signal {
@@ -18,17 +58,6 @@ pub enum Signal {
     Unattended,
     /// The command and all that it started have ended, and their output is on the screen.
     Exited(Exit),
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Report {
-    /// `idle`, `working`, `blocked`, `done`, `error` or `clear`.
-    pub state: String,
-    /// `None` for the root record.
-    pub id: Option<String>,
-    pub kind: Option<String>,
-    /// Decoded, as plain text.
-    pub message: Option<String>,
 }
 
 /// Turns a command's output into what the pane shows. An empty slice marks the end.
@@ -43,76 +72,172 @@ pub enum Scroll {
 }
 
 impl Pane {
-    /// `wake` is called when there is something new to draw.
-    pub fn new(_wake: impl Fn() + Send + Sync + 'static) -> Self {
-        todo!()
+    /// `wake` is called when there is something new to draw: once, until it has been drawn.
+    pub fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
+        let state = State {
+            emulator: Emulator::new(UNSEEN),
+            pty: None,
+            attended_until: None,
+            woken: false,
+            keystrokes: 0,
+        };
+        Self(Arc::new(Shared {
+            state: FairMutex::new(state),
+            wake: Box::new(wake),
+        }))
     }
 
     /// Starts a job on a fresh screen, with the last one's lines in the history.
     pub fn host(
         &self,
-        _job: &Job,
-        _filter: Option<Filter>,
-        _signal: impl Fn(Signal) + Send + Sync + 'static,
+        job: &Job,
+        filter: Option<Filter>,
+        signal: impl Fn(Signal) + Send + Sync + 'static,
     ) -> Result<Stopper> {
-        todo!()
+        let mut state = self.state();
+        if state.pty.is_some() {
+            return Err(Error::usage("an agent is already running in the pane")
+                .hint("let it finish, then try again"));
+        }
+        let (pty, ends) = Pty::start(job, state.emulator.size())?;
+        let stopper = ends.kept.stopper();
+        pump::spawn(self.clone(), ends, filter, Box::new(signal))?;
+        state.emulator.turn_page();
+        state.pty = Some(pty);
+        drop(state);
+        (self.0.wake)();
+        Ok(stopper)
     }
 
     pub fn is_hosting(&self) -> bool {
-        todo!()
+        self.state().pty.is_some()
     }
 
     /// Feeds the emulator, as if a command had written these bytes.
-    pub fn print(&self, _bytes: &[u8]) {
-        todo!()
+    pub fn print(&self, bytes: &[u8]) {
+        self.show(|emulator| {
+            emulator.feed(bytes);
+            emulator.end_frame();
+        });
     }
 
     /// The visible screen as plain text.
     pub fn text(&self) -> String {
-        todo!()
+        self.state().emulator.text()
     }
 
     /// Gives the command a key, paste, mouse (in the pane's own coordinates) or focus event,
-    /// encoded as it asked. Returns false for a mouse event that it does not want.
-    pub fn send(&self, _event: &crossterm::event::Event) -> bool {
-        todo!()
+    /// encoded as it asked. Returns false for an event that it does not want.
+    pub fn send(&self, event: &Event) -> bool {
+        let state = &mut *self.state();
+        let Some(pty) = &mut state.pty else {
+            return false;
+        };
+        let Some(bytes) = input::encode(event, state.emulator.modes()) else {
+            return false;
+        };
+        pty.write(&bytes);
+        if matches!(event, Event::Key(_) | Event::Paste(_)) {
+            let until = Instant::now() + ATTENTION;
+            if state.attended_until.replace(until).is_none() {
+                pty.nudge();
+            }
+            // Back at the bottom the view has changed, whether or not an echo comes.
+            if state.emulator.scrollback().0 == 0 {
+                state.keystrokes += 1;
+            }
+            state.emulator.scroll(Scroll::Bottom);
+            state.emulator.select(None);
+        }
+        true
+    }
+
+    /// Counts the keys that have gone to a command, and so will show only as its echo.
+    pub fn keystrokes(&self) -> u64 {
+        self.state().keystrokes
     }
 
     /// True from a key or paste until [`Pane::leave`], or two idle minutes.
     pub fn is_attended(&self) -> bool {
-        todo!()
+        let until = self.state().attended_until;
+        until.is_some_and(|until| until > Instant::now())
     }
 
     /// The person has left the pane, or detached.
     pub fn leave(&self) {
-        todo!()
+        let state = &mut *self.state();
+        if let (Some(until), Some(pty)) = (&mut state.attended_until, &state.pty) {
+            *until = Instant::now();
+            pty.nudge();
+        }
+    }
+
+    /// Says what colour the person's terminal has, for agents that ask in order to pick a theme.
+    pub fn set_ink(&self, ink: Ink, colour: [u8; 3]) {
+        self.state().emulator.set_ink(ink, colour);
     }
 
     /// Resizes to `area` if need be, copies the cells, and returns where the cursor shows.
-    pub fn draw(&self, _area: Rect, _buffer: &mut Buffer) -> Option<Position> {
-        todo!()
+    pub fn draw(&self, area: Rect, buffer: &mut Buffer) -> Option<Position> {
+        let area = area.intersection(buffer.area);
+        if area.is_empty() {
+            return None;
+        }
+        let state = &mut *self.state();
+        state.woken = false;
+        if state.emulator.resize(area.as_size())
+            && let Some(pty) = &state.pty
+        {
+            pty.resize(state.emulator.size());
+        }
+        state.emulator.paint(area, buffer)
     }
 
-    pub fn scroll(&self, _scroll: Scroll) {
-        todo!()
+    pub fn scroll(&self, scroll: Scroll) {
+        self.state().emulator.scroll(scroll);
     }
 
     /// How many lines back the view is, and how many there are.
     pub fn scrollback(&self) -> (usize, usize) {
-        todo!()
+        self.state().emulator.scrollback()
     }
 
     /// Scrolls to and selects the next match of this plain text. False if there is none.
-    pub fn search(&self, _text: &str, _older: bool) -> bool {
-        todo!()
+    pub fn search(&self, text: &str, older: bool) -> bool {
+        self.state().emulator.search(text, older)
     }
 
     /// Selects between two cells of the view, or nothing.
-    pub fn select(&self, _range: Option<(Position, Position)>) {
-        todo!()
+    pub fn select(&self, range: Option<(Position, Position)>) {
+        self.state().emulator.select(range);
+    }
+
+    /// Moves the selection's end to this cell of the view. Its start stays put in the history.
+    pub fn extend_selection(&self, to: Position) {
+        self.state().emulator.extend_selection(to);
     }
 
     pub fn selection(&self) -> Option<String> {
-        todo!()
+        self.state().emulator.selection()
+    }
+
+    /// Changes what shows, answers any queries in it, and returns any reports.
+    fn show(&self, change: impl FnOnce(&mut Emulator)) -> Vec<Report> {
+        let mut state = self.state();
+        change(&mut state.emulator);
+        let (answers, reports) = state.emulator.take_output();
+        if let Some(pty) = &mut state.pty {
+            pty.answer(&answers);
+        }
+        let woken = std::mem::replace(&mut state.woken, true);
+        drop(state);
+        if !woken {
+            (self.0.wake)();
+        }
+        reports
+    }
+
+    fn state(&self) -> impl DerefMut<Target = State> {
+        self.0.state.lock()
     }
 }

@@ -1,0 +1,253 @@
+//! Stands between the parser and the terminal.
+//!
+//! Only what is listed here gets through. Titles, links, underline colours and the clipboard do
+//! not: the pane shows none of them, and each would let a command grow its memory.
+
+use alacritty_terminal::Term;
+use alacritty_terminal::grid::Dimensions;
+use alacritty_terminal::term::TermMode;
+use alacritty_terminal::term::cell::{Cell, Flags};
+use alacritty_terminal::vte::ansi::{
+    Attr, CharsetIndex, ClearMode, Handler, KeyboardModes, KeyboardModesApplyBehavior,
+    LineClearMode, Mode, NamedColor, PrivateMode, Rgb, StandardCharset, TabulationClearMode,
+};
+use unicode_width::UnicodeWidthChar;
+
+use super::{Answers, Ink, view};
+
+const MARKS_PER_CELL: usize = 8;
+const KITTY_DEPTH: usize = 32;
+const LONGEST_RUN: usize = 1024;
+/// Stands in a run for the second half of a wide character.
+const SPACER: char = '\0';
+
+pub struct Guard {
+    pub term: Term<Answers>,
+    pub answers: Answers,
+    pub inks: [[u8; 3]; 2],
+    /// Text not yet written, a cell each. A row at a time is several times quicker than the
+    /// terminal's own cell at a time.
+    run: Vec<char>,
+    /// The kitty keyboard flags of the main and the alternate screen. The terminal's own stack
+    /// panics when it is full.
+    kitty: [Vec<u8>; 2],
+}
+
+impl Guard {
+    pub fn new(term: Term<Answers>, answers: Answers) -> Self {
+        Self {
+            term,
+            answers,
+            inks: [[0xe5; 3], [0; 3]],
+            run: Vec::new(),
+            kitty: Default::default(),
+        }
+    }
+
+    pub fn kitty_flags(&self) -> u8 {
+        self.kitty[self.screen()].last().copied().unwrap_or(0)
+    }
+
+    fn screen(&self) -> usize {
+        self.term.mode().contains(TermMode::ALT_SCREEN).into()
+    }
+
+    #[inline]
+    pub fn flush(&mut self) {
+        let mut done = 0;
+        while done < self.run.len() {
+            done += fill_row(&mut self.term, &self.run[done..]);
+            if let Some(&c) = self.run.get(done) {
+                self.term.input(c);
+                done += 1 + usize::from(self.run.get(done + 1) == Some(&SPACER));
+            }
+        }
+        self.run.clear();
+    }
+
+    fn combine(&mut self, mark: char) {
+        self.flush();
+        let grid = self.term.grid();
+        let (point, row) = (grid.cursor.point, &grid[grid.cursor.point.line]);
+        let mut column = point.column;
+        column.0 = column.saturating_sub((!grid.cursor.input_needs_wrap).into());
+        column.0 =
+            column.saturating_sub(row[column].flags.contains(Flags::WIDE_CHAR_SPACER).into());
+        if row[column].zerowidth().map_or(0, <[char]>::len) < MARKS_PER_CELL {
+            self.term.input(mark);
+        }
+    }
+}
+
+/// Writes as much of the run as needs no more than a copy, and returns how much that was.
+/// Wrapping, inserting, line drawing and cutting a wide character are left to the terminal.
+fn fill_row(term: &mut Term<Answers>, run: &[char]) -> usize {
+    let cursor = &term.grid().cursor;
+    let drawing = [CharsetIndex::G0, CharsetIndex::G1]
+        .iter()
+        .any(|&set| cursor.charsets[set] != StandardCharset::Ascii);
+    if drawing || cursor.input_needs_wrap || term.mode().contains(TermMode::INSERT) {
+        return 0;
+    }
+    let (at, Cell { fg, bg, flags, .. }) = (cursor.point, cursor.template.clone());
+    let room = run.len().min(term.last_column().0 - at.column.0);
+    let grid = term.grid_mut();
+    let cells = &mut grid[at.line][at.column..at.column + room];
+    let is_wide = |cell: &Cell| {
+        cell.flags
+            .intersects(Flags::WIDE_CHAR | Flags::WIDE_CHAR_SPACER)
+    };
+    let mut length = cells.iter().position(is_wide).unwrap_or(room);
+    length -= usize::from(run.get(length) == Some(&SPACER));
+    for (index, &c) in run[..length].iter().enumerate() {
+        let (c, flags) = if c == SPACER {
+            cells[index - 1].flags |= Flags::WIDE_CHAR;
+            (' ', flags | Flags::WIDE_CHAR_SPACER)
+        } else {
+            (c, flags)
+        };
+        cells[index] = Cell {
+            c,
+            fg,
+            bg,
+            flags,
+            extra: None,
+        };
+    }
+    grid.cursor.point.column += length;
+    length
+}
+
+macro_rules! forward {
+    ($($name:ident($($argument:ident: $kind:ty),*);)*) => {$(
+        #[inline]
+        fn $name(&mut self, $($argument: $kind),*) {
+            self.flush();
+            self.term.$name($($argument),*);
+        }
+    )*};
+}
+
+impl Handler for Guard {
+    #[inline]
+    fn input(&mut self, c: char) {
+        match c.width() {
+            Some(1) => self.run.push(c),
+            Some(0) => self.combine(c),
+            Some(_) => self.run.extend([c, SPACER]),
+            None => {}
+        }
+        if self.run.len() >= LONGEST_RUN {
+            self.flush();
+        }
+    }
+
+    #[inline]
+    fn terminal_attribute(&mut self, attribute: Attr) {
+        if !matches!(attribute, Attr::UnderlineColor(_)) {
+            self.flush();
+            self.term.terminal_attribute(attribute);
+        }
+    }
+
+    fn reset_state(&mut self) {
+        self.flush();
+        self.kitty = Default::default();
+        self.term.reset_state();
+    }
+
+    fn dynamic_color_sequence(&mut self, prefix: String, index: usize, terminator: &str) {
+        let usual = match u8::try_from(index) {
+            Ok(index) => view::xterm_colour(index),
+            _ if index == NamedColor::Background as usize => self.inks[Ink::Background as usize],
+            _ => self.inks[Ink::Foreground as usize],
+        };
+        let colour = self.term.colors()[index].map_or(usual, |Rgb { r, g, b }| [r, g, b]);
+        let channels = colour
+            .map(|level| format!("{level:02x}{level:02x}"))
+            .join("/");
+        self.answers
+            .push(format!("\x1b]{prefix};rgb:{channels}{terminator}"));
+    }
+
+    fn text_area_size_pixels(&mut self) {
+        let (height, width) = (self.term.screen_lines() * 16, self.term.columns() * 8);
+        self.answers.push(format!("\x1b[4;{height};{width}t"));
+    }
+
+    fn report_keyboard_mode(&mut self) {
+        self.answers.push(format!("\x1b[?{}u", self.kitty_flags()));
+    }
+
+    fn push_keyboard_mode(&mut self, mode: KeyboardModes) {
+        let stack = &mut self.kitty[self.screen()];
+        if stack.len() == KITTY_DEPTH {
+            stack.remove(0);
+        }
+        stack.push(mode.bits());
+    }
+
+    fn pop_keyboard_modes(&mut self, count: u16) {
+        let stack = &mut self.kitty[self.screen()];
+        stack.truncate(stack.len().saturating_sub(count.into()));
+    }
+
+    fn set_keyboard_mode(&mut self, mode: KeyboardModes, how: KeyboardModesApplyBehavior) {
+        let now = KeyboardModes::from_bits_truncate(self.kitty_flags());
+        self.pop_keyboard_modes(1);
+        self.push_keyboard_mode(match how {
+            KeyboardModesApplyBehavior::Replace => mode,
+            KeyboardModesApplyBehavior::Union => now | mode,
+            KeyboardModesApplyBehavior::Difference => now - mode,
+        });
+    }
+
+    forward! {
+        backspace();
+        carriage_return();
+        clear_line(mode: LineClearMode);
+        clear_screen(mode: ClearMode);
+        clear_tabs(mode: TabulationClearMode);
+        configure_charset(index: CharsetIndex, charset: StandardCharset);
+        decaln();
+        delete_chars(count: usize);
+        delete_lines(count: usize);
+        device_status(query: usize);
+        erase_chars(count: usize);
+        goto(line: i32, column: usize);
+        goto_col(column: usize);
+        goto_line(line: i32);
+        identify_terminal(kind: Option<char>);
+        insert_blank(count: usize);
+        insert_blank_lines(count: usize);
+        linefeed();
+        move_backward(count: usize);
+        move_backward_tabs(count: u16);
+        move_down(count: usize);
+        move_down_and_cr(count: usize);
+        move_forward(count: usize);
+        move_forward_tabs(count: u16);
+        move_up(count: usize);
+        move_up_and_cr(count: usize);
+        newline();
+        put_tab(count: u16);
+        report_mode(mode: Mode);
+        report_private_mode(mode: PrivateMode);
+        reset_color(index: usize);
+        restore_cursor_position();
+        reverse_index();
+        save_cursor_position();
+        scroll_down(count: usize);
+        scroll_up(count: usize);
+        set_active_charset(index: CharsetIndex);
+        set_color(index: usize, colour: Rgb);
+        set_horizontal_tabstop();
+        set_mode(mode: Mode);
+        set_private_mode(mode: PrivateMode);
+        set_scrolling_region(top: usize, bottom: Option<usize>);
+        set_tabs(interval: u16);
+        text_area_size_chars();
+        unset_mode(mode: Mode);
+        unset_private_mode(mode: PrivateMode);
+    }
+}

@@ -1,0 +1,168 @@
+use alacritty_terminal::index::Column;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Position, Rect};
+
+use super::*;
+use crate::pane::Scroll;
+
+fn fed(bytes: impl AsRef<[u8]>) -> Emulator {
+    let mut emulator = Emulator::new(Size::new(40, 6));
+    emulator.feed(bytes.as_ref());
+    emulator
+}
+
+fn answers(emulator: &mut Emulator) -> String {
+    String::from_utf8(emulator.take_output().0).unwrap()
+}
+
+#[test]
+fn queries_are_answered_in_the_order_of_the_asking() {
+    let asked = b"ab\x1b]11;?\x07\x1b[6n\x1b]7501;?\x07\x1b[c\x1b[?u\x1b]4;196;?\x1b\\\x1b[18t";
+    let expected = "\x1b]11;rgb:fafa/0101/0000\x07\x1b[1;3R\x1b]7501;?\x1b\\\x1b[?6c\x1b[?0u\
+                    \x1b]4;196;rgb:ffff/0000/0000\x1b\\\x1b[8;6;40t";
+    for start in ["", "\x1b[?2026h"] {
+        for chunk in [1, 3, 100] {
+            let mut emulator = fed(start);
+            emulator.set_ink(Ink::Background, [0xfa, 1, 0]);
+            asked.chunks(chunk).for_each(|bytes| emulator.feed(bytes));
+            assert_eq!(answers(&mut emulator), expected);
+        }
+    }
+}
+
+#[test]
+fn reports_are_decoded_to_plain_text() {
+    let mut emulator = fed(
+        "\x1b]7501;state=blocked:kind=permission:id=a/b:msg=G1szMW1oaQ==\x1b\\\
+                            ]7501;state=done\x07\x1b]7501;state=error\x18\x1b]7501;msg=aGk\x07",
+    );
+    let report = Report {
+        state: "blocked".into(),
+        id: Some("a/b".into()),
+        kind: Some("permission".into()),
+        message: Some("hi".into()),
+    };
+    assert_eq!(emulator.take_output().1, [report]);
+}
+
+#[test]
+fn an_endless_command_reaches_the_parser_only_in_part() {
+    for opening in [&b"\x1b]0;"[..], b"\x1b\n\xff]0;"] {
+        let (mut sieve, mut passed) = (Sieve::default(), 0);
+        let endless = std::iter::repeat_n(&[b'x'; 4096][..], 100);
+        for chunk in opening.chunks(1).chain(endless) {
+            sieve.sift(chunk, |piece| {
+                if let Piece::Bytes(bytes) = piece {
+                    passed += bytes.len();
+                }
+            });
+        }
+        assert!(passed < 10_000, "{passed}");
+    }
+    assert_eq!(
+        fed(format!("\x1b]0;{}\x07ok", "x".repeat(50_000))).text(),
+        "ok"
+    );
+}
+
+#[test]
+fn a_cell_holds_few_marks_and_no_link() {
+    let marks = "\u{301}".repeat(5000);
+    let emulator = fed(format!(
+        "e{marks}한{marks}\x1b]8;;https://example.invalid\x07\x1b[58;5;1mx"
+    ));
+    assert_eq!(emulator.text().chars().count(), 3 + 2 * 8);
+    assert_eq!(emulator.guard.term.grid()[Line(0)][Column(3)].extra, None);
+}
+
+#[test]
+fn kitty_flags_stack_without_end_and_by_screen() {
+    let mut emulator = fed("\x1b[>1u".repeat(5000) + "\x1b[=4;2u\x1b[?u\x1b[?1049h\x1b[?u");
+    emulator.feed(b"\x1b[?1049l\x1b[<u\x1b[?u");
+    assert_eq!(answers(&mut emulator), "\x1b[?5u\x1b[?0u\x1b[?1u");
+}
+
+#[test]
+fn a_synchronized_frame_shows_whole_or_at_its_deadline() {
+    let mut emulator = fed("\x1b[?2026hone\x1b[?2026l\x1b[?2026h two");
+    assert_eq!(emulator.text(), "one");
+    assert!(emulator.frame_deadline().is_some());
+    emulator.end_frame();
+    assert_eq!(
+        (emulator.text().as_str(), emulator.frame_deadline()),
+        ("one two", None)
+    );
+}
+
+#[test]
+fn a_new_page_keeps_both_screens_and_no_mode() {
+    let mut emulator = fed("main\x1b[?1049h\x1b[?2004h\x1b[>1u\x1b[41m\x1b[Halternate\x1b]0;cut");
+    emulator.turn_page();
+    emulator.feed(b"next");
+    assert_eq!(
+        (emulator.text().as_str(), emulator.scrollback()),
+        ("next", (0, 2))
+    );
+    assert!(!emulator.modes().bracketed_paste && emulator.modes().kitty == 0);
+    emulator.scroll(Scroll::Top);
+    emulator.select(Some((Position::ORIGIN, Position::MAX)));
+    assert_eq!(emulator.selection().unwrap(), "main\nalternate\nnext");
+}
+
+fn output() -> impl Strategy<Value = Vec<u8>> {
+    let sequence = "\x1b\\[([0-9]{0,2}(;[0-9]{1,2})?[@A-HJ-MPSTXZbdmr]|4[hl]|\\?(6|7|1049)[hl])";
+    let piece = prop_oneof![
+        "[a-z ]{1,50}|[a한🚀é]{1,20}|a\u{301}|[\r\n\t\x08\x0e\x0f]",
+        sequence,
+        "\x1b([78DEMc]|[()][0B])",
+    ];
+    prop::collection::vec(piece, 0..60).prop_map(|pieces| pieces.concat().into_bytes())
+}
+
+fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        rng_seed: RngSeed::Fixed(7501),
+        failure_persistence: None,
+        ..ProptestConfig::with_cases(cases)
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn rows_at_a_time_give_the_cells_of_the_bare_terminal(bytes in output()) {
+        let mut bare = fed("");
+        bare.parser.advance(&mut bare.guard.term, &bytes);
+        let guarded = fed(&bytes);
+        let (ours, theirs) = (guarded.guard.term.grid(), bare.guard.term.grid());
+        prop_assert_eq!(&ours.cursor, &theirs.cursor);
+        for line in (theirs.topmost_line().0..6).map(Line) {
+            prop_assert_eq!(&ours[line][..], &theirs[line][..]);
+        }
+    }
+
+    #[test]
+    fn any_bytes_at_any_size_give_only_printable_cells(
+        steps in prop::collection::vec((output(), any::<Vec<u8>>(), 0..50u16, 0..9u16), 1..6),
+    ) {
+        let mut emulator = fed("");
+        for (output, noise, width, height) in steps {
+            emulator.feed(&output);
+            emulator.feed(&noise);
+            let area = Rect::new(0, 0, width + 1, height + 1);
+            emulator.resize(area.as_size());
+            emulator.search("a", width % 2 == 0);
+            emulator.selection();
+            let mut buffer = Buffer::empty(area);
+            emulator.paint(area, &mut buffer);
+            let shown = buffer.content.iter().flat_map(|cell| cell.symbol().chars());
+            prop_assert!(!shown.chain(emulator.text().replace('\n', "").chars()).any(char::is_control));
+            if height == 0 {
+                emulator.turn_page();
+            }
+        }
+    }
+}

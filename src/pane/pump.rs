@@ -1,0 +1,117 @@
+//! The thread that carries one command's output to the emulator. It waits for no screen.
+
+use std::io::Read;
+use std::time::Instant;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use super::emulator::Emulator;
+use super::pty::{Ends, Pty};
+use super::{Filter, Pane, Signal};
+use crate::base::{Error, Result};
+use crate::keeper::Exit;
+
+/// The emulator is locked for one chunk at a time, which bounds how long a frame waits for it.
+const CHUNK: usize = 16 << 10;
+/// In a flood, the timers and the backlog get a look after this many chunks.
+const BURST: usize = 64;
+
+type Listener = Box<dyn Fn(Signal) + Send + Sync>;
+
+struct Pump {
+    pane: Pane,
+    ends: Ends,
+    filter: Option<Filter>,
+    signal: Listener,
+}
+
+pub fn spawn(pane: Pane, ends: Ends, filter: Option<Filter>, signal: Listener) -> Result<()> {
+    let pump = Pump {
+        pane,
+        ends,
+        filter,
+        signal,
+    };
+    let thread = std::thread::Builder::new().name("pane".into());
+    match thread.spawn(|| pump.run()) {
+        Ok(_) => Ok(()),
+        Err(cause) => Err(Error::failure(format!("cannot start a thread: {cause}"))),
+    }
+}
+
+impl Pump {
+    fn run(mut self) {
+        let mut chunk = vec![0; CHUNK];
+        let mut ended = false;
+        while !ended {
+            ended = self.wait();
+            self.drain(&mut chunk);
+        }
+        let last = self.filter.as_mut().map(|filter| filter(&[]));
+        self.show(|emulator| {
+            emulator.feed(&last.unwrap_or_default());
+            emulator.end_frame();
+        });
+        let exit = self.ends.kept.wait().unwrap_or(Exit::Code(1));
+        let mut state = self.pane.state();
+        (state.pty, state.attended_until) = (None, None);
+        drop(state);
+        (self.pane.0.wake)();
+        (self.signal)(Signal::Exited(exit));
+    }
+
+    /// Sleeps until there is something to do. True once the job has ended.
+    fn wait(&self) -> bool {
+        let timeout = self.run_timers().and_then(|deadline| {
+            Timespec::try_from(deadline.saturating_duration_since(Instant::now())).ok()
+        });
+        let mut interest = PollFlags::IN;
+        let flushed = self.pane.state().pty.as_mut().is_none_or(Pty::flush);
+        interest.set(PollFlags::OUT, !flushed);
+        let mut watched = [
+            PollFd::new(&self.ends.master, interest),
+            PollFd::new(&self.ends.nudged, PollFlags::IN),
+            PollFd::new(&self.ends.kept, PollFlags::IN),
+        ];
+        let _ = poll(&mut watched, timeout.as_ref());
+        let [_, nudged, ended] = watched.map(|each| !each.revents().is_empty());
+        if nudged {
+            let _ = (&self.ends.nudged).read(&mut [0; 256]);
+        }
+        ended
+    }
+
+    /// Does what is due, and returns when the next thing will be.
+    fn run_timers(&self) -> Option<Instant> {
+        let now = Instant::now();
+        let mut state = self.pane.state();
+        let left = state.attended_until.take_if(|until| *until <= now);
+        let (attention, mut frame) = (state.attended_until, state.emulator.frame_deadline());
+        drop(state);
+        if left.is_some() {
+            (self.signal)(Signal::Unattended);
+        }
+        if frame.take_if(|deadline| *deadline <= now).is_some() {
+            self.show(Emulator::end_frame);
+        }
+        attention.into_iter().chain(frame).min()
+    }
+
+    /// A burst is more than a PTY holds, so one is enough once nothing writes.
+    fn drain(&mut self, chunk: &mut [u8]) {
+        for _ in 0..BURST {
+            let Ok(length @ 1..) = self.ends.master.read(chunk) else {
+                return;
+            };
+            let raw = &chunk[..length];
+            let filtered = self.filter.as_mut().map(|filter| filter(raw));
+            self.show(|emulator| emulator.feed(filtered.as_deref().unwrap_or(raw)));
+        }
+    }
+
+    fn show(&self, change: impl FnOnce(&mut Emulator)) {
+        for report in self.pane.show(change) {
+            (self.signal)(Signal::Report(report));
+        }
+    }
+}
