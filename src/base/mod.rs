@@ -6,6 +6,7 @@ pub mod error;
 pub mod file;
 pub mod globs;
 pub mod limits;
+pub mod markdown;
 pub mod text;
 
 pub use cancel::Cancel;

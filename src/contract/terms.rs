@@ -99,6 +99,22 @@ pub enum Severity {
     Critical,
 }
 
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Minor => "minor",
+            Self::Important => "important",
+            Self::Critical => "critical",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Minor, Self::Important, Self::Critical]
+            .into_iter()
+            .find(|severity| severity.name().eq_ignore_ascii_case(name))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Polish {
     pub report_only: bool,

@@ -1,10 +1,28 @@
 //! Where things are: the project, its forge root, and loopui's own folders.
 
+mod git;
+
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
-use crate::base::{Env, Result};
+use self::git::Repository;
+use crate::base::{At, Env, Error, Result, file, limits};
+
+/// forge's own rule: the default branch's run state is local, and all else is for sharing.
+const EXCLUDED: &str = "\
+# loopui: the default branch's run state
+/.forge/*
+!/.forge/config.json
+!/.forge/CONTEXT.md
+!/.forge/adr/
+!/.forge/retro/
+!/.forge/codebase/
+!/.forge/branch/
+";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Project {
@@ -28,23 +46,79 @@ pub struct ForgeConfig {
 
 impl Project {
     /// Reads only, and starts no process.
-    pub fn find(_dir: &Path, _env: &Env) -> Result<Self> {
-        todo!()
+    pub fn find(dir: &Path, env: &Env) -> Result<Self> {
+        let dir = fs::canonicalize(dir)
+            .ok()
+            .filter(|dir| dir.is_dir())
+            .ok_or_else(|| {
+                Error::usage(format!(
+                    "{} is not a folder that can be opened",
+                    dir.display()
+                ))
+                .hint("name the project's folder with -C")
+            })?;
+        let checkout = dir
+            .ancestors()
+            .find_map(|folder| Some((folder, Repository::at(folder)?)));
+        let with_forge = || {
+            dir.ancestors()
+                .find(|folder| folder.join(".forge").is_dir())
+        };
+        let root = checkout
+            .as_ref()
+            .map(|found| found.0)
+            .or_else(with_forge)
+            .unwrap_or(&dir);
+        let branch = checkout.as_ref().and_then(|found| found.1.branch());
+        let mut forge = root.join(".forge");
+        if let Some(branch) = &branch
+            && read_config(root)?["defaultBranch"]
+                .as_str()
+                .unwrap_or("main")
+                != branch
+        {
+            forge = forge.join("branch").join(branch);
+        }
+        Ok(Self {
+            state: state_home(env)?.join(folder_name(root)),
+            root: root.to_owned(),
+            forge,
+            branch,
+        })
     }
 
     /// The branch that is checked out now.
     pub fn current_branch(&self) -> Option<String> {
-        todo!()
+        Repository::at(&self.root)?.branch()
     }
 
     /// Creates `.forge/` if there is none, recording the default branch and keeping its run state
     /// out of git. That can move the forge root, so it returns the project afresh.
-    pub fn with_forge(&self, _env: &Env) -> Result<Self> {
-        todo!()
+    pub fn with_forge(&self, env: &Env) -> Result<Self> {
+        let top = self.root.join(".forge");
+        if !top.exists() {
+            if let Some(repository) = Repository::at(&self.root) {
+                exclude_run_state(&repository.exclude_file())?;
+                if let Some(branch) = repository.default_branch(env) {
+                    let config = json!({ "defaultBranch": branch });
+                    file::write(&top.join("config.json"), format!("{config:#}\n"))?;
+                }
+            }
+            fs::create_dir_all(&top).at("create", &top)?;
+        }
+        Self::find(&self.root, env)
     }
 
     pub fn config(&self) -> Result<ForgeConfig> {
-        todo!()
+        let config = read_config(&self.root)?;
+        let message = config["driveCommitMessage"]
+            .as_str()
+            .filter(|text| !text.trim().is_empty());
+        Ok(ForgeConfig {
+            tdd: config["tdd"] == true,
+            commit: (config["driveCommit"] == true)
+                .then(|| message.unwrap_or("{title}").to_owned()),
+        })
     }
 
     pub fn contract(&self) -> PathBuf {
@@ -53,7 +127,11 @@ impl Project {
 
     /// The folder of this forge root's loop: a project has one for each branch.
     pub fn records(&self) -> PathBuf {
-        todo!()
+        let name = match self.forge.strip_prefix(self.root.join(".forge/branch")) {
+            Ok(branch) => folder_name(branch),
+            Err(_) => "default".to_owned(),
+        };
+        self.state.join("loops").join(name)
     }
 
     /// See [`crate::keeper::Job::fence`].
@@ -77,11 +155,62 @@ impl Project {
 }
 
 /// `$XDG_STATE_HOME/loopui`.
-pub fn state_home(_env: &Env) -> Result<PathBuf> {
-    todo!()
+pub fn state_home(env: &Env) -> Result<PathBuf> {
+    own_folder(env, "XDG_STATE_HOME", ".local/state").ok_or_else(|| {
+        Error::usage("there is no folder for loopui's records")
+            .hint("set HOME or XDG_STATE_HOME to an absolute path")
+    })
 }
 
 /// `$XDG_CONFIG_HOME/loopui`.
-pub fn config_home(_env: &Env) -> Option<PathBuf> {
-    todo!()
+pub fn config_home(env: &Env) -> Option<PathBuf> {
+    own_folder(env, "XDG_CONFIG_HOME", ".config")
+}
+
+/// XDG ignores a relative path.
+fn own_folder(env: &Env, variable: &str, under_home: &str) -> Option<PathBuf> {
+    let absolute = |name| {
+        env.get(name)
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
+    };
+    let base = absolute(variable).or_else(|| Some(absolute("HOME")?.join(under_home)))?;
+    Some(base.join("loopui"))
+}
+
+/// A name that a person can recognise, made unique by a hash of the whole path.
+fn folder_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let letter = |c: char| if c.is_ascii_alphanumeric() { c } else { '-' };
+    let name: String = name.chars().take(16).map(letter).collect();
+    let digest = Sha256::digest(path.as_os_str().as_encoded_bytes());
+    let hash: String = digest[..6]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
+    format!("{}-{hash}", name.trim_start_matches('-'))
+}
+
+fn read_config(root: &Path) -> Result<Value> {
+    let path = root.join(".forge/config.json");
+    let text = file::read_text(&path, limits::PLAN_BYTES)?.unwrap_or_default();
+    match text.trim_start_matches('\u{feff}').trim_end() {
+        "" => Ok(Value::Null),
+        text => serde_json::from_str(text).map_err(|fault| {
+            Error::usage(format!("{}:{}: {fault}", path.display(), fault.line()))
+                .hint("mend it: it must be JSON")
+        }),
+    }
+}
+
+fn exclude_run_state(path: &Path) -> Result<()> {
+    let mut rules = fs::read(path).unwrap_or_default();
+    if String::from_utf8_lossy(&rules).contains("/.forge/*") {
+        return Ok(());
+    }
+    if rules.last().is_some_and(|&byte| byte != b'\n') {
+        rules.push(b'\n');
+    }
+    rules.extend(EXCLUDED.bytes());
+    file::write(path, rules)
 }

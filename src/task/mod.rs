@@ -1,12 +1,21 @@
 //! Tasks: plan files in forge's format, whose place on disk is their state.
 
+mod compose;
+mod plan;
+mod read;
+mod run;
+mod write;
+
+pub use plan::Plan;
+pub use read::read;
+pub use write::write;
+
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::Result;
 use crate::check::Check;
-use crate::project::Project;
+use crate::contract::is_check_id;
 
 /// A member of the loop.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,13 +58,6 @@ pub enum Verified {
     Failed(String),
 }
 
-/// A plan file. It is stored as its text alone; the rest is read from that.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "String", into = "String")]
-pub struct Plan {
-    text: String,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verify {
     /// A check of the contract, by its id.
@@ -89,62 +91,33 @@ pub struct Draft {
     pub list_item: Option<String>,
 }
 
-impl From<String> for Plan {
-    fn from(text: String) -> Self {
-        Self { text }
-    }
-}
-
-impl From<Plan> for String {
-    fn from(plan: Plan) -> Self {
-        plan.text
-    }
-}
-
-impl Plan {
-    pub fn compose(_draft: &Draft, _slug: &str, _number: u32, _origin: Origin, _tdd: bool) -> Self {
-        todo!()
-    }
-
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    pub fn title(&self) -> &str {
-        todo!()
-    }
-
-    pub fn origin(&self) -> Origin {
-        todo!()
-    }
-
-    pub fn tdd(&self) -> Option<bool> {
-        todo!()
-    }
-
-    pub fn verify(&self) -> &[Verify] {
-        todo!()
-    }
-
-    /// Sorts by priority, then part; the slug breaks ties.
-    pub fn rank(&self) -> (u8, u32) {
-        todo!()
-    }
-
-    pub fn is_repaired(&self) -> bool {
-        todo!()
-    }
-
-    /// The same plan, marked `repaired-by: fg-loop`.
-    #[must_use]
-    pub fn repaired(&self) -> Self {
-        todo!()
-    }
-}
-
 /// A slug for `title` that is not `taken`.
-pub fn slug(_title: &str, _taken: impl Fn(&str) -> bool) -> String {
-    todo!()
+pub fn slug(title: &str, taken: impl Fn(&str) -> bool) -> String {
+    const LONGEST: usize = 48;
+    let mut base = String::new();
+    let words = title.split(|c: char| !c.is_ascii_alphanumeric());
+    for word in words.filter(|word| !word.is_empty()) {
+        if base.is_empty() {
+            base.extend(word.chars().take(LONGEST));
+        } else if base.len() + word.len() < LONGEST {
+            base.extend(["-", word]);
+        } else {
+            break;
+        }
+    }
+    let base = match base.to_lowercase() {
+        base if base.is_empty() => "task".to_owned(),
+        // In a contract these would read as a check's id, or as no task.
+        base if base == "none" || (is_check_id(&base) && !base.contains('-')) => {
+            format!("{base}-task")
+        }
+        base => base,
+    };
+    let numbered = (2_u32..).map(|number| format!("{base}-{number}"));
+    std::iter::once(base.clone())
+        .chain(numbered)
+        .find(|slug| !taken(slug))
+        .unwrap_or_default()
 }
 
 /// What the forge root holds.
@@ -160,19 +133,4 @@ pub struct Shelf {
     pub taken: Vec<String>,
     /// The highest `task:` number anywhere.
     pub last_number: u32,
-}
-
-pub fn read(_project: &Project, _members: &[String]) -> Result<Shelf> {
-    todo!()
-}
-
-/// Makes the files agree with `tasks`, from any state that a crash or a turn left them in, and
-/// touches none that already does. An unexpected text is first saved under `rescue`, and its path
-/// in the project is returned.
-pub fn write(
-    _project: &Project,
-    _tasks: &[&Task],
-    _rescue: &std::path::Path,
-) -> Result<Vec<String>> {
-    todo!()
 }

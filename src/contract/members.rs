@@ -1,0 +1,47 @@
+//! The bullets of `## Tasks`: a slug each, perhaps with a remark.
+
+use super::Fault;
+use super::outline::{Bullet, Outline, Part};
+use crate::base::{limits, markdown, text};
+
+/// Whether this can name a task. It becomes a file name, so it holds no way out of its folder.
+pub fn is_slug(word: &str) -> bool {
+    word.len() <= 200
+        && word.starts_with(char::is_alphanumeric)
+        && word
+            .chars()
+            .all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.'))
+}
+
+/// Each member's bullet and slug. One that is struck out is no member.
+pub fn read<'a>(outline: &'a Outline<'a>) -> Result<Vec<(&'a Bullet<'a>, String)>, Fault> {
+    let mut members = Vec::new();
+    for bullet in &outline.section(Part::Tasks).bullets {
+        let body = markdown::checkbox(bullet.body).map_or(bullet.body, |found| found.1);
+        let word = body
+            .split([' ', '\t', '\u{a0}', '(', ']'])
+            .next()
+            .unwrap_or_default();
+        let slug = word
+            .trim_end_matches([':', '.'])
+            .trim_matches(['`', '*', '[', '"', '“', '”']);
+        let slug = slug.strip_suffix(".md").unwrap_or(slug);
+        if body.starts_with(['~', '<', '_'])
+            || matches!(markdown::keyword(slug).as_str(), "" | "none" | "없음")
+        {
+            continue;
+        }
+        if !is_slug(slug) {
+            return Err(bullet.fault(
+                format!("\"{}\" is no task's slug", text::line(word, 60)),
+                "list one plan a line, by its file's name: `- parse-dates` for backlog/parse-dates.md",
+            ));
+        }
+        if members.len() == limits::TASKS {
+            let message = format!("there are more than {} tasks", limits::TASKS);
+            return Err(bullet.fault(message, "split the work into several loops"));
+        }
+        members.push((bullet, slug.to_owned()));
+    }
+    Ok(members)
+}

@@ -1,0 +1,273 @@
+//! Finds a contract's title, sections and bullets, without reading what they say.
+
+use std::ops::Range;
+
+use super::{Fault, checks, header, scope};
+use crate::base::markdown::{self, Document, Line};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Checks,
+    Ledger,
+    Scope,
+    Tasks,
+    Decisions,
+    Deferred,
+}
+
+impl Part {
+    /// In the order in which they are written.
+    pub const ALL: [Self; 6] = [
+        Self::Checks,
+        Self::Ledger,
+        Self::Scope,
+        Self::Tasks,
+        Self::Decisions,
+        Self::Deferred,
+    ];
+
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Checks => "Stop-condition checks (ALL must pass)",
+            Self::Ledger => "Check progress",
+            Self::Scope => "Authorized replan scope",
+            Self::Tasks => "Tasks",
+            Self::Decisions => "Decisions",
+            Self::Deferred => "Deferred",
+        }
+    }
+
+    fn named(title: &str) -> Option<Self> {
+        let name = markdown::keyword(title.split(['(', '—', '–', ':']).next().unwrap_or(title));
+        let name = name.replace("authorised", "authorized");
+        Some(match name.as_str() {
+            "checks" => Self::Checks,
+            "scope" | "replan-scope" | "authorized-scope" => Self::Scope,
+            "tasks" => Self::Tasks,
+            "decisions" => Self::Decisions,
+            "deferred" => Self::Deferred,
+            _ if name.starts_with("stop-condition") => Self::Checks,
+            _ if name.starts_with("check-progress") => Self::Ledger,
+            _ if name.starts_with("authorized-replan-scope") => Self::Scope,
+            _ if title.to_lowercase().starts_with("tasks -") => Self::Tasks,
+            _ => return None,
+        })
+    }
+
+    /// Whether a line is an item of this section even without a list marker.
+    fn claims(self, text: &str) -> bool {
+        match self {
+            Self::Checks => checks::is_check(text),
+            Self::Scope => scope::is_rule(text),
+            _ => false,
+        }
+    }
+}
+
+/// A list item with the lines that continue it.
+#[derive(Clone, Debug)]
+pub struct Bullet<'a> {
+    pub lines: Range<usize>,
+    /// The whole first line.
+    pub first: &'a str,
+    /// The first line after its marker.
+    pub body: &'a str,
+}
+
+#[derive(Default)]
+pub struct Section<'a> {
+    /// From each of its headings to the next section; empty where the contract has none.
+    pub extents: Vec<Range<usize>>,
+    pub bullets: Vec<Bullet<'a>>,
+}
+
+pub struct Outline<'a> {
+    pub document: Document<'a>,
+    pub title: usize,
+    /// The lines above the first section are the header.
+    pub header_end: usize,
+    /// The level of the sections' headings.
+    pub level: usize,
+    sections: [Section<'a>; 6],
+}
+
+impl<'a> Outline<'a> {
+    pub fn new(text: &'a str) -> Result<Self, Fault> {
+        let document = Document::new(text, 1);
+        refuse_broken(&document)?;
+        let lines = &document.lines;
+        let title = lines.iter().position(|line| line.heading().is_some());
+        let is_title = |&at: &usize| {
+            lines[at]
+                .heading()
+                .is_some_and(|(level, name)| level == 1 || Part::named(name).is_none())
+        };
+        let title = title.filter(is_title).ok_or_else(|| {
+            Fault::new(
+                0,
+                "the contract has no title",
+                "begin it with `# LOOP — ` and the goal",
+            )
+        })?;
+
+        let mut starts: Vec<(usize, usize, Option<Part>)> = Vec::new();
+        for (at, line) in lines.iter().enumerate().skip(title + 1) {
+            let Some((level, name)) = line.heading() else {
+                continue;
+            };
+            let part = Part::named(name);
+            let inner = starts
+                .last()
+                .is_some_and(|last| last.2.is_some() && level > last.1);
+            if part.is_some() || !inner {
+                starts.push((at, level, part));
+            }
+        }
+        let first = starts.iter().find(|start| start.2.is_some());
+        let header_end = starts.first().map_or(lines.len(), |start| start.0);
+        refuse_strays(lines, 0..header_end, false)?;
+
+        let mut sections: [Section<'a>; 6] = Default::default();
+        let ends = starts
+            .iter()
+            .skip(1)
+            .map(|start| start.0)
+            .chain([lines.len()]);
+        for (&(start, _, part), end) in starts.iter().zip(ends) {
+            header::refuse_misplaced(lines, start..end)?;
+            if matches!(part, None | Some(Part::Tasks)) {
+                refuse_strays(lines, start..end, true)?;
+            }
+            if let Some(part) = part {
+                let section = &mut sections[part as usize];
+                section.extents.push(start..end);
+                section.bullets.extend(bullets(lines, start..end, part));
+            }
+        }
+        let level = first.map_or(2, |start| start.1);
+        Ok(Self {
+            document,
+            title,
+            header_end,
+            level,
+            sections,
+        })
+    }
+
+    pub fn section(&self, part: Part) -> &Section<'a> {
+        &self.sections[part as usize]
+    }
+
+    /// A bullet's text from its marker on, with `\n` between its lines.
+    pub fn text(&self, bullet: &Bullet<'_>) -> String {
+        let mut text = self.document.text(bullet.lines.clone());
+        text.drain(..bullet.first.len() - bullet.body.len());
+        text
+    }
+}
+
+impl Bullet<'_> {
+    pub fn margin(&self) -> &str {
+        &self.first[..self.first.len() - self.first.trim_start().len()]
+    }
+
+    /// The first line up to its text.
+    pub fn marker(&self) -> &str {
+        &self.first[..self.first.len() - self.body.len()]
+    }
+
+    pub fn fault(&self, message: impl Into<String>, hint: impl Into<String>) -> Fault {
+        Fault::new(self.lines.start, message, hint)
+    }
+}
+
+fn bullets<'a>(lines: &[Line<'a>], extent: Range<usize>, part: Part) -> Vec<Bullet<'a>> {
+    let mut found: Vec<Bullet<'a>> = Vec::new();
+    let mut open = false;
+    for at in extent {
+        let line = lines[at];
+        let bare = line.text.trim_start();
+        if bare.is_empty() {
+            continue;
+        }
+        let ruled = bare.len() > 2 && bare.chars().all(|c| matches!(c, '-' | '*' | '_' | '='));
+        if line.literal || line.heading().is_some() || (ruled && bare == line.text) {
+            open = false;
+            continue;
+        }
+        let body = line.bullet().or_else(|| part.claims(bare).then_some(bare));
+        let last = found.last_mut().filter(|_| open);
+        let nested = last
+            .as_ref()
+            .is_some_and(|last| markdown::indent(line.text) >= markdown::indent(last.first) + 2);
+        // A limit holds at any depth.
+        let own = !nested || (part == Part::Scope && body.is_some_and(scope::is_rule));
+        match (body, last) {
+            (Some(body), _) if own => {
+                found.push(Bullet {
+                    lines: at..at + 1,
+                    first: line.text,
+                    body,
+                });
+                open = true;
+            }
+            // As in Markdown, a wrapped line need not be indented.
+            (_, Some(last)) if nested || (last.lines.end == at && part != Part::Tasks) => {
+                last.lines.end = at + 1;
+            }
+            _ => open = false,
+        }
+    }
+    found
+}
+
+fn refuse_broken(document: &Document<'_>) -> Result<(), Fault> {
+    let conflict = |line: &Line<'_>| {
+        ["<<<<<<<", ">>>>>>>"]
+            .iter()
+            .any(|mark| line.text.starts_with(mark))
+    };
+    if let Some(at) = document.lines.iter().position(conflict) {
+        return Err(Fault::new(
+            at,
+            "this is a merge conflict",
+            "keep one side and delete the markers",
+        ));
+    }
+    match document.unclosed {
+        Some(at) => Err(Fault::new(
+            at,
+            "this code fence or comment is never closed, so it hides the rest of the contract",
+            "close it or delete it",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// A check or a limit outside its section would silently count for nothing.
+fn refuse_strays(
+    lines: &[Line<'_>],
+    extent: Range<usize>,
+    bullets_only: bool,
+) -> Result<(), Fault> {
+    for at in extent.filter(|&at| !lines[at].literal) {
+        let line = lines[at];
+        let Some(body) = line.bullet().or((!bullets_only).then_some(line.text)) else {
+            continue;
+        };
+        let boxed = markdown::checkbox(body).is_some();
+        let (what, home) = if scope::is_limit(body) {
+            ("limit", Part::Scope)
+        } else if boxed && body.contains('`') && checks::is_check(body) {
+            ("check", Part::Checks)
+        } else {
+            continue;
+        };
+        return Err(Fault::new(
+            at,
+            format!("this {what} is outside its section, so it would not count"),
+            format!("put it under the heading `## {}`", home.heading()),
+        ));
+    }
+    Ok(())
+}

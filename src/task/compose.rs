@@ -1,0 +1,98 @@
+//! Writes a new plan in forge's format.
+
+use super::{Draft, Origin, Plan};
+use crate::base::{markdown, text};
+use crate::contract::indented;
+
+impl Plan {
+    pub fn compose(draft: &Draft, slug: &str, number: u32, origin: Origin, tdd: bool) -> Self {
+        let mut markers = vec![
+            ("forge-slug", slug.to_owned()),
+            ("task", number.to_string()),
+            ("tdd", if tdd { "on" } else { "off" }.to_owned()),
+        ];
+        if origin != Origin::Person {
+            markers.push(("generated-by", "fg-loop".to_owned()));
+            // forge launches no generated plan without this.
+            markers.push(("eval", "none — the loop's own checks verify it".to_owned()));
+        }
+        match origin {
+            Origin::Review => markers.push(("finding", "review".to_owned())),
+            Origin::Polish => markers.push(("finding", "polish".to_owned())),
+            Origin::Person | Origin::Replan => {}
+        }
+        if let Some(item) = &draft.list_item {
+            let json = serde_json::Value::from(item.as_str()).to_string();
+            markers.push((
+                "list-item",
+                json.replace('<', "\\u003c").replace('>', "\\u003e"),
+            ));
+        }
+        let mut lines: Vec<_> = markers
+            .iter()
+            .map(|(key, value)| format!("<!-- {key}: {value} -->"))
+            .collect();
+
+        let title = Some(line(&draft.title, 200)).filter(|title| !title.is_empty());
+        let title = title.unwrap_or_else(|| slug.to_owned());
+        lines.push(format!("# {title}\n\n## Goal / Non-goals"));
+        let goal = inert(&text::clip(draft.goal.trim(), 16_000));
+        let mut goal = goal.lines();
+        lines.push(format!("- Goal: {}", goal.next().unwrap_or(&title)));
+        lines.extend(goal.map(|more| format!("  > {more}").trim_end().to_owned()));
+
+        lines.push("\n## Source of truth\n- Definition of Done: loopui runs this task's Verify, and it passes".to_owned());
+        if !draft.paths.is_empty() {
+            let paths: Vec<_> = draft
+                .paths
+                .iter()
+                .take(50)
+                .map(|path| markdown::span(&line(path, 200)))
+                .collect();
+            lines.push(format!("- Files: {}", paths.join(", ")));
+        }
+
+        lines.push("\n## Work slices".to_owned());
+        let mut steps: Vec<_> = draft
+            .steps
+            .iter()
+            .take(40)
+            .map(|step| line(step, 1000))
+            .collect();
+        steps.retain(|step| !step.is_empty());
+        if steps.is_empty() {
+            steps.push(title);
+        }
+        for (number, step) in (1..).zip(&steps) {
+            let criterion = if number == steps.len() {
+                "the Verify passes"
+            } else {
+                "the change is made"
+            };
+            let step = step.replace("(depends:", "(after:");
+            lines.push(format!(
+                "- [ ] S{number}. {step} — completion criterion: {criterion}"
+            ));
+        }
+
+        if !draft.verify.is_empty() {
+            lines.push("\n## Verify".to_owned());
+            lines.extend(
+                draft
+                    .verify
+                    .iter()
+                    .map(|check| format!("- {}", indented(check))),
+            );
+        }
+        (lines.join("\n") + "\n").into()
+    }
+}
+
+fn line(text: &str, most: usize) -> String {
+    inert(&text::line(text, most))
+}
+
+/// forge looks for markers all through a plan.
+fn inert(text: &str) -> String {
+    text::plain(text).replace("<!--", "<\\!--")
+}

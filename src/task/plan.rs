@@ -1,0 +1,227 @@
+//! A plan file: markers, a title, and perhaps a `## Verify` section.
+
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Origin, Verify};
+use crate::base::markdown::{self, Document, Edits};
+use crate::check::Check;
+use crate::contract::{is_check_id, unindented};
+
+/// A plan file. It is stored as its text alone; the rest is read from that.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub struct Plan {
+    text: String,
+    markers: Vec<(String, String)>,
+    title: String,
+    /// Few of a long list's plans are ever asked for it.
+    verify: OnceLock<Vec<Verify>>,
+}
+
+impl From<String> for Plan {
+    fn from(text: String) -> Self {
+        let mut markers = Vec::new();
+        let mut title = None;
+        for line in text.trim_start_matches('\u{feff}').split(['\n', '\r']) {
+            if line.starts_with("##") {
+                break;
+            } else if let Some(heading) = line.strip_prefix('#') {
+                title.get_or_insert(heading.trim());
+            } else if line.trim_start().starts_with("<!--") {
+                let comments = line.split("<!--").filter_map(|rest| rest.split_once("-->"));
+                let fields = comments.filter_map(|(comment, _)| markdown::field(comment));
+                markers.extend(fields.map(|(key, value)| (key, value.to_owned())));
+            }
+        }
+        let title = title.unwrap_or_default().to_owned();
+        Self {
+            text,
+            markers,
+            title,
+            verify: OnceLock::new(),
+        }
+    }
+}
+
+impl From<Plan> for String {
+    fn from(plan: Plan) -> Self {
+        plan.text
+    }
+}
+
+impl PartialEq for Plan {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Eq for Plan {}
+
+impl Plan {
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn title(&self) -> &str {
+        match self.title.as_str() {
+            "" => self.slug().unwrap_or_default(),
+            title => title,
+        }
+    }
+
+    pub fn origin(&self) -> Origin {
+        if !self.is_marked("generated-by", "fg-loop") {
+            Origin::Person
+        } else if self.is_marked("finding", "review") {
+            Origin::Review
+        } else if self.is_marked("finding", "polish") {
+            Origin::Polish
+        } else {
+            Origin::Replan
+        }
+    }
+
+    pub fn tdd(&self) -> Option<bool> {
+        let on = self.is_marked("tdd", "on");
+        (on || self.is_marked("tdd", "off")).then_some(on)
+    }
+
+    /// Its `task:` number.
+    pub fn number(&self) -> Option<u32> {
+        self.marker("task")?.parse().ok()
+    }
+
+    /// See [`super::Draft::list_item`].
+    pub fn list_item(&self) -> Option<String> {
+        serde_json::from_str(self.marker("list-item")?).ok()
+    }
+
+    pub fn verify(&self) -> &[Verify] {
+        self.verify
+            .get_or_init(|| read_verify(&self.text, self.slug().unwrap_or_default()))
+    }
+
+    /// Sorts by priority, then part; the slug breaks ties.
+    pub fn rank(&self) -> (u8, u32) {
+        let priority = 1 + u8::from(self.is_marked("priority", "low"))
+            - u8::from(self.is_marked("priority", "high"));
+        let part = self
+            .marker("part")
+            .and_then(|part| part.split('/').next()?.trim().parse().ok());
+        (priority, part.unwrap_or(0))
+    }
+
+    pub fn is_repaired(&self) -> bool {
+        self.marker("repaired-by").is_some()
+    }
+
+    /// The same plan, marked `repaired-by: fg-loop`.
+    #[must_use]
+    pub fn repaired(&self) -> Self {
+        if self.is_repaired() {
+            return self.clone();
+        }
+        let document = Document::new(&self.text, 1);
+        let markers = document
+            .lines
+            .iter()
+            .take_while(|line| line.literal && line.text.contains("-->"));
+        self.with_marker(markers.count(), "repaired-by", "fg-loop")
+    }
+
+    pub(super) fn slug(&self) -> Option<&str> {
+        self.marker("forge-slug")
+    }
+
+    /// The plan with `slug` as its first marker: in the active slot nothing else says whose it is.
+    pub(super) fn named(self, slug: &str) -> Self {
+        match self.slug() {
+            Some(own) if own == slug => self,
+            _ => self.with_marker(0, "forge-slug", slug),
+        }
+    }
+
+    fn with_marker(&self, line: usize, key: &str, value: &str) -> Self {
+        let mut edits = Edits::default();
+        edits.insert(line, format!("<!-- {key}: {value} -->"));
+        Document::new(&self.text, 1).edited(&edits).into()
+    }
+
+    fn marker(&self, key: &str) -> Option<&str> {
+        self.markers
+            .iter()
+            .find(|marker| marker.0 == key)
+            .map(|marker| marker.1.as_str())
+    }
+
+    fn is_marked(&self, key: &str, value: &str) -> bool {
+        self.marker(key)
+            .is_some_and(|own| own.eq_ignore_ascii_case(value))
+    }
+}
+
+fn read_verify(text: &str, slug: &str) -> Vec<Verify> {
+    let mut items: Vec<String> = Vec::new();
+    let mut prose = Vec::new();
+    let (mut level, mut depth) = (None, None);
+    for line in Document::new(text, 1).lines {
+        let bare = line.text.trim();
+        if let Some((found, title)) = line.heading() {
+            let name = markdown::keyword(title.split('(').next().unwrap_or(title));
+            level = if name == "verify" && found > 1 {
+                Some(found)
+            } else {
+                level.filter(|&level| found > level)
+            };
+            depth = None;
+        } else if level.is_none() || bare.is_empty() || bare.starts_with("<!--") {
+        } else if let (Some(item), true) = (
+            items.last_mut(),
+            depth.is_some_and(|depth| markdown::indent(line.text) >= depth + 2),
+        ) {
+            item.extend(["\n", line.text]);
+        } else if let Some(body) = line
+            .bullet()
+            .or((!line.literal && (bare.starts_with('`') || ids(bare).is_some())).then_some(bare))
+        {
+            items.push(
+                markdown::checkbox(body)
+                    .map_or(body, |found| found.1)
+                    .to_owned(),
+            );
+            depth = Some(markdown::indent(line.text));
+        } else {
+            prose.push(bare);
+        }
+    }
+    // A Verify that is all prose is unbound, not absent: the agent does not get to choose another.
+    if items.is_empty() && !prose.is_empty() {
+        items.push(prose.join("\n"));
+    }
+    let read = |item: &String| match ids(item) {
+        Some(ids) => ids
+            .into_iter()
+            .map(|id| Verify::Named(id.to_owned()))
+            .collect(),
+        None => vec![Verify::Own(Check::parse(slug, &unindented(item)))],
+    };
+    items
+        .iter()
+        .filter(|item| !item.trim().is_empty())
+        .flat_map(read)
+        .collect()
+}
+
+/// `C1`, `C1, C2` or `C1 (week dates)`.
+fn ids(item: &str) -> Option<Vec<&str>> {
+    let list = if item.contains('`') {
+        item
+    } else {
+        item.split(['(', '—']).next()?
+    };
+    let words = list.split(|c: char| c.is_whitespace() || matches!(c, ',' | '·' | '*' | '.'));
+    let words: Vec<_> = words.filter(|word| !matches!(*word, "" | "and")).collect();
+    (!words.is_empty() && words.iter().all(|word| is_check_id(word))).then_some(words)
+}
