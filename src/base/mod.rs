@@ -1,6 +1,7 @@
 //! What every other folder stands on: errors, limits, safe text, files, cancellation.
 
 pub mod cancel;
+pub mod child;
 pub mod env;
 pub mod error;
 pub mod file;

@@ -1,0 +1,147 @@
+//! How two snapshots differ.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use super::rules::Rules;
+use super::{Change, ChangeKind, Store, name};
+use crate::base::{Error, Result};
+
+const LINK_MODE: &str = "120000";
+/// Past this many paths a command line may not hold them.
+const PATHS_A_CALL: usize = 500;
+
+/// A file's mode and content, as git names them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Version {
+    mode: String,
+    id: String,
+}
+
+/// A change with both its sides. A side is `None` where the snapshot lacks the file.
+#[derive(Clone, Debug)]
+pub struct Delta {
+    pub change: Change,
+    pub old: Option<Version>,
+    pub new: Option<Version>,
+}
+
+impl Store {
+    pub fn changes(&self, from: &str, to: &str) -> Result<Vec<Change>> {
+        let deltas = self.deltas(from, to)?.into_iter();
+        Ok(deltas.map(|delta| delta.change).collect())
+    }
+
+    pub fn deltas(&self, from: &str, to: &str) -> Result<Vec<Delta>> {
+        self.compare((from, &*self.rules(from)?), (to, &*self.rules(to)?))
+    }
+
+    /// Leaves out the files that only came into view, or went out of it.
+    pub(super) fn compare(&self, from: (&str, &Rules), to: (&str, &Rules)) -> Result<Vec<Delta>> {
+        if from.0 == to.0 {
+            return Ok(Vec::new());
+        }
+        let root = &self.project.root;
+        let exists = |path: &str| fs::symlink_metadata(root.join(name::path(path))).is_ok();
+        let raw = self.git.run(&["diff-tree", "-r", "-z", from.0, to.0])?;
+        let mut fields = name::split(&raw);
+        let mut deltas = Vec::new();
+        while let (Some(header), Some(path)) = (fields.next(), fields.next()) {
+            let header: Vec<_> = header.trim_start_matches(':').split(' ').collect();
+            let [old_mode, new_mode, old_id, new_id, _] = header[..] else {
+                return Err(Error::failure(format!("git diff-tree printed {header:?}")));
+            };
+            let (old, new) = (Version::of(old_mode, old_id), Version::of(new_mode, new_id));
+            let kind = match (&old, &new) {
+                _ if from.1.hides(root, &path) => continue,
+                (None, _) => ChangeKind::Added,
+                (_, None) if to.1.skips(&path) => ChangeKind::Modified,
+                (_, None) if to.1.hides(root, &path) && exists(&path) => continue,
+                (_, None) => ChangeKind::Removed,
+                _ => ChangeKind::Modified,
+            };
+            let change = Change { path, kind };
+            deltas.push(Delta { change, old, new });
+        }
+        Ok(deltas)
+    }
+
+    /// Every file of a snapshot.
+    pub fn versions(&self, tree: &str) -> Result<BTreeMap<String, Version>> {
+        let listing = self.git.run(&["ls-tree", "-r", "-z", tree])?;
+        let version = |line: String| {
+            let (header, path) = line.split_once('\t')?;
+            let (mode, id) = header.split_once(" blob ")?;
+            Some((path.to_owned(), Version::of(mode, id)?))
+        };
+        Ok(name::split(&listing).filter_map(version).collect())
+    }
+
+    /// These changes as a unified diff.
+    pub fn patch(&self, from: &str, to: &str, changes: &[Change]) -> Result<Vec<u8>> {
+        self.diff(&["-p", "-M"], from, to, changes)
+    }
+
+    /// The lines that these changes add and remove, by path. A binary file has no lines.
+    pub fn lines(
+        &self,
+        from: &str,
+        to: &str,
+        changes: &[Change],
+    ) -> Result<BTreeMap<String, (usize, usize)>> {
+        let counts = |line: String| {
+            let (added, rest) = line.split_once('\t')?;
+            let (removed, path) = rest.split_once('\t')?;
+            Some((
+                path.to_owned(),
+                (added.parse().ok()?, removed.parse().ok()?),
+            ))
+        };
+        let listing = self.diff(&["--numstat", "-z"], from, to, changes)?;
+        Ok(name::split(&listing).filter_map(counts).collect())
+    }
+
+    fn diff(&self, form: &[&str], from: &str, to: &str, changes: &[Change]) -> Result<Vec<u8>> {
+        let mut output = Vec::new();
+        for changes in changes.chunks(PATHS_A_CALL) {
+            let args = [&["diff-tree", "-r"], form, &[from, to, "--"]].concat();
+            let paths = changes.iter().map(|change| name::path(&change.path));
+            let args = args.into_iter().map(PathBuf::from).chain(paths);
+            output.extend(self.git.run(&Vec::from_iter(args))?);
+        }
+        Ok(output)
+    }
+}
+
+impl Version {
+    fn of(mode: &str, id: &str) -> Option<Self> {
+        (mode != "000000").then(|| Self {
+            mode: mode.to_owned(),
+            id: id.to_owned(),
+        })
+    }
+}
+
+impl Delta {
+    /// If the file is now a symbolic link: its path, and where it leads.
+    pub(super) fn link(&self, root: &Path) -> Option<(String, String)> {
+        self.new.as_ref().filter(|new| new.mode == LINK_MODE)?;
+        let link = root.join(name::path(&self.change.path));
+        let written = link.parent()?.join(fs::read_link(&link).ok()?);
+        let target = fs::canonicalize(&written).unwrap_or_else(|_| without_dots(&written));
+        let target = target.strip_prefix(root).unwrap_or(&target);
+        let target = name::encode(target.as_os_str().as_encoded_bytes());
+        Some((self.change.path.clone(), target))
+    }
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut path, part| {
+        match part {
+            Component::ParentDir => drop(path.pop()),
+            part => path.push(part),
+        }
+        path
+    })
+}

@@ -1,0 +1,133 @@
+//! Calls the user's `git`: on the project's repository, or sealed off on loopui's own.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::base::child::{self, Output};
+use crate::base::{Env, Error, Result};
+
+/// Enough for the first snapshot of a large project, or for a commit hook that runs tests.
+const TIME_LIMIT: Duration = Duration::from_mins(10);
+
+/// What a git hook passes down, and would point git at another repository than the project's.
+const LOCATORS: [&str; 7] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_PREFIX",
+];
+
+#[derive(Clone)]
+pub struct Git {
+    program: PathBuf,
+    env: Env,
+    root: PathBuf,
+}
+
+impl Git {
+    /// The repository at `root`, with the user's own configuration.
+    pub fn in_project(root: &Path, env: &Env) -> Result<Self> {
+        let program = env.find("git", root).ok_or_else(|| {
+            Error::failure("git is not on PATH").hint("install git: loopui keeps snapshots with it")
+        })?;
+        let env = LOCATORS.into_iter().fold(env.clone(), Env::without);
+        Ok(Self {
+            program,
+            env: env.with("GIT_TERMINAL_PROMPT", "0"),
+            root: root.to_owned(),
+        })
+    }
+
+    /// The same files under the git directory `dir`, with no configuration but that folder's.
+    pub(super) fn sealed(&self, dir: &Path) -> Self {
+        let others = self.env.iter();
+        let others = others.filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"GIT_"));
+        let others: Vec<_> = others.map(|(k, v)| (k.clone(), v.clone())).collect();
+        let env = Env::from(others)
+            .without("XDG_CONFIG_HOME")
+            .with("HOME", dir)
+            .with("GIT_CONFIG_NOSYSTEM", "1")
+            .with("GIT_LITERAL_PATHSPECS", "1")
+            .with("GIT_DIR", dir)
+            .with("GIT_WORK_TREE", &self.root);
+        Self {
+            env,
+            ..self.clone()
+        }
+    }
+
+    #[must_use]
+    pub fn with(&self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        Self {
+            env: self.env.clone().with(name, value.as_ref()),
+            ..self.clone()
+        }
+    }
+
+    pub fn run<S: AsRef<OsStr>>(&self, args: &[S]) -> Result<Vec<u8>> {
+        self.feed(args, b"")
+    }
+
+    /// The one line that the command prints.
+    pub fn line(&self, args: &[&str]) -> Result<String> {
+        Ok(super::name::encode(self.run(args)?.trim_ascii_end()))
+    }
+
+    /// Whether the command succeeds.
+    pub fn holds(&self, args: &[&str]) -> Result<bool> {
+        Ok(self.attempt(args, b"")?.status.success())
+    }
+
+    pub fn feed<S: AsRef<OsStr>>(&self, args: &[S], input: &[u8]) -> Result<Vec<u8>> {
+        let output = self.attempt(args, input)?;
+        if !output.status.success() {
+            Err(failure(args, &output.words()))
+        } else if output.stdout.len() >= child::OUTPUT_BYTES {
+            Err(failure(args, "its output is too large"))
+        } else {
+            Ok(output.stdout)
+        }
+    }
+
+    /// Runs the command, whatever its status.
+    pub fn attempt<S: AsRef<OsStr>>(&self, args: &[S], input: &[u8]) -> Result<Output> {
+        let mut command = child::command(&self.program, &self.env, &self.root);
+        // A file monitor is a program that the repository names, and a daemon that stays.
+        command.args(["-c", "core.fsmonitor="]).args(args);
+        child::run(&mut command, input, TIME_LIMIT).map_err(|why| failure(args, &why.to_string()))
+    }
+}
+
+fn failure<S: AsRef<OsStr>>(args: &[S], why: &str) -> Error {
+    let verb = args.first().map(AsRef::as_ref).unwrap_or_default();
+    Error::failure(format!("git {}: {why}", verb.display()))
+}
+
+/// The places of the repository at a project's root, found without starting git.
+pub struct Repository {
+    /// This checkout's own folder.
+    pub own: PathBuf,
+    /// The folder that all its worktrees share.
+    pub common: PathBuf,
+}
+
+impl Repository {
+    pub fn at(root: &Path) -> Option<Self> {
+        let dot_git = root.join(".git");
+        let pointer = |file: &Path| file.is_file().then(|| fs::read_to_string(file).ok())?;
+        let own = match pointer(&dot_git) {
+            Some(text) => root.join(text.strip_prefix("gitdir:")?.trim()),
+            None => dot_git,
+        };
+        let common = match pointer(&own.join("commondir")) {
+            Some(text) => own.join(text.trim()),
+            None => own.clone(),
+        };
+        own.join("HEAD").exists().then_some(Self { own, common })
+    }
+}

@@ -1,0 +1,87 @@
+//! The lasting index, with a copy in memory that spares git when nothing has changed.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::git::Git;
+use super::scan::Listing;
+use super::stamp::Stamp;
+use super::{Tree, name};
+use crate::base::Result;
+
+pub struct Index {
+    file: PathBuf,
+    /// The file as this process left it. Another may have written it since.
+    stamp: Option<Stamp>,
+    tree: Option<Tree>,
+    files: Listing,
+}
+
+impl Index {
+    pub fn new(dir: &Path) -> Self {
+        Self {
+            file: dir.join("index"),
+            stamp: None,
+            tree: None,
+            files: Listing::new(),
+        }
+    }
+
+    /// The files of the last snapshot. The caller holds the store's lock.
+    pub fn load(&mut self, git: &Git) -> Result<&Listing> {
+        // So any lock of git's own was left by a crash.
+        let _ = fs::remove_file(self.file.with_extension("lock"));
+        let stamp = self.stamp_now();
+        if stamp != self.stamp {
+            let names = git.run(&["ls-files", "-z"])?;
+            self.files = name::split(&names).map(|name| (name, None)).collect();
+            self.files.sort_by(|a, b| a.0.cmp(&b.0));
+            (self.stamp, self.tree) = (stamp, None);
+        }
+        Ok(&self.files)
+    }
+
+    /// Makes the index hold these files as they are now, and no others.
+    pub fn update(&mut self, git: &Git, files: Listing) -> Result<Tree> {
+        let (mut gone, mut fresh) = (Vec::new(), Vec::new());
+        let mut last = self.files.iter().peekable();
+        for (path, stamp) in &files {
+            while let Some((before, _)) = last.next_if(|(before, _)| before < path) {
+                gone.push(before);
+            }
+            let known = last.next_if(|(before, _)| before == path);
+            if stamp.is_none() || known.is_none_or(|(_, before)| before != stamp) {
+                fresh.push(path);
+            }
+        }
+        gone.extend(last.map(|(before, _)| before));
+
+        for (options, paths) in [
+            (&["--force-remove"][..], gone),
+            (&["--add", "--remove", "--replace"], fresh),
+        ] {
+            if !paths.is_empty() {
+                let args = [&["update-index"], options, &["-z", "--stdin"]].concat();
+                git.feed(&args, &name::list(paths))?;
+                self.tree = None;
+            }
+        }
+        let tree = match self.tree.take() {
+            Some(tree) => tree,
+            None => git.line(&["write-tree"])?,
+        };
+        (self.files, self.stamp) = (files, self.stamp_now());
+        Ok(self.tree.insert(tree).clone())
+    }
+
+    /// Starts afresh. An index holds nothing that the files cannot give again.
+    pub fn discard(&mut self) {
+        let _ = fs::remove_file(&self.file);
+        (self.stamp, self.tree) = (None, None);
+        self.files.clear();
+    }
+
+    fn stamp_now(&self) -> Option<Stamp> {
+        fs::metadata(&self.file).ok().as_ref().map(Stamp::of)
+    }
+}

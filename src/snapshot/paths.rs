@@ -1,0 +1,161 @@
+//! What a path's name says of it: a test, a runner's settings, a tool's cache.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::name;
+use crate::base::text;
+
+/// Whether the path is a test, or lies in a folder of tests.
+pub fn is_test(path: &str) -> bool {
+    static TEST: LazyLock<Regex> = LazyLock::new(|| {
+        text::pattern(
+            r"(?x)
+              (^|/) ([Tt]ests?|spec|e2e|cypress|testdata|__tests__|__snapshots__|__mocks__) /
+            | \.Tests?/
+            | (^|/) (tests?|test[_-][^/]*) \.\w+$
+            | [._-] (tests?|spec|cy) \.\w+$
+            | [a-z0-9] (Tests?|Spec|IT) \.(java|kt|scala|cs|fs|php|swift|groovy)$
+            | \.(snap|bats|feature)$",
+        )
+    });
+    TEST.is_match(path)
+}
+
+/// Whether the file decides how tests, linters or builds run. A manifest can.
+pub fn is_runner_setting(path: &str) -> bool {
+    static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+        text::pattern(
+            r"(?x) (^|/) (
+                (GNU)?[Mm]akefile | \.?[Jj]ustfile | Taskfile\.ya?ml | Rakefile | CMakeLists\.txt
+              | package\.json | deno\.jsonc? | bunfig\.toml | biome\.jsonc? | tsconfig[^/]*\.json
+              | (jest|vitest|vite|playwright|cypress|karma|eslint|babel)\.(config|conf|setup)\.\w+
+              | \.(mocharc|eslintrc|nycrc|c8rc)[^/]* | \.eslintignore
+              | conftest\.py | noxfile\.py | pyproject\.toml | setup\.cfg | \.?ruff\.toml
+              | \.?(pytest|tox|mypy)\.ini | \.coveragerc | \.flake8
+              | Cargo\.toml | \.cargo/config(\.toml)? | nextest\.toml | \.?clippy\.toml
+              | \.golangci\.\w+ | pom\.xml | build\.gradle(\.kts)? | [^/]*\.runsettings
+              | \.rspec | \.rubocop\.yml | phpunit\.xml(\.dist)?
+              | \.github/workflows/[^/]+ | \.gitlab-ci\.yml | \.pre-commit-config\.yaml
+            )$",
+        )
+    });
+    SETTING.is_match(path)
+}
+
+/// Whether a tool or an editor keeps this file or folder for itself. Such are never looked at.
+pub(super) fn is_cache(root: &Path, path: &str) -> bool {
+    let base = name::base(path);
+    let has = |relative: &str| root.join(name::path(path)).join(relative).exists();
+    match base {
+        "node_modules"
+        | "__pycache__"
+        | ".pytest_cache"
+        | ".mypy_cache"
+        | ".ruff_cache"
+        | ".hypothesis"
+        | ".tox"
+        | ".nox"
+        | ".venv"
+        | ".coverage"
+        | ".nyc_output"
+        | ".next"
+        | ".nuxt"
+        | ".svelte-kit"
+        | ".turbo"
+        | ".parcel-cache"
+        | ".eslintcache"
+        | ".gradle"
+        | ".dart_tool"
+        | ".zig-cache"
+        | ".terraform"
+        | ".direnv"
+        | ".phpunit.cache"
+        | ".phpunit.result.cache"
+        | ".DS_Store"
+        | ".jj"
+        | ".hg"
+        | ".svn" => true,
+        "venv" | "env" => has("pyvenv.cfg"),
+        "target" => {
+            let folder = root.join(name::path(path));
+            let beside = |manifest| folder.with_file_name(manifest).exists();
+            has(".rustc_info.json")
+                || ["Cargo.toml", "pom.xml", "build.sbt"].map(beside) != [false; 3]
+        }
+        _ => {
+            let starts = [
+                ".aider.chat.",
+                ".aider.input.",
+                ".aider.tags.",
+                ".loopui-",
+                ".#",
+            ];
+            let ends = [".pyc", ".egg-info", ".tsbuildinfo", ".swp", ".swo", "~"];
+            starts.iter().any(|start| base.starts_with(start))
+                || ends.iter().any(|end| base.ends_with(end))
+        }
+    }
+}
+
+/// Whether builds commonly write to a folder of this name. As some projects keep sources there,
+/// it takes an ignore rule to hide it; but that rule counts at once.
+pub(super) fn is_output(path: &str) -> bool {
+    matches!(
+        name::base(path),
+        "target"
+            | "dist"
+            | "build"
+            | "_build"
+            | ".build"
+            | "out"
+            | "bin"
+            | "obj"
+            | "vendor"
+            | "deps"
+            | "coverage"
+            | "htmlcov"
+            | "test-results"
+            | "playwright-report"
+            | ".cache"
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tests_are_told_from_their_lookalikes() {
+        let tests = "tests/a.rs src/x/tests.rs test_x.py a/b_test.go ui/a.spec.tsx run-tests.sh \
+                     src/__tests__/a.js src/FooTest.java App.Tests/A.cs a.snap";
+        for path in tests.split(' ') {
+            assert!(is_test(path), "{path}");
+        }
+        for path in [
+            "src/latest.rs",
+            "contest/a.py",
+            "specs/1/spec.md",
+            "Test.md",
+        ] {
+            assert!(!is_test(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn runner_settings_are_told_from_their_lookalikes() {
+        for path in [
+            "Makefile",
+            "a/conftest.py",
+            "jest.config.mjs",
+            ".cargo/config.toml",
+        ] {
+            assert!(is_runner_setting(path), "{path}");
+        }
+        for path in ["src/config.toml", "package-lock.json", "docs/Makefile.md"] {
+            assert!(!is_runner_setting(path), "{path}");
+        }
+    }
+}

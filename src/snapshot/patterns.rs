@@ -1,0 +1,74 @@
+//! Finds the files that `protect:` patterns match, ignored or not, walking only where they can.
+
+use std::collections::BTreeMap;
+use std::fs::Metadata;
+use std::path::Path;
+
+use walkdir::WalkDir;
+
+use super::restore::obstacle;
+use super::{FORGE, name, paths};
+use crate::base::Globs;
+
+/// Patterns, and how deep they reach under each of the folders where they start.
+pub struct Patterns {
+    globs: Globs,
+    reach: BTreeMap<String, usize>,
+}
+
+impl Patterns {
+    pub fn new(patterns: &[String]) -> Self {
+        let mut reach = BTreeMap::new();
+        for pattern in patterns {
+            let parts = pattern.split('/').filter(|part| !matches!(*part, "" | "."));
+            let parts: Vec<_> = parts.collect();
+            let is_literal = |part: &&&str| !part.contains(['*', '?', '[', '{']);
+            let fixed = parts.iter().take_while(is_literal).count();
+            let depth = match pattern.contains("**") || pattern.contains('{') {
+                true => usize::MAX,
+                false => parts.len() - fixed,
+            };
+            if !parts.contains(&"..") {
+                let deepest = reach.entry(parts[..fixed].join("/")).or_default();
+                *deepest = depth.max(*deepest);
+            }
+        }
+        Self {
+            globs: Globs::new(patterns),
+            reach,
+        }
+    }
+
+    pub fn find(&self, root: &Path) -> Vec<(String, Metadata)> {
+        let starts = self.reach.iter();
+        starts
+            .flat_map(|(start, &depth)| self.walk(root, start, depth))
+            .collect()
+    }
+
+    fn walk(&self, root: &Path, start: &str, depth: usize) -> Vec<(String, Metadata)> {
+        let relative = |entry: &walkdir::DirEntry| {
+            let path = entry.path().strip_prefix(root).unwrap_or(entry.path());
+            name::encode(path.as_os_str().as_encoded_bytes())
+        };
+        let worth_a_look = |entry: &walkdir::DirEntry| {
+            let path = relative(entry);
+            let is_aside = path == FORGE || entry.file_name() == ".git";
+            let in_reach = entry.depth() < depth || self.globs.matches(&path);
+            entry.depth() == 0 || (in_reach && !is_aside && !paths::is_cache(root, &path))
+        };
+        // Links are not followed: one that stands for the pattern's folder is itself protected.
+        let start = obstacle(root, start).unwrap_or(start);
+        let walk = WalkDir::new(root.join(name::path(start))).follow_root_links(false);
+        let entries = walk.into_iter().filter_entry(worth_a_look).flatten();
+        entries
+            .filter(|entry| entry.file_type().is_file() || entry.file_type().is_symlink())
+            .filter_map(|entry| {
+                let path = relative(&entry);
+                let stands_in = entry.depth() == 0 && entry.file_type().is_symlink();
+                let wanted = stands_in || self.globs.matches(&path);
+                Some((path, wanted.then(|| entry.metadata().ok())??))
+            })
+            .collect()
+    }
+}

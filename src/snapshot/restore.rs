@@ -1,0 +1,224 @@
+//! Writes old versions back into the project, saving whatever they replace.
+
+use std::fs::{self, Metadata};
+use std::io;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Component, Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::{Store, name};
+use crate::base::{At, Error, Result, file};
+
+/// What a path is to hold.
+pub(super) enum Content {
+    File { bytes: Vec<u8>, executable: bool },
+    Link(PathBuf),
+}
+
+impl Content {
+    pub fn read(path: &Path) -> Result<Self> {
+        let found = fs::symlink_metadata(path).at("read", path)?;
+        if found.is_symlink() {
+            return fs::read_link(path).map(Self::Link).at("read", path);
+        }
+        Ok(Self::File {
+            bytes: fs::read(path).at("read", path)?,
+            executable: is_executable(&found),
+        })
+    }
+}
+
+pub(super) fn is_executable(file: &Metadata) -> bool {
+    file.permissions().mode() & 0o100 != 0
+}
+
+impl Store {
+    /// Gives `paths` their content in `tree`, removing those that it lacks, unless it could not
+    /// have seen them. What is replaced is saved under `rescue` first.
+    pub fn restore(&mut self, tree: &str, paths: &[String], rescue: &Path) -> Result<()> {
+        let mut writer = Writer::new(&self.project.root, rescue);
+        self.restore_with(&mut writer, tree, paths)
+    }
+
+    /// Restores each tree's paths, and returns the one folder that holds all that was replaced.
+    pub fn restore_each<'a>(
+        &mut self,
+        trees: impl IntoIterator<Item = (&'a str, &'a [String])>,
+    ) -> Result<Option<PathBuf>> {
+        let mut writer = Writer::new(&self.project.root, &self.project.rescue());
+        for (tree, paths) in trees {
+            self.restore_with(&mut writer, tree, paths)?;
+        }
+        Ok(writer.saved)
+    }
+
+    fn restore_with(&self, writer: &mut Writer, tree: &str, paths: &[String]) -> Result<()> {
+        let _lock = self.lock()?;
+        let (rules, versions) = (self.rules(tree)?, self.versions(tree)?);
+        let (kept, gone): (Vec<_>, Vec<_>) = paths.iter().partition(|p| versions.contains_key(*p));
+
+        // All of it comes out of git before the project is touched.
+        let stage = tempfile::tempdir_in(&self.dir).at("write to", &self.dir)?;
+        let files = stage.path().join("files");
+        file::private_folder(&files)?;
+        let git = (self.git.with("GIT_WORK_TREE", &files))
+            .with("GIT_INDEX_FILE", stage.path().join("index"));
+        git.run(&["read-tree", tree])?;
+        git.feed(&["checkout-index", "-z", "--stdin"], &name::list(&kept))?;
+
+        for path in gone {
+            if !rules.hides(&self.project.root, path) {
+                writer.remove(path)?;
+            }
+        }
+        for path in kept {
+            writer.write(path, &Content::read(&files.join(name::path(path)))?)?;
+        }
+        Ok(())
+    }
+}
+
+/// Changes files in the project, never through a symbolic link.
+pub(super) struct Writer {
+    root: PathBuf,
+    rescue: PathBuf,
+    /// A numbered folder under `rescue`, once there is something in it.
+    saved: Option<PathBuf>,
+}
+
+impl Writer {
+    pub fn new(root: &Path, rescue: &Path) -> Self {
+        Self {
+            root: root.to_owned(),
+            rescue: rescue.to_owned(),
+            saved: None,
+        }
+    }
+
+    /// Returns where the old version went, if there was one.
+    pub fn write(&mut self, path: &str, content: &Content) -> Result<Option<PathBuf>> {
+        let place = self.place(path)?;
+        if let Some(obstacle) = obstacle(&self.root, path) {
+            self.save(obstacle)?;
+            erase(&self.place(obstacle)?)?;
+        }
+        let saved = self.save(path)?;
+        match content {
+            Content::Link(target) => {
+                erase(&place)?;
+                let folder = place.parent().unwrap_or(&self.root);
+                fs::create_dir_all(folder).at("create", folder)?;
+                symlink(target, &place).at("write", &place)?;
+            }
+            Content::File { bytes, executable } => {
+                if fs::symlink_metadata(&place).is_ok_and(|old| !old.is_file()) {
+                    erase(&place)?;
+                }
+                file::write(&place, bytes)?;
+                set_executable(&place, *executable).at("write", &place)?;
+            }
+        }
+        Ok(saved)
+    }
+
+    /// Removes a file, and the folders that this leaves empty.
+    pub fn remove(&mut self, path: &str) -> Result<Option<PathBuf>> {
+        let place = self.place(path)?;
+        let is_file = fs::symlink_metadata(&place).is_ok_and(|found| !found.is_dir());
+        if !is_file || obstacle(&self.root, path).is_some() {
+            return Ok(None);
+        }
+        let saved = self.save(path)?;
+        erase(&place)?;
+        for folder in name::folders(path).rev() {
+            if fs::remove_dir(self.place(folder)?).is_err() {
+                break;
+            }
+        }
+        Ok(saved)
+    }
+
+    fn place(&self, path: &str) -> Result<PathBuf> {
+        let relative = name::path(path);
+        let is_plain = |part| matches!(part, Component::Normal(_));
+        if path.is_empty() || !relative.components().all(is_plain) {
+            return Err(Error::failure(format!("{path} is not in the project")));
+        }
+        Ok(self.root.join(relative))
+    }
+
+    fn save(&mut self, path: &str) -> Result<Option<PathBuf>> {
+        let place = self.place(path)?;
+        if fs::symlink_metadata(&place).is_err() {
+            return Ok(None);
+        }
+        let folder = match self.saved.take() {
+            Some(folder) => folder,
+            None => fresh_folder(&self.rescue)?,
+        };
+        let copy = self.saved.insert(folder).join(name::path(path));
+        copy_all(&place, &copy).at("save", &place)?;
+        Ok(Some(copy))
+    }
+}
+
+/// A file or link that stands where this path needs a folder.
+pub(super) fn obstacle<'a>(root: &Path, path: &'a str) -> Option<&'a str> {
+    name::folders(path).find(|folder| {
+        fs::symlink_metadata(root.join(name::path(folder))).is_ok_and(|found| !found.is_dir())
+    })
+}
+
+fn fresh_folder(rescue: &Path) -> Result<PathBuf> {
+    let number = |entry: fs::DirEntry| entry.file_name().to_str()?.parse::<u32>().ok();
+    let entries = fs::read_dir(rescue).into_iter().flatten().flatten();
+    let last = entries.filter_map(number).max().unwrap_or(0);
+    let folder = rescue.join((u64::from(last) + 1).to_string());
+    file::private_folder(&folder)?;
+    Ok(folder)
+}
+
+/// Copies a file, a link or a whole folder.
+pub fn copy_all(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir_all(to.parent().unwrap_or(to))?;
+    for entry in WalkDir::new(from).follow_root_links(false) {
+        let entry = entry?;
+        let mut copy = to.to_owned();
+        copy.extend(entry.path().strip_prefix(from).into_iter().flatten());
+        let kind = entry.file_type();
+        if kind.is_dir() {
+            fs::create_dir_all(copy)?;
+        } else if kind.is_symlink() {
+            symlink(fs::read_link(entry.path())?, copy)?;
+        } else if kind.is_file() {
+            let mode = entry.metadata()?.permissions().mode();
+            if mode & 0o400 == 0 {
+                fs::set_permissions(entry.path(), fs::Permissions::from_mode(mode | 0o600))?;
+            }
+            fs::copy(entry.path(), copy)?;
+        }
+    }
+    Ok(())
+}
+
+fn erase(path: &Path) -> Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+    .at("remove", path)
+}
+
+/// Changes only that, so a private file stays private.
+fn set_executable(path: &Path, executable: bool) -> io::Result<()> {
+    let found = fs::metadata(path)?;
+    let mode = found.permissions().mode();
+    let mode = match (is_executable(&found), executable) {
+        (false, true) => mode | (mode & 0o444) >> 2,
+        (true, false) => mode & !0o111,
+        _ => return Ok(()),
+    };
+    fs::set_permissions(path, fs::Permissions::from_mode(mode))
+}

@@ -1,0 +1,110 @@
+//! What a snapshot did not look at. It is kept with the tree, so that the next snapshot looks at
+//! all that this one would have, whatever a turn does to the ignore files.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde::{Deserialize, Serialize};
+
+use super::{name, paths};
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rules {
+    /// The user's global excludes, then the repository's `info/exclude`.
+    pub outer: Arc<IgnoreFile>,
+    /// Each `.gitignore`, by its folder: empty for the root, else with a final slash.
+    pub inner: BTreeMap<String, Arc<IgnoreFile>>,
+    /// Files that a rule ignores, but the project's repository tracks.
+    pub forced: BTreeSet<String>,
+    /// Nested repositories, and what is oversized or unreadable. A folder ends in a slash.
+    pub skipped: BTreeSet<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct IgnoreFile {
+    text: String,
+    #[serde(skip)]
+    compiled: OnceLock<Gitignore>,
+}
+
+impl PartialEq for IgnoreFile {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl IgnoreFile {
+    /// Joins the files, and reuses `last` if it reads the same. Like git, it passes over a file
+    /// that it cannot read.
+    pub fn read(files: &[&Path], last: Option<&Arc<Self>>) -> Arc<Self> {
+        let mut text = String::new();
+        for file in files.iter().filter(|file| file.is_file()) {
+            let bytes = fs::read(file).unwrap_or_default();
+            text.push_str(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
+            text.push('\n');
+        }
+        match last {
+            Some(last) if last.text == text => Arc::clone(last),
+            _ => Arc::new(Self {
+                text,
+                compiled: OnceLock::new(),
+            }),
+        }
+    }
+
+    /// Whether the file ignores this path, if it speaks of it at all.
+    fn verdict(&self, path: &str, is_folder: bool) -> Option<bool> {
+        let compiled = self.compiled.get_or_init(|| {
+            let mut builder = GitignoreBuilder::new(".");
+            for line in self.text.lines() {
+                // Git has no `{a,b}`, and passes over a pattern that it cannot read.
+                let line = line.replace(r"\{", "{").replace(r"\}", "}");
+                let _ = builder.add_line(None, &line.replace('{', r"\{").replace('}', r"\}"));
+            }
+            builder.build().unwrap_or_else(|_| Gitignore::empty())
+        });
+        let found = compiled.matched(path, is_folder);
+        (!found.is_none()).then(|| found.is_ignore())
+    }
+}
+
+impl Rules {
+    /// Whether a rule names this very path; the folders above it are the caller's concern.
+    pub fn names(&self, path: &str, is_folder: bool) -> bool {
+        let depths = path.rmatch_indices('/').map(|(at, _)| at + 1).chain([0]);
+        let mut verdicts = depths.filter_map(|depth| {
+            let (folder, rest) = path.split_at(depth);
+            self.inner.get(folder)?.verdict(rest, is_folder)
+        });
+        let nearest = verdicts.next();
+        nearest.or_else(|| self.outer.verdict(path, is_folder)) == Some(true)
+    }
+
+    pub fn ignores(&self, path: &str, is_folder: bool) -> bool {
+        name::folders(path).any(|folder| self.names(folder, true)) || self.names(path, is_folder)
+    }
+
+    pub fn skips(&self, path: &str) -> bool {
+        self.skipped.contains(path)
+            || name::folders(path).any(|folder| self.skipped.contains(&path[..=folder.len()]))
+    }
+
+    /// Whether a file at this path could have been there unseen.
+    pub fn hides(&self, root: &Path, path: &str) -> bool {
+        let mut parts = name::folders(path).chain([path]);
+        parts.any(|part| paths::is_cache(root, part))
+            || self.skips(path)
+            || (!self.forced.contains(path) && self.ignores(path, false))
+    }
+}
+
+/// Whether any of the paths is in this folder.
+pub fn has_under(paths: &BTreeSet<String>, folder: &str) -> bool {
+    let prefix = format!("{folder}/");
+    let first = paths.range(prefix.clone()..).next();
+    first.is_some_and(|path| path.starts_with(&prefix))
+}

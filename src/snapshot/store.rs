@@ -1,0 +1,187 @@
+//! loopui's own git directory: taking snapshots, and forgetting old ones.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::git::Git;
+use super::index::Index;
+use super::protect::Protected;
+use super::rules::Rules;
+use super::scan::Scan;
+use super::upstream::Upstream;
+use super::{Fingerprints, Survey, Tree};
+use crate::base::{At, Env, Error, Result, file};
+use crate::project::Project;
+
+const CONFIG: &str = "\
+[core]
+\trepositoryformatversion = 0
+\tcompression = 1
+\tprotectHFS = false
+\tprotectNTFS = false
+\tquotePath = false
+[index]
+\tskipHash = true
+\tversion = 4
+";
+
+/// Outranks the project's `.gitattributes`, so that every byte is kept as it is.
+const ATTRIBUTES: &str = "* -text -eol -filter -ident -working-tree-encoding\n";
+
+/// Holds one file for each tree, named after it. The name carries the format's version.
+const RULES: &str = "rules-1";
+
+pub struct Store {
+    pub(super) project: Project,
+    pub(super) dir: PathBuf,
+    pub(super) git: Git,
+    pub(super) protected: Protected,
+    upstream: Upstream,
+    index: Index,
+    /// The latest snapshot that this process took.
+    last: Option<(Tree, Arc<Rules>)>,
+}
+
+impl Store {
+    pub fn open(project: &Project, env: &Env) -> Result<Self> {
+        let dir = project.records().join("snapshots");
+        let git = Git::in_project(&project.root, env)?;
+        Ok(Self {
+            project: project.clone(),
+            git: git.sealed(&dir),
+            protected: Protected::new(&project.root, dir.join("protected")),
+            upstream: Upstream::new(git, env),
+            index: Index::new(&dir),
+            last: None,
+            dir,
+        })
+    }
+
+    /// Takes a snapshot under the ignore rules as they were at `since`, and fingerprints whatever
+    /// `protect` matches, ignored or not, keeping its content. Tool caches are left out of both.
+    pub fn survey(&mut self, since: Option<&str>, protect: &[String]) -> Result<Survey> {
+        let _lock = self.lock()?;
+        let before = since.map(|tree| self.rules(tree)).transpose()?;
+        let (tree, rules) = self.take(before.as_deref())?;
+        if !(self.last.as_ref()).is_some_and(|last| last.0 == tree && last.1 == rules) {
+            self.save_rules(&tree, &rules)?;
+        }
+        let deltas = match since.zip(before) {
+            Some((since, before)) => self.compare((since, &before), (&tree, &rules))?,
+            None => Vec::new(),
+        };
+        self.last = Some((tree.clone(), Arc::clone(&rules)));
+        let root = &self.project.root;
+        Ok(Survey {
+            tree,
+            links: deltas.iter().filter_map(|it| it.link(root)).collect(),
+            changes: deltas.into_iter().map(|delta| delta.change).collect(),
+            fingerprints: self.protected.fingerprints(protect)?,
+            skipped: rules.skipped.iter().cloned().collect(),
+            branch: self.project.current_branch(),
+        })
+    }
+
+    /// A snapshot for someone who only looks, perhaps in the middle of a turn: it alters nothing
+    /// that a later survey goes by.
+    pub fn glance(&mut self, since: &str) -> Result<Tree> {
+        let _lock = self.lock()?;
+        let before = self.rules(since)?;
+        let (tree, rules) = self.take(Some(&before))?;
+        if !self.has(&tree) {
+            self.save_rules(&tree, &rules)?;
+        }
+        Ok(tree)
+    }
+
+    /// Forgets everything that is not in `trees`, `fingerprints` or the last snapshot.
+    pub fn prune(&mut self, trees: &[&str], fingerprints: &Fingerprints) -> Result<()> {
+        let _lock = self.lock()?;
+        let last = self.last.as_ref().map(|last| last.0.as_str());
+        let kept = trees.iter().copied().chain(last);
+        let kept: BTreeSet<&str> = kept.filter(|tree| self.has(tree)).collect();
+        sweep(&self.dir.join(RULES), |tree| kept.contains(tree))?;
+        self.protected.prune(fingerprints)?;
+        // Objects are never packed, so this reaches all of them.
+        let args = ["prune", "--expire=now"].into_iter().chain(kept);
+        self.git.run(&Vec::from_iter(args)).map(drop)
+    }
+
+    fn take(&mut self, before: Option<&Rules>) -> Result<(Tree, Arc<Rules>)> {
+        // A file may change under git's hands, or a power cut may have torn the index.
+        self.try_take(before).or_else(|_| {
+            self.index.discard();
+            self.try_take(before)
+        })
+    }
+
+    fn try_take(&mut self, before: Option<&Rules>) -> Result<(Tree, Arc<Rules>)> {
+        let root = &self.project.root;
+        let mut rules = Rules {
+            outer: self.upstream.excludes(root, before.map(|it| &it.outer)),
+            ..Rules::default()
+        };
+        let state = self.project.state.parent().unwrap_or(&self.project.state);
+        let scan = Scan {
+            root,
+            state: &fs::canonicalize(state).at("read", state)?,
+            before,
+            tracked: self.upstream.tracked(root)?,
+            last: self.index.load(&self.git)?,
+            began: SystemTime::now(),
+        };
+        let files = scan.run(&mut rules)?;
+        Ok((self.index.update(&self.git, files)?, Arc::new(rules)))
+    }
+
+    /// Creates the git directory if need be, and keeps other processes out until dropped.
+    pub(super) fn lock(&self) -> Result<File> {
+        file::private_folder(&self.dir)?;
+        let path = self.dir.join("lock");
+        let lock = File::create(&path).at("create", &path)?;
+        lock.lock().at("lock", &path)?;
+        if !self.dir.join("HEAD").exists() {
+            for folder in ["objects", "refs", RULES] {
+                file::private_folder(&self.dir.join(folder))?;
+            }
+            file::write(&self.dir.join("config"), CONFIG)?;
+            file::write(&self.dir.join("info/attributes"), ATTRIBUTES)?;
+            file::write(&self.dir.join("HEAD"), "ref: refs/heads/none\n")?;
+        }
+        Ok(lock)
+    }
+
+    fn has(&self, tree: &str) -> bool {
+        self.dir.join(RULES).join(tree).is_file()
+    }
+
+    pub(super) fn rules(&self, tree: &str) -> Result<Arc<Rules>> {
+        if let Some((_, rules)) = self.last.as_ref().filter(|last| last.0 == tree) {
+            return Ok(Arc::clone(rules));
+        }
+        let bytes = fs::read(self.dir.join(RULES).join(tree)).unwrap_or_default();
+        serde_json::from_slice(&bytes).map_err(|_| {
+            let place = self.dir.display();
+            Error::failure(format!("snapshot {tree} is no longer in {place}"))
+        })
+    }
+
+    fn save_rules(&self, tree: &str, rules: &Rules) -> Result<()> {
+        let path = self.dir.join(RULES).join(tree);
+        let json = serde_json::to_vec(rules).map_err(Into::into);
+        file::write(&path, json.at("write", &path)?)
+    }
+}
+
+/// Removes the files in `folder` whose names are not wanted.
+pub(super) fn sweep(folder: &Path, wanted: impl Fn(&str) -> bool) -> Result<()> {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if !entry.file_name().to_str().is_some_and(&wanted) {
+            fs::remove_file(entry.path()).at("remove", &entry.path())?;
+        }
+    }
+    Ok(())
+}
