@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::Agent;
 use super::event::Event;
+use super::{Agent, Diagnosis};
 use crate::base::env::INSIDE;
 use crate::base::{At, Env, Result, file};
 use crate::keeper::Job;
@@ -17,8 +17,25 @@ const ARGUMENT_BYTES: usize = 96 * 1024;
 pub trait Adapter: Sync + fmt::Debug {
     fn profile(&self) -> Profile;
 
-    /// What [`Access::Edit`] comes to on this machine.
-    fn permissions(&self, env: &Env) -> &'static str;
+    /// What [`Access::Edit`] allows, sandbox aside.
+    fn permissions(&self) -> &'static str {
+        "edits the project and runs commands"
+    }
+
+    /// What [`Access::Edit`] runs its commands in on this machine. It may start a process.
+    fn sandbox(&self, _args: &[String], _env: &Env) -> Sandbox {
+        Sandbox::None
+    }
+
+    /// What the CLI itself says of its login, if it can be asked.
+    fn login(&self, _env: &Env) -> Option<Diagnosis> {
+        None
+    }
+
+    /// Why it would refuse to start like this.
+    fn objection(&self, _access: Access, _args: &[String], _env: &Env) -> Option<Diagnosis> {
+        None
+    }
 
     fn launch(&self, order: &Order<'_>) -> Result<Launch>;
 
@@ -32,9 +49,28 @@ pub trait Adapter: Sync + fmt::Debug {
 pub struct Profile {
     /// Also its program's.
     pub name: &'static str,
-    pub install: &'static str,
-    pub tokens: bool,
+    /// The command that installs it.
+    pub package: &'static str,
+    /// The version that the tests run.
+    pub tested: &'static str,
+    /// A turn can run in its own interface, not only one-shot.
+    pub interactive: bool,
+    /// It reports money as well as tokens.
     pub cost: bool,
+    /// Why it has no veto.
+    pub unguarded: Option<&'static str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Sandbox {
+    None,
+    /// It has one, which this step would make available.
+    Absent(&'static str),
+    /// It has one that it insists on, and that fails in these words.
+    Broken(String),
+    /// This step would let it reach the network.
+    Offline(&'static str),
+    Online,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,7 +134,7 @@ impl<'a> Order<'a> {
     }
 
     /// This binary, for the CLI to call back.
-    pub fn loopui(&self) -> Result<PathBuf> {
+    fn loopui(&self) -> Result<PathBuf> {
         let path = std::env::current_exe().at("find", "loopui".as_ref())?;
         // Linux marks the name of a binary that an upgrade has replaced.
         let replaced = path.to_str().and_then(|it| it.strip_suffix(" (deleted)"));
@@ -129,8 +165,8 @@ pub struct Launch {
     pub streams: bool,
     /// Files in which it writes events.
     pub follows: Vec<PathBuf>,
-    /// Folders that it leaves in the project, to be removed unless they were there before.
-    pub litter: Vec<PathBuf>,
+    /// A folder that it will leave in the project.
+    pub litter: Option<PathBuf>,
 }
 
 impl Launch {
@@ -150,6 +186,15 @@ impl Launch {
 
     pub fn option(self, name: &str, value: impl Into<OsString>) -> Self {
         self.args([name.into(), value.into()])
+    }
+
+    /// Adds the prompt, if there is one, after `flag`; joined to it if that ends in `=`.
+    pub fn opening(self, flag: &str, order: &Order<'_>) -> Self {
+        match order.prompt_argument() {
+            prompt if prompt.is_empty() => self,
+            prompt if flag.ends_with('=') => self.args([format!("{flag}{prompt}")]),
+            prompt => self.option(flag, prompt),
+        }
     }
 
     pub fn env(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
@@ -182,6 +227,13 @@ impl Launch {
             }),
             fence: Some(project.fence()),
         }
+    }
+}
+
+/// Removes what [`Launch::litter`] names. Often the CLI has not made it.
+pub fn sweep(litter: Option<&Path>) {
+    if let Some(folder) = litter {
+        let _ = std::fs::remove_dir_all(folder);
     }
 }
 

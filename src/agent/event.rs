@@ -1,8 +1,10 @@
 //! What a CLI reports of its turn, in the same terms for all of them.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
+use regex::Regex;
 use serde_json::Value;
 
 use crate::base::text;
@@ -53,7 +55,7 @@ pub enum Trouble {
 }
 
 impl Trouble {
-    pub fn of_status(status: u64) -> Self {
+    fn of_status(status: u64) -> Self {
         match status {
             401..=404 => Self::Lasting,
             408 | 429 | 500..=599 => Self::Passing,
@@ -69,7 +71,10 @@ impl Trouble {
         if has("insufficient_quota|credit balance|quota exceeded. check your plan") {
             return Self::Lasting;
         }
-        match status.map(Self::of_status) {
+        static STATUS: LazyLock<Regex> =
+            LazyLock::new(|| text::pattern(r"(?:status|code|error)\W{1,6}([45][0-9]{2})\b"));
+        let quoted = || STATUS.captures(&message)?[1].parse().ok();
+        match status.or_else(quoted).map(Self::of_status) {
             Some(known @ (Self::Passing | Self::Lasting)) => known,
             _ if has("unauthorized|authenticat|api key|api_key|/login|log in|sign in") => {
                 Self::Lasting
@@ -165,6 +170,8 @@ mod tests {
             (Some(429), "insufficient_quota", Trouble::Lasting),
             (Some(400), "Credit balance is too low", Trouble::Lasting),
             (Some(400), "prompt is too long", Trouble::Unknown),
+            (None, "unexpected status 401 Unauthorized", Trouble::Lasting),
+            (None, r#"[API Error: {"code":503}]"#, Trouble::Passing),
             (Some(529), "", Trouble::Passing),
             (None, "You’ve hit your usage limit.", Trouble::Passing),
             (None, "Selected model is at capacity.", Trouble::Passing),

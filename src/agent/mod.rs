@@ -6,12 +6,18 @@
 
 mod account;
 mod adapter;
+mod aider;
 mod claude;
+mod codex;
 mod custom;
 mod event;
+mod gemini;
 mod lines;
+mod opencode;
+mod preflight;
 mod presence;
 mod reply;
+mod trial;
 pub mod veto;
 mod watch;
 
@@ -19,7 +25,8 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use self::adapter::{Access, Adapter, Launch, Order};
+use self::adapter::{Access, Adapter, Launch, Order, Sandbox, sweep};
+pub use self::preflight::{Diagnosis, Level, doctor, preflight};
 use self::watch::Watch;
 use crate::base::{At, Cancel, Env, Error, Result, file};
 use crate::keeper::Stopper;
@@ -30,7 +37,13 @@ use crate::shell::safety::Policy;
 use crate::turn::{Ending, Outcome, Role, Usage};
 
 /// In the order in which they are looked for on `PATH`.
-const BUILT_IN: [&dyn Adapter; 1] = [&claude::Claude];
+const BUILT_IN: [&dyn Adapter; 5] = [
+    &claude::Claude,
+    &codex::Codex,
+    &gemini::Gemini,
+    &opencode::Opencode,
+    &aider::Aider,
+];
 
 /// The agent for one role, found and ready to start.
 #[derive(Clone, Debug)]
@@ -109,17 +122,28 @@ impl Agent {
 
     /// What it may do, in one line for a person to approve.
     pub fn permissions(&self) -> String {
-        match (self.adapter(), self.access) {
-            (None, _) => "runs as you, with whatever its command allows",
-            (Some(_), Access::Read) => "reads files and changes nothing",
-            (Some(_), Access::Unchecked) => "SKIPS ALL PERMISSION CHECKS, with no sandbox",
-            (Some(adapter), Access::Edit) => adapter.permissions(&self.env),
-        }
-        .to_owned()
+        let edits = self.adapter().filter(|_| self.access == Access::Edit);
+        self.permissions_in(&edits.map_or(Sandbox::None, |it| it.sandbox(&self.args, &self.env)))
     }
 
+    fn permissions_in(&self, sandbox: &Sandbox) -> String {
+        let Some(adapter) = self.adapter() else {
+            return "runs as you, with whatever its command allows".to_owned();
+        };
+        let confines = match sandbox {
+            Sandbox::None | Sandbox::Absent(_) => "as you, with no sandbox",
+            _ => "in its own sandbox",
+        };
+        match self.access {
+            Access::Read => "reads files and changes nothing".to_owned(),
+            Access::Edit => format!("{}, {confines}", adapter.permissions()),
+            Access::Unchecked => "SKIPS ALL PERMISSION CHECKS, with no sandbox".to_owned(),
+        }
+    }
+
+    /// Every built-in agent does, and a custom one can in its reply.
     pub fn measures_tokens(&self) -> bool {
-        self.adapter().is_none_or(|it| it.profile().tokens)
+        true
     }
 
     pub fn measures_cost(&self) -> bool {
@@ -169,12 +193,8 @@ impl Agent {
             }
         };
 
-        let litter: Vec<_> = launch.litter.iter().filter(|it| !it.exists()).collect();
         let watched = Watch::new(self, &launch, turn, pane).run(&job, cancel, progress);
-        for path in litter {
-            // Usually there is none.
-            let _ = fs::remove_dir_all(path);
-        }
+        sweep(launch.litter.as_deref());
         let (mut outcome, exit) = watched?;
         match (self.adapter(), &outcome.reply) {
             (None, _) => custom::complete(&mut outcome, exit, &reply_file),
@@ -205,15 +225,13 @@ impl Agent {
         let folder = project.records().join("talk");
         file::private_folder(&folder)?;
         let order = Order::write(self, project, &folder, briefing)?;
-        pane.host(
-            &self.job(&adapter.talk(&order), project)?,
-            None,
-            move |signal| {
-                if matches!(signal, Signal::Exited(_)) {
-                    ended();
-                }
-            },
-        )
+        let launch = adapter.talk(&order);
+        pane.host(&self.job(&launch, project)?, None, move |signal| {
+            if matches!(signal, Signal::Exited(_)) {
+                sweep(launch.litter.as_deref());
+                ended();
+            }
+        })
     }
 
     fn adapter(&self) -> Option<&'static dyn Adapter> {
@@ -226,7 +244,7 @@ impl Agent {
     /// Where its program is.
     fn program(&self, project: &Project) -> Result<PathBuf> {
         let (name, install) = match self.adapter().map(Adapter::profile) {
-            Some(profile) => (profile.name, format!(" with `{}`", profile.install)),
+            Some(profile) => (profile.name, format!(" with `{}`", profile.package)),
             None => ("bash", String::new()),
         };
         self.env.find(name, &project.root).ok_or_else(|| {

@@ -13,7 +13,7 @@ const START_UP: Duration = Duration::from_secs(30);
 const AFTERTHOUGHT: Duration = Duration::from_secs(2);
 /// How long a reported end waits for the event with its final message or its error.
 const DETAILS: Duration = Duration::from_secs(5);
-/// Codex waits for a lost network without limit.
+/// A CLI may retry for hours. After this the wait is loopui's, where it shows and has a limit.
 const RETRIES: Duration = Duration::from_mins(5);
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::account::Account;
 use super::adapter::{Adapter, Launch};
-use super::event::Event;
+use super::event::{Event, Trouble};
 use super::lines::{Followed, Lines};
 use super::presence::{End, Presence, Source};
 use super::veto::{self, Vetoes};
@@ -178,7 +178,7 @@ impl<'a> Watch<'a> {
                     reported: text.map(str::to_owned),
                     unanswered_since: now,
                 };
-                progress(Progress::NeedsYou(Some(dialog.quote(self.pane))));
+                progress(Progress::NeedsYou(Some(quote(text, self.pane))));
                 self.dialog = Some(dialog);
             }
         }
@@ -199,14 +199,16 @@ impl<'a> Watch<'a> {
         if let Some(dialog) = &self.dialog {
             let waited = now.duration_since(dialog.unanswered_since);
             if overdue || waited >= self.agent.dialog_timeout {
-                let (name, quote) = (self.agent.name(), dialog.quote(self.pane));
+                let name = self.agent.name();
+                let quote = quote(dialog.reported.as_deref(), self.pane);
                 let reason = format!("{name} waited for you: {quote}");
                 return Some(Cause::Ours(Ending::Unusable(reason)));
             }
         }
         if let Some(words) = self.presence.cut_off(now) {
-            self.account.add(Event::failed(None, words));
-            return Some(Cause::Ours(Ending::Limited(None)));
+            self.account
+                .add(Event::Failed(Trouble::Passing, words.to_owned()));
+            return self.account.failure(self.agent.name()).map(Cause::Ours);
         }
         overdue.then_some(Cause::Ours(Ending::TimedOut))
     }
@@ -253,18 +255,17 @@ impl<'a> Watch<'a> {
     }
 }
 
-impl Dialog {
-    fn quote(&self, pane: &Pane) -> String {
-        let on_screen = || {
-            let is_frame = |c| matches!(c, '\u{2500}'..='\u{259f}');
-            last_lines(&pane.text().replace(is_frame, " "), 12)
-        };
-        let quote = text::line(&self.reported.clone().unwrap_or_else(on_screen), 500);
-        if quote.is_empty() {
-            return "it has not begun its turn".to_owned();
-        }
-        quote
+/// A dialog's text on one line: as reported, else from the screen.
+pub fn quote(reported: Option<&str>, pane: &Pane) -> String {
+    let on_screen = || {
+        let is_frame = |c| matches!(c, '\u{2500}'..='\u{259f}');
+        last_lines(&pane.text().replace(is_frame, " "), 12)
+    };
+    let quote = text::line(&reported.map_or_else(on_screen, str::to_owned), 500);
+    if quote.is_empty() {
+        return "it has not begun, and shows nothing".to_owned();
     }
+    quote
 }
 
 fn last_lines(screen: &str, most: usize) -> String {

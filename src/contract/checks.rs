@@ -88,7 +88,9 @@ pub fn read<'a>(outline: &'a Outline<'a>) -> Result<Vec<Row<'a>>, Fault> {
             let message = format!("there are more than {} checks", limits::CHECKS);
             return Err(bullet.fault(message, "let one script run several of them"));
         }
-        let below = outline.document.text(bullet.lines.start + 1..bullet.lines.end);
+        let below = outline
+            .document
+            .text(bullet.lines.start + 1..bullet.lines.end);
         let ticked = boxed.is_some_and(|found| found.0);
         rows.push(Row {
             bullet,

@@ -1,0 +1,188 @@
+//! Claude Code. Interactively it reports by OSC 7501, with details from its hooks, its status
+//! line and its transcript.
+
+mod events;
+
+use serde_json::{Value, json};
+
+use super::adapter::{Access, Adapter, Launch, Order, Profile, Sandbox};
+use super::event::{self, Event, items};
+use super::{Diagnosis, trial};
+use crate::base::{Env, Error, Result, file, limits};
+
+#[derive(Debug)]
+pub struct Claude;
+
+impl Adapter for Claude {
+    fn profile(&self) -> Profile {
+        Profile {
+            name: "claude",
+            package: "npm install -g @anthropic-ai/claude-code",
+            tested: "2.1.358",
+            interactive: true,
+            cost: true,
+            unguarded: None,
+        }
+    }
+
+    fn sandbox(&self, args: &[String], env: &Env) -> Sandbox {
+        let theirs = split_settings(args).0.map(event::json).unwrap_or_default();
+        // Where it cannot start, every command would fail in it.
+        let starts = || {
+            let trial = "--unshare-all --ro-bind / / --dev /dev --proc /proc /bin/sh -c :";
+            env.find("socat", "/".as_ref()).is_some()
+                && trial::run("bwrap", &trial.split(' ').collect::<Vec<_>>(), env).is_ok()
+        };
+        if theirs["sandbox"]["enabled"] == false {
+            Sandbox::None
+        } else if !(cfg!(target_os = "macos") || starts()) {
+            Sandbox::Absent("install bubblewrap and socat, and allow user namespaces")
+        } else if theirs["sandbox"]["network"]["allowedDomains"].is_array() {
+            Sandbox::Online
+        } else {
+            Sandbox::Offline("list the hosts under sandbox.network.allowedDomains in its settings")
+        }
+    }
+
+    fn login(&self, env: &Env) -> Option<Diagnosis> {
+        let said = trial::run("claude", &["auth", "status"], env).err()?;
+        (event::json(&said)["loggedIn"] == false).then(|| {
+            Diagnosis::problem(
+                "login",
+                "claude is not logged in",
+                "run `claude auth login`",
+            )
+        })
+    }
+
+    fn objection(&self, access: Access, args: &[String], env: &Env) -> Option<Diagnosis> {
+        if let Some(flag) = args
+            .iter()
+            .find(|arg| matches!(arg.as_str(), "--bare" | "--safe-mode"))
+        {
+            let text =
+                format!("with {flag} claude runs no hooks, so it has no veto and gives no reply");
+            return Some(Diagnosis::problem("agent", text, "take it out of `args`"));
+        }
+        let as_root = rustix::process::geteuid().is_root() && env.text("IS_SANDBOX").is_none();
+        (access == Access::Unchecked && as_root).then(|| {
+            let text = "claude refuses to skip its permission checks as root";
+            Diagnosis::problem(
+                "permissions",
+                text,
+                "set skip_permissions = false, or run as another user",
+            )
+        })
+    }
+
+    fn launch(&self, order: &Order<'_>) -> Result<Launch> {
+        let settings_file = order.folder.join("claude-settings.json");
+        file::write(&settings_file, settings(order)?.to_string())?;
+        // dontAsk, unlike the mode that skips all checks, also works as root.
+        let access: &[&str] = match order.access {
+            Access::Read => &[
+                "--permission-mode=dontAsk",
+                "--tools=Read,Grep,Glob",
+                "--allowedTools=Read,Grep,Glob",
+                "--strict-mcp-config",
+            ],
+            Access::Edit => &[
+                "--permission-mode=dontAsk",
+                "--allowedTools=Bash,Read,Grep,Glob,Edit(./**)",
+            ],
+            Access::Unchecked => &["--dangerously-skip-permissions"],
+        };
+        let launch = if order.one_shot {
+            Launch::streaming(order).args(["--print", "--output-format=stream-json", "--verbose"])
+        } else {
+            Launch::default()
+        };
+        let launch = launch
+            .option("--settings", settings_file)
+            .args(access)
+            .args(["--disallowedTools=AskUserQuestion,EnterPlanMode,ExitPlanMode"])
+            .args(split_settings(&order.choices()).1)
+            // A server left in the background would keep the turn open until its time-out.
+            .env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1")
+            // The pane has no title, and writing one costs requests.
+            .env("CLAUDE_CODE_DISABLE_TERMINAL_TITLE", "1")
+            .unset("CLAUDECODE")
+            .unset("CLAUDE_CODE_CHILD_SESSION");
+        Ok(if order.one_shot {
+            launch
+        } else {
+            launch.opening("--", order)
+        })
+    }
+
+    fn talk(&self, order: &Order<'_>) -> Launch {
+        Launch::default()
+            .args(order.choices())
+            .opening("--", order)
+            .unset("CLAUDECODE")
+    }
+
+    fn read(&self, line: &str) -> Vec<Event> {
+        events::read(line)
+    }
+}
+
+/// The value of a `--settings` among the person's arguments, which would replace ours, and the
+/// other arguments.
+fn split_settings(args: &[String]) -> (Option<&str>, Vec<&str>) {
+    let (mut settings, mut others) = (None, Vec::new());
+    let mut args = args.iter().map(String::as_str);
+    while let Some(arg) = args.next() {
+        match arg.strip_prefix("--settings=") {
+            Some(value) => settings = Some(value),
+            None if arg == "--settings" => settings = args.next(),
+            None => others.push(arg),
+        }
+    }
+    (settings, others)
+}
+
+fn settings(order: &Order<'_>) -> Result<Value> {
+    let mut settings = match order.access {
+        Access::Edit => match Claude.sandbox(order.args, order.env) {
+            Sandbox::Offline(_) | Sandbox::Online => {
+                json!({"sandbox": {"enabled": true, "allowUnsandboxedCommands": false}})
+            }
+            _ => json!({}),
+        },
+        // The person has opted in, in loopui's own settings.
+        Access::Unchecked => json!({"skipDangerousModePermissionPrompt": true}),
+        Access::Read => json!({}),
+    };
+    if let Some(value) = split_settings(order.args).0 {
+        let text = match value.trim_start().starts_with('{') {
+            true => Some(value.to_owned()),
+            false => file::read_text(&order.root.join(value), limits::REPLY_BYTES)?,
+        };
+        let theirs = Some(event::json(&text.unwrap_or_default())).filter(Value::is_object);
+        let theirs = theirs.ok_or_else(|| {
+            Error::usage(format!(
+                "`--settings {value}` in `args` gives no JSON object"
+            ))
+            .hint("give an object, or a file that holds one")
+        })?;
+        json_patch::merge(&mut settings, &theirs);
+    }
+    let command = |command: String| json!({"type": "command", "command": command});
+    let mut hooks = vec![("PreToolUse", order.veto()?)];
+    if !order.one_shot {
+        settings["statusLine"] = command(order.hook()?);
+        for event in ["UserPromptSubmit", "Notification", "Stop", "StopFailure"] {
+            hooks.push((event, order.hook()?));
+        }
+    }
+    for (event, hook) in hooks {
+        let mut all = items(&settings["hooks"][event]).to_vec();
+        all.push(json!({"hooks": [command(hook)]}));
+        json_patch::merge(
+            &mut settings,
+            &json!({"hooks": {event: all}, "disableAllHooks": false}),
+        );
+    }
+    Ok(settings)
+}

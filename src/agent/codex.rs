@@ -1,0 +1,169 @@
+//! Codex. Interactively it reports by OSC 7501. Its session log has the details, and in a
+//! one-shot run the reset of a usage limit.
+
+use serde_json::Value;
+
+use super::adapter::{Access, Adapter, Launch, Order, Profile, Sandbox};
+use super::event::{self, Event, Trouble, entries, items, sum, words};
+use super::trial;
+use crate::base::{Env, Result};
+use crate::turn::Usage;
+
+#[derive(Debug)]
+pub struct Codex;
+
+impl Adapter for Codex {
+    fn profile(&self) -> Profile {
+        Profile {
+            name: "codex",
+            package: "npm install -g @openai/codex",
+            tested: "0.177.3",
+            interactive: true,
+            cost: false,
+            unguarded: None,
+        }
+    }
+
+    fn sandbox(&self, args: &[String], env: &Env) -> Sandbox {
+        if args.iter().any(|arg| arg.contains("danger-full-access")) {
+            return Sandbox::None;
+        }
+        let settings = args.windows(2).filter(|pair| pair[0] == "-c").flatten();
+        let mut trial = vec!["sandbox", "-c", r#"sandbox_mode="workspace-write""#];
+        trial.extend(settings.map(String::as_str));
+        trial.extend([
+            "--",
+            "/bin/sh",
+            "-c",
+            "echo offline=$CODEX_SANDBOX_NETWORK_DISABLED",
+        ]);
+        let said = match trial::run("codex", &trial, env) {
+            Ok(said) if !said.contains("offline=1") => return Sandbox::Online,
+            Ok(_) => String::new(),
+            Err(said) => said,
+        };
+        // Any other failure may only mean that this version words the trial differently.
+        let causes = ["bwrap", "bubblewrap", "namespace", "sandbox_apply"];
+        match said
+            .lines()
+            .find(|line| causes.iter().any(|it| line.contains(it)))
+        {
+            Some(line) => Sandbox::Broken(line.to_owned()),
+            None => Sandbox::Offline(
+                r#"set args = ["-c", "sandbox_workspace_write.network_access=true"]"#,
+            ),
+        }
+    }
+
+    fn launch(&self, order: &Order<'_>) -> Result<Launch> {
+        let hook = |event: &str, command: String| {
+            let command = Value::from(command);
+            format!(r#"hooks.{event}=[{{hooks=[{{type="command",command={command}}}]}}]"#)
+        };
+        let launch = if order.one_shot {
+            Launch::streaming(order).args(["exec", "--json", "--skip-git-repo-check"])
+        } else {
+            // Its server would go on with the turn after the turn was ended.
+            Launch::default().args(["--no-daemon"])
+        };
+        let names_one = |arg: &String| arg == "-s" || arg.starts_with("--sandbox");
+        let access = match order.access {
+            Access::Read => Some("--sandbox=read-only"),
+            Access::Edit if order.args.iter().any(names_one) => None,
+            Access::Edit => Some("--sandbox=workspace-write"),
+            Access::Unchecked => Some("--dangerously-bypass-approvals-and-sandbox"),
+        };
+        let mut choices = order.choices();
+        if order.access != Access::Edit
+            && let Some(at) = choices.iter().position(names_one)
+        {
+            let values = usize::from(!choices[at].contains('='));
+            choices.drain(at..=(at + values).min(choices.len() - 1));
+        }
+        let prompt = match order.one_shot {
+            true => "-".to_owned(),
+            false => order.prompt_argument(),
+        };
+        Ok(launch
+            .args(access)
+            .option("-c", r#"approval_policy="never""#)
+            .option("-c", "check_for_update_on_startup=false")
+            // Or it waits for a lost network until the turn times out.
+            .option("-c", "features.unbounded_connection_retries=false")
+            // Or `exec` skips these hooks, and says nothing.
+            .args(["--dangerously-bypass-hook-trust"])
+            .option("-c", hook("SessionStart", order.hook()?))
+            .option("-c", hook("PreToolUse", order.veto()?))
+            .args(choices)
+            .option("--", prompt))
+    }
+
+    fn talk(&self, order: &Order<'_>) -> Launch {
+        Launch::default()
+            .args(["--no-daemon", "-c", "check_for_update_on_startup=false"])
+            .args(order.choices())
+            .opening("--", order)
+    }
+
+    fn read(&self, line: &str) -> Vec<Event> {
+        let line = event::json(line);
+        if let Some(log) = line["transcript_path"].as_str() {
+            return vec![Event::Follow(log.into()), Event::Began];
+        }
+        let item = &line["item"];
+        let event = match (words(&line["type"]), words(&item["type"])) {
+            ("event_msg", _) => return from_log(&line["payload"]),
+            ("turn.completed", _) => return vec![total(&line["usage"]), Event::Ended],
+            ("turn.started", _) => Event::Began,
+            ("turn.failed", _) => Event::failed(None, words(&line["error"]["message"])),
+            ("error", _) if words(&line["message"]).starts_with("Reconnecting") => {
+                Event::Retrying(words(&line["message"]).to_owned())
+            }
+            ("item.started", "command_execution") => Event::did("shell", item),
+            ("item.completed", "agent_message") => Event::Said(words(&item["text"]).to_owned()),
+            ("item.completed", "file_change") => {
+                let changes = items(&item["changes"]).iter();
+                return changes.map(|change| Event::did("edit", change)).collect();
+            }
+            _ => return Vec::new(),
+        };
+        vec![event]
+    }
+}
+
+fn from_log(entry: &Value) -> Vec<Event> {
+    let error = &entry["error"];
+    match words(&entry["type"]) {
+        "task_started" => vec![Event::Began],
+        "token_count" => entries(&entry["rate_limits"])
+            .filter_map(|(name, it)| {
+                Event::quota(name, it["used_percent"].as_f64(), &it["resets_at"])
+            })
+            .chain([total(&entry["info"]["total_token_usage"])])
+            .collect(),
+        "task_complete" if error.is_null() => {
+            let message = words(&entry["last_agent_message"]).to_owned();
+            vec![Event::Said(message), Event::Ended]
+        }
+        "task_complete" => {
+            let message = words(&error["message"]);
+            let trouble = match (
+                Trouble::of_error(None, message),
+                words(&error["codex_error_info"]),
+            ) {
+                (Trouble::Unknown, "usage_limit_exceeded" | "internal_server_error") => {
+                    Trouble::Passing
+                }
+                (trouble, _) => trouble,
+            };
+            vec![Event::Failed(trouble, message.to_owned())]
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Its input count takes in the cached tokens, and its output count the reasoning.
+fn total(usage: &Value) -> Event {
+    let tokens = sum(usage, &["input_tokens", "output_tokens"]);
+    Event::Total(Usage { tokens, usd: None })
+}

@@ -1,0 +1,119 @@
+//! Gemini CLI, one-shot: its interactive mode marks the end of a turn only to hooks in the
+//! person's own settings.
+
+use std::path::PathBuf;
+
+use super::adapter::{Access, Adapter, Launch, Order, Profile, Sandbox};
+use super::event::{self, Event, Trouble, words};
+use crate::base::{Env, Result, file};
+use crate::turn::Usage;
+
+/// Above the person's own rules, which might allow more.
+const READ_POLICY: &str = r#"
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 998
+
+[[rule]]
+toolName = ["read_file", "read_many_files", "list_directory", "glob", "grep_search"]
+decision = "allow"
+priority = 999
+"#;
+
+/// Below the person's own rules, which might allow less.
+const EDIT_POLICY: &str = r#"
+[[rule]]
+toolName = "run_shell_command"
+decision = "allow"
+allowRedirection = true
+priority = 0
+
+[[rule]]
+toolName = "enter_plan_mode"
+decision = "deny"
+priority = 0
+"#;
+
+/// Elsewhere its sandbox is a container image, without the project's tools.
+const SANDBOXED: bool = cfg!(target_os = "macos");
+
+#[derive(Debug)]
+pub struct Gemini;
+
+impl Adapter for Gemini {
+    fn profile(&self) -> Profile {
+        Profile {
+            name: "gemini",
+            package: "npm install -g @google/gemini-cli",
+            tested: "0.72.0",
+            interactive: false,
+            cost: false,
+            unguarded: Some(
+                "takes hooks only from your own settings; docs/agents.md has one to add",
+            ),
+        }
+    }
+
+    fn sandbox(&self, _args: &[String], _env: &Env) -> Sandbox {
+        if SANDBOXED {
+            Sandbox::Online
+        } else {
+            Sandbox::None
+        }
+    }
+
+    fn launch(&self, order: &Order<'_>) -> Result<Launch> {
+        let launch = Launch::streaming(order).args(["--output-format=stream-json"]);
+        let (mode, policy) = match order.access {
+            Access::Read => ("default", READ_POLICY),
+            Access::Edit => ("auto_edit", EDIT_POLICY),
+            Access::Unchecked => return Ok(launch.args(["--yolo"]).args(order.choices())),
+        };
+        let policy_file = order.folder.join("gemini-policy.toml");
+        file::write(&policy_file, policy)?;
+        // Naming a policy hides the person's own, unless they are named too.
+        let home = order.env.get("GEMINI_CLI_HOME").or(order.env.get("HOME"));
+        let theirs = PathBuf::from(home.unwrap_or_default()).join(".gemini/policies");
+        Ok(launch
+            .option("--approval-mode", mode)
+            .option("--policy", theirs)
+            .option("--policy", policy_file)
+            .args((SANDBOXED && order.access == Access::Edit).then_some("--sandbox"))
+            .args(order.choices()))
+    }
+
+    fn talk(&self, order: &Order<'_>) -> Launch {
+        Launch::default()
+            .args(order.choices())
+            .opening("--prompt-interactive=", order)
+    }
+
+    fn read(&self, text: &str) -> Vec<Event> {
+        let refusals = [
+            "Gemini CLI is not running in a trusted",
+            "Please set an Auth method",
+        ];
+        if refusals.iter().any(|start| text.starts_with(start)) {
+            return vec![Event::Failed(Trouble::Lasting, text.to_owned())];
+        }
+        let line = event::json(text);
+        match words(&line["type"]) {
+            "init" => vec![Event::Began],
+            "message" if line["role"] == "assistant" => {
+                vec![Event::Saying(words(&line["content"]).to_owned())]
+            }
+            "tool_use" => vec![Event::did(words(&line["tool_name"]), &line["parameters"])],
+            "error" => vec![Event::Note(words(&line["message"]).to_owned())],
+            "result" => {
+                let tokens = line["stats"]["total_tokens"].as_u64();
+                let end = match line["status"] == "success" {
+                    true => Event::Ended,
+                    false => Event::failed(None, words(&line["error"]["message"])),
+                };
+                vec![Event::Total(Usage { tokens, usd: None }), end]
+            }
+            _ => Vec::new(),
+        }
+    }
+}

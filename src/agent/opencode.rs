@@ -1,0 +1,117 @@
+//! opencode, one-shot: interactively a failed turn and a finished one look the same. A plugin,
+//! loaded for this launch alone, brings the veto.
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::adapter::{Access, Adapter, Launch, Order, Profile};
+use super::event::{self, Event, Trouble, sum, words};
+use crate::base::{Error, Result, file};
+use crate::turn::Usage;
+
+const PLUGIN: &str = include_str!("../../assets/opencode-plugin.mjs");
+const CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
+/// Its own `plan` agent has a shell.
+const READER: &str = "loopui-read-only";
+
+#[derive(Debug)]
+pub struct Opencode;
+
+impl Adapter for Opencode {
+    fn profile(&self) -> Profile {
+        Profile {
+            name: "opencode",
+            package: "npm install -g opencode-ai",
+            tested: "1.19.5",
+            interactive: false,
+            cost: true,
+            unguarded: None,
+        }
+    }
+
+    fn launch(&self, order: &Order<'_>) -> Result<Launch> {
+        let access: &[&str] = match order.access {
+            Access::Read => &["--agent", READER],
+            Access::Edit => &[],
+            Access::Unchecked => &["--auto"],
+        };
+        Ok(Launch::streaming(order)
+            // With no title it spends a request on writing one.
+            .args(["run", "--format=json", "--title=loopui"])
+            .args(access)
+            .args(order.choices())
+            .env(CONFIG, config(order)?.to_string())
+            .env("LOOPUI_HOOK", order.hook()?))
+    }
+
+    fn talk(&self, order: &Order<'_>) -> Launch {
+        Launch::default()
+            .args(order.choices())
+            .opening("--prompt=", order)
+    }
+
+    fn read(&self, line: &str) -> Vec<Event> {
+        let line = event::json(line);
+        let part = &line["part"];
+        match line["type"]
+            .as_str()
+            .unwrap_or(words(&line["hook_event_name"]))
+        {
+            "step_start" => vec![Event::Began],
+            "text" => vec![Event::Said(words(&part["text"]).to_owned())],
+            "tool_use" => vec![Event::did(words(&part["tool"]), &part["state"]["input"])],
+            "step_finish" if part["reason"] != "tool-calls" => vec![spent(part), Event::Ended],
+            "step_finish" | "Spent" => vec![spent(part)],
+            "Retry" => {
+                let next = line["status"]["next"].as_i64();
+                let next = next.and_then(|millis| Timestamp::from_millisecond(millis).ok());
+                let retry = Event::Retrying(words(&line["status"]["message"]).to_owned());
+                next.map(Event::Resets).into_iter().chain([retry]).collect()
+            }
+            "error" => {
+                let (name, data) = (words(&line["error"]["name"]), &line["error"]["data"]);
+                let message = data["message"].as_str().unwrap_or(name);
+                vec![match name {
+                    "ProviderAuthError" => Event::Failed(Trouble::Lasting, message.to_owned()),
+                    _ => Event::failed(data["statusCode"].as_u64(), message),
+                }]
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// The person's own value of the variable, with ours added.
+fn config(order: &Order<'_>) -> Result<Value> {
+    let mut config = event::json(order.env.text(CONFIG).unwrap_or("{}"));
+    if !config.is_object() {
+        return Err(
+            Error::usage(format!("{CONFIG} is not a JSON object")).hint("mend it or unset it")
+        );
+    }
+    let plugin = order.folder.join("opencode-plugin.mjs");
+    file::write(&plugin, PLUGIN)?;
+    let mut plugins = event::items(&config["plugin"]).to_vec();
+    plugins.push(plugin.to_string_lossy().into());
+    let reads = json!({"*": "deny", "glob": "allow", "grep": "allow", "read": "allow"});
+    let ours = json!({
+        "plugin": plugins,
+        // What would ask the person is refused, which should not end the turn.
+        "experimental": {"continue_loop_on_deny": true},
+        "agent": {READER: {"mode": "primary", "permission": reads}},
+    });
+    json_patch::merge(&mut config, &ours);
+    Ok(config)
+}
+
+fn spent(step: &Value) -> Event {
+    let counts = &step["tokens"];
+    let cached = sum(&counts["cache"], &["read", "write"]).unwrap_or_default();
+    let tokens = sum(counts, &["input", "output", "reasoning"]).map(|it| it.saturating_add(cached));
+    let usage = Usage {
+        tokens: counts["total"].as_u64().or(tokens),
+        // It gives 0 for a model whose price it does not know.
+        usd: step["cost"].as_f64().filter(|usd| *usd > 0.0),
+    };
+    Event::Spent(step["id"].as_str().map(str::to_owned), usage)
+}

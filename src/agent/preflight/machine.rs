@@ -1,0 +1,92 @@
+//! Has the machine what a drive needs: git, bash, room on its disks, a way to tell the person?
+
+use std::path::Path;
+
+use super::{Depth, Diagnosis, Site};
+
+const MIB: u64 = 1024 * 1024;
+const DISK_FULL: u64 = 16 * MIB;
+const DISK_LOW: u64 = 1024 * MIB;
+
+pub fn examine(site: &Site<'_>) -> Vec<Diagnosis> {
+    let mut found = vec![git(site)];
+    if site.env.find("bash", &site.project.root).is_none() {
+        found.push(Diagnosis::problem(
+            "checks",
+            "bash is not on PATH, and checks run under it",
+            "install bash, or mend PATH",
+        ));
+    }
+    let disks = [&site.project.root, &site.project.state].map(|path| free_space(path));
+    found.extend(
+        disks
+            .into_iter()
+            .flatten()
+            .min()
+            .map(|(free, path)| disk(free, path)),
+    );
+    found.extend(notices(site));
+    found
+}
+
+fn git(site: &Site<'_>) -> Diagnosis {
+    let root = &site.project.root;
+    if site.env.find("git", root).is_none() {
+        return Diagnosis::problem(
+            "git",
+            "git is not on PATH, and snapshots need it",
+            "install git, or mend PATH",
+        );
+    }
+    let unfinished = [
+        ("MERGE_HEAD", "merge"),
+        ("rebase-merge", "rebase"),
+        ("rebase-apply", "rebase"),
+        ("CHERRY_PICK_HEAD", "cherry-pick"),
+    ];
+    let git = root.join(".git");
+    if let Some((_, what)) = unfinished.iter().find(|(mark, _)| git.join(mark).exists()) {
+        return Diagnosis::warning(
+            "git",
+            format!("a {what} is under way"),
+            "finish it or abort it first",
+        );
+    }
+    Diagnosis::ok(
+        "git",
+        match &site.project.branch {
+            Some(branch) => format!("on branch {branch}"),
+            None if git.exists() => "on no branch".to_owned(),
+            None => "no repository; snapshots and undo work all the same".to_owned(),
+        },
+    )
+}
+
+/// On the disk that holds `path`, or would.
+fn free_space(path: &Path) -> Option<(u64, &Path)> {
+    let disk = path
+        .ancestors()
+        .find_map(|it| rustix::fs::statvfs(it).ok())?;
+    // Some network and virtual file systems give no size at all.
+    (disk.f_blocks > 0).then(|| (disk.f_bavail.saturating_mul(disk.f_frsize), path))
+}
+
+fn disk(free: u64, path: &Path) -> Diagnosis {
+    let low = format!("only {} MiB are free for {}", free / MIB, path.display());
+    match free {
+        ..DISK_FULL => Diagnosis::problem("disk", low, "free some disk space"),
+        DISK_FULL..DISK_LOW => Diagnosis::warning("disk", low, "free some before a long drive"),
+        _ => Diagnosis::ok("disk", format!("{} GiB free", free / MIB / 1024)),
+    }
+}
+
+fn notices(site: &Site<'_>) -> Option<Diagnosis> {
+    let thorough = site.depth == Depth::Thorough;
+    let Some(command) = &site.settings.notify.command else {
+        return thorough.then(|| Diagnosis::ok("notices", "no [notify] command is set"));
+    };
+    Some(Diagnosis::ok(
+        "notices",
+        format!("[notify] command runs `{command}`"),
+    ))
+}

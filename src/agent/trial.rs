@@ -1,0 +1,77 @@
+//! Tries a CLI out, with no prompt and so at no cost.
+
+use std::io::{Read, Seek};
+use std::os::fd::OwnedFd;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use crate::base::{Env, Result, text};
+use crate::keeper::{self, Exit, Job};
+use crate::pane::{Pane, Signal};
+
+const PATIENCE: Duration = Duration::from_secs(30);
+/// A CLI may call itself idle just before it opens a dialog.
+const SETTLE: Duration = Duration::from_secs(1);
+
+/// Runs a short command, and returns what it printed: as an error if it failed.
+pub fn run(program: &str, args: &[&str], env: &Env) -> Result<String, String> {
+    let attempt = || -> Result<_, Box<dyn std::error::Error>> {
+        let scratch = tempfile::tempdir()?;
+        let found = env
+            .find(program, scratch.path())
+            .ok_or("it is not on PATH")?;
+        let job = Job {
+            argv: [found.into()]
+                .into_iter()
+                .chain(args.iter().map(Into::into))
+                .collect(),
+            dir: scratch.path().to_owned(),
+            env: env.clone(),
+            fence: None,
+        };
+        let mut output = tempfile::tempfile()?;
+        let sink = || output.try_clone().map(OwnedFd::from);
+        let kept = keeper::spawn(&job, sink()?, sink()?)?;
+        let (stopper, (_running, ended)) = (kept.stopper(), mpsc::channel::<()>());
+        std::thread::spawn(move || {
+            let _ = ended.recv_timeout(PATIENCE);
+            stopper.stop();
+        });
+        let exit = kept.wait()?;
+        let mut bytes = Vec::new();
+        output.rewind()?;
+        output.take(64 * 1024).read_to_end(&mut bytes)?;
+        Ok((exit, text::plain(&String::from_utf8_lossy(&bytes))))
+    };
+    match attempt().map_err(|error| error.to_string())? {
+        (Exit::Code(0), said) => Ok(said),
+        (_, said) => Err(said),
+    }
+}
+
+/// Opens an interactive CLI in a pane that nobody sees, and closes it again. Returns what it
+/// showed in place of its prompt, if anything.
+pub fn first_dialog(job: &Job) -> Result<Option<String>> {
+    let pane = Pane::new(|| {});
+    let (sender, signals) = mpsc::channel();
+    let stopper = pane.host(job, None, move |signal| drop(sender.send(signal)))?;
+    let (mut patience, mut ready, mut exited) = (PATIENCE / 2, false, false);
+    let mut reported = None;
+    while !exited && let Ok(signal) = signals.recv_timeout(patience) {
+        match signal {
+            Signal::Report(report) if report.state == "blocked" => {
+                (patience, reported) = (SETTLE, Some(report.message));
+            }
+            Signal::Report(report) if report.state == "idle" => (patience, ready) = (SETTLE, true),
+            Signal::Report(_) | Signal::Unattended => {}
+            Signal::Exited(_) => (exited, ready) = (true, false),
+        }
+    }
+    let dialog = (!ready || reported.is_some())
+        .then(|| super::watch::quote(reported.flatten().as_deref(), &pane));
+    stopper.stop();
+    while !exited {
+        exited = matches!(signals.recv(), Ok(Signal::Exited(_)) | Err(_));
+    }
+    Ok(dialog)
+}
