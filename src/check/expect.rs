@@ -139,10 +139,13 @@ pub fn opens(text: &str) -> bool {
     spelled(text, &ARROWS).is_some() || one(text).is_some()
 }
 
+pub fn is_number(text: &str) -> bool {
+    number(text).is_some_and(|(_, rest)| rest.is_empty())
+}
+
 /// Compares two decimal numbers; `None` if either is something else.
 pub fn compare(left: &str, right: &str) -> Option<Ordering> {
-    let whole = |text| number(text).is_some_and(|(_, rest)| rest.is_empty());
-    if !whole(left) || !whole(right) {
+    if !is_number(left) || !is_number(right) {
         return None;
     }
     match (left.parse::<i128>(), right.parse::<i128>()) {

@@ -6,6 +6,8 @@ use super::{Binding, Check, Probe, expect, placeholder, span};
 use crate::base::text;
 
 const LABEL_CHARS: usize = 200;
+/// Linux passes no argument of more than twice this.
+const COMMAND_BYTES: usize = 64 * 1024;
 const MOST_REPEATS: u32 = 1_000;
 /// A `run:` line may be wrapped over this many more lines.
 const MOST_WRAPS: usize = 16;
@@ -302,6 +304,12 @@ fn run_line(value: &str) -> Result<Probe, String> {
 fn probe(command: &str, tail: &str) -> Result<Probe, String> {
     if command.trim().is_empty() {
         return Err("its command is empty; write one between the backticks".into());
+    }
+    if command.len() > COMMAND_BYTES {
+        let limit = COMMAND_BYTES / 1024;
+        return Err(format!(
+            "its command is over the limit of {limit} KiB; move it to a script"
+        ));
     }
     if command.contains('\0') {
         return Err("its command holds a NUL character; take it out".into());

@@ -1,20 +1,26 @@
 //! A check: a command and its expected outcome.
 
+mod evidence;
 mod expect;
 mod grammar;
 pub mod lint;
 mod placeholder;
+mod runner;
 mod span;
+mod verdict;
 
 pub use expect::{Expect, Relation};
 pub use lint::lint;
+pub use runner::{Progress, Run, Runner, log_path};
+pub use verdict::{Outcome, Verdict};
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Cancel, Env, Result};
+use crate::base::Env;
+use crate::base::env::INSIDE;
+use crate::shell::{Call, Calls, Ends, among};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Check {
@@ -66,78 +72,29 @@ impl Probe {
 
     /// False for `true`, `echo ok`, `x || true` and their like.
     pub fn can_fail(&self) -> bool {
-        todo!()
+        let ends = Ends::of(&self.command);
+        let constant = |call: &Call| {
+            among("echo printf true :", call.program()) && !call.words.iter().any(|it| it.expands)
+        };
+        let by = |expect: &Expect| match expect {
+            Expect::Exit(0) => ends.badly,
+            Expect::Exit(_) | Expect::Fails => ends.well,
+            _ => !Calls::of(&self.command).all.iter().all(constant),
+        };
+        match self.expect.as_slice() {
+            [] => ends.badly,
+            all => all.iter().any(by),
+        }
     }
 
     /// The first variable that the command reads, and neither it nor `env` sets.
-    pub fn unset_variable(&self, _env: &Env) -> Option<String> {
-        todo!()
+    pub fn unset_variable(&self, env: &Env) -> Option<String> {
+        if !self.command.contains('$') {
+            return None;
+        }
+        let calls = Calls::of(&self.command);
+        let mut free = calls.free_variables().into_iter();
+        free.find(|&name| env.get(name).is_none() && name != INSIDE)
+            .map(str::to_owned)
     }
-}
-
-/// What one run of a check showed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Verdict {
-    pub outcome: Outcome,
-    /// The line that a person would want: the counts and the first failure.
-    pub headline: String,
-    /// The part of the output that explains it, as plain text of at most 4 KiB.
-    pub excerpt: String,
-    /// Equal for two runs whose evidence differs only in noise.
-    pub signature: String,
-    /// Passed and failed, not skipped. `None` where no runner reported, as after a compile error.
-    pub tests_run: Option<u64>,
-    pub duration: Duration,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Outcome {
-    Pass,
-    Fail,
-    /// This program is not on `PATH`.
-    Missing(String),
-    /// This variable is not set, so the command did not run.
-    Unset(String),
-}
-
-#[derive(Clone, Debug)]
-pub struct Runner {
-    pub root: PathBuf,
-    pub env: Env,
-    pub timeout: Duration,
-    /// See [`crate::keeper::Job::fence`].
-    pub fence: Option<PathBuf>,
-    /// Where each check's output is kept, as [`log_path`] names it; the run before stays too.
-    pub logs: Option<PathBuf>,
-}
-
-pub enum Progress<'a> {
-    Started(&'a Check),
-    /// The last lines of the running check's output, as plain text, ten times a second at most.
-    Output(&'a str),
-    Ended(&'a Check, &'a Verdict),
-}
-
-impl Runner {
-    /// Runs the bound ones of `checks` in order, each command once however many checks share it.
-    /// Returns a verdict for each id, up to the moment of a cancel.
-    pub fn run(
-        &self,
-        _checks: &[Check],
-        _cancel: &Cancel,
-        _progress: &mut (dyn FnMut(Progress<'_>) + Send),
-    ) -> Result<Vec<(String, Verdict)>> {
-        todo!()
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Run {
-    Latest,
-    Previous,
-}
-
-pub fn log_path(_logs: &std::path::Path, _id: &str, _run: Run) -> PathBuf {
-    todo!()
 }

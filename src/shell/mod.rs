@@ -1,13 +1,20 @@
 //! Reads shell commands without running them.
 
+mod call;
+mod files;
+mod needs;
+mod parser;
 pub mod safety;
+mod status;
+mod syntax;
+mod word;
+mod wrapper;
 
-/// The files under `root` that a command names, as paths from there.
-pub fn named_files(_command: &str, _root: &std::path::Path) -> Vec<String> {
-    todo!()
-}
+pub use call::{Call, Calls};
+pub use files::{named_files, written_files};
+pub use needs::among;
+pub use status::{Ends, FILTERS};
+pub use syntax::{Joint, Pipeline, Script};
 
-/// The paths that a command writes to, moves or removes, as far as its text shows.
-pub fn written_files(_command: &str) -> Vec<String> {
-    todo!()
-}
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,148 @@
+//! Picks out the part of an output that explains a failure.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::noise::CHATTER;
+use super::{Evidence, log, pattern};
+use crate::base::text;
+
+const EXCERPT_BYTES: usize = 4000;
+const END_BYTES: usize = 1200;
+
+/// A line that names a failed test.
+static FAILED_TEST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^ (?: test \x20 ([^\n]+) \x20 \.\.\. \x20 FAILED | (\S+) \x20 --- \x20 FAILED | ---- \x20 ([^\n]+) \x20 stdout \x20 ----
+            | \x20* (?: FAIL | TIMEOUT | SIG[A-Z]+ ) \x20 \[ [^\]\n]* \] (?: \x20 \( [^)\n]* \) )? \x20 ([^\n]+)
+            | (?: FAILED | ERROR | SUBFAILED \S* ) \x20 ( \S+ \.py [^\n]* )
+            | (?: FAIL | ERROR ) : \x20 (\w+) \x20 \(
+            | \x20+ ● \x20 ([^\n]+) \n\n \x20{4} (?: [^c\s] | c[^o] ) | \x20 FAIL \x20\x20 ( [^\n]+ \x20 > \x20 [^\n]+ )
+            | \x20* --- \x20 FAIL: \x20 (\S+)
+            | \x20* not \x20 ok \x20 \d+ \x20 (?: - \x20 )? ([^\n]+) | \x20* (?: ✖ | \(fail\) ) \x20 ([^\n]+) \x20 [(\[] [\d.]+ ms
+            | \x20+ 1 \) \x20 ([^\n]+) )",
+    )
+});
+
+/// A line that states an error, as compilers and interpreters do.
+static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b (?: error | fatal | panic | ERROR | FATAL ) (?: \[ \w+ \] | \x20 TS\d+ )? : \x20 | (?: Error | Exception ) (?: \x20 \[ \w+ \] )? : \x20
+        | ^ E \x20{3} | ^ \x20+ \d+ : \d+ \x20+ error \x20 | ^ \S+ \. \w+ : \d+ : \d+ : \x20 [^wn] | \b FAIL (?: ED )? \b",
+    )
+});
+
+/// Where the account of a failure begins.
+static ACCOUNT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^ (?: ---- \x20 \S | =+ \x20 (?: FAILURES | ERRORS ) | (?: FAIL | ERROR ) : \x20 | Traceback \x20 | panic: \x20
+            | \x20* (?: ● \x20 | not \x20 ok \x20 | --- \x20 FAIL | FAIL \x20+ \S | ✖ \x20 failing ) | (?: ⎯ )+ \x20 Failed
+            | error (?: \[ \w+ \] )? : \x20 [^t] )",
+    )
+});
+
+/// The first error in a long output, with the lines after it, since the log may leave it out.
+#[derive(Default)]
+pub struct FirstFault(Vec<u8>);
+
+impl FirstFault {
+    pub fn feed(&mut self, batch: &[u8]) {
+        if self.0.is_empty()
+            && let Some(start) = account(batch)
+        {
+            log::fill(&mut self.0, &batch[start..], EXCERPT_BYTES);
+        }
+    }
+
+    pub fn text(&self) -> String {
+        log::readable(&self.0)
+    }
+}
+
+impl Evidence {
+    pub fn failed_test(&self) -> Option<String> {
+        self.texts().find_map(|text| {
+            let found = FAILED_TEST.captures(text.as_bytes())?;
+            let name = found.iter().skip(1).flatten().next()?;
+            Some(String::from_utf8_lossy(name.as_bytes()).into_owned())
+        })
+    }
+
+    /// The first line that states an error.
+    pub fn error(&self) -> Option<&str> {
+        self.line(&ERROR)
+    }
+
+    /// The line that says most about a failure: an error, else a complaint, else the last.
+    pub fn telling(&self) -> Option<&str> {
+        static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?i) \b (?: errors? | fail\w* | panicked | expected | missing | cannot | denied | not \x20 found | no \x20 such | diff \x20 in ) \b",
+            )
+        });
+        self.error()
+            .or_else(|| self.line(&COMPLAINT))
+            .or_else(|| self.last_line())
+    }
+
+    pub fn last_line(&self) -> Option<&str> {
+        self.log
+            .lines()
+            .rfind(|line| line.contains(char::is_alphanumeric))
+    }
+
+    /// The output if it is short; else the account of its first failure, and its end.
+    pub fn excerpt(&self) -> String {
+        static PASSING: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"^ (?: test \x20 [^\n]* \x20 ok | \x20* (?: ✓ | ✔ | PASS | --- \x20 PASS: | === \x20 RUN ) \x20 [^\n]* ) \n",
+            )
+        });
+        if self.log.len() <= END_BYTES {
+            return self.log.trim_matches('\n').to_owned();
+        }
+        let brief = CHATTER.replace_all(self.log.as_bytes(), b"");
+        let brief = PASSING.replace_all(&brief, b"");
+        let brief = String::from_utf8_lossy(&brief);
+        let brief = brief.trim_matches('\n');
+        let from = match account(brief.as_bytes()) {
+            _ if brief.len() <= EXCERPT_BYTES => return brief.to_owned(),
+            _ if !self.fault.is_empty() => &self.fault,
+            Some(start) => &brief[brief.floor_char_boundary(start)..],
+            None => return text::ends(brief, EXCERPT_BYTES),
+        };
+        if self.fault.is_empty() && from.len() <= EXCERPT_BYTES {
+            return from.to_owned();
+        }
+        let start = &from[..from.floor_char_boundary(EXCERPT_BYTES - END_BYTES)];
+        let end = &brief[brief.ceil_char_boundary(brief.len() - END_BYTES)..];
+        let start = start.rsplit_once('\n').map_or(start, |(lines, _)| lines);
+        let end = end.split_once('\n').map_or(end, |(_, lines)| lines);
+        format!("{start}\n[…]\n{end}")
+    }
+
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        [self.fault.as_str(), self.log.as_str()]
+            .into_iter()
+            .filter(|text| !text.is_empty())
+    }
+
+    fn line(&self, regex: &Regex) -> Option<&str> {
+        self.texts().find_map(|text| {
+            let start = line_start(text.as_bytes(), regex.find(text.as_bytes())?.start());
+            text[text.floor_char_boundary(start)..].lines().next()
+        })
+    }
+}
+
+fn account(bytes: &[u8]) -> Option<usize> {
+    let found = ACCOUNT.find(bytes).or_else(|| ERROR.find(bytes))?;
+    Some(line_start(bytes, found.start()))
+}
+
+/// In a very long line, a little before `at`.
+fn line_start(bytes: &[u8], at: usize) -> usize {
+    let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |end| end + 1);
+    start.max(at.saturating_sub(120))
+}

@@ -1,0 +1,230 @@
+use std::time::Duration;
+
+use super::*;
+use crate::check::verdict::End;
+use crate::check::{Check, Outcome, Verdict};
+
+fn judge(expectation: &str, status: i32, stdout: &str, stderr: &str) -> Verdict {
+    let check = Check::parse("C1", &format!("`x` {expectation}"));
+    let expects = &check.probe().unwrap().expect;
+    let mut scan = Scan::new(
+        &expects.iter().collect::<Vec<_>>(),
+        Path::new("/tmp/project"),
+    );
+    scan.feed(Source::Stderr, stderr.as_bytes());
+    for chunk in stdout.as_bytes().chunks(50_000) {
+        scan.feed(Source::Stdout, chunk);
+    }
+    Verdict::of(
+        expects,
+        &End::Status(status),
+        &scan.finish(),
+        Duration::ZERO,
+    )
+}
+
+fn signature(output: &str) -> String {
+    judge("", 1, output, "").signature
+}
+
+#[test]
+fn expectations_decide_and_the_headline_says_why() {
+    for (expectation, status, stdout, stderr, passes, headline) in [
+        ("", 0, "x", "", true, "exit 0"),
+        ("", 1, "", "", false, "exit 1, no output"),
+        ("", 2, "a\nb\n\n", "", false, "exit 2: b"),
+        (
+            "",
+            1,
+            "a\nx.c:3:1: error: y\nb\n",
+            "",
+            false,
+            "x.c:3:1: error: y",
+        ),
+        ("exit 3", 3, "", "", true, "exit 3"),
+        ("exit 3", 0, "", "", false, "got exit 0, wanted exit 3"),
+        ("= 0", 1, "0\n", "", true, "0"),
+        ("= 0", 1, "0\n", "oops", false, "exit 1: oops0"),
+        ("= 0", 0, "  2\n", "", false, "got 2, wanted = 0"),
+        ("= 0", 0, "", "", false, "got no output, wanted = 0"),
+        (
+            "= 0",
+            0,
+            "0\n0\n",
+            "",
+            false,
+            "got \"0 0\", which is not one number, wanted = 0",
+        ),
+        ("= 0, exit 0", 1, "0", "", false, "exit 1: 0"),
+        ("≥ 85.5", 0, "\x1b[1m90\x1b[0m\r\n", "", true, "90"),
+        (
+            "< 1",
+            0,
+            "-inf",
+            "",
+            false,
+            "got \"-inf\", which is not one number, wanted < 1",
+        ),
+        ("empty", 1, "", "", true, "empty"),
+        ("empty", 0, "a\nb", "", false, "wanted no output, got a"),
+        (
+            "empty",
+            2,
+            "",
+            "no such file",
+            false,
+            "exit 2: no such file",
+        ),
+        ("fails", 1, "", "", true, "exit 1, no output"),
+        ("fails", 0, "", "", false, "exit 0, wanted a failure"),
+        (
+            "fails",
+            127,
+            "",
+            "t.sh: gone",
+            false,
+            "could not run (exit 127): t.sh: gone",
+        ),
+        (
+            "fails, contains \"a b\"",
+            1,
+            "",
+            "a \x1b[31mb",
+            true,
+            "exit 1: a b",
+        ),
+        ("contains \"a\"", 1, "a", "", false, "exit 1: a"),
+        ("matches /^b$/", 0, "a\r\nb\r\n", "", true, "matches /^b$/"),
+        (
+            "matches /^b$/",
+            0,
+            "ab",
+            "",
+            false,
+            "wanted output that matches /^b$/, got ab",
+        ),
+        (
+            "passed ≥ 1",
+            0,
+            "fine",
+            "",
+            false,
+            "got no test count, wanted passed ≥ 1: fine",
+        ),
+        (
+            "passed ≥ 5",
+            0,
+            "== 4 passed in 0.1s ==",
+            "",
+            false,
+            "4 passed, wanted passed ≥ 5",
+        ),
+    ] {
+        let verdict = judge(expectation, status, stdout, stderr);
+        let found = (verdict.outcome == Outcome::Pass, verdict.headline.as_str());
+        assert_eq!(found, (passes, headline), "{expectation} on {stdout:?}");
+    }
+}
+
+#[test]
+fn expectations_see_the_middle_and_the_seams_of_a_long_output() {
+    let passes =
+        |expectation, output: &str| judge(expectation, 0, output, "").outcome == Outcome::Pass;
+    let line = format!(
+        "{}needle{}",
+        "y".repeat(BATCH_BYTES - 3),
+        "y".repeat(2 * BATCH_BYTES)
+    );
+    assert!(passes("contains \"needle\"", &line));
+    assert!(!passes("matches /nee$/", &line));
+    assert!(!passes(
+        "matches /^y+z/",
+        &format!("x{}z", "y".repeat(BATCH_BYTES))
+    ));
+    assert!(!passes(
+        "= 1",
+        &format!("1{}x", " ".repeat(2 * VALUE_BYTES))
+    ));
+
+    let flood = "y\n".repeat(BATCH_BYTES * 2);
+    assert!(passes(
+        "passed ≥ 2",
+        &format!("{flood}2 passed in 1s\n{flood}")
+    ));
+    let failing = |error| {
+        judge(
+            "",
+            1,
+            &format!("{flood}error: {error}\n{flood}the end\n"),
+            "",
+        )
+    };
+    let verdict = failing("lost");
+    assert_eq!(verdict.headline, "error: lost");
+    assert!(verdict.excerpt.starts_with("error: lost") && verdict.excerpt.ends_with("the end"));
+    assert!(verdict.excerpt.len() <= 4096);
+    assert_ne!(verdict.signature, failing("found").signature);
+}
+
+#[test]
+fn noise_leaves_the_signature_alone() {
+    for (one, other) in [
+        ("\x1b[31mbad\x1b[0m\r\n", "bad\n"),
+        ("a\nb\n", "b\na\n"),
+        (
+            "==== 1 failed in 9.91s ====",
+            "=== 1 failed in 70.2s (0:01:10) ===",
+        ),
+        ("took 950ms", "took 1m3.5s"),
+        ("✕ adds (3 ms)", "✕ adds"),
+        ("2026-01-31T23:59:59+09:00 x", "2026-02-01T00:00:01+09:00 x"),
+        (
+            "Sat Jan 31 23:59:59 UTC 2026",
+            "Sun Feb  1 00:00:01 UTC 2026",
+        ),
+        ("at 1790000000", "at 1790000007"),
+        ("in /tmp/tmp.a1B2/x", "in /var/folders/zz/T/b"),
+        ("<Week at 0x7f3a2c001d90>", "<Week at 0x7f11aa00ffe0>"),
+        ("refused 127.0.0.1:40123", "refused 127.0.0.1:51999"),
+        (
+            "(pid 7) thread 'a' (81) panicked",
+            "(pid 9123) thread 'a' (9124) panicked",
+        ),
+        ("Using --randomly-seed=1", "Using --randomly-seed=77"),
+        (
+            " --> src/a.rs:9:5\n9 | x\n  | ^",
+            "  --> src/a.rs:10:7\n10 | x\n   | ^",
+        ),
+        ("File \"a.py\", line 3", "File \"a.py\", line 41"),
+        ("/tmp/project/a.js:3\n", "/tmp/project/a.js:4\n"),
+        ("3:TODO x", "5:TODO x"),
+        ("   Compiling a v1.0.0\n    Finished dev\nbad", "bad"),
+        ("..F.\n", "F...\n"),
+        ("10%\r55%\rdone\n", "70%\rdone\n"),
+    ] {
+        assert_eq!(signature(one), signature(other), "{one:?}");
+    }
+}
+
+#[test]
+fn counts_names_and_values_change_the_signature() {
+    for (one, other) in [
+        ("3 failed in 0.5s", "2 failed in 0.5s"),
+        ("FAILED test_5s", "FAILED test_6s"),
+        ("left: 52", "left: 53"),
+        ("got 0xdeadbeef", "got 0xdeadbeee"),
+        ("got 2020-12-31", "got 2021-01-01"),
+        ("got 'a b'", "got 'ab'"),
+        ("a.rs:3\nb.rs:0\n", "a.rs:2\nb.rs:0\n"),
+        ("a.rs:1: unused\na.rs:2: unused\n", "a.rs:1: unused\n"),
+        ("no /tmp/project/a", "no /tmp/project/b"),
+        ("no src/tmp/a", "no src/tmp/b"),
+        ("a 1\nb 2\n", "a 2\nb 1\n"),
+        ("..F\n", ".FF\n"),
+        ("12 skipped", "13 skipped"),
+    ] {
+        assert_ne!(signature(one), signature(other), "{one:?}");
+    }
+    let measured = |output| judge("= 0", 0, output, "").signature;
+    assert_ne!(measured("1790000000"), measured("1790000001"));
+}

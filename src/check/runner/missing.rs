@@ -1,0 +1,111 @@
+//! Notices a program that is not there, even where a `!` or a pipe hides its status.
+//!
+//! bash 4 and later call a handler for each one. Reading the command covers the rest: programs
+//! behind `xargs` or `timeout`, those that a failure left unreached, and the bash 3.2 of macOS.
+
+use std::io::{Read, Write};
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+use super::Runner;
+use crate::base::{Env, text};
+use crate::check::Probe;
+use crate::check::verdict::End;
+use crate::shell::Calls;
+
+/// A start-up file for bash, to which its handler appends a comment for each missing program.
+/// Where no such file can be made, reading the command has to do.
+pub struct Trap(Option<NamedTempFile>);
+
+const HANDLER: &str = r#"command_not_found_handle() {
+  printf '#%s\n' "$1" >>"$loopui_trap"
+  printf 'bash: %s: command not found\n' "$1" >&2
+  return 127
+}
+loopui_trap=$BASH_ENV
+unset BASH_ENV
+"#;
+
+impl Trap {
+    pub fn set(env: &Env) -> Self {
+        let own = env
+            .text("BASH_ENV")
+            .and_then(|path| shlex::try_quote(path).ok());
+        let own = own.map(|path| format!("export BASH_ENV={path}; [ ! -f {path} ] || . {path}\n"));
+        let script = format!("{HANDLER}{}", own.unwrap_or_default());
+        let file = NamedTempFile::with_prefix("loopui-check-").ok();
+        Self(file.filter(|file| file.as_file().write_all(script.as_bytes()).is_ok()))
+    }
+
+    pub fn env(&self, env: &Env) -> Env {
+        match &self.0 {
+            Some(file) => env.clone().with("BASH_ENV", file.path()),
+            None => env.clone(),
+        }
+    }
+
+    /// What the command lacked. It is asked after the run, which may have built or installed it.
+    pub fn caught(&self, probe: &Probe, runner: &Runner) -> Option<End> {
+        let lacks = |program: String| match program.contains('/') {
+            true => (!runner.root.join(&program).exists()).then_some(End::NoFile(program)),
+            false => off_path(&program, &runner.root, &runner.env).map(End::NoProgram),
+        };
+        let needed = || {
+            Calls::of(&probe.command)
+                .needed_programs()
+                .into_iter()
+                .find_map(lacks)
+        };
+        self.first_called().map(End::NoProgram).or_else(needed)
+    }
+
+    fn first_called(&self) -> Option<String> {
+        let mut bytes = Vec::new();
+        self.0
+            .as_ref()?
+            .reopen()
+            .ok()?
+            .take(16 * 1024)
+            .read_to_end(&mut bytes)
+            .ok()?;
+        let lines = String::from_utf8_lossy(&bytes);
+        let mut names = lines.lines().filter_map(|line| line.strip_prefix('#'));
+        names
+            .find(|name| !name.is_empty())
+            .map(|name| text::line(name, 80))
+    }
+}
+
+impl Probe {
+    /// The first program that the command needs and `PATH` lacks, as far as reading it shows.
+    pub fn missing_program(&self, root: &Path, env: &Env) -> Option<String> {
+        let needed = Calls::of(&self.command).needed_programs();
+        needed
+            .iter()
+            .filter(|it| !it.contains('/'))
+            .find_map(|it| off_path(it, root, env))
+    }
+}
+
+/// A program of the command that, by the output, a shell with no handler did not find.
+pub fn named_in(output: &str, probe: &Probe, runner: &Runner) -> Option<End> {
+    if !output.contains(": command not found") {
+        return None;
+    }
+    let calls = Calls::of(&probe.command);
+    let local = calls.all.iter().filter(|call| !call.place.elsewhere);
+    local
+        .map(|call| call.program())
+        .filter(|program| output.contains(&format!(": {program}: command not found")))
+        .find_map(|program| off_path(program, &runner.root, &runner.env))
+        .map(End::NoProgram)
+}
+
+fn off_path(program: &str, root: &Path, env: &Env) -> Option<String> {
+    let exported = env.get(&format!("BASH_FUNC_{program}%%")).is_some();
+    // A start-up file may define functions or change `PATH`.
+    let unknown = env.text("BASH_ENV").is_some() || env.get("PATH").is_none();
+    let absent = !exported && !unknown && env.find(program, root).is_none();
+    absent.then(|| text::line(program, 80))
+}

@@ -1,0 +1,151 @@
+//! Runs checks, and keeps their logs.
+
+mod missing;
+mod process;
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::evidence::Scan;
+use super::{Check, Outcome, Probe, Verdict};
+use crate::base::{At, Cancel, Env, Result, file};
+
+#[derive(Clone, Debug)]
+pub struct Runner {
+    pub root: PathBuf,
+    pub env: Env,
+    pub timeout: Duration,
+    /// See [`crate::keeper::Job::fence`].
+    pub fence: Option<PathBuf>,
+    /// Where each check's output is kept, as [`log_path`] names it; the run before stays too.
+    pub logs: Option<PathBuf>,
+}
+
+pub enum Progress<'a> {
+    Started(&'a Check),
+    /// The last lines of the running check's output, as plain text, ten times a second at most.
+    Output(&'a str),
+    Ended(&'a Check, &'a Verdict),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Run {
+    Latest,
+    Previous,
+}
+
+/// A check and its place in the list.
+type Numbered<'a> = (usize, &'a Check, &'a Probe);
+
+impl Runner {
+    /// Runs the bound ones of `checks` in order, each command once however many checks share it.
+    /// Returns a verdict for each id, up to the moment of a cancel.
+    pub fn run(
+        &self,
+        checks: &[Check],
+        cancel: &Cancel,
+        progress: &mut (dyn FnMut(Progress<'_>) + Send),
+    ) -> Result<Vec<(String, Verdict)>> {
+        let numbered = checks.iter().enumerate();
+        let bound: Vec<_> = numbered
+            .filter_map(|(at, it)| Some((at, it, it.probe()?)))
+            .collect();
+        let mut known = HashMap::new();
+        let mut verdicts = Vec::new();
+        for &(at, check, probe) in &bound {
+            if cancel.is_cancelled() {
+                break;
+            }
+            progress(Progress::Started(check));
+            if !known.contains_key(&at) {
+                let same = |other: &Probe| {
+                    other.command == probe.command && other.timeout == probe.timeout
+                };
+                let sharing = bound
+                    .iter()
+                    .copied()
+                    .filter(|other| same(other.2))
+                    .collect();
+                known.extend(self.settle(probe, sharing, cancel, &mut |text| {
+                    progress(Progress::Output(text))
+                })?);
+            }
+            let Some(verdict) = known.remove(&at) else {
+                break;
+            };
+            progress(Progress::Ended(check, &verdict));
+            verdicts.push((check.id.clone(), verdict));
+        }
+        Ok(verdicts)
+    }
+
+    /// Runs one command until each check that shares it has failed or has all its passes.
+    fn settle(
+        &self,
+        probe: &Probe,
+        mut open: Vec<Numbered<'_>>,
+        cancel: &Cancel,
+        show: &mut dyn FnMut(&str),
+    ) -> Result<Vec<(usize, Verdict)>> {
+        if let Some(variable) = probe.unset_variable(&self.env) {
+            return Ok(open
+                .iter()
+                .map(|it| (it.0, Verdict::unset(variable.clone())))
+                .collect());
+        }
+        let started = Instant::now();
+        let mut settled = Vec::new();
+        let mut runs = 0;
+        while !open.is_empty() {
+            let expects: Vec<_> = open.iter().flat_map(|it| &it.2.expect).collect();
+            let mut scan = Scan::new(&expects, &self.root);
+            let Some(end) = process::run(self, probe, &mut scan, cancel, show)? else {
+                break;
+            };
+            let (evidence, duration) = (scan.finish(), started.elapsed());
+            let end = missing::named_in(&evidence.log, probe, self).unwrap_or(end);
+            runs += 1;
+            for (at, check, probe) in std::mem::take(&mut open) {
+                let mut verdict = Verdict::of(&probe.expect, &end, &evidence, duration);
+                if verdict.outcome == Outcome::Pass && runs < probe.repeat {
+                    open.push((at, check, probe));
+                    continue;
+                }
+                if probe.repeat > 1 {
+                    verdict.headline += &format!(" (run {runs} of {})", probe.repeat);
+                }
+                self.keep(&check.id, &evidence.log)?;
+                settled.push((at, verdict));
+            }
+        }
+        Ok(settled)
+    }
+
+    fn keep(&self, id: &str, log: &str) -> Result<()> {
+        let Some(logs) = &self.logs else {
+            return Ok(());
+        };
+        file::private_folder(logs)?;
+        let latest = log_path(logs, id, Run::Latest);
+        match fs::rename(&latest, log_path(logs, id, Run::Previous)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            moved => moved.at("move", &latest)?,
+        }
+        file::write(&latest, log)
+    }
+}
+
+pub fn log_path(logs: &Path, id: &str, run: Run) -> PathBuf {
+    let safe = |c: &char| c.is_alphanumeric() || matches!(c, '-' | '_');
+    let mut name: String = id.chars().filter(safe).take(48).collect();
+    if name != id {
+        name += &format!(".{:08x}", crc32fast::hash(id.as_bytes()));
+    }
+    logs.join(match run {
+        Run::Latest => format!("{name}.log"),
+        Run::Previous => format!("{name}.previous.log"),
+    })
+}

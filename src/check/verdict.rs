@@ -1,0 +1,217 @@
+//! Holds what a command did against what a check expects.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::evidence::Evidence;
+use super::{Expect, expect};
+use crate::base::text;
+
+const HEADLINE_CHARS: usize = 200;
+
+/// What one run of a check showed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub outcome: Outcome,
+    /// The line that a person would want: the counts and the first failure.
+    pub headline: String,
+    /// The part of the output that explains it, as plain text of at most 4 KiB.
+    pub excerpt: String,
+    /// Equal for two runs whose evidence differs only in noise.
+    pub signature: String,
+    /// Passed and failed, not skipped. `None` where no runner reported, as after a compile error.
+    pub tests_run: Option<u64>,
+    pub duration: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Pass,
+    Fail,
+    /// This program is not on `PATH`.
+    Missing(String),
+    /// This variable is not set, so the command did not run.
+    Unset(String),
+}
+
+/// How a command ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum End {
+    /// As the shell gives it: 128 and up for a signal.
+    Status(i32),
+    TimedOut(Duration),
+    /// It needs this program, which is not on `PATH`.
+    NoProgram(String),
+    /// It needs the program at this path, which a task may yet create.
+    NoFile(String),
+}
+
+impl Verdict {
+    pub fn unset(variable: String) -> Self {
+        let headline = format!("${variable} is not set; export it, or write ${{{variable}:-}}");
+        Self {
+            outcome: Outcome::Unset(variable),
+            excerpt: String::new(),
+            signature: headline.clone(),
+            headline,
+            tests_run: None,
+            duration: Duration::ZERO,
+        }
+    }
+
+    pub(super) fn of(
+        expects: &[Expect],
+        end: &End,
+        evidence: &Evidence,
+        duration: Duration,
+    ) -> Self {
+        let (outcome, headline) = match end {
+            End::NoProgram(name) => (
+                Outcome::Missing(name.clone()),
+                format!("{name} is not on PATH"),
+            ),
+            End::NoFile(path) => (Outcome::Fail, format!("{path} does not exist")),
+            End::TimedOut(limit) => {
+                let limit = humantime::format_duration(*limit);
+                (
+                    Outcome::Fail,
+                    told(format!("timed out after {limit}"), evidence.last_line()),
+                )
+            }
+            End::Status(status) => match complaint(expects, *status, evidence) {
+                Some(complaint) => (Outcome::Fail, complaint),
+                None => (Outcome::Pass, summary(expects, *status, evidence)),
+            },
+        };
+        Self {
+            signature: match outcome {
+                Outcome::Pass => "pass".to_owned(),
+                _ => signature(expects, end, evidence),
+            },
+            outcome,
+            headline: text::line(&headline, HEADLINE_CHARS),
+            excerpt: evidence.excerpt(),
+            tests_run: evidence.counts.run(),
+            duration,
+        }
+    }
+}
+
+fn signature(expects: &[Expect], end: &End, evidence: &Evidence) -> String {
+    let measured = expects
+        .iter()
+        .any(|expect| matches!(expect, Expect::Number(..)));
+    let number = evidence
+        .value()
+        .filter(|value| measured && expect::is_number(value));
+    let facts = format!("{end:?} {number:?} {}", evidence.counts);
+    format!(
+        "{:08x}{:016x}",
+        crc32fast::hash(facts.as_bytes()),
+        evidence.signature()
+    )
+}
+
+/// Why the check fails; `None` if it passes.
+fn complaint(expects: &[Expect], status: i32, evidence: &Evidence) -> Option<String> {
+    // `grep` ends with 1 when it has nothing to show.
+    let quiet_one = status == 1 && evidence.stderr_empty;
+    let allows =
+        |expect: &Expect| quiet_one && matches!(expect, Expect::Number(..) | Expect::Empty);
+    let status_fits = status == 0
+        || expects.iter().any(Expect::is_status)
+        || (!expects.is_empty() && expects.iter().all(allows));
+    if !status_fits {
+        return Some(failure(status, evidence));
+    }
+    let (of_status, of_output): (Vec<_>, Vec<_>) = expects.iter().partition(|it| it.is_status());
+    of_status
+        .into_iter()
+        .chain(of_output)
+        .find_map(|expect| unmet(expect, status, evidence))
+}
+
+fn unmet(expect: &Expect, status: i32, evidence: &Evidence) -> Option<String> {
+    let wanted = |got: &str| format!("got {got}, wanted {expect}");
+    let counts = &evidence.counts;
+    match expect {
+        Expect::Exit(code) if *code == status => None,
+        Expect::Exit(0) => Some(failure(status, evidence)),
+        Expect::Exit(_) => Some(told(wanted(&format!("exit {status}")), evidence.telling())),
+        Expect::Fails => match status {
+            0 if counts.reported() => Some(format!("{counts}, wanted a failure")),
+            0 => Some("exit 0, wanted a failure".to_owned()),
+            126 | 127 => Some(told(
+                format!("could not run (exit {status})"),
+                evidence.telling(),
+            )),
+            _ => None,
+        },
+        Expect::Number(relation, number) => {
+            let value = evidence.value().unwrap_or(&evidence.stdout);
+            match expect::compare(value, number).filter(|_| evidence.value().is_some()) {
+                Some(order) => (!relation.holds(order)).then(|| wanted(value)),
+                None if value.is_empty() => Some(told(wanted("no output"), evidence.telling())),
+                None => Some(wanted(&format!(
+                    "\"{}\", which is not one number",
+                    text::line(value, 60)
+                ))),
+            }
+        }
+        Expect::Empty => (evidence.stdout_bytes > 0).then(|| {
+            let first = evidence.stdout.lines().find(|line| !line.trim().is_empty());
+            format!("wanted no output, got {}", first.unwrap_or("blank lines"))
+        }),
+        Expect::Contains(_) | Expect::Matches(_) => (!evidence.found.contains(expect)).then(|| {
+            let last = evidence.last_line().unwrap_or("no output");
+            format!("wanted output that {expect}, got {last}")
+        }),
+        Expect::Passed(..) if !counts.reported() => {
+            let last = evidence.last_line();
+            let go = last.is_some_and(|line| line.starts_with("ok  \t"));
+            Some(told(
+                wanted("no test count"),
+                if go { Some("go test needs -v") } else { last },
+            ))
+        }
+        Expect::Passed(relation, count) => (!relation.holds(counts.passed.cmp(count)))
+            .then(|| format!("{counts}, wanted {expect}")),
+    }
+}
+
+fn failure(status: i32, evidence: &Evidence) -> String {
+    let counts = &evidence.counts;
+    match (counts.run(), evidence.failed_test()) {
+        (Some(_), Some(test)) => format!("{counts}: {test}"),
+        (Some(_), None) => told(
+            counts.to_string(),
+            evidence.error().or(Some(&format!("exit {status}"))),
+        ),
+        (None, Some(test)) if !counts.reported() => format!("failed: {test}"),
+        (None, _) => match evidence.telling() {
+            Some(line) if evidence.error().is_some() => line.to_owned(),
+            Some(line) => format!("exit {status}: {line}"),
+            None => format!("exit {status}, no output"),
+        },
+    }
+}
+
+/// The headline of a check that passes.
+fn summary(expects: &[Expect], status: i32, evidence: &Evidence) -> String {
+    match expects.iter().find(|expect| !expect.is_status()) {
+        Some(Expect::Number(..)) => evidence.stdout.clone(),
+        _ if status != 0 && expects.contains(&Expect::Fails) => failure(status, evidence),
+        _ if evidence.counts.reported() => evidence.counts.to_string(),
+        Some(expect) => expect.to_string(),
+        None => format!("exit {status}"),
+    }
+}
+
+fn told(fact: String, detail: Option<&str>) -> String {
+    match detail {
+        Some(detail) => format!("{fact}: {detail}"),
+        None => fact,
+    }
+}
