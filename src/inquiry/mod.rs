@@ -1,25 +1,40 @@
 //! The form that turns a goal into a contract. The form is pure; its errands do the I/O.
 
+mod binder;
+mod brief;
+mod desk;
+mod editor;
+mod errand;
+mod interview;
+mod keys;
+mod reply;
+mod sheet;
+#[cfg(test)]
+mod tests;
+mod triage;
+mod trial;
+mod view;
+
 use crossterm::event::Event;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 
-use crate::base::{Cancel, Env};
+use self::binder::Binder;
+use self::desk::Desk;
+pub use self::errand::{Answer, Errand};
+use self::interview::Interview;
+pub use self::triage::triage;
 use crate::check::Check;
 use crate::contract::Terms;
-use crate::pane::Pane;
 use crate::project::Project;
-use crate::settings::Flags;
 use crate::theme::Theme;
 
-pub struct Form;
+pub struct Form(Kind);
 
-/// Work that the form cannot do itself.
-#[derive(Clone, Debug)]
-pub enum Errand {}
-
-#[derive(Clone, Debug)]
-pub enum Answer {}
+enum Kind {
+    NewLoop(Box<Interview>),
+    OneCheck(Box<Binder>),
+}
 
 #[derive(Clone, Debug)]
 pub enum Output {
@@ -36,49 +51,75 @@ pub enum Output {
 
 impl Form {
     pub fn new_loop() -> (Self, Vec<Output>) {
-        todo!()
+        Self::open(Kind::NewLoop(Box::new(Interview::new())))
     }
 
     /// Edits one check of a contract, or binds it.
-    pub fn for_check(_terms: &Terms, _check: &Check) -> (Self, Vec<Output>) {
-        todo!()
+    pub fn for_check(terms: &Terms, check: &Check) -> (Self, Vec<Output>) {
+        Self::open(Kind::OneCheck(Box::new(Binder::new(terms, check))))
     }
 
-    pub fn input(&mut self, _event: &Event) -> Vec<Output> {
-        todo!()
+    fn open(kind: Kind) -> (Self, Vec<Output>) {
+        let mut form = Self(kind);
+        let outputs = form.outputs();
+        (form, outputs)
     }
 
-    pub fn answer(&mut self, _answer: Answer) -> Vec<Output> {
-        todo!()
+    pub fn input(&mut self, event: &Event) -> Vec<Output> {
+        match &mut self.0 {
+            Kind::NewLoop(interview) => interview.input(event),
+            Kind::OneCheck(binder) => binder.input(event),
+        }
+        self.outputs()
+    }
+
+    pub fn answer(&mut self, answer: Answer) -> Vec<Output> {
+        match &mut self.0 {
+            Kind::NewLoop(interview) => interview.answer(answer),
+            Kind::OneCheck(binder) => binder.answer(answer),
+        }
+        self.outputs()
     }
 
     /// Draws the form with its own border.
-    pub fn draw(&mut self, _frame: &mut Frame<'_>, _area: Rect, _theme: &Theme) {
-        todo!()
+    pub fn draw(&mut self, frame: &mut Frame<'_>, area: Rect, theme: &Theme) {
+        match &mut self.0 {
+            Kind::NewLoop(interview) => interview.draw(frame, area, theme),
+            Kind::OneCheck(binder) => binder.draw(frame, area, theme),
+        }
     }
 
     /// Keys and what they do now, for the footer.
     pub fn hints(&self) -> Vec<(&'static str, &'static str)> {
-        todo!()
+        let keys = match &self.0 {
+            Kind::NewLoop(interview) => interview.keys(),
+            Kind::OneCheck(binder) => binder.keys(),
+        };
+        let shown = keys.into_iter().filter(|key| key.in_footer);
+        shown.map(|key| (key.name, key.meaning)).collect()
     }
 
     /// An agent's turn is going on, so the pane should show beside the form.
     pub fn shows_agent(&self) -> bool {
-        todo!()
+        self.desk().stage().is_some()
     }
-}
 
-impl Errand {
-    /// Blocks, so each gets a thread. It may answer many times.
-    pub fn run(
-        self,
-        _project: &Project,
-        _env: &Env,
-        _flags: &Flags,
-        _pane: &Pane,
-        _cancel: &Cancel,
-        _answer: &(dyn Fn(Answer) + Sync),
-    ) {
-        todo!()
+    /// A spinner is showing.
+    pub fn animates(&self) -> bool {
+        self.desk().is_busy()
+    }
+
+    fn desk(&self) -> &Desk {
+        match &self.0 {
+            Kind::NewLoop(interview) => &interview.desk,
+            Kind::OneCheck(binder) => &binder.desk,
+        }
+    }
+
+    fn outputs(&mut self) -> Vec<Output> {
+        std::mem::take(match &mut self.0 {
+            Kind::NewLoop(interview) => &mut interview.desk.outputs,
+            Kind::OneCheck(binder) => &mut binder.desk.outputs,
+        })
     }
 }

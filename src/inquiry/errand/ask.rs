@@ -1,0 +1,63 @@
+//! One `inquire` turn, from its brief to its reply.
+
+use super::{Place, folder, lock};
+use crate::agent::{Agent, Choice, Progress, Turn};
+use crate::base::{Error, Result, text};
+use crate::inquiry::brief::Brief;
+use crate::inquiry::reply::Reply;
+use crate::settings::{Settings, Sources};
+use crate::shell::safety::Policy;
+use crate::turn::{Ending, Outcome, Role};
+
+/// `dialog` hears when the agent waits for the person, and when it no longer does.
+pub fn ask(
+    place: &Place<'_>,
+    brief: &Brief,
+    safety: &Policy,
+    dialog: &mut dyn FnMut(Option<String>),
+) -> Result<Reply> {
+    // The pane hosts one command at a time, and a skipped turn takes a moment to end.
+    let _alone = lock(place.project, "turn")?;
+    if place.cancel.is_cancelled() {
+        return Err(Error::failure("the turn was skipped"));
+    }
+    let sources = Sources::read(place.project, place.env)?;
+    let settings = Settings::resolve(&sources, place.flags)?;
+    let agent = Agent::find(&settings, Role::Inquire, Choice::Primary, place.env)?;
+    let turn = Turn {
+        project: place.project,
+        task: Some(brief.stage.name()),
+        prompt: &brief.prompt(&sources.prompts),
+        folder: folder(place.project).join(brief.stage.name()),
+        timeout: settings.turn_timeout,
+        safety,
+        protected: &[],
+    };
+    let outcome = agent.run(&turn, place.pane, place.cancel, &mut |progress| {
+        if let Progress::NeedsYou(text) = progress {
+            dialog(text);
+        }
+    })?;
+    reply(outcome).map_err(|why| Error::failure(format!("{} {why}", agent.name())))
+}
+
+/// The reply, however the turn ended; else what went wrong, to follow the agent's name.
+fn reply(outcome: Outcome) -> Result<Reply, String> {
+    let last_words = match outcome.last_words.lines().rfind(|line| !line.trim().is_empty()) {
+        Some(line) => format!(": {}", text::line(line, 160)),
+        None => String::new(),
+    };
+    match (outcome.ending, outcome.reply) {
+        (Ending::Limited(_), _) => Err("is at a usage limit, or cannot be reached".into()),
+        (Ending::Unusable(why), _) => Err(format!("cannot be used: {}", text::line(&why, 200))),
+        (Ending::Insisted(danger), _) => Err(format!("insisted on `{}`", danger.action)),
+        (Ending::Tampered(path), _) => Err(format!("tried to write {path}")),
+        (Ending::Cancelled, _) => Err("was stopped".into()),
+        (_, Some(json)) => json
+            .and_then(Reply::read)
+            .map_err(|why| format!("gave a reply that cannot be read: {why}")),
+        (Ending::TimedOut, None) => Err("ran out of time".into()),
+        (Ending::Failed, None) => Err(format!("failed{last_words}")),
+        (Ending::Finished, None) => Err("gave no reply".into()),
+    }
+}

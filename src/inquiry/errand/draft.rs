@@ -1,0 +1,53 @@
+//! The draft on disk, in the project's state folder.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{folder, lock};
+use crate::base::{At, Error, Result, file, limits};
+use crate::inquiry::sheet::Sheet;
+use crate::project::Project;
+
+const VERSION: u32 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    version: u32,
+    revision: u64,
+    sheet: Sheet,
+}
+
+fn path(project: &Project) -> PathBuf {
+    folder(project).join("draft.json")
+}
+
+fn read(project: &Project) -> Result<Stored> {
+    let Some(text) = file::read_text(&path(project), 16 * limits::CONTRACT_BYTES)? else {
+        return Ok(Stored::default());
+    };
+    let stored = serde_json::from_str(&text).ok();
+    stored
+        .filter(|stored: &Stored| stored.version == VERSION)
+        .ok_or_else(|| Error::failure("the saved draft is damaged, or another version's"))
+}
+
+/// A draft that cannot be read is moved aside, so that the next save does not destroy it.
+pub fn load(project: &Project) -> Result<(u64, Sheet)> {
+    read(project).map(|stored| (stored.revision, stored.sheet)).or_else(|error| {
+        let aside = path(project).with_extension("json.unread");
+        fs::rename(path(project), &aside).at("move", &path(project))?;
+        Err(error.hint(format!("it is kept as {}", aside.display())))
+    })
+}
+
+pub fn save(project: &Project, revision: u64, sheet: Sheet) -> Result<()> {
+    let _alone = lock(project, "draft")?;
+    if read(project).is_ok_and(|stored| stored.revision > revision) {
+        return Ok(());
+    }
+    let json = serde_json::to_vec(&Stored { version: VERSION, revision, sheet })
+        .map_err(|fault| Error::failure(format!("cannot save the draft: {fault}")))?;
+    file::write(&path(project), json)
+}

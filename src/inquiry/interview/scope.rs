@@ -1,0 +1,194 @@
+//! The bounds of the loop: scope, protected files, always-halt actions, cap and budget.
+
+use std::path::{Component, Path};
+
+use super::Interview;
+use crate::base::Globs;
+use crate::contract::{Contract, Terms};
+use crate::inquiry::editor::{Editor, Field};
+use crate::inquiry::keys::{Action, Key};
+use crate::inquiry::view::Page;
+use crate::shell::safety::CLASSES;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Setting {
+    Paths,
+    Protect,
+    Classes,
+    Commands,
+    Cap,
+    Turns,
+    Time,
+    Tokens,
+    Dollars,
+}
+
+impl Setting {
+    pub const ALL: [Self; 9] = [
+        Self::Paths,
+        Self::Protect,
+        Self::Classes,
+        Self::Commands,
+        Self::Cap,
+        Self::Turns,
+        Self::Time,
+        Self::Tokens,
+        Self::Dollars,
+    ];
+
+    /// Its label, what an empty value means, and its help.
+    fn words(self) -> (&'static str, &'static str, &'static str) {
+        match self {
+            Self::Paths => ("May change", "anything", "A change outside these stops the loop. Such as: src/**, tests/**"),
+            Self::Protect => ("Protected", "nothing", "Put back if the agent changes them. Globs, or package.json#scripts.test"),
+            Self::Classes => ("Halt on", "nothing", "Kinds of action that always stop the loop for you."),
+            Self::Commands => ("Also halt on", "nothing", "Commands of your own, such as: make reset-db"),
+            Self::Cap => ("Replan cap", "3", "How often a failure may be planned around."),
+            Self::Turns => ("Turns", "no limit", "The budget in turns of the agent."),
+            Self::Time => ("Time", "no limit", "The budget in time, such as: 8h"),
+            Self::Tokens => ("Tokens", "no limit", "The budget in tokens, such as: 2000000"),
+            Self::Dollars => ("Dollars", "no limit", "The budget in US dollars, such as: 25"),
+        }
+    }
+
+    fn value(self, terms: &Terms) -> String {
+        let (scope, budget) = (&terms.scope, &terms.budget);
+        match self {
+            Self::Paths => Some(scope.paths.join(", ")),
+            Self::Protect => Some(scope.protect.join(", ")),
+            Self::Classes => Some(scope.safety.classes.join(", ")),
+            Self::Commands => Some(scope.safety.patterns.join(", ")),
+            Self::Cap => Some(terms.cap.to_string()),
+            Self::Turns => budget.turns.map(|turns| turns.to_string()),
+            Self::Time => budget.time.map(|time| humantime::format_duration(time).to_string()),
+            Self::Tokens => budget.tokens.map(|tokens| tokens.to_string()),
+            Self::Dollars => budget.usd.map(|usd| usd.to_string()),
+        }
+        .unwrap_or_default()
+    }
+}
+
+impl Interview {
+    /// Protects what judges the work, but for what a task has to change.
+    pub(super) fn propose_protection(&mut self) {
+        if !self.sheet.protect_is_set {
+            let needed = Globs::new(self.sheet.tasks.iter().flat_map(|task| &task.paths));
+            let free = |path: &&String| !path.contains('#') && needed.matches(path);
+            self.sheet.scope.protect = self.protectable.iter().filter(|path| !free(path)).cloned().collect();
+        }
+    }
+
+    pub(super) fn scope_keys() -> Vec<Key> {
+        vec![
+            Key::new("enter", "next", Action::Next),
+            Key::new("e", "edit", Action::Edit),
+            Key::quiet("space", "edit", Action::Edit),
+        ]
+    }
+
+    pub(super) fn scope_act(&mut self, action: Action) {
+        if action == Action::Next {
+            return self.begin_tasks();
+        }
+        let setting = Setting::ALL[self.viewport.selected];
+        let (label, empty, _) = setting.words();
+        let field = Field::new(label, &setting.value(&self.sheet.terms()), empty);
+        self.edit_item(self.viewport.selected, Editor::new([field]));
+    }
+
+    pub(super) fn keep_setting(&mut self, item: usize) {
+        match self.set(Setting::ALL[item], &self.typed(0)) {
+            Ok(()) => self.close_item(),
+            Err(why) => self.desk.say(why),
+        }
+    }
+
+    fn set(&mut self, setting: Setting, typed: &str) -> Result<(), String> {
+        let builder = self.desk.survey.as_ref().and_then(|survey| survey.builder.as_ref().ok());
+        if let Some(builder) = builder.filter(|_| !typed.is_empty())
+            && ((setting == Setting::Tokens && !builder.measures_tokens)
+                || (setting == Setting::Dollars && !builder.measures_cost))
+        {
+            return Err(format!("{} does not report this. Set a budget in turns or time.", builder.name));
+        }
+        let sheet = &mut self.sheet;
+        match setting {
+            Setting::Paths => sheet.scope.paths = patterns(typed)?,
+            Setting::Protect => (sheet.scope.protect, sheet.protect_is_set) = (patterns(typed)?, true),
+            Setting::Classes => sheet.scope.safety.classes = classes(typed)?,
+            Setting::Commands => sheet.scope.safety.patterns = items(typed),
+            Setting::Cap => sheet.cap = Some(header("replan-cap", typed)?.cap),
+            Setting::Turns => sheet.budget.turns = header("budget-turns", typed)?.budget.turns,
+            Setting::Time => sheet.budget.time = header("budget-time", typed)?.budget.time,
+            Setting::Tokens => sheet.budget.tokens = header("budget-tokens", typed)?.budget.tokens,
+            Setting::Dollars => sheet.budget.usd = header("budget-usd", typed)?.budget.usd,
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_scope(&self, page: &mut Page<'_>) {
+        let theme = page.head.theme;
+        let selected = Setting::ALL[self.viewport.selected];
+        page.ask("Within what bounds may it work?", selected.words().2);
+        let terms = self.sheet.terms();
+        for setting in Setting::ALL {
+            let (label, empty, _) = setting.words();
+            let label = format!("{label:<12}");
+            match setting.value(&terms).as_str() {
+                "" => page.body.item(&label, theme.text, empty, theme.dim),
+                value => page.body.item(&label, theme.text, value, theme.accent),
+            };
+            if setting == Setting::Protect && !self.sheet.protect_is_set {
+                for path in self.protectable.iter().filter(|path| !terms.scope.protect.contains(path)) {
+                    page.body.detail(&format!("{path} is left free: a task changes it."), theme.warn);
+                }
+            }
+        }
+    }
+}
+
+/// Splits at commas and line ends, but not within a glob's braces.
+fn items(typed: &str) -> Vec<String> {
+    let mut depth = 0_u32;
+    let parts = typed.split(|c| {
+        match c {
+            '{' => depth += 1,
+            '}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        c == '\n' || (matches!(c, ',' | '·') && depth == 0)
+    });
+    parts.map(|part| part.trim().trim_matches('`')).filter(|part| !part.is_empty()).map(String::from).collect()
+}
+
+fn patterns(typed: &str) -> Result<Vec<String>, String> {
+    let patterns = items(typed);
+    match patterns.iter().find(|pattern| leaves_project(pattern)) {
+        Some(pattern) => Err(format!("{pattern} is not a path from the project's root.")),
+        None => Ok(patterns),
+    }
+}
+
+pub fn leaves_project(path: &str) -> bool {
+    let mut parts = Path::new(path).components();
+    path.starts_with('~') || parts.any(|part| matches!(part, Component::RootDir | Component::ParentDir))
+}
+
+/// A slip of the finger must not turn a class off unnoticed.
+fn classes(typed: &str) -> Result<Vec<String>, String> {
+    let classes = items(&typed.to_lowercase().replace(' ', ","));
+    match classes.iter().find(|class| !CLASSES.contains(&class.as_str())) {
+        Some(class) => Err(format!("{class} is none of: {}.", CLASSES.join(", "))),
+        None => Ok(classes),
+    }
+}
+
+/// Reads a number as the contract's header line of this name would.
+fn header(name: &str, typed: &str) -> Result<Terms, String> {
+    let line = match crate::base::text::line(typed, 100).as_str() {
+        "" => String::new(),
+        value => format!("{name}: {value}\n"),
+    };
+    let contract = Contract::parse(&format!("# LOOP — x\n{line}\n## Stop-condition checks\n- C1. `false`\n"));
+    contract.map(|contract| contract.terms().clone()).map_err(|fault| format!("{}: {}", fault.message, fault.hint))
+}

@@ -1,0 +1,107 @@
+//! What trying a check has shown: a target, a guard, or something broken.
+
+use std::time::Duration;
+
+use crate::base::text;
+use crate::check::{Binding, Check, Outcome, Verdict};
+use crate::shell::safety::{Danger, Policy};
+
+/// How often a quick check runs, to see whether its results differ.
+const RUNS: u32 = 4;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trial {
+    /// Of a failing run, if there was one.
+    pub verdict: Verdict,
+    pub runs: u32,
+    pub passes: u32,
+}
+
+impl Trial {
+    /// Adds one more run to the trial so far.
+    pub fn with(earlier: Option<Self>, verdict: Verdict) -> Self {
+        let passed = verdict.outcome == Outcome::Pass;
+        let (runs, passes) = earlier.as_ref().map_or((0, 0), |it| (it.runs, it.passes));
+        Self {
+            verdict: earlier.filter(|_| passed).map_or(verdict, |it| it.verdict),
+            runs: runs + 1,
+            passes: passes + u32::from(passed),
+        }
+    }
+
+    /// A flaky target may well pass at first, so the very quick green ones run again too.
+    pub fn wants_another_run(&self) -> bool {
+        let quick = match self.verdict.outcome {
+            Outcome::Fail => Duration::from_secs(2),
+            Outcome::Pass => Duration::from_millis(500),
+            Outcome::Missing(_) | Outcome::Unset(_) => return false,
+        };
+        self.runs < RUNS && !self.is_flaky() && self.verdict.duration < quick
+    }
+
+    pub fn is_flaky(&self) -> bool {
+        0 < self.passes && self.passes < self.runs
+    }
+
+    /// Its evidence and how long it took, on one line.
+    pub fn summary(&self) -> String {
+        let took = text::span(self.verdict.duration);
+        match text::line(&self.verdict.headline, 200).as_str() {
+            "" => took,
+            headline => format!("{headline} ({took})"),
+        }
+    }
+}
+
+/// Where a check stands before any work.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Untried,
+    Running,
+    /// Untried, and it would take an always-halt action.
+    Flagged(Danger),
+    /// Red: the loop's work is to turn it green.
+    Target,
+    /// Green, and it has to stay so.
+    Guard,
+    /// It cannot run, for this reason.
+    Broken(String),
+    /// A person judges it.
+    External,
+}
+
+impl Standing {
+    pub fn of(check: &Check, trial: Option<&Trial>, policy: &Policy) -> Self {
+        match (&check.binding, trial.map(|trial| &trial.verdict.outcome)) {
+            (Binding::External, _) => Self::External,
+            (Binding::Unbound(reason), _) => Self::Broken(reason.clone()),
+            (_, None) => danger(check, policy).map_or(Self::Untried, Self::Flagged),
+            (_, Some(Outcome::Pass)) => Self::Guard,
+            (_, Some(Outcome::Fail)) => Self::Target,
+            (_, Some(Outcome::Missing(name))) => Self::Broken(format!("{name} is not on PATH")),
+            (_, Some(Outcome::Unset(name))) => Self::Broken(format!("${name} is not set")),
+        }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Untried => "not run",
+            Self::Running => "running",
+            Self::Flagged(_) => "flagged",
+            Self::Target => "target",
+            Self::Guard => "guard",
+            Self::Broken(_) => "broken",
+            Self::External => "you judge",
+        }
+    }
+}
+
+pub fn danger(check: &Check, policy: &Policy) -> Option<Danger> {
+    policy.command(&check.probe()?.command)
+}
+
+/// Equal for checks that one trial speaks for, whatever their ids and labels.
+pub fn key(check: &Check) -> Option<String> {
+    let probe = check.probe()?;
+    Some(format!("{}\n{}", probe.command, probe.expectation()))
+}
