@@ -11,7 +11,7 @@ use super::editor::{Editor, Field};
 use super::errand::{Answer, Job, News};
 use super::keys::{self, Action, Key};
 use super::reply::given;
-use super::sheet::judged_by_person;
+use super::sheet::EXTERNAL;
 use super::trial::Standing;
 use super::view::{Page, Viewport};
 use crate::check::{Binding, Check};
@@ -77,7 +77,7 @@ impl Binder {
             Some(Action::Back) => self.close(Output::Closed),
             Some(Action::Scroll(pages)) => self.viewport.scroll_pages(pages),
             Some(Action::Judge) if self.check.text.is_empty() => self.desk.say("There is no check to judge yet."),
-            Some(Action::Judge) => self.close(Output::Check(judged_by_person(&self.check, true))),
+            Some(Action::Judge) => self.close(Output::Check(self.check.bound_to(EXTERNAL))),
             Some(_) if self.unseen => {}
             Some(action) => self.act(action, &key),
             None => match self.editor.input(event) {
@@ -112,7 +112,7 @@ impl Binder {
     fn result(&self) -> Option<Check> {
         let typed = given(self.editor.value(0))?;
         Some(if self.keeps_prose {
-            judged_by_person(&self.check, false).bound_to(&typed)
+            self.check.bound_to(&typed)
         } else {
             Check::typed(&self.check.id, &typed)
         })

@@ -8,6 +8,9 @@ use crate::check::lint::Lens;
 use crate::contract::{Budget, Scope, Terms};
 use crate::task::Draft;
 
+/// The line that marks a check as one that a person judges.
+pub const EXTERNAL: &str = "evidence: external";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Sheet {
@@ -165,16 +168,4 @@ pub fn verify_entry(typed: &str) -> String {
     } else {
         Check::typed("", typed).text
     }
-}
-
-/// The same check, as one that a person judges or no longer does.
-pub fn judged_by_person(check: &Check, judged: bool) -> Check {
-    const MARK: &str = "evidence: external";
-    let mut lines: Vec<&str> = check.text.lines().collect();
-    lines.retain(|line| !line.trim().to_lowercase().contains(MARK));
-    if judged {
-        lines.retain(|line| !line.trim_start().starts_with("run:"));
-        lines.push(MARK);
-    }
-    Check::parse(&check.id, &lines.join("\n"))
 }

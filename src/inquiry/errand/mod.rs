@@ -7,7 +7,9 @@ mod survey;
 
 use std::fs::File;
 
-pub use self::survey::{Cast, Survey};
+pub use self::survey::Survey;
+#[cfg(test)]
+pub use self::survey::Cast;
 use super::brief::Brief;
 use super::reply::Reply;
 use super::sheet::Sheet;

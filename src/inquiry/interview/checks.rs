@@ -9,7 +9,7 @@ use crate::inquiry::desk::describe;
 use crate::inquiry::editor::{Editor, Field};
 use crate::inquiry::keys::{Action, Key};
 use crate::inquiry::reply::{Reply, given};
-use crate::inquiry::sheet::{Author, Question, Row, judged_by_person};
+use crate::inquiry::sheet::{Author, Question, Row, EXTERNAL};
 use crate::inquiry::trial::{self, Standing};
 use crate::inquiry::view::{Page, Text};
 
@@ -153,7 +153,11 @@ impl Interview {
             }
             (Action::Judge, Some(index)) => {
                 let check = &self.sheet.rows[index].check;
-                self.put_check(index, judged_by_person(check, check.binding != Binding::External));
+                let other = match check.binding {
+ Binding::External => Check::parse("", check.text.replace(EXTERNAL, "").trim()),
+ _ => check.bound_to(EXTERNAL),
+};
+self.put_check(index, other);
             }
             (Action::Repeat, Some(index)) => self.demand_repeats(index),
             _ => {}

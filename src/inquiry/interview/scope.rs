@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 
 use super::Interview;
 use crate::base::Globs;
-use crate::contract::{Contract, Terms};
+use crate::contract::{Terms, amount};
 use crate::inquiry::editor::{Editor, Field};
 use crate::inquiry::keys::{Action, Key};
 use crate::inquiry::view::Page;
@@ -46,7 +46,7 @@ impl Setting {
             Self::Cap => ("Replan cap", "3", "How often a failure may be planned around."),
             Self::Turns => ("Turns", "no limit", "The budget in turns of the agent."),
             Self::Time => ("Time", "no limit", "The budget in time, such as: 8h"),
-            Self::Tokens => ("Tokens", "no limit", "The budget in tokens, such as: 2000000"),
+            Self::Tokens => ("Tokens", "no limit", "The budget in tokens, such as: 2M"),
             Self::Dollars => ("Dollars", "no limit", "The budget in US dollars, such as: 25"),
         }
     }
@@ -60,7 +60,7 @@ impl Setting {
             Self::Commands => Some(scope.safety.patterns.join(", ")),
             Self::Cap => Some(terms.cap.to_string()),
             Self::Turns => budget.turns.map(|turns| turns.to_string()),
-            Self::Time => budget.time.map(|time| humantime::format_duration(time).to_string()),
+            Self::Time => budget.time.map(amount::write_time),
             Self::Tokens => budget.tokens.map(|tokens| tokens.to_string()),
             Self::Dollars => budget.usd.map(|usd| usd.to_string()),
         }
@@ -117,11 +117,11 @@ impl Interview {
             Setting::Protect => (sheet.scope.protect, sheet.protect_is_set) = (patterns(typed)?, true),
             Setting::Classes => sheet.scope.safety.classes = classes(typed)?,
             Setting::Commands => sheet.scope.safety.patterns = items(typed),
-            Setting::Cap => sheet.cap = Some(header("replan-cap", typed)?.cap),
-            Setting::Turns => sheet.budget.turns = header("budget-turns", typed)?.budget.turns,
-            Setting::Time => sheet.budget.time = header("budget-time", typed)?.budget.time,
-            Setting::Tokens => sheet.budget.tokens = header("budget-tokens", typed)?.budget.tokens,
-            Setting::Dollars => sheet.budget.usd = header("budget-usd", typed)?.budget.usd,
+            Setting::Cap => sheet.cap = optional(typed, count, "5")?,
+            Setting::Turns => sheet.budget.turns = optional(typed, count, "40")?,
+            Setting::Time => sheet.budget.time = optional(typed, amount::time, "8h")?,
+            Setting::Tokens => sheet.budget.tokens = optional(typed, amount::tokens, "2M")?,
+            Setting::Dollars => sheet.budget.usd = optional(typed, amount::dollars, "7.50")?,
         }
         Ok(())
     }
@@ -183,12 +183,14 @@ fn classes(typed: &str) -> Result<Vec<String>, String> {
     }
 }
 
-/// Reads a number as the contract's header line of this name would.
-fn header(name: &str, typed: &str) -> Result<Terms, String> {
-    let line = match crate::base::text::line(typed, 100).as_str() {
-        "" => String::new(),
-        value => format!("{name}: {value}\n"),
-    };
-    let contract = Contract::parse(&format!("# LOOP — x\n{line}\n## Stop-condition checks\n- C1. `false`\n"));
-    contract.map(|contract| contract.terms().clone()).map_err(|fault| format!("{}: {}", fault.message, fault.hint))
+/// Nothing typed is no amount.
+fn optional<T>(typed: &str, read: impl Fn(&str) -> Option<T>, such_as: &str) -> Result<Option<T>, String> {
+    match typed {
+        "" => Ok(None),
+        _ => read(typed).map(Some).ok_or_else(|| format!("That cannot be read. Type something like {such_as}.")),
+    }
+}
+
+fn count(typed: &str) -> Option<u32> {
+    amount::whole(typed)?.try_into().ok()
 }

@@ -1,0 +1,230 @@
+//! The form against a make-believe project: keys in, and errands answered without any I/O.
+
+mod binding;
+mod checks;
+mod pages;
+mod plans;
+
+use std::time::Duration;
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+use serde_json::{Value, json};
+
+use super::brief::Brief;
+use super::errand::{Cast, Job, List, News, Survey};
+use super::reply::Reply;
+use super::sheet::Sheet;
+use super::trial::Trial;
+use super::*;
+use crate::base::Error;
+use crate::check::{Outcome, Verdict, lint};
+use crate::discovery::{Offer, Stage};
+use crate::task::Draft;
+
+pub fn verdict(outcome: Outcome) -> Verdict {
+    let (headline, excerpt) = match outcome {
+        Outcome::Pass => ("12 passed", ""),
+        _ => ("0 passed, 1 failed: week_53", "left: 52\nright: 53"),
+    };
+    Verdict {
+        outcome,
+        headline: headline.into(),
+        excerpt: excerpt.into(),
+        signature: String::new(),
+        tests_run: None,
+        duration: Duration::from_millis(1400),
+    }
+}
+
+/// A command with `week` in it is red, one with `flaky` sometimes, and `nosuch` is not installed.
+fn trial_of(command: &str) -> Trial {
+    let outcome = match command {
+        _ if command.contains("nosuch") => Outcome::Missing("nosuch".into()),
+        _ if command.contains("week") || command.contains("flaky") => Outcome::Fail,
+        _ => Outcome::Pass,
+    };
+    let first = Trial::with(None, verdict(outcome));
+    if command.contains("flaky") {
+        return Trial::with(Some(first), verdict(Outcome::Pass));
+    }
+    first
+}
+
+struct Bench {
+    form: Form,
+    size: (u16, u16),
+    has_agent: bool,
+    draft: Sheet,
+    lint: Vec<lint::Finding>,
+    /// The turn that is going on.
+    turn: Option<(u64, Brief)>,
+    ran: Vec<String>,
+    armed: Option<(Terms, Vec<Draft>, Option<String>)>,
+    accepted: Option<Check>,
+    closed: bool,
+    keys: usize,
+}
+
+impl Bench {
+    fn open((form, outputs): (Form, Vec<Output>), has_agent: bool, draft: Sheet) -> Self {
+        let mut bench = Self {
+            form,
+            size: (80, 22),
+            has_agent,
+            draft,
+            lint: vec![],
+            turn: None,
+            ran: vec![],
+            armed: None,
+            accepted: None,
+            closed: false,
+            keys: 0,
+        };
+        bench.serve(outputs);
+        bench
+    }
+
+    fn new(has_agent: bool) -> Self {
+        Self::open(Form::new_loop(), has_agent, Sheet::default())
+    }
+
+    /// At the checks, with the agent's turn going on if there is an agent.
+    fn with_goal(has_agent: bool) -> Self {
+        let mut bench = Self::new(has_agent);
+        bench.types("Parse ISO week dates").press("enter");
+        bench
+    }
+
+    /// At the grill, with one target, C1, and the agent's turn going on.
+    fn grilling() -> Self {
+        let mut bench = Self::with_goal(true);
+        let check = "Weeks parse — `cargo test week` → passed ≥ 3";
+        bench.reply(json!({"checks": [{"check": check, "why": "covers week 53"}]}));
+        bench.press("enter enter enter");
+        bench
+    }
+
+    fn survey(&self) -> Survey {
+        let cast = Cast {
+            name: "claude".into(),
+            permissions: "edit files and run commands, in its sandbox".into(),
+            measures_tokens: true,
+            measures_cost: false,
+        };
+        let none = Error::usage("no agent was found").hint("install one");
+        let agent = if self.has_agent { Ok(cast) } else { Err(none) };
+        let offers = [(Stage::Test, "cargo test"), (Stage::Build, "cargo build")];
+        Survey {
+            offers: offers.map(|(stage, command)| Offer { stage, command: command.into() }).into(),
+            list: Some("specs/weeks/tasks.md".into()),
+            inquirer: agent.clone(),
+            builder: agent,
+            is_repository: true,
+        }
+    }
+
+    fn serve(&mut self, outputs: Vec<Output>) {
+        for output in outputs {
+            match output {
+                Output::Errand(Errand { ticket, job }) => self.carry_out(ticket, job),
+                Output::Cancel => self.turn = None,
+                Output::Check(check) => self.accepted = Some(check),
+                Output::Closed | Output::Armed(_) => self.closed = true,
+            }
+        }
+    }
+
+    fn carry_out(&mut self, ticket: u64, job: Job) {
+        match job {
+            Job::Load => self.tell(ticket, News::Loaded { revision: 1, sheet: self.draft.clone() }),
+            Job::Save { sheet, .. } => {
+                self.draft = serde_json::from_str(&serde_json::to_string(&sheet).unwrap()).unwrap();
+            }
+            Job::Survey => self.tell(ticket, News::Surveyed(self.survey())),
+            Job::ReadList(path) => {
+                let item = |title: &str| Draft { title: title.into(), list_item: Some(title.into()), ..Draft::default() };
+                let items = ["T1 Write the tests", "T2 Parse weeks", "T3 Say so in the docs"].map(item).into();
+                let quickstart = Some("```bash\n# Try\ncargo run -- W53\nlong \\\n  one\n```\nprose".into());
+                self.tell(ticket, News::Listed(List { path, items, quickstart }));
+            }
+            Job::Ask(brief, _) => self.turn = Some((ticket, brief)),
+            Job::Try { checks, .. } => {
+                for check in checks {
+                    let command = check.probe().unwrap().command.clone();
+                    self.tell(ticket, News::Tried(check, trial_of(&command)));
+                    self.ran.push(command);
+                }
+            }
+            Job::Lint { .. } => {
+                let protect = vec!["tests/week.rs".into()];
+                self.tell(ticket, News::Linted { findings: self.lint.clone(), protect });
+            }
+            Job::Arm { terms, tasks, worktree, .. } => self.armed = Some((*terms, tasks, worktree)),
+        }
+    }
+
+    fn tell(&mut self, ticket: u64, news: News) {
+        let outputs = self.form.answer(Answer { ticket, news: Box::new(news) });
+        self.serve(outputs);
+    }
+
+    fn reply(&mut self, json: Value) -> &mut Self {
+        let (ticket, _) = self.turn.take().expect("a turn is going on");
+        self.tell(ticket, News::Replied(Reply::read(json).unwrap()));
+        self.tell(ticket, News::Ended(Ok(())));
+        self
+    }
+
+    fn prompt(&self) -> String {
+        self.turn.as_ref().expect("a turn is going on").1.prompt(&[].into())
+    }
+
+    fn send(&mut self, code: KeyCode, modifiers: KeyModifiers) {
+        let outputs = self.form.input(&Event::Key(KeyEvent::new(code, modifiers)));
+        self.serve(outputs);
+    }
+
+    fn types(&mut self, text: &str) -> &mut Self {
+        text.chars().for_each(|c| self.send(KeyCode::Char(c), KeyModifiers::NONE));
+        self
+    }
+
+    /// Presses these keys, with a look at the screen before each.
+    fn press(&mut self, keys: &str) -> &mut Self {
+        for key in keys.split(' ') {
+            self.screen();
+            let key: KeyEvent = crokey::parse(key).unwrap().into();
+            self.send(key.code, key.modifiers);
+            self.keys += 1;
+        }
+        self
+    }
+
+    /// The form, and under it the footer's keys.
+    fn screen(&mut self) -> String {
+        let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
+        terminal.draw(|frame| self.form.draw(frame, frame.area(), &Theme::colourless())).unwrap();
+        let rows = terminal.backend().buffer().content.chunks(self.size.0.max(1).into());
+        let rows = rows.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>() + "\n");
+        let hints: Vec<_> = self.form.hints().iter().map(|(key, meaning)| format!("{key} {meaning}")).collect();
+        rows.collect::<String>() + &hints.join("  ")
+    }
+
+    #[track_caller]
+    fn sees(&mut self, text: &str) -> &mut Self {
+        let screen = self.screen();
+        assert!(screen.contains(text), "no {text:?} in:\n{screen}");
+        self
+    }
+
+    #[track_caller]
+    fn armed(&mut self) -> (Terms, Vec<Draft>, Option<String>) {
+        self.armed.take().unwrap_or_else(|| panic!("not armed:\n{}", self.screen()))
+    }
+}
+
+fn texts(terms: &Terms) -> Vec<String> {
+    terms.checks.iter().map(|check| format!("{}. {}", check.id, check.text)).collect()
+}
