@@ -34,9 +34,17 @@ pub struct Binder {
 
 impl Binder {
     pub fn new(terms: &Terms, check: &Check) -> Self {
-        let run = check.text.lines().skip(1).find_map(|line| line.trim().strip_prefix("run:"));
+        let run = check
+            .text
+            .lines()
+            .skip(1)
+            .find_map(|line| line.trim().strip_prefix("run:"));
         let keeps_prose = run.is_some() || (check.probe().is_none() && !check.text.is_empty());
-        let value = if keeps_prose { run.unwrap_or_default().trim() } else { &check.text };
+        let value = if keeps_prose {
+            run.unwrap_or_default().trim()
+        } else {
+            &check.text
+        };
         let mut desk = Desk::default();
         if value.is_empty() && matches!(check.binding, Binding::Unbound(_)) && keeps_prose {
             desk.send(Job::Survey);
@@ -76,7 +84,9 @@ impl Binder {
             Some(Action::Skip) => self.desk.cancel(),
             Some(Action::Back) => self.close(Output::Closed),
             Some(Action::Scroll(pages)) => self.viewport.scroll_pages(pages),
-            Some(Action::Judge) if self.check.text.is_empty() => self.desk.say("There is no check to judge yet."),
+            Some(Action::Judge) if self.check.text.is_empty() => {
+                self.desk.say("There is no check to judge yet.")
+            }
             Some(Action::Judge) => self.close(Output::Check(self.check.bound_to(EXTERNAL))),
             Some(_) if self.unseen => {}
             Some(action) => self.act(action, &key),
@@ -121,10 +131,17 @@ impl Binder {
     pub fn answer(&mut self, answer: Answer) {
         match self.desk.receive(answer) {
             Some(Delivery::News(_, News::Surveyed(survey))) => {
-                let others = self.terms.checks.iter().filter(|other| other.id != self.check.id);
+                let others = self
+                    .terms
+                    .checks
+                    .iter()
+                    .filter(|other| other.id != self.check.id);
                 let brief = Brief::new(Stage::Bind, &self.terms.goal)
                     .with("check", [&self.check.text])
-                    .with("checks", others.map(|other| format!("{}. {}", other.id, other.text)))
+                    .with(
+                        "checks",
+                        others.map(|other| format!("{}. {}", other.id, other.text)),
+                    )
                     .with("commands", survey.offers.iter().map(|offer| &offer.command));
                 self.desk.survey = Some(survey);
                 if self.result().is_none() {
@@ -138,7 +155,9 @@ impl Binder {
                         self.editor = editor(true, run.trim_start_matches("run:").trim());
                         self.unseen = true;
                     }
-                    None => self.desk.say("The agent knows no command for it. Type one, or judge it yourself."),
+                    None => self
+                        .desk
+                        .say("The agent knows no command for it. Type one, or judge it yourself."),
                 }
             }
             _ => {}
@@ -153,7 +172,10 @@ impl Binder {
             ("Edit", "What should this check be?")
         };
         let mut page = Page::open(frame, area, theme, &format!("{verb} {id}"), 0);
-        page.ask(question, "Nothing runs until you try it or resume the loop.");
+        page.ask(
+            question,
+            "Nothing runs until you try it or resume the loop.",
+        );
         let body = &mut page.body;
         if self.keeps_prose {
             body.say(&format!("{id}. {}", self.check.text), theme.text);
@@ -173,12 +195,21 @@ impl Binder {
                 body.standing(&check, &standing, &self.desk, true);
             }
         }
-        page.finish(frame, &mut self.viewport, Some(&mut self.editor), &self.desk);
+        page.finish(
+            frame,
+            &mut self.viewport,
+            Some(&mut self.editor),
+            &self.desk,
+        );
         self.unseen = false;
     }
 }
 
 fn editor(keeps_prose: bool, value: &str) -> Editor {
     let label = if keeps_prose { "run:" } else { "Check" };
-    Editor::new([Field::new(label, value, "a command, or `command` → expectation")])
+    Editor::new([Field::new(
+        label,
+        value,
+        "a command, or `command` → expectation",
+    )])
 }

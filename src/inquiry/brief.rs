@@ -20,7 +20,11 @@ pub enum Stage {
 
 macro_rules! stage {
     ($name:literal, $doing:literal) => {
-        ($name, $doing, include_str!(concat!("../../assets/prompts/inquire-", $name, ".md")))
+        (
+            $name,
+            $doing,
+            include_str!(concat!("../../assets/prompts/inquire-", $name, ".md")),
+        )
     };
 }
 
@@ -54,13 +58,23 @@ pub struct Brief {
 
 impl Brief {
     pub fn new(stage: Stage, goal: &str) -> Self {
-        Self { stage, facts: vec![("goal", goal.to_owned())] }
+        Self {
+            stage,
+            facts: vec![("goal", goal.to_owned())],
+        }
     }
 
     /// Fills the placeholder `name` with these lines, fenced as data.
     #[must_use]
-    pub fn with<S: AsRef<str>>(mut self, name: &'static str, lines: impl IntoIterator<Item = S>) -> Self {
-        let lines: Vec<String> = lines.into_iter().map(|line| text::plain(line.as_ref())).collect();
+    pub fn with<S: AsRef<str>>(
+        mut self,
+        name: &'static str,
+        lines: impl IntoIterator<Item = S>,
+    ) -> Self {
+        let lines: Vec<String> = lines
+            .into_iter()
+            .map(|line| text::plain(line.as_ref()))
+            .collect();
         let data = match lines.join("\n").trim() {
             "" => String::new(),
             data => fenced(&text::ends(data, FACT_BYTES)),
@@ -71,8 +85,14 @@ impl Brief {
 
     pub fn prompt(&self, overrides: &BTreeMap<String, String>) -> String {
         let part = |name, builtin| Template::new(name, builtin, overrides).fill(&[]);
-        let grammar = part("inquire-grammar", include_str!("../../assets/prompts/inquire-grammar.md"));
-        let splitting = part("inquire-splitting", include_str!("../../assets/prompts/inquire-splitting.md"));
+        let grammar = part(
+            "inquire-grammar",
+            include_str!("../../assets/prompts/inquire-grammar.md"),
+        );
+        let splitting = part(
+            "inquire-splitting",
+            include_str!("../../assets/prompts/inquire-splitting.md"),
+        );
         let mut values = vec![("grammar", grammar.trim()), ("splitting", splitting.trim())];
         values.extend(self.facts.iter().map(|(name, fact)| (*name, fact.as_str())));
         let name = format!("inquire-{}", self.stage.name());

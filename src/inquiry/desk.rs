@@ -51,7 +51,9 @@ impl Desk {
     }
 
     pub fn has_agent(&self) -> bool {
-        self.survey.as_ref().is_some_and(|survey| survey.inquirer.is_ok())
+        self.survey
+            .as_ref()
+            .is_some_and(|survey| survey.inquirer.is_ok())
     }
 
     /// Begins a turn in place of any other, if there is an agent.
@@ -92,7 +94,11 @@ impl Desk {
 
     pub fn standing(&self, check: &Check, policy: &Policy) -> Standing {
         let key = trial::key(check);
-        if self.trying.iter().any(|(_, trying)| Some(trying) == key.as_ref()) {
+        if self
+            .trying
+            .iter()
+            .any(|(_, trying)| Some(trying) == key.as_ref())
+        {
             return Standing::Running;
         }
         Standing::of(check, self.trial(check), policy)
@@ -109,7 +115,9 @@ impl Desk {
         match self.standing(check, policy) {
             Standing::Running => {}
             Standing::External => self.say("You judge this check: there is nothing to run."),
-            Standing::Broken(why) if check.probe().is_none() => self.say(format!("It cannot run: {why}")),
+            Standing::Broken(why) if check.probe().is_none() => {
+                self.say(format!("It cannot run: {why}"))
+            }
             _ if self.insists(check, policy, key) => self.run(vec![check.clone()], often),
             _ => {}
         }
@@ -126,14 +134,17 @@ impl Desk {
         }
         self.warned = Some(request);
         let (action, class) = (danger.action, danger.class);
-        self.say(format!("`{action}` is an always-halt action ({class}). Press {key} again if you mean it."));
+        self.say(format!(
+            "`{action}` is an always-halt action ({class}). Press {key} again if you mean it."
+        ));
         false
     }
 
     /// To be called with each key's name, before it acts.
     pub fn pressed(&mut self, key: &str) {
         self.notice = None;
-        self.warned.take_if(|request| request.split(' ').next() != Some(key));
+        self.warned
+            .take_if(|request| request.split(' ').next() != Some(key));
     }
 
     fn run(&mut self, checks: Vec<Check>, often: bool) {
@@ -142,7 +153,8 @@ impl Desk {
         }
         let keys: Vec<String> = checks.iter().filter_map(trial::key).collect();
         let ticket = self.send(Job::Try { checks, often });
-        self.trying.extend(keys.into_iter().map(|key| (ticket, key)));
+        self.trying
+            .extend(keys.into_iter().map(|key| (ticket, key)));
         self.output.clear();
     }
 

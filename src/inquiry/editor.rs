@@ -45,18 +45,26 @@ impl Field {
             .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)
             .word_separator(textwrap::WordSeparator::AsciiSpace)
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        u16::try_from(textwrap::wrap(&shown, options).len()).unwrap_or(u16::MAX).saturating_add(2)
+        u16::try_from(textwrap::wrap(&shown, options).len())
+            .unwrap_or(u16::MAX)
+            .saturating_add(2)
     }
 }
 
 impl Editor {
     pub fn new(fields: impl Into<Vec<Field>>) -> Self {
-        Self { fields: fields.into(), focus: 0 }
+        Self {
+            fields: fields.into(),
+            focus: 0,
+        }
     }
 
     /// The text of a field, trimmed.
     pub fn value(&self, index: usize) -> String {
-        self.fields.get(index).map(|field| field.value().trim().to_owned()).unwrap_or_default()
+        self.fields
+            .get(index)
+            .map(|field| field.value().trim().to_owned())
+            .unwrap_or_default()
     }
 
     /// The text of a field, on one line.
@@ -87,20 +95,26 @@ impl Editor {
                 (KeyCode::Char(c), KeyModifiers::NONE) => text::plain(&c.to_string()),
                 (KeyCode::Enter, _) | (KeyCode::Char('j'), KeyModifiers::CONTROL) => "\n".into(),
                 // As in a shell; the widget's own meaning is undo.
-                (KeyCode::Char('u'), KeyModifiers::CONTROL) => return Ok(field.area.delete_line_by_head()),
+                (KeyCode::Char('u'), KeyModifiers::CONTROL) => {
+                    return Ok(field.area.delete_line_by_head());
+                }
                 _ => return Ok(field.area.input(*key)),
             },
             _ => return Ok(false),
         };
         if field.value().len() + typed.len() > limits::NOTE_BYTES {
             let limit = limits::NOTE_BYTES / 1024;
-            return Err(format!("A field holds {limit} KiB at most. Put long text in a file and name that."));
+            return Err(format!(
+                "A field holds {limit} KiB at most. Put long text in a file and name that."
+            ));
         }
         Ok(field.area.insert_str(typed))
     }
 
     pub fn height(&self, width: u16) -> u16 {
-        self.fields.iter().fold(0, |sum, field| field.height(width).saturating_add(sum))
+        self.fields
+            .iter()
+            .fold(0, |sum, field| field.height(width).saturating_add(sum))
     }
 
     pub fn draw(&mut self, frame: &mut Frame<'_>, mut area: Rect, theme: &Theme) {
@@ -108,18 +122,33 @@ impl Editor {
         for (index, field) in self.fields.iter_mut().enumerate() {
             let focused = index == self.focus;
             let for_the_rest = u16::try_from(3 * (count - 1 - index)).unwrap_or_default();
-            let room = area.height.saturating_sub(for_the_rest).max(3).min(area.height);
-            let place = Rect { height: field.height(area.width).min(room), ..area };
+            let room = area
+                .height
+                .saturating_sub(for_the_rest)
+                .max(3)
+                .min(area.height);
+            let place = Rect {
+                height: field.height(area.width).min(room),
+                ..area
+            };
             area.y += place.height;
             area.height -= place.height;
             let style = if focused { theme.focus } else { theme.border };
-            let block = Block::bordered().border_style(style).title(format!(" {} ", field.label));
+            let block = Block::bordered()
+                .border_style(style)
+                .title(format!(" {} ", field.label));
             let inner = block.inner(place);
             frame.render_widget(block, place);
             field.area.set_style(theme.text);
             field.area.set_placeholder_style(theme.dim);
-            let cursor = if focused { Modifier::REVERSED } else { Modifier::empty() };
-            field.area.set_cursor_style(Style::new().add_modifier(cursor));
+            let cursor = if focused {
+                Modifier::REVERSED
+            } else {
+                Modifier::empty()
+            };
+            field
+                .area
+                .set_cursor_style(Style::new().add_modifier(cursor));
             if inner.width >= 2 && inner.height > 0 {
                 frame.render_widget(&field.area, inner);
             }

@@ -41,12 +41,22 @@ pub struct Key {
 
 impl Key {
     pub const fn new(name: &'static str, meaning: &'static str, action: Action) -> Self {
-        Self { name, meaning, action, in_footer: true }
+        Self {
+            name,
+            meaning,
+            action,
+            in_footer: true,
+        }
     }
 
     /// One that only the help lists.
     pub const fn quiet(name: &'static str, meaning: &'static str, action: Action) -> Self {
-        Self { name, meaning, action, in_footer: false }
+        Self {
+            name,
+            meaning,
+            action,
+            in_footer: false,
+        }
     }
 }
 
@@ -56,7 +66,9 @@ pub const SCROLLING: [Key; 2] = [
 ];
 
 pub fn action(keys: &[Key], name: &str) -> Option<Action> {
-    keys.iter().find(|key| key.name == name).map(|key| key.action)
+    keys.iter()
+        .find(|key| key.name == name)
+        .map(|key| key.action)
 }
 
 /// The name of the key that was pressed. The wheel counts as the arrows, and a paste as no key.

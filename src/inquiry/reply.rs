@@ -144,7 +144,9 @@ fn drop_blanks(json: &mut Value) {
     }
 }
 
-fn one_or_many<'de, D: Deserializer<'de>, T: DeserializeOwned>(from: D) -> Result<Vec<T>, D::Error> {
+fn one_or_many<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    from: D,
+) -> Result<Vec<T>, D::Error> {
     let many = match Value::deserialize(from)? {
         many @ Value::Array(_) => many,
         one => Value::Array(vec![one]),

@@ -95,11 +95,15 @@ impl Row {
 
 impl Sheet {
     pub fn checks(&self) -> impl Iterator<Item = &Check> {
-        self.rows.iter().filter(|row| row.kept).map(|row| &row.check)
+        self.rows
+            .iter()
+            .filter(|row| row.kept)
+            .map(|row| &row.check)
     }
 
     pub fn check(&self, id: &str) -> Option<&Check> {
-        self.checks().find(|check| check.id.eq_ignore_ascii_case(id))
+        self.checks()
+            .find(|check| check.id.eq_ignore_ascii_case(id))
     }
 
     /// Numbers the kept checks C1, C2 and so on. Findings and tasks follow their checks.
@@ -118,9 +122,11 @@ impl Sheet {
             let found = moves.iter().find(|(old, _)| old.eq_ignore_ascii_case(id));
             found.map(|(_, new)| id.clone_from(new)).is_some()
         };
-        self.findings.retain_mut(|finding| finding.id.as_mut().is_none_or(follow));
+        self.findings
+            .retain_mut(|finding| finding.id.as_mut().is_none_or(follow));
         for task in &mut self.tasks {
-            task.verify.retain_mut(|entry| !is_id(entry) || follow(entry));
+            task.verify
+                .retain_mut(|entry| !is_id(entry) || follow(entry));
         }
     }
 
@@ -129,7 +135,10 @@ impl Sheet {
         let mut terms = Terms::new(&self.goal, self.checks().cloned().collect());
         terms.cap = self.cap.unwrap_or(Terms::DEFAULT_CAP);
         terms.scope = self.scope.clone();
-        for (label, limit) in [("speed limit", &self.speed), ("must not happen", &self.never)] {
+        for (label, limit) in [
+            ("speed limit", &self.speed),
+            ("must not happen", &self.never),
+        ] {
             if !limit.is_empty() {
                 terms.scope.notes.push(format!("{label}: {limit}"));
             }
@@ -137,7 +146,7 @@ impl Sheet {
         terms.decisions = self.decisions();
         if self.list.is_some() {
             terms.task_list.clone_from(&self.list);
-            crate::import::for_list(&mut terms, self.tasks.len());
+            super::pending::for_list(&mut terms, self.tasks.len());
         }
         terms.budget = Budget {
             turns: self.budget.turns.or(terms.budget.turns),
@@ -148,10 +157,15 @@ impl Sheet {
 
     pub fn decisions(&self) -> Vec<String> {
         let answered = self.questions.iter().filter_map(|question| {
-            let answer = question.answer.as_ref().filter(|answer| !answer.is_empty())?;
+            let answer = question
+                .answer
+                .as_ref()
+                .filter(|answer| !answer.is_empty())?;
             Some(format!("{} → {answer}", question.text))
         });
-        answered.map(|decision| text::line(&decision, 2000)).collect()
+        answered
+            .map(|decision| text::line(&decision, 2000))
+            .collect()
     }
 }
 

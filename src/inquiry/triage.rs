@@ -30,10 +30,18 @@ pub struct Triage {
     pub deferred: Vec<String>,
 }
 
-pub fn triage(project: &Project, env: &Env, flags: &Flags, roadmap: &Path, goal: Option<&str>) -> Result<Triage> {
+pub fn triage(
+    project: &Project,
+    env: &Env,
+    flags: &Flags,
+    roadmap: &Path,
+    goal: Option<&str>,
+) -> Result<Triage> {
     let name = roadmap.display();
     let Some(items) = file::read_text(roadmap, FACT_BYTES)? else {
-        return Err(Error::usage(format!("there is no file {name}")).hint("name the roadmap's file"));
+        return Err(
+            Error::usage(format!("there is no file {name}")).hint("name the roadmap's file")
+        );
     };
     if items.trim_start_matches('\u{feff}').trim().is_empty() {
         return Err(Error::usage(format!("{name} is empty")).hint("list the items in it"));
@@ -44,7 +52,13 @@ pub fn triage(project: &Project, env: &Env, flags: &Flags, roadmap: &Path, goal:
         .with("commands", offers.iter().map(|offer| &offer.command));
     eprintln!("The agent is sorting {name}…");
     let cancel = Cancel::default();
-    let place = Place { project, env, flags, pane: &Pane::new(|| {}), cancel: &cancel };
+    let place = Place {
+        project,
+        env,
+        flags,
+        pane: &Pane::new(|| {}),
+        cancel: &cancel,
+    };
     // Nobody can see the pane, so nobody can answer a dialog in it.
     let mut dialog = None;
     let reply = ask::ask(&place, &brief, &Policy::default(), &mut |text| {
@@ -52,22 +66,42 @@ pub fn triage(project: &Project, env: &Env, flags: &Flags, roadmap: &Path, goal:
         cancel.cancel();
     });
     if let Some(dialog) = dialog {
-        let message = format!("the agent waits for an answer: {}", text::line(&dialog, 300));
-        return Err(Error::failure(message).hint("start the agent here once and answer it, then try again"));
+        let message = format!(
+            "the agent waits for an answer: {}",
+            text::line(&dialog, 300)
+        );
+        return Err(
+            Error::failure(message).hint("start the agent here once and answer it, then try again")
+        );
     }
     let reply = reply.map_err(|error| match error.hint {
         Some(_) => error,
         None => error.hint("nothing was written: try again, or run `loopui doctor`"),
     })?;
     let file_name = roadmap.file_name().unwrap_or_default().to_string_lossy();
-    let goal = goal.map(String::from).or_else(|| given(reply.goal.0.clone()));
-    Triage::sort(goal.unwrap_or_else(|| format!("Work through {file_name}")), reply)
+    let goal = goal
+        .map(String::from)
+        .or_else(|| given(reply.goal.0.clone()));
+    Triage::sort(
+        goal.unwrap_or_else(|| format!("Work through {file_name}")),
+        reply,
+    )
 }
 
 impl Triage {
     fn sort(goal: String, reply: Reply) -> Result<Self> {
-        let mut triage = Self { goal, checks: vec![], tasks: vec![], deferred: vec![] };
-        for Item { plan, split, deferred } in reply.items {
+        let mut triage = Self {
+            goal,
+            checks: vec![],
+            tasks: vec![],
+            deferred: vec![],
+        };
+        for Item {
+            plan,
+            split,
+            deferred,
+        } in reply.items
+        {
             if let Some(reason) = given(deferred.0) {
                 triage.deferred.push(format!("{} — {reason}", plan.title.0));
             } else if split.is_empty() {
@@ -75,13 +109,17 @@ impl Triage {
             } else {
                 for part in split {
                     let part = part.draft();
-                    triage.admit(Draft { goal: format!("{} (a part of: {})", part.title, plan.title.0), ..part });
+                    triage.admit(Draft {
+                        goal: format!("{} (a part of: {})", part.title, plan.title.0),
+                        ..part
+                    });
                 }
             }
         }
         if triage.tasks.is_empty() {
             let message = format!("no item is work for a loop\n{triage}");
-            return Err(Error::usage(message.trim_end()).hint("give an item an outcome that a command can confirm"));
+            return Err(Error::usage(message.trim_end())
+                .hint("give an item an outcome that a command can confirm"));
         }
         if triage.checks.len() > limits::CHECKS {
             let message = format!("the roadmap needs more than {} checks", limits::CHECKS);
@@ -93,14 +131,22 @@ impl Triage {
     /// Takes the item as a task, unless loopui cannot or may not run its Verify.
     fn admit(&mut self, mut task: Draft) {
         task.verify.retain(|entry| !is_id(entry));
-        let checks: Vec<_> = task.verify.iter().map(|entry| Check::parse("", entry)).collect();
+        let checks: Vec<_> = task
+            .verify
+            .iter()
+            .map(|entry| Check::parse("", entry))
+            .collect();
         let objection = match checks.as_slice() {
-            _ if task.title.is_empty() => Some("needs-human: the agent gave an item no title".to_owned()),
+            _ if task.title.is_empty() => {
+                Some("needs-human: the agent gave an item no title".to_owned())
+            }
             [] => Some("no-machine-verify: the agent gave no command".to_owned()),
             checks => checks.iter().find_map(objection),
         };
         if let Some(reason) = objection {
-            return self.deferred.push(text::line(&format!("{} — {reason}", task.title), 2000));
+            return self
+                .deferred
+                .push(text::line(&format!("{} — {reason}", task.title), 2000));
         }
         for entry in &task.verify {
             if !self.checks.contains(entry) {
@@ -121,7 +167,11 @@ impl Triage {
         if !(std::io::stdin().is_terminal() && out.is_terminal()) {
             return Err(refused.hint("run this on a terminal, or add --yes"));
         }
-        let _ = write!(out, "\nWrite this loop? Its commands will run on this machine. [y/N] ").and_then(|()| out.flush());
+        let _ = write!(
+            out,
+            "\nWrite this loop? Its commands will run on this machine. [y/N] "
+        )
+        .and_then(|()| out.flush());
         let mut answer = String::new();
         let _ = std::io::stdin().lock().read_line(&mut answer);
         match answer.trim().to_lowercase().as_str() {
@@ -137,9 +187,15 @@ fn objection(check: &Check) -> Option<String> {
     match &check.binding {
         Binding::Unbound(why) => Some(format!("no-machine-verify: {text} cannot run: {why}")),
         Binding::External => Some("needs-human: a person has to judge it".to_owned()),
-        Binding::Bound(probe) if !probe.can_fail() => Some(format!("no-machine-verify: {text} cannot fail")),
-        Binding::Bound(_) => trial::danger(check, &Policy::default())
-            .map(|danger| format!("needs-human: {text} takes an always-halt action ({})", danger.class)),
+        Binding::Bound(probe) if !probe.can_fail() => {
+            Some(format!("no-machine-verify: {text} cannot fail"))
+        }
+        Binding::Bound(_) => trial::danger(check, &Policy::default()).map(|danger| {
+            format!(
+                "needs-human: {text} takes an always-halt action ({})",
+                danger.class
+            )
+        }),
     }
 }
 
@@ -157,6 +213,8 @@ impl fmt::Display for Triage {
         if !self.deferred.is_empty() {
             writeln!(f, "\nDeferred:")?;
         }
-        self.deferred.iter().try_for_each(|item| writeln!(f, "   - {item}"))
+        self.deferred
+            .iter()
+            .try_for_each(|item| writeln!(f, "   - {item}"))
     }
 }

@@ -32,7 +32,14 @@ pub struct Text<'a> {
 impl<'a> Text<'a> {
     fn new(theme: &'a Theme, width: u16, selected: usize) -> Self {
         let width = width.into();
-        Self { theme, width, lines: vec![], items: vec![], selected, commands: vec![] }
+        Self {
+            theme,
+            width,
+            lines: vec![],
+            items: vec![],
+            selected,
+            commands: vec![],
+        }
     }
 
     pub fn say(&mut self, text: &str, style: Style) {
@@ -50,14 +57,26 @@ impl<'a> Text<'a> {
         let selected = self.items.len() == self.selected;
         self.items.push(self.lines.len());
         let cursor = Span::styled(if selected { "› " } else { "  " }, self.theme.accent);
-        let style = if selected { style.patch(self.theme.selected) } else { style };
-        self.hang(vec![cursor, Span::styled(format!("{mark} "), mark_style)], text, style);
+        let style = if selected {
+            style.patch(self.theme.selected)
+        } else {
+            style
+        };
+        self.hang(
+            vec![cursor, Span::styled(format!("{mark} "), mark_style)],
+            text,
+            style,
+        );
         selected
     }
 
     /// A name, and what it stands for.
     pub fn key(&mut self, name: &str, text: &str) {
-        self.hang(vec![Span::styled(format!("{name:<8} "), self.theme.key)], text, self.theme.text);
+        self.hang(
+            vec![Span::styled(format!("{name:<8} "), self.theme.key)],
+            text,
+            self.theme.text,
+        );
     }
 
     /// More about the item above.
@@ -71,7 +90,8 @@ impl<'a> Text<'a> {
     pub fn showing<T>(&mut self, command: &str, write: impl FnOnce(&mut Self) -> T) -> T {
         let start = self.lines.len();
         let result = write(self);
-        self.commands.push((command.to_owned(), start..self.lines.len()));
+        self.commands
+            .push((command.to_owned(), start..self.lines.len()));
         result
     }
 
@@ -83,9 +103,14 @@ impl<'a> Text<'a> {
         let (mark, style, words) = match standing {
             Standing::Untried => return,
             Standing::Running => ("…", theme.dim, String::new()),
-            Standing::Flagged(danger) => {
-                ("!", theme.warn, format!("`{}` is an always-halt action ({})", danger.action, danger.class))
-            }
+            Standing::Flagged(danger) => (
+                "!",
+                theme.warn,
+                format!(
+                    "`{}` is an always-halt action ({})",
+                    danger.action, danger.class
+                ),
+            ),
             Standing::Target => ("✗", theme.fail, summary),
             Standing::Guard => ("✓", theme.pass, summary),
             Standing::Broken(why) => ("!", theme.warn, why.clone()),
@@ -94,10 +119,17 @@ impl<'a> Text<'a> {
         let lead = Span::styled(format!("{mark} {} ", standing.name()), style);
         self.hang(vec![Span::raw("      "), lead], &words, theme.dim);
         if let Some(trial) = trial.filter(|_| excerpt && *standing == Standing::Target) {
-            let lines = trial.verdict.excerpt.lines().filter(|line| !line.trim().is_empty());
+            let lines = trial
+                .verdict
+                .excerpt
+                .lines()
+                .filter(|line| !line.trim().is_empty());
             let lines: Vec<_> = lines.filter(|line| !words.contains(line.trim())).collect();
             for line in &lines[lines.len().saturating_sub(4)..] {
-                self.detail(&format!("│ {}", text::line(line, self.width.saturating_sub(8))), theme.dim);
+                self.detail(
+                    &format!("│ {}", text::line(line, self.width.saturating_sub(8))),
+                    theme.dim,
+                );
             }
         }
     }
@@ -106,7 +138,11 @@ impl<'a> Text<'a> {
     fn hang(&mut self, lead: Vec<Span<'static>>, text: &str, style: Style) {
         let lead_width: usize = lead.iter().map(|span| span.content.width()).sum();
         let first = " ".repeat(lead_width);
-        let later = " ".repeat(if lead_width * 3 > self.width { 6.min(self.width / 4) } else { lead_width });
+        let later = " ".repeat(if lead_width * 3 > self.width {
+            6.min(self.width / 4)
+        } else {
+            lead_width
+        });
         let mut lead = Some(lead);
         for line in text::plain(text).replace('\t', " ").split('\n') {
             let options = textwrap::Options::new(self.width.max(1))
@@ -120,7 +156,10 @@ impl<'a> Text<'a> {
                     Some(lead) => (lead, first.len()),
                     None => (vec![Span::raw(later.clone())], later.len()),
                 };
-                spans.push(Span::styled(piece.get(indent..).unwrap_or_default().to_owned(), style));
+                spans.push(Span::styled(
+                    piece.get(indent..).unwrap_or_default().to_owned(),
+                    style,
+                ));
                 self.lines.push(Line::from(spans));
             }
         }
@@ -192,9 +231,16 @@ impl Viewport {
 
     fn settle(&mut self, body: &Text<'_>, height: usize) -> Range<usize> {
         if let Some(&start) = body.items.get(self.selected).filter(|_| !self.scrolled) {
-            let end = body.items.get(self.selected + 1).map_or(body.lines.len(), |&next| next);
+            let end = body
+                .items
+                .get(self.selected + 1)
+                .map_or(body.lines.len(), |&next| next);
             let start_of_view = if self.selected == 0 { 0 } else { start };
-            self.top = self.top.min(start_of_view).max(end.saturating_sub(height)).min(start);
+            self.top = self
+                .top
+                .min(start_of_view)
+                .max(end.saturating_sub(height))
+                .min(start);
         }
         self.top = self.top.min(body.lines.len().saturating_sub(height));
         self.height = height;
@@ -214,11 +260,20 @@ impl Viewport {
 
 impl<'a> Page<'a> {
     /// Draws the border.
-    pub fn open(frame: &mut Frame<'_>, area: Rect, theme: &'a Theme, title: &str, selected: usize) -> Self {
+    pub fn open(
+        frame: &mut Frame<'_>,
+        area: Rect,
+        theme: &'a Theme,
+        title: &str,
+        selected: usize,
+    ) -> Self {
         let area = area.intersection(frame.area());
         let block = Block::bordered()
             .border_style(theme.focus)
-            .title(Span::styled(format!(" {} ", text::line(title, 80)), theme.title))
+            .title(Span::styled(
+                format!(" {} ", text::line(title, 80)),
+                theme.title,
+            ))
             .padding(Padding::horizontal(1));
         let mut inner = block.inner(area);
         // Longer lines are hard to read.
@@ -226,7 +281,11 @@ impl<'a> Page<'a> {
         frame.render_widget(Clear, area);
         frame.render_widget(block, area);
         let [head, body] = [(); 2].map(|()| Text::new(theme, inner.width, selected));
-        Self { area: inner, head, body }
+        Self {
+            area: inner,
+            head,
+            body,
+        }
     }
 
     /// Shows the steps with the current one marked, if they fit on a line.
@@ -238,7 +297,10 @@ impl<'a> Page<'a> {
             } else {
                 Span::styled(*name, theme.dim)
             };
-            [Span::styled(if index == 0 { "" } else { " › " }, theme.dim), name]
+            [
+                Span::styled(if index == 0 { "" } else { " › " }, theme.dim),
+                name,
+            ]
         });
         let line: Line<'static> = spans.collect();
         if line.width() <= self.head.width && self.area.height >= 16 {
@@ -255,10 +317,18 @@ impl<'a> Page<'a> {
         self.head.gap();
     }
 
-    pub fn finish(mut self, frame: &mut Frame<'_>, viewport: &mut Viewport, editor: Option<&mut Editor>, desk: &Desk) {
+    pub fn finish(
+        mut self,
+        frame: &mut Frame<'_>,
+        viewport: &mut Viewport,
+        editor: Option<&mut Editor>,
+        desk: &Desk,
+    ) {
         let theme = self.body.theme;
         let status = status(theme, self.area.width, desk, frame.count());
-        let fields = editor.as_ref().map_or(0, |editor| editor.height(self.area.width));
+        let fields = editor
+            .as_ref()
+            .map_or(0, |editor| editor.height(self.area.width));
         if editor.is_some() {
             self.body.gap();
         }
@@ -274,17 +344,35 @@ impl<'a> Page<'a> {
         let field_rows = take(fields.min(self.area.height - third));
         let head_rows = take(self.head.height().min(self.area.height / 2));
         let body_rows = take(self.body.height());
-        let rows = [head_rows, body_rows, field_rows, Constraint::Fill(1), status_rows];
+        let rows = [
+            head_rows,
+            body_rows,
+            field_rows,
+            Constraint::Fill(1),
+            status_rows,
+        ];
         let [head, body, fields, _, foot] = Layout::vertical(rows).areas(self.area);
 
-        let shown = viewport.settle(&self.body, if body.width < 12 { 0 } else { body.height.into() });
+        let shown = viewport.settle(
+            &self.body,
+            if body.width < 12 {
+                0
+            } else {
+                body.height.into()
+            },
+        );
         let more = match (shown.start > 0, viewport.has_more) {
             (true, true) => " ↑↓ more ",
             (false, true) => " ↓ more ",
             (true, false) => " ↑ more ",
             (false, false) => "",
         };
-        let border = Rect { y: self.area.bottom(), height: 1, ..self.area }.intersection(frame.area());
+        let border = Rect {
+            y: self.area.bottom(),
+            height: 1,
+            ..self.area
+        }
+        .intersection(frame.area());
         frame.render_widget(Span::styled(more, theme.accent), border);
         frame.render_widget(Paragraph::new(self.head.lines), head);
         frame.render_widget(Paragraph::new(self.body.lines[shown].to_vec()), body);
@@ -304,13 +392,24 @@ fn status<'a>(theme: &'a Theme, width: u16, desk: &Desk, frame: usize) -> Text<'
     }
     let spinner = vec![Span::styled(SPINNER[frame % SPINNER.len()], theme.accent)];
     if let Some(dialog) = &desk.dialog {
-        let words = format!("The agent needs you, in its pane: {}", text::line(dialog, 120));
+        let words = format!(
+            "The agent needs you, in its pane: {}",
+            text::line(dialog, 120)
+        );
         status.hang(spinner, &words, theme.warn);
     } else if let Some(stage) = desk.stage() {
-        status.hang(spinner, &format!("The agent is {}", stage.doing()), theme.text);
+        status.hang(
+            spinner,
+            &format!("The agent is {}", stage.doing()),
+            theme.text,
+        );
     } else if desk.is_trying() {
         let words = format!("Running  {}", desk.output);
-        status.hang(spinner, &text::clip(&words, status.width.saturating_sub(2)), theme.dim);
+        status.hang(
+            spinner,
+            &text::clip(&words, status.width.saturating_sub(2)),
+            theme.dim,
+        );
     }
     status
 }

@@ -43,7 +43,11 @@ pub fn ask(
 
 /// The reply, however the turn ended; else what went wrong, to follow the agent's name.
 fn reply(outcome: Outcome) -> Result<Reply, String> {
-    let last_words = match outcome.last_words.lines().rfind(|line| !line.trim().is_empty()) {
+    let last_words = match outcome
+        .last_words
+        .lines()
+        .rfind(|line| !line.trim().is_empty())
+    {
         Some(line) => format!(": {}", text::line(line, 160)),
         None => String::new(),
     };

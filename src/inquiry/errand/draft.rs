@@ -35,11 +35,13 @@ fn read(project: &Project) -> Result<Stored> {
 
 /// A draft that cannot be read is moved aside, so that the next save does not destroy it.
 pub fn load(project: &Project) -> Result<(u64, Sheet)> {
-    read(project).map(|stored| (stored.revision, stored.sheet)).or_else(|error| {
-        let aside = path(project).with_extension("json.unread");
-        fs::rename(path(project), &aside).at("move", &path(project))?;
-        Err(error.hint(format!("it is kept as {}", aside.display())))
-    })
+    read(project)
+        .map(|stored| (stored.revision, stored.sheet))
+        .or_else(|error| {
+            let aside = path(project).with_extension("json.unread");
+            fs::rename(path(project), &aside).at("move", &path(project))?;
+            Err(error.hint(format!("it is kept as {}", aside.display())))
+        })
 }
 
 pub fn save(project: &Project, revision: u64, sheet: Sheet) -> Result<()> {
@@ -47,7 +49,11 @@ pub fn save(project: &Project, revision: u64, sheet: Sheet) -> Result<()> {
     if read(project).is_ok_and(|stored| stored.revision > revision) {
         return Ok(());
     }
-    let json = serde_json::to_vec(&Stored { version: VERSION, revision, sheet })
-        .map_err(|fault| Error::failure(format!("cannot save the draft: {fault}")))?;
+    let json = serde_json::to_vec(&Stored {
+        version: VERSION,
+        revision,
+        sheet,
+    })
+    .map_err(|fault| Error::failure(format!("cannot save the draft: {fault}")))?;
     file::write(&path(project), json)
 }

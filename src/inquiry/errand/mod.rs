@@ -7,9 +7,9 @@ mod survey;
 
 use std::fs::File;
 
-pub use self::survey::Survey;
 #[cfg(test)]
 pub use self::survey::Cast;
+pub use self::survey::Survey;
 use super::brief::Brief;
 use super::reply::Reply;
 use super::sheet::Sheet;
@@ -22,7 +22,7 @@ use crate::project::Project;
 use crate::settings::{Flags, Settings};
 use crate::shell::safety::Policy;
 use crate::task::Draft;
-use crate::{import, worktree};
+use crate::{import, inquiry::pending as worktree};
 
 /// Work that the form cannot do itself.
 #[derive(Clone, Debug)]
@@ -44,20 +44,38 @@ pub type Ticket = u64;
 pub enum Job {
     Load,
     /// The draft with the highest revision stands, in whatever order they arrive.
-    Save { revision: u64, sheet: Box<Sheet> },
+    Save {
+        revision: u64,
+        sheet: Box<Sheet>,
+    },
     Survey,
     ReadList(String),
     Ask(Brief, Policy),
     /// With `often`, quick checks run a few times.
-    Try { checks: Vec<Check>, often: bool },
-    Lint { checks: Vec<Check>, verdicts: Vec<(String, Verdict)>, guard: Option<String> },
+    Try {
+        checks: Vec<Check>,
+        often: bool,
+    },
+    Lint {
+        checks: Vec<Check>,
+        verdicts: Vec<(String, Verdict)>,
+        guard: Option<String>,
+    },
     /// Writes the contract and its tasks, and empties the draft.
-    Arm { terms: Box<Terms>, tasks: Vec<Draft>, worktree: Option<String>, revision: u64 },
+    Arm {
+        terms: Box<Terms>,
+        tasks: Vec<Draft>,
+        worktree: Option<String>,
+        revision: u64,
+    },
 }
 
 #[derive(Clone, Debug)]
 pub enum News {
-    Loaded { revision: u64, sheet: Sheet },
+    Loaded {
+        revision: u64,
+        sheet: Sheet,
+    },
     Surveyed(Survey),
     Listed(List),
     /// A dialog in the agent's pane waits for the person, or no longer does.
@@ -66,7 +84,10 @@ pub enum News {
     /// The last lines of the running check's output.
     Output(String),
     Tried(Check, Trial),
-    Linted { findings: Vec<lint::Finding>, protect: Vec<String> },
+    Linted {
+        findings: Vec<lint::Finding>,
+        protect: Vec<String>,
+    },
     Armed(Project),
     /// The last word of every errand.
     Ended(Result<()>),
@@ -103,8 +124,19 @@ impl Errand {
         answer: &(dyn Fn(Answer) + Sync),
     ) {
         let Self { ticket, job } = self;
-        let tell = |news| answer(Answer { ticket, news: Box::new(news) });
-        let place = Place { project, env, flags, pane, cancel };
+        let tell = |news| {
+            answer(Answer {
+                ticket,
+                news: Box::new(news),
+            })
+        };
+        let place = Place {
+            project,
+            env,
+            flags,
+            pane,
+            cancel,
+        };
         tell(News::Ended(place.carry_out(job, &tell)));
     }
 }
@@ -124,15 +156,28 @@ impl Place<'_> {
                 tell(News::Replied(ask::ask(self, &brief, &policy, &mut dialog)?));
             }
             Job::Try { checks, often } => self.try_out(&checks, often, tell)?,
-            Job::Lint { checks, verdicts, guard } => {
+            Job::Lint {
+                checks,
+                verdicts,
+                guard,
+            } => {
                 let root = &self.project.root;
-                let context = lint::Context { root, verdicts: &verdicts, guard: guard.as_deref() };
+                let context = lint::Context {
+                    root,
+                    verdicts: &verdicts,
+                    guard: guard.as_deref(),
+                };
                 tell(News::Linted {
                     findings: check::lint(&checks, &context),
                     protect: protect::propose(root, &checks, &verdicts),
                 });
             }
-            Job::Arm { terms, tasks, worktree, revision } => {
+            Job::Arm {
+                terms,
+                tasks,
+                worktree,
+                revision,
+            } => {
                 let armed = self.arm(*terms, &tasks, worktree.as_deref())?;
                 // The loop exists now, so a draft that stays behind must not fail it.
                 let _ = draft::save(self.project, revision, Sheet::default());
@@ -149,14 +194,24 @@ impl Place<'_> {
     fn read_list(&self, typed: &str) -> Result<List> {
         let root = &self.project.root;
         let whole = root.join(typed).canonicalize().at("read", typed.as_ref())?;
-        let outside = |_| Error::usage(format!("{typed} is outside the project")).hint("move it in");
-        let path = whole.strip_prefix(root).map_err(outside)?.to_string_lossy().into_owned();
+        let outside =
+            |_| Error::usage(format!("{typed} is outside the project")).hint("move it in");
+        let path = whole
+            .strip_prefix(root)
+            .map_err(outside)?
+            .to_string_lossy()
+            .into_owned();
         let items = import::list_items(self.project, &path)?;
         if items.is_empty() {
             return Err(Error::usage(format!("{path} has no open item")));
         }
-        let quickstart = file::read_text(&whole.with_file_name("quickstart.md"), limits::PLAN_BYTES);
-        Ok(List { path, items, quickstart: quickstart.ok().flatten() })
+        let quickstart =
+            file::read_text(&whole.with_file_name("quickstart.md"), limits::PLAN_BYTES);
+        Ok(List {
+            path,
+            items,
+            quickstart: quickstart.ok().flatten(),
+        })
     }
 
     fn try_out(&self, checks: &[Check], often: bool, tell: Tell<'_>) -> Result<()> {
@@ -176,8 +231,12 @@ impl Place<'_> {
         for check in checks {
             let often = often && check.probe().is_some_and(|probe| probe.repeat <= 1);
             let mut trial = None;
-            while trial.as_ref().is_none_or(|trial: &Trial| often && trial.wants_another_run()) {
-                let mut verdicts = runner.run(std::slice::from_ref(check), self.cancel, &mut progress)?;
+            while trial
+                .as_ref()
+                .is_none_or(|trial: &Trial| often && trial.wants_another_run())
+            {
+                let mut verdicts =
+                    runner.run(std::slice::from_ref(check), self.cancel, &mut progress)?;
                 let Some((_, verdict)) = verdicts.pop() else {
                     return Ok(());
                 };

@@ -21,16 +21,45 @@ const JUDGES: [&str; 7] = [
 
 /// A word of a command, and the settings that it obeys: files, or keys of a manifest.
 const SETTINGS: [(&str, &[&str]); 14] = [
-    ("pytest", &["pytest.ini", "conftest.py", "tests/conftest.py", "pyproject.toml#tool.pytest"]),
-    ("ruff", &["ruff.toml", ".ruff.toml", "pyproject.toml#tool.ruff"]),
+    (
+        "pytest",
+        &[
+            "pytest.ini",
+            "conftest.py",
+            "tests/conftest.py",
+            "pyproject.toml#tool.pytest",
+        ],
+    ),
+    (
+        "ruff",
+        &["ruff.toml", ".ruff.toml", "pyproject.toml#tool.ruff"],
+    ),
     ("flake8", &[".flake8"]),
-    ("mypy", &["mypy.ini", ".mypy.ini", "pyproject.toml#tool.mypy"]),
-    ("pyright", &["pyrightconfig.json", "pyproject.toml#tool.pyright"]),
-    ("clippy", &["clippy.toml", ".clippy.toml", "Cargo.toml#lints"]),
+    (
+        "mypy",
+        &["mypy.ini", ".mypy.ini", "pyproject.toml#tool.mypy"],
+    ),
+    (
+        "pyright",
+        &["pyrightconfig.json", "pyproject.toml#tool.pyright"],
+    ),
+    (
+        "clippy",
+        &["clippy.toml", ".clippy.toml", "Cargo.toml#lints"],
+    ),
     ("nextest", &[".config/nextest.toml"]),
-    ("jest", &["jest.config.js", "jest.config.ts", "package.json#jest"]),
-    ("vitest", &["vitest.config.js", "vitest.config.ts", "vitest.config.mts"]),
-    ("eslint", &["eslint.config.js", "eslint.config.mjs", ".eslintrc.json"]),
+    (
+        "jest",
+        &["jest.config.js", "jest.config.ts", "package.json#jest"],
+    ),
+    (
+        "vitest",
+        &["vitest.config.js", "vitest.config.ts", "vitest.config.mts"],
+    ),
+    (
+        "eslint",
+        &["eslint.config.js", "eslint.config.mjs", ".eslintrc.json"],
+    ),
     ("golangci-lint", &[".golangci.yml", ".golangci.yaml"]),
     ("rspec", &[".rspec"]),
     ("phpunit", &["phpunit.xml", "phpunit.xml.dist"]),
@@ -48,16 +77,24 @@ pub fn propose(root: &Path, checks: &[Check], verdicts: &[(String, Verdict)]) ->
             words.extend(body.split_whitespace().map(String::from));
         }
         let named = shell::named_files(&probe.command, root);
-        let named = named.into_iter().filter(|path| judges.matches(path) && root.join(path).is_file());
+        let named = named
+            .into_iter()
+            .filter(|path| judges.matches(path) && root.join(path).is_file());
         let verdict = verdicts.iter().find(|(id, _)| *id == check.id);
         if verdict.is_some_and(|(_, verdict)| lacks_tests(verdict, &probe.expectation())) {
             unfinished.extend(named);
         } else {
             protect.extend(named);
         }
-        let runs = |program| words.iter().any(|word| word.rsplit('/').next() == Some(program));
+        let runs = |program| {
+            words
+                .iter()
+                .any(|word| word.rsplit('/').next() == Some(program))
+        };
         let settings = SETTINGS.iter().filter(|(program, _)| runs(program));
-        let settings = settings.flat_map(|(_, names)| *names).filter(|name| exists(root, name));
+        let settings = settings
+            .flat_map(|(_, names)| *names)
+            .filter(|name| exists(root, name));
         protect.extend(settings.map(|name| (*name).to_owned()));
     }
     protect.retain(|path| !unfinished.contains(path));
@@ -69,16 +106,26 @@ pub fn propose(root: &Path, checks: &[Check], verdicts: &[(String, Verdict)]) ->
 /// The check is red for want of tests, so its test files are still to be written.
 fn lacks_tests(verdict: &Verdict, expectation: &str) -> bool {
     let wanted = expectation.split_once("passed ≥ ").and_then(|(_, rest)| {
-        rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+        rest.split(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse()
+            .ok()
     });
-    verdict.outcome == Outcome::Fail && verdict.tests_run.is_some_and(|run| run < wanted.unwrap_or(1))
+    verdict.outcome == Outcome::Fail
+        && verdict
+            .tests_run
+            .is_some_and(|run| run < wanted.unwrap_or(1))
 }
 
 /// The name and the text of the script that `npm test` or `pnpm run lint` stands for.
 fn package_script(root: &Path, words: &[String]) -> Option<(String, String)> {
     let (manager, rest) = words.split_first()?;
-    ["npm", "pnpm", "yarn", "bun"].contains(&manager.as_str()).then_some(())?;
-    let name = rest.iter().find(|word| *word != "run" && !word.starts_with('-'))?;
+    ["npm", "pnpm", "yarn", "bun"]
+        .contains(&manager.as_str())
+        .then_some(())?;
+    let name = rest
+        .iter()
+        .find(|word| *word != "run" && !word.starts_with('-'))?;
     let package = manifest(root, "package.json")?;
     Some((name.clone(), package["scripts"][name].as_str()?.to_owned()))
 }
@@ -86,15 +133,20 @@ fn package_script(root: &Path, words: &[String]) -> Option<(String, String)> {
 fn exists(root: &Path, name: &str) -> bool {
     match name.split_once('#') {
         None => root.join(name).is_file(),
-        Some((path, key)) => manifest(root, path)
-            .is_some_and(|manifest| manifest.pointer(&format!("/{}", key.replace('.', "/"))).is_some()),
+        Some((path, key)) => manifest(root, path).is_some_and(|manifest| {
+            manifest
+                .pointer(&format!("/{}", key.replace('.', "/")))
+                .is_some()
+        }),
     }
 }
 
 fn manifest(root: &Path, path: &str) -> Option<Value> {
     let text = file::read_text(&root.join(path), limits::CONTRACT_BYTES).ok()??;
     let text = text.trim_start_matches('\u{feff}');
-    serde_json::from_str(text).ok().or_else(|| toml::from_str(text).ok())
+    serde_json::from_str(text)
+        .ok()
+        .or_else(|| toml::from_str(text).ok())
 }
 
 #[cfg(test)]
@@ -114,8 +166,15 @@ mod tests {
         ] {
             file::write(&root.path().join(path), text).unwrap();
         }
-        let verdict = Verdict { tests_run, ..crate::inquiry::tests::verdict(Outcome::Fail) };
-        propose(root.path(), &[Check::typed("C1", check)], &[("C1".into(), verdict)])
+        let verdict = Verdict {
+            tests_run,
+            ..crate::inquiry::tests::verdict(Outcome::Fail)
+        };
+        propose(
+            root.path(),
+            &[Check::typed("C1", check)],
+            &[("C1".into(), verdict)],
+        )
     }
 
     #[test]
@@ -124,8 +183,14 @@ mod tests {
             proposed(".venv/bin/pytest tests/test_week.py", Some(3)),
             ["pyproject.toml#tool.pytest", "tests/test_week.py"]
         );
-        assert_eq!(proposed("npm test", None), ["jest.config.js", "package.json#scripts.test"]);
-        assert_eq!(proposed("bash scripts/check.sh", None), ["scripts/check.sh"]);
+        assert_eq!(
+            proposed("npm test", None),
+            ["jest.config.js", "package.json#scripts.test"]
+        );
+        assert_eq!(
+            proposed("bash scripts/check.sh", None),
+            ["scripts/check.sh"]
+        );
         assert!(proposed("./app.sh && grep -q week src/week.py", None).is_empty());
     }
 

@@ -4,7 +4,7 @@ use super::Place;
 use crate::agent::{Agent, Choice};
 use crate::base::Result;
 use crate::discovery::{self, Offer, Stage};
-use crate::import;
+use crate::inquiry::pending as import;
 use crate::turn::Role;
 
 #[derive(Clone, Debug)]
@@ -47,7 +47,10 @@ impl Survey {
     }
 
     pub fn test_command(&self) -> Option<String> {
-        let offer = self.offers.iter().find(|offer| offer.stage == Stage::Test)?;
+        let offer = self
+            .offers
+            .iter()
+            .find(|offer| offer.stage == Stage::Test)?;
         Some(offer.command.clone())
     }
 }

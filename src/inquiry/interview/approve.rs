@@ -13,18 +13,38 @@ const PERMISSIONS: &str = "\npermissions";
 
 impl Interview {
     fn offers_worktree(&self) -> bool {
-        self.desk.survey.as_ref().is_some_and(|survey| survey.is_repository)
+        self.desk
+            .survey
+            .as_ref()
+            .is_some_and(|survey| survey.is_repository)
     }
 
     fn worktree(&self) -> Option<String> {
-        (self.sheet.worktree && self.offers_worktree()).then(|| task::slug(&self.sheet.goal, |_| false))
+        (self.sheet.worktree && self.offers_worktree())
+            .then(|| task::slug(&self.sheet.goal, |_| false))
     }
 
     pub(super) fn approve_keys(&self) -> Vec<Key> {
-        let drives = self.desk.survey.as_ref().is_some_and(|survey| survey.builder.is_ok());
-        let mut keys = vec![Key::new("enter", if drives { "approve and drive" } else { "approve" }, Action::Next)];
+        let drives = self
+            .desk
+            .survey
+            .as_ref()
+            .is_some_and(|survey| survey.builder.is_ok());
+        let mut keys = vec![Key::new(
+            "enter",
+            if drives {
+                "approve and drive"
+            } else {
+                "approve"
+            },
+            Action::Next,
+        )];
         if self.offers_worktree() {
-            let meaning = if self.sheet.worktree { "work here" } else { "use a worktree" };
+            let meaning = if self.sheet.worktree {
+                "work here"
+            } else {
+                "use a worktree"
+            };
             keys.push(Key::new("w", meaning, Action::Worktree));
         }
         keys
@@ -55,31 +75,57 @@ impl Interview {
             "",
         );
         let (body, theme) = (&mut page.body, page.head.theme);
-        body.showing(PERMISSIONS, |body| match self.desk.survey.as_ref().map(|survey| &survey.builder) {
-            Some(Ok(builder)) => {
-                body.key("Agent", &builder.name);
-                body.key("May", &builder.permissions);
+        body.showing(PERMISSIONS, |body| {
+            match self.desk.survey.as_ref().map(|survey| &survey.builder) {
+                Some(Ok(builder)) => {
+                    body.key("Agent", &builder.name);
+                    body.key("May", &builder.permissions);
+                }
+                Some(Err(error)) => body.say(
+                    &format!("It cannot be driven yet: {}.", describe(error)),
+                    theme.warn,
+                ),
+                None => {}
             }
-            Some(Err(error)) => body.say(&format!("It cannot be driven yet: {}.", describe(error)), theme.warn),
-            None => {}
         });
         match self.worktree() {
-            Some(name) => body.key("Where", &format!("a new worktree and branch, {name}; this checkout stays yours")),
-            None if self.offers_worktree() => body.key("Where", "here. Will you keep editing? Then press w for a worktree."),
+            Some(name) => body.key(
+                "Where",
+                &format!("a new worktree and branch, {name}; this checkout stays yours"),
+            ),
+            None if self.offers_worktree() => body.key(
+                "Where",
+                "here. Will you keep editing? Then press w for a worktree.",
+            ),
             None => {}
         }
         if let Some(doubt) = self.doubt() {
-            body.say(&format!("This may be a bad fit for a loop: {doubt}"), theme.warn);
+            body.say(
+                &format!("This may be a bad fit for a loop: {doubt}"),
+                theme.warn,
+            );
         }
         body.gap();
         let mut terms = self.sheet.terms();
         let mut slugs = Vec::new();
         for draft in &self.sheet.tasks {
-            slugs.push(task::slug(&draft.title, |slug| slugs.iter().any(|taken| taken == slug)));
+            slugs.push(task::slug(&draft.title, |slug| {
+                slugs.iter().any(|taken| taken == slug)
+            }));
         }
         terms.tasks = Some(slugs);
-        for line in Contract::compose(&terms).lines().filter(|line| !line.is_empty()) {
-            body.say(line, if line.starts_with('#') { theme.title } else { theme.text });
+        for line in Contract::compose(&terms)
+            .lines()
+            .filter(|line| !line.is_empty())
+        {
+            body.say(
+                line,
+                if line.starts_with('#') {
+                    theme.title
+                } else {
+                    theme.text
+                },
+            );
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::inquiry::desk::describe;
 use crate::inquiry::editor::{Editor, Field};
 use crate::inquiry::keys::{Action, Key};
 use crate::inquiry::reply::{Reply, given};
-use crate::inquiry::sheet::{Author, Question, Row, EXTERNAL};
+use crate::inquiry::sheet::{Author, EXTERNAL, Question, Row};
 use crate::inquiry::trial::{self, Standing};
 use crate::inquiry::view::{Page, Text};
 
@@ -20,8 +20,16 @@ const MOST_QUESTIONS: usize = 5;
 impl Interview {
     /// Offers the project's commands, and asks the agent once for each goal.
     pub(super) fn gather_checks(&mut self) {
-        let Some(survey) = &self.desk.survey else { return };
-        if self.sheet.proposed_for.is_none() && self.sheet.rows.iter().all(|row| row.author != Author::Project) {
+        let Some(survey) = &self.desk.survey else {
+            return;
+        };
+        if self.sheet.proposed_for.is_none()
+            && self
+                .sheet
+                .rows
+                .iter()
+                .all(|row| row.author != Author::Project)
+        {
             let has_tests = survey.test_command().is_some();
             let offers = survey.offers.iter().map(|offer| Row {
                 // Tests build what they test.
@@ -33,18 +41,26 @@ impl Interview {
                 kept: false,
                 ..Row::new(command, Author::Project, "from quickstart.md")
             });
-            self.sheet.rows.extend(offers.chain(quickstart.take(MOST_PROPOSALS)));
+            self.sheet
+                .rows
+                .extend(offers.chain(quickstart.take(MOST_PROPOSALS)));
             self.sheet.renumber();
         }
         if !self.desk.has_agent() {
             self.sheet.proposed_for = Some(self.sheet.goal.clone());
-        } else if std::mem::take(&mut self.overruled) || self.sheet.proposed_for.as_ref() != Some(&self.sheet.goal) {
+        } else if std::mem::take(&mut self.overruled)
+            || self.sheet.proposed_for.as_ref() != Some(&self.sheet.goal)
+        {
             self.ask_for_checks();
         }
     }
 
     fn ask_for_checks(&mut self) {
-        let others = self.sheet.rows.iter().filter(|row| row.kept && row.author != Author::Agent);
+        let others = self
+            .sheet
+            .rows
+            .iter()
+            .filter(|row| row.kept && row.author != Author::Agent);
         let brief = self
             .brief(Stage::Checks)
             .with("checks", others.map(|row| &row.check.text))
@@ -59,7 +75,12 @@ impl Interview {
         sheet.unfit = given(reply.unfit.0);
         sheet.rows.retain(|row| row.author != Author::Agent);
         let mut rows = Vec::new();
-        for proposal in reply.checks.into_iter().filter(|it| !it.check.0.is_empty()).take(MOST_PROPOSALS) {
+        for proposal in reply
+            .checks
+            .into_iter()
+            .filter(|it| !it.check.0.is_empty())
+            .take(MOST_PROPOSALS)
+        {
             let mut row = Row::new(&proposal.check.0, Author::Agent, &proposal.why.0);
             row.kept = trial::danger(&row.check, &sheet.scope.safety).is_none();
             let key = trial::key(&row.check);
@@ -88,7 +109,9 @@ impl Interview {
     /// The places in the sheet of the rows on this page.
     pub(super) fn listed_rows(&self) -> Vec<usize> {
         let rows = self.sheet.rows.iter().enumerate();
-        rows.filter(|(_, row)| row.kept || self.step == Step::Checks).map(|(index, _)| index).collect()
+        rows.filter(|(_, row)| row.kept || self.step == Step::Checks)
+            .map(|(index, _)| index)
+            .collect()
     }
 
     pub(super) fn selected_row(&self) -> Option<usize> {
@@ -100,7 +123,9 @@ impl Interview {
     }
 
     fn has_unread_checks(&self) -> bool {
-        self.sheet.checks().any(|check| !self.viewport.has_shown(&check.text))
+        self.sheet
+            .checks()
+            .any(|check| !self.viewport.has_shown(&check.text))
     }
 
     pub(super) fn check_keys(&self) -> Vec<Key> {
@@ -114,7 +139,15 @@ impl Interview {
         if self.selected_row().is_some() {
             keys.extend([
                 Key::new("e", "edit", Action::Edit),
-                Key::new("space", if self.step == Step::Checks { "in/out" } else { "drop" }, Action::Toggle),
+                Key::new(
+                    "space",
+                    if self.step == Step::Checks {
+                        "in/out"
+                    } else {
+                        "drop"
+                    },
+                    Action::Toggle,
+                ),
                 Key::new("t", "try", Action::Try),
                 Key::quiet("p", "a person judges it, or no longer", Action::Judge),
             ]);
@@ -171,7 +204,12 @@ self.put_check(index, other);
 
     pub(super) fn try_edited_check(&mut self, key: &str) {
         if let Some(typed) = given(self.typed(0)) {
-            self.desk.try_now(&Check::typed("", &typed), &self.sheet.scope.safety, key, true);
+            self.desk.try_now(
+                &Check::typed("", &typed),
+                &self.sheet.scope.safety,
+                key,
+                true,
+            );
         }
     }
 
@@ -183,7 +221,12 @@ self.put_check(index, other);
             }
             self.put_check(index, check);
             if self.step != Step::Grill {
-                self.select(self.listed_rows().iter().position(|&row| row == index).unwrap_or(0));
+                self.select(
+                    self.listed_rows()
+                        .iter()
+                        .position(|&row| row == index)
+                        .unwrap_or(0),
+                );
             }
         }
         self.close_item();
@@ -193,12 +236,21 @@ self.put_check(index, other);
     pub(super) fn put_check(&mut self, index: usize, mut check: Check) {
         self.viewport.count_as_shown(&check.text);
         let rows = &mut self.sheet.rows;
-        check.id = rows.get(index).map(|row| row.check.id.clone()).unwrap_or_default();
-        let row = Row { check, kept: true, author: Author::Person, why: String::new() };
+        check.id = rows
+            .get(index)
+            .map(|row| row.check.id.clone())
+            .unwrap_or_default();
+        let row = Row {
+            check,
+            kept: true,
+            author: Author::Person,
+            why: String::new(),
+        };
         rows.splice(index..rows.len().min(index + 1), [row]);
         self.sheet.renumber();
         if self.step != Step::Checks {
-            self.desk.red_check(self.sheet.checks(), &self.sheet.scope.safety);
+            self.desk
+                .red_check(self.sheet.checks(), &self.sheet.scope.safety);
         }
         if self.step == Step::Grill && !self.desk.is_trying() {
             self.lint();
@@ -206,19 +258,31 @@ self.put_check(index, other);
     }
 
     pub(super) fn write_checks(&self, page: &mut Page<'_>) {
-        page.ask("Which checks decide that it is done?", "The ticked ones run next, and all must pass for the goal.");
+        page.ask(
+            "Which checks decide that it is done?",
+            "The ticked ones run next, and all must pass for the goal.",
+        );
         let (body, theme) = (&mut page.body, page.head.theme);
         if let Some(doubt) = self.doubt() {
-            body.say(&format!("This may be a bad fit for a loop: {doubt}"), theme.warn);
+            body.say(
+                &format!("This may be a bad fit for a loop: {doubt}"),
+                theme.warn,
+            );
             body.gap();
         }
         if let Some(survey) = &self.desk.survey {
-            if survey.test_command().is_none() && self.sheet.checks().next().is_none() && !self.desk.is_busy() {
+            if survey.test_command().is_none()
+                && self.sheet.checks().next().is_none()
+                && !self.desk.is_busy()
+            {
                 body.say("No tests were found here, and a loop is only as good as its checks. Press a to add a command that fails now and passes once the goal is met.", theme.text);
                 body.gap();
             }
             if let Err(error) = &survey.inquirer {
-                body.say(&format!("You fill this in by hand: {}.", describe(error)), theme.dim);
+                body.say(
+                    &format!("You fill this in by hand: {}.", describe(error)),
+                    theme.dim,
+                );
                 body.gap();
             }
         }
@@ -231,7 +295,9 @@ self.put_check(index, other);
         let (check, theme) = (&row.check, body.theme);
         let style = if row.kept { theme.text } else { theme.dim };
         let lead = format!("{mark} {}", check.id);
-        let selected = body.showing(&check.text, |body| body.item(lead.trim(), style, &check.text, style));
+        let selected = body.showing(&check.text, |body| {
+            body.item(lead.trim(), style, &check.text, style)
+        });
         if self.step == Step::Checks {
             body.detail(&row.why, theme.dim);
         }
@@ -239,7 +305,10 @@ self.put_check(index, other);
     }
 
     pub(super) fn write_edited_check(&self, page: &mut Page<'_>) {
-        page.ask("A command that passes once the goal is met", "It runs under bash, in the project's root.");
+        page.ask(
+            "A command that passes once the goal is met",
+            "It runs under bash, in the project's root.",
+        );
         let (body, theme) = (&mut page.body, page.head.theme);
         let check = Check::typed("", &self.typed(0));
         if self.desk.trial(&check).is_some() || self.standing(&check) == Standing::Running {
@@ -265,6 +334,7 @@ fn commands_in(markdown: &str) -> impl Iterator<Item = &str> {
             return None;
         }
         let partial = std::mem::replace(&mut continued, line.ends_with('\\')) || continued;
-        (in_shell && !partial && !line.is_empty() && !line.starts_with('#')).then(|| line.trim_start_matches("$ "))
+        (in_shell && !partial && !line.is_empty() && !line.starts_with('#'))
+            .then(|| line.trim_start_matches("$ "))
     })
 }

@@ -16,13 +16,24 @@ impl Interview {
     pub(super) fn goal_fields(&self) -> Editor {
         let list = self.sheet.list.as_deref().unwrap_or_default();
         Editor::new([
-            Field::new("Goal", &self.sheet.goal, "such as: parse ISO week dates, like 2026-W53-5"),
-            Field::new("Task list (optional)", list, "a Markdown checklist or a prd.json"),
+            Field::new(
+                "Goal",
+                &self.sheet.goal,
+                "such as: parse ISO week dates, like 2026-W53-5",
+            ),
+            Field::new(
+                "Task list (optional)",
+                list,
+                "a Markdown checklist or a prd.json",
+            ),
         ])
     }
 
     pub(super) fn goal_keys(&self) -> Vec<Key> {
-        let mut keys = vec![Key::new("enter", "next", Action::Next), Key::new("esc", "quit", Action::Quit)];
+        let mut keys = vec![
+            Key::new("enter", "next", Action::Next),
+            Key::new("esc", "quit", Action::Quit),
+        ];
         if !self.sheet.rows.is_empty() {
             keys.push(Key::new("ctrl-n", "start over", Action::StartOver));
         }
@@ -35,7 +46,10 @@ impl Interview {
             "One bounded outcome that a command can confirm. Nothing is written to the project until you approve the last page.",
         );
         if let Some(list) = self.found_list().filter(|_| self.sheet.list.is_none()) {
-            page.body.say(&format!("{list} has open items. Press tab to work through them."), page.body.theme.accent);
+            page.body.say(
+                &format!("{list} has open items. Press tab to work through them."),
+                page.body.theme.accent,
+            );
         }
     }
 
@@ -45,7 +59,8 @@ impl Interview {
 
     /// On the first page, entering the empty list field fills in the list that was found.
     pub(super) fn focus(&mut self, by: isize) {
-        let on_goal = self.step == Step::Goal && self.editor().is_some_and(|editor| editor.focused() == 0);
+        let on_goal =
+            self.step == Step::Goal && self.editor().is_some_and(|editor| editor.focused() == 0);
         if on_goal && self.sheet.list.is_none() && self.found_list().is_some() {
             self.sheet.list = self.found_list();
             self.go(Step::Goal);
@@ -125,26 +140,48 @@ impl Interview {
 
     pub(super) fn question_field(&self, index: usize) -> Editor {
         let question = &self.sheet.questions[index];
-        let own = question.answer.as_deref().filter(|answer| *answer != question.recommended);
-        Editor::new([Field::new("Answer", own.unwrap_or_default(), &question.recommended)])
+        let own = question
+            .answer
+            .as_deref()
+            .filter(|answer| *answer != question.recommended);
+        Editor::new([Field::new(
+            "Answer",
+            own.unwrap_or_default(),
+            &question.recommended,
+        )])
     }
 
     pub(super) fn write_question(&self, page: &mut Page<'_>, index: usize) {
         let question = &self.sheet.questions[index];
-        page.ask(&format!("The agent asks ({} of {})", index + 1, self.sheet.questions.len()), "");
+        page.ask(
+            &format!(
+                "The agent asks ({} of {})",
+                index + 1,
+                self.sheet.questions.len()
+            ),
+            "",
+        );
         let theme = page.body.theme;
         page.body.say(&question.text, theme.text);
         if !question.recommended.is_empty() {
             page.body.gap();
-            page.body.say(&format!("Recommended: {}", question.recommended), theme.accent);
-            page.body.say("Enter takes that, unless you type your own.", theme.dim);
+            page.body.say(
+                &format!("Recommended: {}", question.recommended),
+                theme.accent,
+            );
+            page.body
+                .say("Enter takes that, unless you type your own.", theme.dim);
         }
     }
 
     pub(super) fn answer_question(&mut self, index: usize) {
         let typed = self.typed_line(0);
         let question = &mut self.sheet.questions[index];
-        let answer = if typed.is_empty() { question.recommended.clone() } else { typed };
+        let answer = if typed.is_empty() {
+            question.recommended.clone()
+        } else {
+            typed
+        };
         self.overruled |= answer != *question.answer.as_ref().unwrap_or(&question.recommended);
         question.answer = Some(answer);
         self.go_to_question(index + 1);
@@ -157,8 +194,11 @@ impl Interview {
                 r"(?i)\b(?:(?:deploy|release|ship|roll out)\b.*\bto prod(?:uction)?|prod(?:uction)? (?:data|database|db|servers?)|charge (?:the )?customers)\b",
             )
         });
-        static DECISION: LazyLock<Regex> =
-            LazyLock::new(|| text::pattern(r"(?i)^(?:decide|choose|brainstorm|research|design (?:an?|the) \w* ?architecture)\b"));
+        static DECISION: LazyLock<Regex> = LazyLock::new(|| {
+            text::pattern(
+                r"(?i)^(?:decide|choose|brainstorm|research|design (?:an?|the) \w* ?architecture)\b",
+            )
+        });
         let goal = &self.sheet.goal;
         self.sheet.unfit.clone().or_else(|| {
             let why = if OUTSIDE.is_match(goal) {

@@ -16,7 +16,11 @@ const MOST_FINDINGS: usize = 12;
 impl Interview {
     pub(super) fn limit_fields(&self) -> Editor {
         Editor::new([
-            Field::new("Must not happen", &self.sheet.never, "nothing in particular"),
+            Field::new(
+                "Must not happen",
+                &self.sheet.never,
+                "nothing in particular",
+            ),
             Field::new("Speed limit", &self.sheet.speed, "none"),
         ])
     }
@@ -30,7 +34,9 @@ impl Interview {
 
     /// What the agent's findings are about. While it stays the same, the agent is not asked again.
     pub(super) fn grill_subject(&self) -> String {
-        [&self.sheet.goal, &self.sheet.never, &self.sheet.speed].map(String::as_str).join("\n")
+        [&self.sheet.goal, &self.sheet.never, &self.sheet.speed]
+            .map(String::as_str)
+            .join("\n")
     }
 
     pub(super) fn begin_grill(&mut self) {
@@ -56,16 +62,27 @@ impl Interview {
             let standing = self.standing(check);
             let shown = match self.desk.trial(check) {
                 Some(trial) if standing == Standing::Target => {
-                    format!("{}\n{}", trial.summary(), crate::base::text::ends(&trial.verdict.excerpt, 1200))
+                    format!(
+                        "{}\n{}",
+                        trial.summary(),
+                        crate::base::text::ends(&trial.verdict.excerpt, 1200)
+                    )
                 }
                 trial => trial.map(trial::Trial::summary).unwrap_or_default(),
             };
-            format!("{}. {}\n  {}: {}", check.id, check.text, standing.name(), shown.trim().replace('\n', "\n  | "))
+            format!(
+                "{}. {}\n  {}: {}",
+                check.id,
+                check.text,
+                standing.name(),
+                shown.trim().replace('\n', "\n  | ")
+            )
         })
     }
 
     pub(super) fn lint(&mut self) {
-        let verdict = |check: &Check| Some((check.id.clone(), self.desk.trial(check)?.verdict.clone()));
+        let verdict =
+            |check: &Check| Some((check.id.clone(), self.desk.trial(check)?.verdict.clone()));
         self.linting = self.desk.send(Job::Lint {
             checks: self.sheet.checks().cloned().collect(),
             verdicts: self.sheet.checks().filter_map(verdict).collect(),
@@ -77,14 +94,21 @@ impl Interview {
     pub(super) fn linted(&mut self, found: Vec<lint::Finding>, protect: Vec<String>) {
         let mut fresh: Vec<_> = found
             .into_iter()
-            .map(|lint::Finding { id, lens, message, rewrite }| Finding {
-                id,
-                lens,
-                message,
-                rewrite,
-                by_agent: false,
-                undo: None,
-            })
+            .map(
+                |lint::Finding {
+                     id,
+                     lens,
+                     message,
+                     rewrite,
+                 }| Finding {
+                    id,
+                    lens,
+                    message,
+                    rewrite,
+                    by_agent: false,
+                    undo: None,
+                },
+            )
             .collect();
         let findings = &mut self.sheet.findings;
         findings.retain(|old| old.by_agent || old.undo.is_some() || fresh.contains(old));
@@ -99,10 +123,20 @@ impl Interview {
 
     pub(super) fn hear_grill(&mut self, reply: Reply) {
         self.sheet.grilled_for = Some(self.grill_subject());
-        self.sheet.findings.retain(|old| !old.by_agent || old.undo.is_some());
-        for found in reply.findings.into_iter().filter(|it| !it.problem.0.is_empty()).take(MOST_FINDINGS) {
+        self.sheet
+            .findings
+            .retain(|old| !old.by_agent || old.undo.is_some());
+        for found in reply
+            .findings
+            .into_iter()
+            .filter(|it| !it.problem.0.is_empty())
+            .take(MOST_FINDINGS)
+        {
             self.sheet.findings.push(Finding {
-                id: self.sheet.check(&found.check.0).map(|check| check.id.clone()),
+                id: self
+                    .sheet
+                    .check(&found.check.0)
+                    .map(|check| check.id.clone()),
                 lens: found.lens(),
                 message: found.problem.0,
                 rewrite: given(found.rewrite.0),
@@ -118,10 +152,15 @@ impl Interview {
     }
 
     pub(super) fn grill_keys(&self) -> Vec<Key> {
-        let mut keys = vec![Key { in_footer: !self.desk.is_busy(), ..Key::new("enter", "next", Action::Next) }];
+        let mut keys = vec![Key {
+            in_footer: !self.desk.is_busy(),
+            ..Key::new("enter", "next", Action::Next)
+        }];
         match self.sheet.findings.get(self.viewport.selected) {
             Some(Finding { undo: Some(_), .. }) => keys.push(Key::new("u", "undo", Action::Delete)),
-            Some(Finding { rewrite: Some(_), .. }) => keys.extend([
+            Some(Finding {
+                rewrite: Some(_), ..
+            }) => keys.extend([
                 Key::new("y", "accept the rewrite", Action::Yes),
                 Key::quiet("space", "accept the rewrite", Action::Yes),
             ]),
@@ -139,11 +178,14 @@ impl Interview {
     pub(super) fn grill_act(&mut self, action: Action) {
         let place = self.viewport.selected;
         match (action, self.sheet.findings.get(place).cloned()) {
-            (Action::Next, _) if self.desk.is_trying() => self.desk.say("A check is still running."),
+            (Action::Next, _) if self.desk.is_trying() => {
+                self.desk.say("A check is still running.")
+            }
             (Action::Next, _) if self.passes_red_check() => self.go(Step::Scope),
             (Action::Next, _) => {
                 self.begin_red_check();
-                self.desk.say("The checks have changed, and need another look.");
+                self.desk
+                    .say("The checks have changed, and need another look.");
             }
             (Action::AskAgain, _) => self.ask_for_findings(),
             (Action::Yes, Some(finding)) => self.accept(place, &finding),
@@ -160,7 +202,9 @@ impl Interview {
     /// The row that the finding's rewrite would replace, or the place for a new one.
     fn row_of(&self, finding: &Finding) -> usize {
         let rows = &self.sheet.rows;
-        rows.iter().position(|row| Some(&row.check.id) == finding.id.as_ref()).unwrap_or(rows.len())
+        rows.iter()
+            .position(|row| Some(&row.check.id) == finding.id.as_ref())
+            .unwrap_or(rows.len())
     }
 
     fn accept(&mut self, place: usize, finding: &Finding) {
@@ -169,7 +213,9 @@ impl Interview {
             return self.viewport.read_on();
         }
         if check.probe().is_none() {
-            return self.desk.say("This rewrite cannot run as it is. Press e to mend it.");
+            return self
+                .desk
+                .say("This rewrite cannot run as it is. Press e to mend it.");
         }
         let index = self.row_of(finding);
         self.sheet.findings[place].undo = Some(match self.sheet.rows.get(index) {
@@ -177,17 +223,29 @@ impl Interview {
             None => Undo::Remove(check.text.clone()),
         });
         self.put_check(index, check);
-        let next = self.sheet.findings.iter().skip(place).position(|next| next.undo.is_none());
+        let next = self
+            .sheet
+            .findings
+            .iter()
+            .skip(place)
+            .position(|next| next.undo.is_none());
         self.select(place + next.unwrap_or(0));
     }
 
     fn take_back(&mut self, place: usize, finding: &Finding) {
         match self.sheet.findings[place].undo.take() {
-            Some(Undo::Restore(text)) => self.put_check(self.row_of(finding), Check::parse("", &text)),
+            Some(Undo::Restore(text)) => {
+                self.put_check(self.row_of(finding), Check::parse("", &text))
+            }
             Some(Undo::Remove(text)) => {
                 // The agent's reply would name the checks by ids that are about to shift.
                 self.desk.cancel();
-                if let Some(index) = self.sheet.rows.iter().rposition(|row| row.check.text == text) {
+                if let Some(index) = self
+                    .sheet
+                    .rows
+                    .iter()
+                    .rposition(|row| row.check.text == text)
+                {
                     self.sheet.rows.remove(index);
                 }
                 self.sheet.renumber();
@@ -220,18 +278,34 @@ impl Interview {
     fn write_finding(&self, body: &mut Text<'_>, finding: &Finding) {
         let theme = body.theme;
         let accepted = finding.undo.is_some();
-        let (mark, style) = if accepted { ("[x]", theme.pass) } else { ("[ ]", theme.warn) };
+        let (mark, style) = if accepted {
+            ("[x]", theme.pass)
+        } else {
+            ("[ ]", theme.warn)
+        };
         let subject = finding.id.as_deref().unwrap_or("All");
         let finder = if finding.by_agent { "agent" } else { "lint" };
         body.gap();
-        body.item(mark, style, &format!("{subject} · {} · {finder}", finding.lens), theme.text);
+        body.item(
+            mark,
+            style,
+            &format!("{subject} · {} · {finder}", finding.lens),
+            theme.text,
+        );
         body.detail(&finding.message, theme.text);
-        if let Some(check) = finding.id.as_ref().and_then(|id| self.sheet.check(id)).filter(|_| !accepted) {
+        if let Some(check) = finding
+            .id
+            .as_ref()
+            .and_then(|id| self.sheet.check(id))
+            .filter(|_| !accepted)
+        {
             body.detail(&format!("- {}", check.text), theme.removed);
         }
         if let Some(rewrite) = &finding.rewrite {
             let check = Check::typed("", rewrite);
-            body.showing(&check.text, |body| body.detail(&format!("+ {}", check.text), theme.added));
+            body.showing(&check.text, |body| {
+                body.detail(&format!("+ {}", check.text), theme.added)
+            });
             body.standing(&check, &self.standing(&check), &self.desk, false);
         }
     }

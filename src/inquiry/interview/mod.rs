@@ -37,7 +37,15 @@ pub enum Step {
     Approve,
 }
 
-const STEPS: [&str; 7] = ["Goal", "Checks", "Red-check", "Grill", "Scope", "Tasks", "Approve"];
+const STEPS: [&str; 7] = [
+    "Goal",
+    "Checks",
+    "Red-check",
+    "Grill",
+    "Scope",
+    "Tasks",
+    "Approve",
+];
 
 /// The fields on the page, and what they are for.
 struct Fields {
@@ -108,10 +116,16 @@ impl Interview {
                 Key::new("ctrl-t", "try it", Action::Try),
                 Key::new("esc", "cancel", Action::Back),
             ],
-            (Some(_), _) => vec![Key::new("enter", "keep", Action::Next), Key::new("esc", "cancel", Action::Back)],
+            (Some(_), _) => vec![
+                Key::new("enter", "keep", Action::Next),
+                Key::new("esc", "cancel", Action::Back),
+            ],
             (None, Step::Goal) => self.goal_keys(),
             (None, Step::Question(_) | Step::Limits) => {
-                vec![Key::new("enter", "next", Action::Next), Key::new("esc", "back", Action::Back)]
+                vec![
+                    Key::new("enter", "next", Action::Next),
+                    Key::new("esc", "back", Action::Back),
+                ]
             }
             (None, Step::Checks | Step::RedCheck) => self.check_keys(),
             (None, Step::Grill) => self.grill_keys(),
@@ -127,7 +141,11 @@ impl Interview {
             Some(_) => {}
             None => {
                 if self.desk.is_busy() {
-                    let meaning = if self.desk.stage().is_some() { "skip the agent" } else { "stop" };
+                    let meaning = if self.desk.stage().is_some() {
+                        "skip the agent"
+                    } else {
+                        "stop"
+                    };
                     keys.insert(0, Key::new("s", meaning, Action::Skip));
                 }
                 keys.extend([
@@ -175,7 +193,9 @@ impl Interview {
             (Action::Skip, ..) => self.skip(),
             (Action::Scroll(pages), ..) => self.viewport.scroll_pages(pages),
             (Action::Select(by), _, Step::Approve) => self.viewport.scroll_lines(by),
-            (Action::Select(by), ..) => self.select(self.viewport.selected.saturating_add_signed(by)),
+            (Action::Select(by), ..) => {
+                self.select(self.viewport.selected.saturating_add_signed(by))
+            }
             (Action::Focus(by), ..) => self.focus(by),
             (Action::Back, Some(_), _) => self.close_item(),
             (Action::Back, None, _) => self.back(),
@@ -184,7 +204,8 @@ impl Interview {
             (_, Some(item), Step::Tasks) => self.keep_task(item),
             (_, Some(item), _) => self.keep_check(item),
             (Action::Next, None, _) if self.desk.stage().is_some() => {
-                self.desk.say("The agent is not done yet. Wait, or press s to go on without it.");
+                self.desk
+                    .say("The agent is not done yet. Wait, or press s to go on without it.");
             }
             (_, None, Step::Goal) => self.goal_act(action),
             (_, None, Step::Question(index)) => self.answer_question(index),
@@ -216,7 +237,9 @@ impl Interview {
                 News::Loaded { revision, sheet } => self.restore(revision, sheet),
                 News::Surveyed(survey) => self.surveyed(survey),
                 News::Listed(list) => self.listed(list),
-                News::Linted { findings, protect } if ticket == self.linting => self.linted(findings, protect),
+                News::Linted { findings, protect } if ticket == self.linting => {
+                    self.linted(findings, protect)
+                }
                 News::Armed(project) => {
                     self.saved = None;
                     self.desk.outputs.push(Output::Armed(project));
@@ -247,7 +270,9 @@ impl Interview {
         match self.step {
             Step::Goal => self.write_goal(&mut page),
             Step::Question(index) => self.write_question(&mut page, index),
-            Step::Checks | Step::RedCheck | Step::Grill if self.edited_item().is_some() => self.write_edited_check(&mut page),
+            Step::Checks | Step::RedCheck | Step::Grill if self.edited_item().is_some() => {
+                self.write_edited_check(&mut page)
+            }
             Step::Checks => self.write_checks(&mut page),
             Step::RedCheck => self.write_red_check(&mut page),
             Step::Limits => Self::write_limits(&mut page),
@@ -285,7 +310,12 @@ impl Interview {
         let step = match self.step {
             Step::Goal | Step::Question(0) => Step::Goal,
             Step::Question(index) => Step::Question(index - 1),
-            Step::Checks => self.sheet.questions.len().checked_sub(1).map_or(Step::Goal, Step::Question),
+            Step::Checks => self
+                .sheet
+                .questions
+                .len()
+                .checked_sub(1)
+                .map_or(Step::Goal, Step::Question),
             Step::RedCheck => Step::Checks,
             Step::Limits => Step::RedCheck,
             Step::Grill => Step::Limits,
@@ -341,12 +371,16 @@ impl Interview {
 
     /// The text of a field.
     fn typed(&self, index: usize) -> String {
-        self.editor().map(|editor| editor.value(index)).unwrap_or_default()
+        self.editor()
+            .map(|editor| editor.value(index))
+            .unwrap_or_default()
     }
 
     /// The text of a field, on one line.
     fn typed_line(&self, index: usize) -> String {
-        self.editor().map(|editor| editor.line(index)).unwrap_or_default()
+        self.editor()
+            .map(|editor| editor.line(index))
+            .unwrap_or_default()
     }
 
     fn edited_item(&self) -> Option<usize> {
@@ -354,7 +388,10 @@ impl Interview {
     }
 
     fn edit_item(&mut self, item: usize, editor: Editor) {
-        self.fields = Some(Fields { editor, item: Some(item) });
+        self.fields = Some(Fields {
+            editor,
+            item: Some(item),
+        });
     }
 
     fn close_item(&mut self) {
@@ -371,7 +408,9 @@ impl Interview {
                 self.sheet.goal = self.typed_line(0);
                 self.sheet.list = Some(self.typed_line(1)).filter(|list| !list.is_empty());
             }
-            Step::Limits => (self.sheet.never, self.sheet.speed) = (self.typed_line(0), self.typed_line(1)),
+            Step::Limits => {
+                (self.sheet.never, self.sheet.speed) = (self.typed_line(0), self.typed_line(1))
+            }
             _ => {}
         }
     }
@@ -382,7 +421,10 @@ impl Interview {
         {
             *revision += 1;
             saved.clone_from(&self.sheet);
-            self.desk.send(Job::Save { revision: *revision, sheet: Box::new(saved.clone()) });
+            self.desk.send(Job::Save {
+                revision: *revision,
+                sheet: Box::new(saved.clone()),
+            });
         }
     }
 }

@@ -14,30 +14,45 @@ const REPEATS: u32 = 10;
 impl Interview {
     pub(super) fn begin_red_check(&mut self) {
         self.go(Step::RedCheck);
-        self.desk.red_check(self.sheet.checks(), &self.sheet.scope.safety);
+        self.desk
+            .red_check(self.sheet.checks(), &self.sheet.scope.safety);
         self.select_what_needs_care();
     }
 
     pub(super) fn trials_ended(&mut self) {
         match self.step {
-            Step::RedCheck if self.fields.is_none() && self.viewport.selected == 0 => self.select_what_needs_care(),
+            Step::RedCheck if self.fields.is_none() && self.viewport.selected == 0 => {
+                self.select_what_needs_care()
+            }
             Step::Grill => self.lint(),
             _ => {}
         }
     }
 
     fn select_what_needs_care(&mut self) {
-        let flaky = || self.sheet.checks().position(|check| self.lacks_repeats(check));
+        let flaky = || {
+            self.sheet
+                .checks()
+                .position(|check| self.lacks_repeats(check))
+        };
         self.select(self.first_unusable().or_else(flaky).unwrap_or(0));
     }
 
     fn first_unusable(&self) -> Option<usize> {
-        let unusable = |check| matches!(self.standing(check), Standing::Broken(_) | Standing::Flagged(_));
+        let unusable = |check| {
+            matches!(
+                self.standing(check),
+                Standing::Broken(_) | Standing::Flagged(_)
+            )
+        };
         self.sheet.checks().position(unusable)
     }
 
     pub(super) fn count(&self, standing: &Standing) -> usize {
-        self.sheet.checks().filter(|check| self.standing(check) == *standing).count()
+        self.sheet
+            .checks()
+            .filter(|check| self.standing(check) == *standing)
+            .count()
     }
 
     /// Every check has run, one at least, and none is broken.
@@ -56,7 +71,8 @@ impl Interview {
     }
 
     fn lacks_repeats(&self, check: &Check) -> bool {
-        self.desk.trial(check).is_some_and(Trial::is_flaky) && check.probe().is_some_and(|probe| probe.repeat <= 1)
+        self.desk.trial(check).is_some_and(Trial::is_flaky)
+            && check.probe().is_some_and(|probe| probe.repeat <= 1)
     }
 
     pub(super) fn demand_repeats(&mut self, index: usize) {
@@ -66,11 +82,17 @@ impl Interview {
 
     pub(super) fn red_check_keys(&self) -> Vec<Key> {
         let mut keys = if self.needs_a_yes() {
-            vec![Key::new("y", "yes, with none red", Action::Yes), Key::quiet("enter", "next", Action::Next)]
+            vec![
+                Key::new("y", "yes, with none red", Action::Yes),
+                Key::quiet("enter", "next", Action::Next),
+            ]
         } else {
             vec![Key::new("enter", "next", Action::Next)]
         };
-        if self.selected_row().is_some_and(|index| self.lacks_repeats(&self.sheet.rows[index].check)) {
+        if self
+            .selected_row()
+            .is_some_and(|index| self.lacks_repeats(&self.sheet.rows[index].check))
+        {
             keys.push(Key::new("+", "repeat it", Action::Repeat));
         }
         keys
@@ -81,43 +103,69 @@ impl Interview {
         if self.passes_red_check() {
             self.go(Step::Limits);
         } else if self.desk.is_trying() {
-            self.desk.say("They are still running. Wait, or press s to stop them.");
+            self.desk
+                .say("They are still running. Wait, or press s to stop them.");
         } else if let Some(place) = self.first_unusable() {
             self.select(place);
             let id = format!("C{}", place + 1);
-            self.desk.say(match self.sheet.check(&id).map(|check| self.standing(check)) {
-                Some(Standing::Flagged(_)) => format!("{id} is not run unasked: t runs it, space drops it."),
-                _ => format!("{id} is broken: e edits it, t tries it again, space drops it."),
-            });
+            self.desk.say(
+                match self.sheet.check(&id).map(|check| self.standing(check)) {
+                    Some(Standing::Flagged(_)) => {
+                        format!("{id} is not run unasked: t runs it, space drops it.")
+                    }
+                    _ => format!("{id} is broken: e edits it, t tries it again, space drops it."),
+                },
+            );
         } else if self.count(&Standing::Untried) > 0 {
             self.begin_red_check();
         } else if self.needs_a_yes() {
-            self.desk.say("No check is red. Press a to add one, or y to go on all the same.");
+            self.desk
+                .say("No check is red. Press a to add one, or y to go on all the same.");
         } else {
-            self.desk.say("No loop starts without a check that runs. Press a to add one.");
+            self.desk
+                .say("No loop starts without a check that runs. Press a to add one.");
         }
     }
 
     pub(super) fn write_red_check(&self, page: &mut Page<'_>) {
         let theme = page.head.theme;
         if self.needs_a_yes() {
-            page.head.say("No check is red. Go on all the same?", theme.warn);
-            page.head.say("They all pass before any work, so they cannot show that the goal is met.", theme.dim);
+            page.head
+                .say("No check is red. Go on all the same?", theme.warn);
+            page.head.say(
+                "They all pass before any work, so they cannot show that the goal is met.",
+                theme.dim,
+            );
             page.head.gap();
         } else {
-            let [targets, guards] = [Standing::Target, Standing::Guard].map(|standing| self.count(&standing));
-            let tally = format!("Before any work: {}, {}", text::count(targets, "target"), text::count(guards, "guard"));
-            page.ask(&tally, "A target is red and must turn green. A guard is green and must stay so.");
+            let [targets, guards] =
+                [Standing::Target, Standing::Guard].map(|standing| self.count(&standing));
+            let tally = format!(
+                "Before any work: {}, {}",
+                text::count(targets, "target"),
+                text::count(guards, "guard")
+            );
+            page.ask(
+                &tally,
+                "A target is red and must turn green. A guard is green and must stay so.",
+            );
         }
         for row in self.sheet.rows.iter().filter(|row| row.kept) {
             self.write_row(&mut page.body, row, "");
             match self.desk.trial(&row.check) {
                 Some(Trial { runs, passes, .. }) if self.lacks_repeats(&row.check) => {
-                    let words = format!("Flaky: it passed {passes} of {runs} runs. + adds `repeat: {REPEATS}`, so that luck cannot pass it.");
+                    let words = format!(
+                        "Flaky: it passed {passes} of {runs} runs. + adds `repeat: {REPEATS}`, so that luck cannot pass it."
+                    );
                     page.body.detail(&words, theme.warn);
                 }
-                _ if row.author == Author::Project && self.standing(&row.check) == Standing::Target => {
-                    page.body.detail("The project's own, and red: the loop will have to mend it.", theme.dim);
+                _ if row.author == Author::Project
+                    && self.standing(&row.check) == Standing::Target =>
+                {
+                    page.body.detail(
+                        "The project's own, and red: the loop will have to mend it.",
+                        theme.dim,
+                    );
                 }
                 _ => {}
             }

@@ -39,15 +39,39 @@ impl Setting {
     /// Its label, what an empty value means, and its help.
     fn words(self) -> (&'static str, &'static str, &'static str) {
         match self {
-            Self::Paths => ("May change", "anything", "A change outside these stops the loop. Such as: src/**, tests/**"),
-            Self::Protect => ("Protected", "nothing", "Put back if the agent changes them. Globs, or package.json#scripts.test"),
-            Self::Classes => ("Halt on", "nothing", "Kinds of action that always stop the loop for you."),
-            Self::Commands => ("Also halt on", "nothing", "Commands of your own, such as: make reset-db"),
-            Self::Cap => ("Replan cap", "3", "How often a failure may be planned around."),
+            Self::Paths => (
+                "May change",
+                "anything",
+                "A change outside these stops the loop. Such as: src/**, tests/**",
+            ),
+            Self::Protect => (
+                "Protected",
+                "nothing",
+                "Put back if the agent changes them. Globs, or package.json#scripts.test",
+            ),
+            Self::Classes => (
+                "Halt on",
+                "nothing",
+                "Kinds of action that always stop the loop for you.",
+            ),
+            Self::Commands => (
+                "Also halt on",
+                "nothing",
+                "Commands of your own, such as: make reset-db",
+            ),
+            Self::Cap => (
+                "Replan cap",
+                "3",
+                "How often a failure may be planned around.",
+            ),
             Self::Turns => ("Turns", "no limit", "The budget in turns of the agent."),
             Self::Time => ("Time", "no limit", "The budget in time, such as: 8h"),
             Self::Tokens => ("Tokens", "no limit", "The budget in tokens, such as: 2M"),
-            Self::Dollars => ("Dollars", "no limit", "The budget in US dollars, such as: 25"),
+            Self::Dollars => (
+                "Dollars",
+                "no limit",
+                "The budget in US dollars, such as: 25",
+            ),
         }
     }
 
@@ -74,7 +98,12 @@ impl Interview {
         if !self.sheet.protect_is_set {
             let needed = Globs::new(self.sheet.tasks.iter().flat_map(|task| &task.paths));
             let free = |path: &&String| !path.contains('#') && needed.matches(path);
-            self.sheet.scope.protect = self.protectable.iter().filter(|path| !free(path)).cloned().collect();
+            self.sheet.scope.protect = self
+                .protectable
+                .iter()
+                .filter(|path| !free(path))
+                .cloned()
+                .collect();
         }
     }
 
@@ -104,17 +133,26 @@ impl Interview {
     }
 
     fn set(&mut self, setting: Setting, typed: &str) -> Result<(), String> {
-        let builder = self.desk.survey.as_ref().and_then(|survey| survey.builder.as_ref().ok());
+        let builder = self
+            .desk
+            .survey
+            .as_ref()
+            .and_then(|survey| survey.builder.as_ref().ok());
         if let Some(builder) = builder.filter(|_| !typed.is_empty())
             && ((setting == Setting::Tokens && !builder.measures_tokens)
                 || (setting == Setting::Dollars && !builder.measures_cost))
         {
-            return Err(format!("{} does not report this. Set a budget in turns or time.", builder.name));
+            return Err(format!(
+                "{} does not report this. Set a budget in turns or time.",
+                builder.name
+            ));
         }
         let sheet = &mut self.sheet;
         match setting {
             Setting::Paths => sheet.scope.paths = patterns(typed)?,
-            Setting::Protect => (sheet.scope.protect, sheet.protect_is_set) = (patterns(typed)?, true),
+            Setting::Protect => {
+                (sheet.scope.protect, sheet.protect_is_set) = (patterns(typed)?, true)
+            }
             Setting::Classes => sheet.scope.safety.classes = classes(typed)?,
             Setting::Commands => sheet.scope.safety.patterns = items(typed),
             Setting::Cap => sheet.cap = optional(typed, count, "5")?,
@@ -139,8 +177,15 @@ impl Interview {
                 value => page.body.item(&label, theme.text, value, theme.accent),
             };
             if setting == Setting::Protect && !self.sheet.protect_is_set {
-                for path in self.protectable.iter().filter(|path| !terms.scope.protect.contains(path)) {
-                    page.body.detail(&format!("{path} is left free: a task changes it."), theme.warn);
+                for path in self
+                    .protectable
+                    .iter()
+                    .filter(|path| !terms.scope.protect.contains(path))
+                {
+                    page.body.detail(
+                        &format!("{path} is left free: a task changes it."),
+                        theme.warn,
+                    );
                 }
             }
         }
@@ -158,7 +203,11 @@ fn items(typed: &str) -> Vec<String> {
         }
         c == '\n' || (matches!(c, ',' | '·') && depth == 0)
     });
-    parts.map(|part| part.trim().trim_matches('`')).filter(|part| !part.is_empty()).map(String::from).collect()
+    parts
+        .map(|part| part.trim().trim_matches('`'))
+        .filter(|part| !part.is_empty())
+        .map(String::from)
+        .collect()
 }
 
 fn patterns(typed: &str) -> Result<Vec<String>, String> {
@@ -171,23 +220,33 @@ fn patterns(typed: &str) -> Result<Vec<String>, String> {
 
 pub fn leaves_project(path: &str) -> bool {
     let mut parts = Path::new(path).components();
-    path.starts_with('~') || parts.any(|part| matches!(part, Component::RootDir | Component::ParentDir))
+    path.starts_with('~')
+        || parts.any(|part| matches!(part, Component::RootDir | Component::ParentDir))
 }
 
 /// A slip of the finger must not turn a class off unnoticed.
 fn classes(typed: &str) -> Result<Vec<String>, String> {
     let classes = items(&typed.to_lowercase().replace(' ', ","));
-    match classes.iter().find(|class| !CLASSES.contains(&class.as_str())) {
+    match classes
+        .iter()
+        .find(|class| !CLASSES.contains(&class.as_str()))
+    {
         Some(class) => Err(format!("{class} is none of: {}.", CLASSES.join(", "))),
         None => Ok(classes),
     }
 }
 
 /// Nothing typed is no amount.
-fn optional<T>(typed: &str, read: impl Fn(&str) -> Option<T>, such_as: &str) -> Result<Option<T>, String> {
+fn optional<T>(
+    typed: &str,
+    read: impl Fn(&str) -> Option<T>,
+    such_as: &str,
+) -> Result<Option<T>, String> {
     match typed {
         "" => Ok(None),
-        _ => read(typed).map(Some).ok_or_else(|| format!("That cannot be read. Type something like {such_as}.")),
+        _ => read(typed)
+            .map(Some)
+            .ok_or_else(|| format!("That cannot be read. Type something like {such_as}.")),
     }
 }
 

@@ -47,7 +47,12 @@ impl Interview {
 
     /// The numbered items of the task list, if there is one.
     pub(super) fn list_lines(&self) -> impl Iterator<Item = String> {
-        let items = self.sheet.tasks.iter().zip(1..).filter(|_| self.sheet.list.is_some());
+        let items = self
+            .sheet
+            .tasks
+            .iter()
+            .zip(1..)
+            .filter(|_| self.sheet.list.is_some());
         items.map(|(task, number)| format!("{number}. {}", text::line(&task.title, 400)))
     }
 
@@ -57,7 +62,10 @@ impl Interview {
         self.brief(stage)
             .with("checks", self.evidence())
             .with("paths", &scope.paths)
-            .with("protect", scope.protect.iter().filter(|_| self.sheet.protect_is_set))
+            .with(
+                "protect",
+                scope.protect.iter().filter(|_| self.sheet.protect_is_set),
+            )
     }
 
     pub(super) fn hear_tasks(&mut self, plans: Vec<Plan>) {
@@ -97,12 +105,22 @@ impl Interview {
             Standing::Guard => self.sheet.tasks.is_empty(),
             _ => false,
         };
-        let verify: Vec<_> = self.sheet.checks().filter(wanted).map(|check| check.id.clone()).collect();
+        let verify: Vec<_> = self
+            .sheet
+            .checks()
+            .filter(wanted)
+            .map(|check| check.id.clone())
+            .collect();
         match self.sheet.tasks.last_mut() {
             Some(last) => last.verify.extend(verify),
             None => {
                 let goal = self.sheet.goal.clone();
-                self.sheet.tasks.push(Draft { title: text::line(&goal, 100), goal, verify, ..Draft::default() });
+                self.sheet.tasks.push(Draft {
+                    title: text::line(&goal, 100),
+                    goal,
+                    verify,
+                    ..Draft::default()
+                });
             }
         }
     }
@@ -114,19 +132,27 @@ impl Interview {
         move |task| {
             let paths = task.paths.iter().filter_map(|path| {
                 // A folder is in scope if what is in it is.
-                let within = allowed.matches(path) || allowed.matches(&format!("{}/_", path.trim_end_matches('/')));
+                let within = allowed.matches(path)
+                    || allowed.matches(&format!("{}/_", path.trim_end_matches('/')));
                 if protected.matches(path) {
                     Some(Snag::Protected(path.clone()))
                 } else {
-                    (leaves_project(path) || !(scope.paths.is_empty() || within)).then(|| Snag::OutOfScope(path.clone()))
+                    (leaves_project(path) || !(scope.paths.is_empty() || within))
+                        .then(|| Snag::OutOfScope(path.clone()))
                 }
             });
-            let own = task.verify.iter().filter(|entry| !is_id(entry) && !self.vouched.contains(entry));
+            let own = task
+                .verify
+                .iter()
+                .filter(|entry| !is_id(entry) && !self.vouched.contains(entry));
             let commands = own.filter_map(|entry| {
                 let check = Check::parse("", entry);
                 match &check.binding {
                     Binding::Unbound(why) => Some(Snag::Broken(why.clone())),
-                    _ => Some(Snag::Flagged(entry.clone(), trial::danger(&check, &scope.safety)?.class)),
+                    _ => Some(Snag::Flagged(
+                        entry.clone(),
+                        trial::danger(&check, &scope.safety)?.class,
+                    )),
                 }
             });
             paths.chain(commands).collect()
@@ -134,17 +160,39 @@ impl Interview {
     }
 
     fn selected_snags(&self) -> Vec<Snag> {
-        self.sheet.tasks.get(self.viewport.selected).map(self.snags()).unwrap_or_default()
+        self.sheet
+            .tasks
+            .get(self.viewport.selected)
+            .map(self.snags())
+            .unwrap_or_default()
     }
 
     fn has_unread_tasks(&self) -> bool {
-        self.sheet.tasks.iter().any(|task| !self.viewport.has_shown(&identity(task)))
+        self.sheet
+            .tasks
+            .iter()
+            .any(|task| !self.viewport.has_shown(&identity(task)))
     }
 
     pub(super) fn task_keys(&self) -> Vec<Key> {
-        let next = Key::new("enter", if self.has_unread_tasks() { "read on" } else { "next" }, Action::Next);
-        let mut keys = vec![Key { in_footer: !self.desk.is_busy(), ..next }];
-        if self.selected_snags().iter().any(|snag| !matches!(snag, Snag::Broken(_))) {
+        let next = Key::new(
+            "enter",
+            if self.has_unread_tasks() {
+                "read on"
+            } else {
+                "next"
+            },
+            Action::Next,
+        );
+        let mut keys = vec![Key {
+            in_footer: !self.desk.is_busy(),
+            ..next
+        }];
+        if self
+            .selected_snags()
+            .iter()
+            .any(|snag| !matches!(snag, Snag::Broken(_)))
+        {
             keys.push(Key::new("y", "allow it", Action::Allow));
         }
         keys.push(Key::new("e", "edit", Action::Edit));
@@ -168,12 +216,18 @@ impl Interview {
         match action {
             Action::Next => self.leave_tasks(),
             Action::AskAgain => {
-                let stage = if self.sheet.list.is_some() { Stage::Verify } else { Stage::Tasks };
+                let stage = if self.sheet.list.is_some() {
+                    Stage::Verify
+                } else {
+                    Stage::Tasks
+                };
                 let brief = self.plan_brief(stage).with("list", self.list_lines());
                 self.desk.ask(brief, &self.sheet.scope.safety);
             }
             Action::Add => self.edit_item(count, self.task_fields(&Draft::default())),
-            Action::Edit if place < count => self.edit_item(place, self.task_fields(&self.sheet.tasks[place])),
+            Action::Edit if place < count => {
+                self.edit_item(place, self.task_fields(&self.sheet.tasks[place]))
+            }
             Action::Delete if place < count => {
                 self.sheet.tasks.remove(place);
                 self.tasks_changed();
@@ -183,7 +237,10 @@ impl Interview {
                 self.select(place.saturating_add_signed(by));
                 self.sheet.tasks.swap(place, self.viewport.selected);
             }
-            Action::Allow => self.selected_snags().into_iter().for_each(|snag| self.allow(snag)),
+            Action::Allow => self
+                .selected_snags()
+                .into_iter()
+                .for_each(|snag| self.allow(snag)),
             _ => {}
         }
     }
@@ -192,12 +249,18 @@ impl Interview {
         let scope = &mut self.sheet.scope;
         match snag {
             Snag::Protected(path) => {
-                let freed: Vec<_> = scope.protect.extract_if(.., |glob| Globs::new([glob]).matches(&path)).collect();
+                let freed: Vec<_> = scope
+                    .protect
+                    .extract_if(.., |glob| Globs::new([glob]).matches(&path))
+                    .collect();
                 self.sheet.protect_is_set = true;
-                self.desk.say(format!("No longer protected: {}", freed.join(", ")));
+                self.desk
+                    .say(format!("No longer protected: {}", freed.join(", ")));
             }
             Snag::OutOfScope(path) if leaves_project(&path) => {
-                self.desk.say(format!("{path} is outside the project, where a loop cannot work."));
+                self.desk.say(format!(
+                    "{path} is outside the project, where a loop cannot work."
+                ));
             }
             Snag::OutOfScope(path) => scope.paths.push(path),
             Snag::Flagged(entry, _) => self.vouched.push(entry),
@@ -207,21 +270,35 @@ impl Interview {
 
     fn leave_tasks(&mut self) {
         let snags = self.sheet.tasks.iter().map(self.snags());
-        let blocked = snags.into_iter().position(|snags| snags.iter().any(Snag::blocks));
+        let blocked = snags
+            .into_iter()
+            .position(|snags| snags.iter().any(Snag::blocks));
         if self.has_unread_tasks() {
             self.viewport.read_on();
         } else if let Some(place) = blocked {
             self.select(place);
-            self.desk.say(format!("Settle the Verify of task {} first: e edits it.", place + 1));
+            self.desk.say(format!(
+                "Settle the Verify of task {} first: e edits it.",
+                place + 1
+            ));
         } else {
             self.go(Step::Approve);
         }
     }
 
     fn task_fields(&self, task: &Draft) -> Editor {
-        let (ids, own): (Vec<_>, Vec<_>) = task.verify.iter().cloned().partition(|entry| is_id(entry));
-        let verify = [ids.join(", ")].into_iter().chain(own).collect::<Vec<_>>().join("\n");
-        let verify = Field::new("Verify", verify.trim(), "check ids, or a command a line (ctrl-j)");
+        let (ids, own): (Vec<_>, Vec<_>) =
+            task.verify.iter().cloned().partition(|entry| is_id(entry));
+        let verify = [ids.join(", ")]
+            .into_iter()
+            .chain(own)
+            .collect::<Vec<_>>()
+            .join("\n");
+        let verify = Field::new(
+            "Verify",
+            verify.trim(),
+            "check ids, or a command a line (ctrl-j)",
+        );
         match self.sheet.list {
             Some(_) => Editor::new([verify]),
             None => Editor::new([Field::new("Task", &task.title, "what to do"), verify]),
@@ -240,7 +317,10 @@ impl Interview {
                 verify.push(verify_entry(line));
             }
         }
-        if let Some(id) = verify.iter().find(|entry| is_id(entry) && self.sheet.check(entry).is_none()) {
+        if let Some(id) = verify
+            .iter()
+            .find(|entry| is_id(entry) && self.sheet.check(entry).is_none())
+        {
             return self.desk.say(format!("There is no check {id}."));
         }
         if has_title && title.is_empty() {
@@ -261,10 +341,16 @@ impl Interview {
 
     pub(super) fn write_tasks(&self, page: &mut Page<'_>) {
         let question = match &self.sheet.list {
-            Some(list) => format!("Work through {} of {list}?", text::count(self.sheet.tasks.len(), "item")),
+            Some(list) => format!(
+                "Work through {} of {list}?",
+                text::count(self.sheet.tasks.len(), "item")
+            ),
             None => "Is this the work, in this order?".to_owned(),
         };
-        page.ask(&question, "Each is one turn of the agent. Then loopui runs its Verify.");
+        page.ask(
+            &question,
+            "Each is one turn of the agent. Then loopui runs its Verify.",
+        );
         let snags = self.snags();
         for (task, number) in self.sheet.tasks.iter().zip(1..) {
             write_task(&mut page.body, task, number, &snags(task));
@@ -275,7 +361,9 @@ impl Interview {
 /// Changes when there is something new to read.
 fn identity(task: &Draft) -> String {
     let own = task.verify.iter().filter(|entry| !is_id(entry));
-    own.fold(task.title.clone(), |identity, entry| identity + "\n" + entry)
+    own.fold(task.title.clone(), |identity, entry| {
+        identity + "\n" + entry
+    })
 }
 
 fn write_task(body: &mut Text<'_>, task: &Draft, number: usize, snags: &[Snag]) {

@@ -8,16 +8,31 @@ fn the_defaults_arm_a_loop_in_eight_keys_and_two_turns() {
     bench.reply(json!({"tasks": [{"title": "Parse weeks", "verify": "c1"}]}));
     let (terms, tasks, worktree) = bench.press("enter enter enter enter").armed();
     assert_eq!(bench.keys, 8);
-    assert_eq!(texts(&terms), ["C1. Weeks parse — `cargo test week` → passed ≥ 3", "C2. `cargo test`"]);
-    assert_eq!((terms.cap, terms.scope.protect), (3, vec!["tests/week.rs".into()]));
-    assert_eq!((tasks[0].title.as_str(), &tasks[0].verify, worktree), ("Parse weeks", &vec!["C1".into()], None));
+    assert_eq!(
+        texts(&terms),
+        [
+            "C1. Weeks parse — `cargo test week` → passed ≥ 3",
+            "C2. `cargo test`"
+        ]
+    );
+    assert_eq!(
+        (terms.cap, terms.scope.protect),
+        (3, vec!["tests/week.rs".into()])
+    );
+    assert_eq!(
+        (tasks[0].title.as_str(), &tasks[0].verify, worktree),
+        ("Parse weeks", &vec!["C1".into()], None)
+    );
 }
 
 #[test]
 fn every_printable_key_types_in_the_goal_and_the_draft_has_it() {
     let mut bench = Bench::new(true);
     bench.types("q? s/j 한글");
-    assert_eq!((bench.draft.goal.as_str(), bench.closed), ("q? s/j 한글", false));
+    assert_eq!(
+        (bench.draft.goal.as_str(), bench.closed),
+        ("q? s/j 한글", false)
+    );
     assert!(bench.press("esc").closed);
 }
 
@@ -34,19 +49,34 @@ fn a_paste_is_text_and_one_past_the_limit_is_refused() {
 #[test]
 fn a_draft_comes_back_without_asking_the_agent_again() {
     let mut first = Bench::grilling();
-    first.reply(json!({"tasks": [{"title": "Parse weeks"}]})).press("q");
+    first
+        .reply(json!({"tasks": [{"title": "Parse weeks"}]}))
+        .press("q");
     let mut bench = Bench::open(Form::new_loop(), true, first.draft);
-    bench.sees("Parse ISO week dates").sees("the draft that you left");
-    let (terms, tasks, _) = bench.press("enter enter enter enter enter enter enter enter").armed();
-    assert_eq!((terms.checks.len(), tasks[0].title.as_str()), (2, "Parse weeks"));
-    assert_eq!(bench.ran.len(), 2, "results are not kept: the project may have changed");
+    bench
+        .sees("Parse ISO week dates")
+        .sees("the draft that you left");
+    let (terms, tasks, _) = bench
+        .press("enter enter enter enter enter enter enter enter")
+        .armed();
+    assert_eq!(
+        (terms.checks.len(), tasks[0].title.as_str()),
+        (2, "Parse weeks")
+    );
+    assert_eq!(
+        bench.ran.len(),
+        2,
+        "results are not kept: the project may have changed"
+    );
 }
 
 #[test]
 fn a_proposal_does_not_run_before_it_has_been_on_the_screen() {
     let mut bench = Bench::with_goal(true);
     bench.size = (60, 12);
-    let checks: Vec<_> = (1..=8).map(|n| json!({"check": format!("week {n}"), "why": "why"})).collect();
+    let checks: Vec<_> = (1..=8)
+        .map(|n| json!({"check": format!("week {n}"), "why": "why"}))
+        .collect();
     bench.reply(json!({"checks": checks}));
     bench.types("t").send(KeyCode::Enter, KeyModifiers::NONE);
     let mut shown = String::new();
@@ -55,15 +85,23 @@ fn a_proposal_does_not_run_before_it_has_been_on_the_screen() {
         assert!(bench.press("enter").keys < 12);
     }
     assert_eq!(bench.ran.len(), 9);
-    assert!(bench.ran.iter().all(|command| shown.contains(command)), "{shown}");
+    assert!(
+        bench.ran.iter().all(|command| shown.contains(command)),
+        "{shown}"
+    );
 }
 
 #[test]
 fn a_flagged_proposal_is_left_out_and_runs_only_on_a_second_request() {
     let mut bench = Bench::with_goal(true);
     bench.reply(json!({"checks": [{"check": "git push --force"}]}));
-    bench.sees("[ ] `git push --force`").sees("always-halt action (destructive-vcs)");
-    bench.press("space enter enter").sees("C1 is not run unasked").press("t j k t");
+    bench
+        .sees("[ ] `git push --force`")
+        .sees("always-halt action (destructive-vcs)");
+    bench
+        .press("space enter enter")
+        .sees("C1 is not run unasked")
+        .press("t j k t");
     assert_eq!(bench.ran, ["cargo test"]);
     assert_eq!(bench.press("t").ran, ["cargo test", "git push --force"]);
 }
@@ -91,16 +129,35 @@ fn with_none_red_it_takes_a_yes() {
 #[test]
 fn no_loop_starts_without_a_check_or_with_a_broken_one() {
     let mut bench = Bench::with_goal(false);
-    bench.press("space enter").sees("No loop starts without a check");
-    bench.press("a").types("`x` → mostly fine").press("enter").sees("It cannot run");
-    bench.press("ctrl-u").types("nosuch").press("enter enter enter").sees("C1 is broken");
-    bench.press("e ctrl-u").types("./week").press("enter enter").sees("must not happen");
+    bench
+        .press("space enter")
+        .sees("No loop starts without a check");
+    bench
+        .press("a")
+        .types("`x` → mostly fine")
+        .press("enter")
+        .sees("It cannot run");
+    bench
+        .press("ctrl-u")
+        .types("nosuch")
+        .press("enter enter enter")
+        .sees("C1 is broken");
+    bench
+        .press("e ctrl-u")
+        .types("./week")
+        .press("enter enter")
+        .sees("must not happen");
 }
 
 #[test]
 fn a_flaky_check_is_offered_repeats() {
     let mut bench = Bench::with_goal(false);
-    bench.press("a").types("./flaky").press("enter enter").sees("passed 1 of 2 runs").types("+");
+    bench
+        .press("a")
+        .types("./flaky")
+        .press("enter enter")
+        .sees("passed 1 of 2 runs")
+        .types("+");
     assert_eq!(bench.draft.check("C2").unwrap().probe().unwrap().repeat, 10);
 }
 
@@ -111,7 +168,9 @@ fn a_turn_can_be_skipped_and_its_late_reply_means_nothing() {
     assert!(bench.press("enter").sees("not done yet").form.shows_agent());
     assert!(!bench.press("s").form.shows_agent() && bench.turn.is_none());
     bench.turn = turn;
-    bench.reply(json!({"checks": [{"check": "late"}]})).press("enter");
+    bench
+        .reply(json!({"checks": [{"check": "late"}]}))
+        .press("enter");
     assert_eq!(bench.ran, ["cargo test"]);
 }
 
@@ -119,7 +178,10 @@ fn a_turn_can_be_skipped_and_its_late_reply_means_nothing() {
 fn after_a_failed_turn_the_form_goes_on_by_hand() {
     let mut bench = Bench::grilling();
     let (ticket, _) = bench.turn.take().unwrap();
-    bench.tell(ticket, News::Ended(Err(Error::failure("claude gave no reply"))));
+    bench.tell(
+        ticket,
+        News::Ended(Err(Error::failure("claude gave no reply"))),
+    );
     bench.sees("claude gave no reply. You can go on by hand.");
     let (_, tasks, _) = bench.press("enter enter enter enter").armed();
     assert_eq!(tasks[0].verify, ["C1", "C2"]);
@@ -129,16 +191,32 @@ fn after_a_failed_turn_the_form_goes_on_by_hand() {
 fn a_reply_waits_for_the_check_that_is_being_edited() {
     let mut bench = Bench::with_goal(true);
     bench.press("e ctrl-u").types("cargo test --all");
-    bench.reply(json!({"checks": [{"check": "./week"}]})).press("enter");
-    assert_eq!(texts(&bench.draft.terms()), ["C1. `./week`", "C2. `cargo test --all`"]);
+    bench
+        .reply(json!({"checks": [{"check": "./week"}]}))
+        .press("enter");
+    assert_eq!(
+        texts(&bench.draft.terms()),
+        ["C1. `./week`", "C2. `cargo test --all`"]
+    );
 }
 
 #[test]
 fn a_bad_fit_is_told_so_with_or_without_an_agent() {
-    Bench::with_goal(true).reply(json!({"unfit": "It is taste."})).sees("bad fit for a loop: It is taste.");
-    Bench::new(false).types("Deploy the API to production").press("enter").sees("bad fit");
+    Bench::with_goal(true)
+        .reply(json!({"unfit": "It is taste."}))
+        .sees("bad fit for a loop: It is taste.");
+    Bench::new(false)
+        .types("Deploy the API to production")
+        .press("enter")
+        .sees("bad fit");
     let mut bench = Bench::new(false);
-    assert!(!bench.types("Fix the production build").press("enter").screen().contains("bad fit"));
+    assert!(
+        !bench
+            .types("Fix the production build")
+            .press("enter")
+            .screen()
+            .contains("bad fit")
+    );
 }
 
 #[test]
@@ -150,7 +228,10 @@ fn one_key_accepts_a_rewrite_which_is_then_tried_and_can_be_undone() {
         {"check": null, "lens": "out of reach", "problem": "q", "rewrite": "./no-new-crates"},
     ]}));
     assert_eq!(bench.ran.len(), 2);
-    assert_eq!(bench.press("y y").ran[2..], ["./week 53", "./no-new-crates"]);
+    assert_eq!(
+        bench.press("y y").ran[2..],
+        ["./week 53", "./no-new-crates"]
+    );
     assert_eq!(bench.draft.checks().count(), 3);
     assert_eq!(texts(&bench.press("u k u").draft.terms()), before);
 }
@@ -165,9 +246,23 @@ fn a_rewrite_that_leaves_nothing_red_goes_back_to_the_red_check() {
 #[test]
 fn limits_reach_the_agent_and_the_contract() {
     let mut bench = Bench::grilling();
-    bench.press("esc").types("a new crate").press("tab").types("1 s").press("enter");
+    bench
+        .press("esc")
+        .types("a new crate")
+        .press("tab")
+        .types("1 s")
+        .press("enter");
     let prompt = bench.prompt();
-    assert!(prompt.contains("```data\na new crate\n```") && prompt.contains("| right: 53"), "{prompt}");
-    assert!(!prompt.contains("{{") && !prompt.contains("already given"), "{prompt}");
-    assert_eq!(bench.draft.terms().scope.notes, ["speed limit: 1 s", "must not happen: a new crate"]);
+    assert!(
+        prompt.contains("```data\na new crate\n```") && prompt.contains("| right: 53"),
+        "{prompt}"
+    );
+    assert!(
+        !prompt.contains("{{") && !prompt.contains("already given"),
+        "{prompt}"
+    );
+    assert_eq!(
+        bench.draft.terms().scope.notes,
+        ["speed limit: 1 s", "must not happen: a new crate"]
+    );
 }

@@ -65,6 +65,7 @@ struct Bench {
     accepted: Option<Check>,
     closed: bool,
     keys: usize,
+    last_ticket: u64,
 }
 
 impl Bench {
@@ -81,6 +82,7 @@ impl Bench {
             accepted: None,
             closed: false,
             keys: 0,
+            last_ticket: 0,
         };
         bench.serve(outputs);
         bench
@@ -117,7 +119,12 @@ impl Bench {
         let agent = if self.has_agent { Ok(cast) } else { Err(none) };
         let offers = [(Stage::Test, "cargo test"), (Stage::Build, "cargo build")];
         Survey {
-            offers: offers.map(|(stage, command)| Offer { stage, command: command.into() }).into(),
+            offers: offers
+                .map(|(stage, command)| Offer {
+                    stage,
+                    command: command.into(),
+                })
+                .into(),
             list: Some("specs/weeks/tasks.md".into()),
             inquirer: agent.clone(),
             builder: agent,
@@ -137,17 +144,42 @@ impl Bench {
     }
 
     fn carry_out(&mut self, ticket: u64, job: Job) {
+        self.last_ticket = ticket;
         match job {
-            Job::Load => self.tell(ticket, News::Loaded { revision: 1, sheet: self.draft.clone() }),
+            Job::Load => self.tell(
+                ticket,
+                News::Loaded {
+                    revision: 1,
+                    sheet: self.draft.clone(),
+                },
+            ),
             Job::Save { sheet, .. } => {
                 self.draft = serde_json::from_str(&serde_json::to_string(&sheet).unwrap()).unwrap();
             }
             Job::Survey => self.tell(ticket, News::Surveyed(self.survey())),
             Job::ReadList(path) => {
-                let item = |title: &str| Draft { title: title.into(), list_item: Some(title.into()), ..Draft::default() };
-                let items = ["T1 Write the tests", "T2 Parse weeks", "T3 Say so in the docs"].map(item).into();
-                let quickstart = Some("```bash\n# Try\ncargo run -- W53\nlong \\\n  one\n```\nprose".into());
-                self.tell(ticket, News::Listed(List { path, items, quickstart }));
+                let item = |title: &str| Draft {
+                    title: title.into(),
+                    list_item: Some(title.into()),
+                    ..Draft::default()
+                };
+                let items = [
+                    "T1 Write the tests",
+                    "T2 Parse weeks",
+                    "T3 Say so in the docs",
+                ]
+                .map(item)
+                .into();
+                let quickstart =
+                    Some("```bash\n# Try\ncargo run -- W53\nlong \\\n  one\n```\nprose".into());
+                self.tell(
+                    ticket,
+                    News::Listed(List {
+                        path,
+                        items,
+                        quickstart,
+                    }),
+                );
             }
             Job::Ask(brief, _) => self.turn = Some((ticket, brief)),
             Job::Try { checks, .. } => {
@@ -159,14 +191,28 @@ impl Bench {
             }
             Job::Lint { .. } => {
                 let protect = vec!["tests/week.rs".into()];
-                self.tell(ticket, News::Linted { findings: self.lint.clone(), protect });
+                self.tell(
+                    ticket,
+                    News::Linted {
+                        findings: self.lint.clone(),
+                        protect,
+                    },
+                );
             }
-            Job::Arm { terms, tasks, worktree, .. } => self.armed = Some((*terms, tasks, worktree)),
+            Job::Arm {
+                terms,
+                tasks,
+                worktree,
+                ..
+            } => self.armed = Some((*terms, tasks, worktree)),
         }
     }
 
     fn tell(&mut self, ticket: u64, news: News) {
-        let outputs = self.form.answer(Answer { ticket, news: Box::new(news) });
+        let outputs = self.form.answer(Answer {
+            ticket,
+            news: Box::new(news),
+        });
         self.serve(outputs);
     }
 
@@ -178,7 +224,11 @@ impl Bench {
     }
 
     fn prompt(&self) -> String {
-        self.turn.as_ref().expect("a turn is going on").1.prompt(&[].into())
+        self.turn
+            .as_ref()
+            .expect("a turn is going on")
+            .1
+            .prompt(&[].into())
     }
 
     fn send(&mut self, code: KeyCode, modifiers: KeyModifiers) {
@@ -187,7 +237,8 @@ impl Bench {
     }
 
     fn types(&mut self, text: &str) -> &mut Self {
-        text.chars().for_each(|c| self.send(KeyCode::Char(c), KeyModifiers::NONE));
+        text.chars()
+            .for_each(|c| self.send(KeyCode::Char(c), KeyModifiers::NONE));
         self
     }
 
@@ -205,10 +256,21 @@ impl Bench {
     /// The form, and under it the footer's keys.
     fn screen(&mut self) -> String {
         let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
-        terminal.draw(|frame| self.form.draw(frame, frame.area(), &Theme::colourless())).unwrap();
-        let rows = terminal.backend().buffer().content.chunks(self.size.0.max(1).into());
+        terminal
+            .draw(|frame| self.form.draw(frame, frame.area(), &Theme::colourless()))
+            .unwrap();
+        let rows = terminal
+            .backend()
+            .buffer()
+            .content
+            .chunks(self.size.0.max(1).into());
         let rows = rows.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>() + "\n");
-        let hints: Vec<_> = self.form.hints().iter().map(|(key, meaning)| format!("{key} {meaning}")).collect();
+        let hints: Vec<_> = self
+            .form
+            .hints()
+            .iter()
+            .map(|(key, meaning)| format!("{key} {meaning}"))
+            .collect();
         rows.collect::<String>() + &hints.join("  ")
     }
 
@@ -221,10 +283,16 @@ impl Bench {
 
     #[track_caller]
     fn armed(&mut self) -> (Terms, Vec<Draft>, Option<String>) {
-        self.armed.take().unwrap_or_else(|| panic!("not armed:\n{}", self.screen()))
+        self.armed
+            .take()
+            .unwrap_or_else(|| panic!("not armed:\n{}", self.screen()))
     }
 }
 
 fn texts(terms: &Terms) -> Vec<String> {
-    terms.checks.iter().map(|check| format!("{}. {}", check.id, check.text)).collect()
+    terms
+        .checks
+        .iter()
+        .map(|check| format!("{}. {}", check.id, check.text))
+        .collect()
 }

@@ -39,7 +39,10 @@ fn tour(mut look: impl FnMut(&str, &mut Bench)) {
         rewrite: Some("Weeks parse — `cargo test week` → passed ≥ 1".into()),
     }];
     look("goal", &mut bench);
-    look("checks_waiting", bench.types("Parse ISO week dates").press("enter"));
+    look(
+        "checks_waiting",
+        bench.types("Parse ISO week dates").press("enter"),
+    );
     look("question", bench.reply(proposals()));
     look("checks", bench.press("enter"));
     look("help", bench.types("?"));
@@ -53,8 +56,14 @@ fn tour(mut look: impl FnMut(&str, &mut Bench)) {
     look("approve", bench.press("esc enter"));
     look("checks_by_hand", &mut Bench::with_goal(false));
     look("none_red", Bench::with_goal(false).press("enter"));
-    let proposal = json!({"run": "`cargo test week_53` → passed ≥ 1", "why": "That test asserts it."});
-    look("bind", binding("Week 53 of 2026 parses", true).reply(proposal).press("ctrl-t"));
+    let proposal =
+        json!({"run": "`cargo test week_53` → passed ≥ 1", "why": "That test asserts it."});
+    look(
+        "bind",
+        binding("Week 53 of 2026 parses", true)
+            .reply(proposal)
+            .press("ctrl-t"),
+    );
 }
 
 #[test]
@@ -69,7 +78,10 @@ fn every_page_draws_at_any_size() {
         for width in [0, 1, 2, 3, 5, 7, 9, 20, 300] {
             for height in [0, 1, 2, 3, 4, 6, 90] {
                 bench.size = (width, height);
-                assert_eq!(bench.screen().lines().count() - 1, usize::from(height.min(width * 90)));
+                assert_eq!(
+                    bench.screen().lines().count() - 1,
+                    usize::from(height.min(width * 90))
+                );
             }
         }
         bench.size = usual;
@@ -77,8 +89,9 @@ fn every_page_draws_at_any_size() {
 }
 
 const KEYS: [&str; 26] = [
-    "enter", "enter", "enter", "enter", "enter", "enter", "esc", "tab", "space", "a", "e", "d", "t", "p", "s", "r",
-    "y", "y", "u", "j", "k", "shift-j", "ctrl-t", "ctrl-u", "pagedown", "reply",
+    "enter", "enter", "enter", "enter", "enter", "enter", "esc", "tab", "space", "a", "e", "d",
+    "t", "p", "s", "r", "y", "y", "u", "j", "k", "shift-j", "ctrl-t", "ctrl-u", "pagedown",
+    "reply",
 ];
 
 proptest! {
@@ -94,7 +107,7 @@ proptest! {
                     bench.reply(if for_checks { proposals() } else { findings() });
                 }
                 _ if key == "reply" => {}
-                _ => drop(bench.press(key)),
+                _ => _ = bench.press(key),
             }
         }
         if let Some((terms, tasks, _)) = &bench.armed {

@@ -13,28 +13,68 @@ fn planned(tasks: Value) -> Bench {
 #[test]
 fn bounds_are_read_as_people_type_them_and_slips_are_refused() {
     let mut bench = planned(json!([]));
-    bench.press("e").types("../x").press("enter").sees("not a path from the project's root");
-    bench.press("ctrl-u").types("src/**, *.{md,txt}").press("enter j j e ctrl-u").types("deplyo");
-    bench.press("enter").sees("deplyo is none of").press("esc j j e ctrl-u").types("many");
-    bench.press("enter").sees("cannot be read").press("ctrl-u").types("5").press("enter j j e");
-    bench.types("1h 30m").press("enter j j e").types("$9").press("enter").sees("does not report this");
+    bench
+        .press("e")
+        .types("../x")
+        .press("enter")
+        .sees("not a path from the project's root");
+    bench
+        .press("ctrl-u")
+        .types("src/**, *.{md,txt}")
+        .press("enter j j e ctrl-u")
+        .types("deplyo");
+    bench
+        .press("enter")
+        .sees("deplyo is none of")
+        .press("esc j j e ctrl-u")
+        .types("many");
+    bench
+        .press("enter")
+        .sees("cannot be read")
+        .press("ctrl-u")
+        .types("5")
+        .press("enter j j e");
+    bench
+        .types("1h 30m")
+        .press("enter j j e")
+        .types("$9")
+        .press("enter")
+        .sees("does not report this");
     let (terms, ..) = bench.press("esc enter enter enter").armed();
     assert_eq!(terms.scope.paths, ["src/**", "*.{md,txt}"]);
     assert_eq!((terms.cap, terms.scope.safety.classes.len()), (5, 7));
-    assert_eq!((terms.budget.time, terms.budget.usd), (Some(Duration::from_mins(90)), None));
+    assert_eq!(
+        (terms.budget.time, terms.budget.usd),
+        (Some(Duration::from_mins(90)), None)
+    );
 }
 
 #[test]
 fn a_file_that_a_task_must_change_is_not_proposed_as_protected() {
     let mut bench = planned(json!([{"title": "Add cases", "paths": ["tests/week.rs"]}]));
-    assert!(bench.sees("tests/week.rs is left free").draft.scope.protect.is_empty());
+    assert!(
+        bench
+            .sees("tests/week.rs is left free")
+            .draft
+            .scope
+            .protect
+            .is_empty()
+    );
 }
 
 #[test]
 fn a_task_that_needs_a_forbidden_file_is_pointed_out_and_one_key_allows_it() {
-    let mut bench = planned(json!([{"title": "All", "paths": ["src", "tests/week.rs", "Cargo.toml"]}]));
-    bench.press("e").types("src/**, tests").press("enter j e").types("tests/*.rs").press("enter enter");
-    bench.sees("tests/week.rs, which is protected").sees("Cargo.toml, which is out of scope");
+    let mut bench =
+        planned(json!([{"title": "All", "paths": ["src", "tests/week.rs", "Cargo.toml"]}]));
+    bench
+        .press("e")
+        .types("src/**, tests")
+        .press("enter j e")
+        .types("tests/*.rs")
+        .press("enter enter");
+    bench
+        .sees("tests/week.rs, which is protected")
+        .sees("Cargo.toml, which is out of scope");
     let scope = bench.press("y enter enter").armed().0.scope;
     assert_eq!(scope.paths, ["src/**", "tests", "Cargo.toml"]);
     assert!(scope.protect.is_empty());
@@ -46,8 +86,15 @@ fn a_flagged_or_broken_verify_must_be_settled() {
         {"title": "One", "verify": ["npm publish"]},
         {"title": "Two", "verify": ["`x` → looks right", "C9"]},
     ]));
-    bench.press("enter enter").sees("Verify of task 1").press("y enter").sees("Verify of task 2");
-    bench.press("e tab ctrl-u").types("make docs").press("enter enter enter");
+    bench
+        .press("enter enter")
+        .sees("Verify of task 1")
+        .press("y enter")
+        .sees("Verify of task 2");
+    bench
+        .press("e tab ctrl-u")
+        .types("make docs")
+        .press("enter enter enter");
     assert_eq!(bench.armed().1[1].verify, ["C1", "`make docs`"]);
 }
 
@@ -62,20 +109,54 @@ fn tasks_follow_their_checks_when_these_are_numbered_afresh() {
 #[test]
 fn tasks_can_be_added_moved_and_deleted_by_hand() {
     let mut bench = planned(json!([{"title": "One", "verify": ["C1"]}, {"title": "Two"}]));
-    bench.press("enter a").types("Three").press("tab").types("C7").press("enter").sees("no check C7");
-    bench.press("ctrl-u").types("c2").press("enter").types("Kkd").press("enter enter");
-    let tasks: Vec<_> = bench.armed().1.into_iter().map(|task| (task.title, task.verify.join(" "))).collect();
-    assert_eq!(tasks, [("Three".into(), "C2".into()), ("Two".into(), "C1".into())]);
+    bench
+        .press("enter a")
+        .types("Three")
+        .press("tab")
+        .types("C7")
+        .press("enter")
+        .sees("no check C7");
+    bench
+        .press("ctrl-u")
+        .types("c2")
+        .press("enter")
+        .types("Kkd")
+        .press("enter enter");
+    let tasks: Vec<_> = bench
+        .armed()
+        .1
+        .into_iter()
+        .map(|task| (task.title, task.verify.join(" ")))
+        .collect();
+    assert_eq!(
+        tasks,
+        [("Three".into(), "C2".into()), ("Two".into(), "C1".into())]
+    );
 }
 
 #[test]
 fn a_task_list_gets_a_verify_for_each_item_and_the_terms_of_a_list() {
     let mut bench = Bench::new(true);
-    bench.sees("specs/weeks/tasks.md has open items").press("tab enter");
-    assert!(bench.prompt().contains("2. T2 Parse weeks") && bench.prompt().contains("cargo run -- W53"));
-    bench.reply(json!({"checks": [{"check": "./week"}]})).sees("[ ] `cargo run -- W53`");
-    assert_eq!(bench.draft.rows.len(), 4, "a continued line is no whole command");
-    assert!(bench.press("enter enter enter").prompt().contains("already given"));
+    bench
+        .sees("specs/weeks/tasks.md has open items")
+        .press("tab enter");
+    assert!(
+        bench.prompt().contains("2. T2 Parse weeks") && bench.prompt().contains("cargo run -- W53")
+    );
+    bench
+        .reply(json!({"checks": [{"check": "./week"}]}))
+        .sees("[ ] `cargo run -- W53`");
+    assert_eq!(
+        bench.draft.rows.len(),
+        4,
+        "a continued line is no whole command"
+    );
+    assert!(
+        bench
+            .press("enter enter enter")
+            .prompt()
+            .contains("already given")
+    );
     bench.reply(json!({"tasks": [
         {"item": 1, "verify": ["`cargo test week` → fails"]}, {"item": 2, "verify": ["C1"]}, {"item": 9},
     ]}));
@@ -83,14 +164,20 @@ fn a_task_list_gets_a_verify_for_each_item_and_the_terms_of_a_list() {
     let verifies: Vec<_> = tasks.iter().map(|task| task.verify.join(" ")).collect();
     assert_eq!(verifies, ["`cargo test week` → fails", "C1", ""]);
     assert_eq!(terms.goal, "Complete the tasks in specs/weeks/tasks.md");
-    assert_eq!((terms.cap_per, terms.on_block), (CapPer::Task, OnBlock::Collect));
+    assert_eq!(
+        (terms.cap_per, terms.on_block),
+        (CapPer::Task, OnBlock::Collect)
+    );
     assert!(terms.budget.turns > Some(3) && terms.task_list.is_some());
 }
 
 #[test]
 fn a_worktree_is_offered_and_a_failure_to_arm_loses_nothing() {
     let mut bench = planned(json!([]));
-    assert_eq!(bench.press("enter enter w enter").armed().2.unwrap(), "parse-iso-week-dates");
+    assert_eq!(
+        bench.press("enter enter w enter").armed().2.unwrap(),
+        "parse-iso-week-dates"
+    );
     assert!(bench.press("enter").armed.is_none(), "it arms once");
     let ticket = bench.last_ticket;
     bench.tell(ticket, News::Ended(Err(Error::failure("setup failed"))));
