@@ -10,7 +10,7 @@ mod ledger;
 mod list;
 mod members;
 mod outline;
-mod patterns;
+pub mod patterns;
 mod progress;
 mod scope;
 mod terms;

@@ -1,0 +1,92 @@
+//! Why an action can do nothing just now. Dispatch, the footer and the help all ask here.
+
+use super::keys::{Action, View};
+use super::look::Context;
+use super::scene::Mode;
+use super::state::State;
+use super::wall;
+use crate::status::LoopState;
+
+type Verdict = Result<(), &'static str>;
+
+pub fn obstacle(action: Action, state: &State, cx: Context<'_>) -> Option<&'static str> {
+    judge(action, state, cx).err()
+}
+
+pub fn allowed(action: Action, state: &State, cx: Context<'_>) -> bool {
+    obstacle(action, state, cx).is_none()
+}
+
+fn need(condition: bool, otherwise: &'static str) -> Verdict {
+    if condition { Ok(()) } else { Err(otherwise) }
+}
+
+fn judge(action: Action, state: &State, cx: Context<'_>) -> Verdict {
+    let status = cx.status;
+    let writable = need(cx.mode == Mode::Drive, "watch only reads");
+    let unfinished = need(status.state != LoopState::Done, "the goal is met");
+    let contract = need(status.terms.is_some(), "there is no contract");
+    let parses = need(status.fault.is_none(), "the contract does not parse");
+    let amendable = writable.and(unfinished).and(parses).and(contract);
+    let driving = writable.and(need(cx.is_driving(), "the loop is not running"));
+    let stopped = need(!cx.is_driving(), "pause or halt the loop first");
+    let hosting = need(cx.pane.is_hosting(), "no agent is running");
+    match action {
+        Action::Run => amendable.and(need(
+            status.state != LoopState::Running || status.pausing,
+            "the loop is running",
+        )),
+        Action::Pause => driving.and(need(!status.pausing, "it is pausing already")),
+        Action::Halt => driving,
+        Action::Note | Action::Answer | Action::Raise | Action::Widen => amendable,
+        Action::RunChecks => amendable
+            .and(stopped)
+            .and(need(cx.live.check.is_none(), "they are running")),
+        Action::Edit => writable
+            .and(unfinished)
+            .and(contract.or(need(parses.is_err(), "there is no contract"))),
+        Action::Diff => need(status.first_tree.is_some(), "no turn has run"),
+        Action::Undo => writable.and(stopped).and(need(
+            state.undo_from(cx).is_some(),
+            "no turn's change to take back",
+        )),
+        Action::Talk => writable
+            .and(stopped)
+            .and(need(hosting.is_err(), "an agent is in the pane already")),
+        Action::NewLoop => writable.and(parses).and(need(
+            matches!(status.state, LoopState::None | LoopState::Done),
+            "this loop is not finished",
+        )),
+        Action::Bind => amendable.and(stopped),
+        Action::SignOff => amendable
+            .and(need(
+                wall::unsigned(status).next().is_some(),
+                "no check waits for a person",
+            ))
+            .and(stopped),
+        Action::Allow => amendable.and(need(status.danger.is_some(), "no action was stopped")),
+        Action::Accept | Action::Discard => {
+            writable.and(need(!status.held.is_empty(), "nothing is held"))
+        }
+        Action::Best => writable
+            .and(need(
+                wall::best_turn(status).is_some(),
+                "no earlier turn was better",
+            ))
+            .and(stopped),
+        Action::Show(View::Report) => contract,
+        Action::Show(View::Findings) => need(!status.findings.is_empty(), "no review found any"),
+        Action::Agent => hosting,
+        Action::Open => match state.view {
+            View::Agent => hosting,
+            View::Ledger | View::Tension => contract,
+            View::Wall => need(wall::shows_something(status), "nothing is in the way"),
+            View::Report => need(state.report.is_some(), "it is being written"),
+            view => need(
+                state.selected(view, cx).is_some(),
+                "there is nothing to open",
+            ),
+        },
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,254 @@
+//! The decisions that a wall asks of a person, one dialog at a time.
+
+use crate::contract::{Wall, WallKind, patterns};
+use crate::engine::{Amendment, Question, Settle};
+use crate::screen::keys::{Action, Key, View};
+use crate::screen::look::Context;
+use crate::screen::overlay::{Deed, Dialog, Menu, Picker, Prompt, Subject};
+use crate::screen::scene::Request;
+use crate::screen::state::{PaneMode, State, Step};
+use crate::screen::wall::{self, Allowance};
+use crate::status::{CheckRow, LoopState};
+
+impl State {
+    /// Drives, unless something is left to decide: then that is asked first.
+    pub(super) fn run(&mut self, cx: Context<'_>) {
+        let status = cx.status;
+        match status.state {
+            LoopState::Waiting => return self.ask(Request::RetryNow),
+            LoopState::Running => return self.ask(Request::Drive),
+            _ => {}
+        }
+        let mut open = wall::open_decisions(status);
+        if open.is_empty() && wall::question(status) && !self.answered && status.notes.is_empty() {
+            open.push((Action::Answer, "answer the agent".to_owned()));
+        }
+        self.resuming = true;
+        if open.is_empty() {
+            return self.next_step(cx);
+        }
+        let key = |action| cx.keys.keys(action).first().copied();
+        let mut menu = Menu::new("Before the loop goes on", "");
+        for (action, words) in open {
+            menu = menu.choice(key(action), words, Deed::Do(action));
+        }
+        if !status.held.is_empty() {
+            self.set_view(View::Wall);
+            menu = menu.choice(
+                key(Action::Diff),
+                "read the diff first",
+                Deed::Do(Action::Open),
+            );
+        } else if wall::unbound(status).next().is_none() {
+            menu = menu.choice(key(Action::Run), "resume as it is", Deed::Skip);
+        }
+        self.dialog = Some(menu.into());
+    }
+
+    /// Sends off what the person decided, and goes on.
+    pub(super) fn decided(&mut self, request: Request, cx: Context<'_>) {
+        if cx.status.wall.is_some()
+            && !self.resuming
+            && matches!(request, Request::Amend(_) | Request::Settle(_))
+        {
+            self.say(
+                format!("Recorded. {} resumes.", cx.keys.name(Action::Run)),
+                cx,
+            );
+        }
+        let names_members = matches!(request, Request::Amend(Amendment::Members(_)));
+        self.ask(request);
+        if names_members {
+            self.drive()
+        } else {
+            self.next_step(cx)
+        }
+    }
+
+    pub(super) fn next_step(&mut self, cx: Context<'_>) {
+        let status = cx.status;
+        let unlisted = status
+            .terms
+            .as_ref()
+            .is_some_and(|terms| terms.tasks.is_none());
+        match self.agenda.pop_front() {
+            Some(Step::Bind(id)) => self.begin_check(&id, cx),
+            Some(Step::SignOff(id)) => self.dialog = Some(sign_off_menu(id, cx).into()),
+            Some(Step::Answer(question)) => self.dialog = Some(question_prompt(question).into()),
+            None if !self.resuming => {}
+            None if unlisted && !status.strangers.is_empty() => {
+                self.dialog = Some(Dialog::Picker(Picker::new(&status.strangers)));
+            }
+            None => self.drive(),
+        }
+    }
+
+    pub(super) fn abandon_steps(&mut self) {
+        self.agenda.clear();
+        self.resuming = false;
+    }
+
+    fn drive(&mut self) {
+        self.abandon_steps();
+        self.pane = PaneMode::Watching;
+        self.ask(Request::Drive);
+    }
+
+    fn walk(&mut self, steps: impl Iterator<Item = Step>, cx: Context<'_>) {
+        self.agenda = steps.collect();
+        self.next_step(cx);
+    }
+
+    pub(super) fn raise(&mut self, cx: Context<'_>) {
+        let status = cx.status;
+        let at_the_cap = status.wall.as_ref().map(Wall::kind) == Some(WallKind::CapExhausted);
+        let budget = Allowance::spent_budget(status).filter(|_| !at_the_cap);
+        let allowance = budget.unwrap_or(Allowance::Rounds);
+        let title = format!("Raise the {}", allowance.name());
+        let body = format!("{} used. The new limit:", allowance.usage(status));
+        let prompt = Prompt::new(
+            Subject::Raise(allowance),
+            &title,
+            &body,
+            &allowance.proposal(status),
+        );
+        self.dialog = Some(prompt.into());
+    }
+
+    pub(super) fn widen(&mut self, cx: Context<'_>) {
+        let paths = cx
+            .status
+            .terms
+            .as_ref()
+            .map(|terms| terms.scope.paths.join(", "));
+        let Some(paths) = paths.filter(|paths| !paths.is_empty()) else {
+            self.abandon_steps();
+            return self.say("The contract sets no limit on paths.", cx);
+        };
+        let body = format!("The loop may change {paths}.\nPaths or globs to add, between commas:");
+        let prompt = Prompt::new(
+            Subject::Paths,
+            "Widen the scope",
+            &body,
+            &patterns::write(&cx.status.outside),
+        );
+        self.dialog = Some(prompt.into());
+    }
+
+    pub(super) fn answer_questions(&mut self, cx: Context<'_>) {
+        let status = cx.status;
+        if !status.questions.is_empty() {
+            return self.walk(status.questions.iter().cloned().map(Step::Answer), cx);
+        }
+        let wall = status.wall.as_ref().map(Wall::to_string);
+        let asked = status
+            .wall_account
+            .clone()
+            .or(wall)
+            .map(|words| words + "\n\n");
+        let body = asked.unwrap_or_default()
+            + "Your answer is kept under Decisions, and every later turn gets it.";
+        self.dialog = Some(Prompt::new(Subject::Answer(None), "Your decision", &body, "").into());
+    }
+
+    pub(super) fn bind(&mut self, cx: Context<'_>) {
+        let status = cx.status;
+        if let Some(row) = self.selected_check(cx).filter(|_| !self.resuming) {
+            return self.begin_check(&row.check.id, cx);
+        }
+        if wall::unbound(status).next().is_some() {
+            return self.walk(
+                wall::unbound(status).map(|row| Step::Bind(row.check.id.clone())),
+                cx,
+            );
+        }
+        let concerned = wall::concerned(status);
+        let is_concerned = |row: &&CheckRow| concerned.iter().any(|entry| entry.id == row.entry.id);
+        let mut rows: Vec<_> = status.checks.iter().filter(is_concerned).collect();
+        if rows.is_empty() {
+            rows.extend(&status.checks);
+        }
+        if let [row] = rows[..] {
+            return self.begin_check(&row.check.id, cx);
+        }
+        let mut menu = Menu::new("Which check?", "");
+        for (CheckRow { check, .. }, number) in rows.into_iter().zip(1..) {
+            let key = char::from_digit(number, 10).map(Key::from);
+            menu = menu.choice(
+                key,
+                format!("{} {}", check.id, check.label),
+                Deed::Bind(check.id.clone()),
+            );
+        }
+        self.dialog = Some(menu.into());
+    }
+
+    pub(super) fn sign_off(&mut self, cx: Context<'_>) {
+        self.walk(
+            wall::unsigned(cx.status).map(|row| Step::SignOff(row.check.id.clone())),
+            cx,
+        );
+    }
+
+    pub(super) fn allow(&mut self, cx: Context<'_>) {
+        if let Some(danger) = &cx.status.danger {
+            let body = format!(
+                "{}\n\nThis counts as {}. Anything else of that class still halts the loop.",
+                danger.action, danger.class
+            );
+            let menu = Menu::new("Allow this one action?", body).no("no").yes(
+                "yes, the agent may do it",
+                Request::Amend(Amendment::Allow(danger.action.clone())),
+            );
+            self.dialog = Some(menu.into());
+        }
+    }
+
+    pub(super) fn settle(&mut self, action: Action, cx: Context<'_>) {
+        // Nobody settles what they have not been shown.
+        if self.view != View::Wall {
+            self.set_view(View::Wall);
+            return self.say(
+                "This is what is held. Press the key again to settle it.",
+                cx,
+            );
+        }
+        let settle = if action == Action::Accept {
+            Settle::Accept
+        } else {
+            Settle::Discard
+        };
+        self.decided(Request::Settle(settle), cx);
+    }
+}
+
+fn sign_off_menu(id: String, cx: Context<'_>) -> Menu {
+    let check = cx.status.terms.as_ref().and_then(|terms| terms.check(&id));
+    let words = check.map(|check| check.text.as_str()).unwrap_or_default();
+    let body = format!("{words}\n\nYour word holds for the files as they are now.");
+    Menu::new(format!("Sign off {id}?"), body)
+        .choice(Some('n'.into()), "not yet", Deed::Skip)
+        .yes(
+            "yes, I have seen that it holds",
+            Request::Amend(Amendment::SignOff(id)),
+        )
+}
+
+fn question_prompt(question: Question) -> Prompt {
+    let Question {
+        task,
+        mut reason,
+        proposal,
+        advice,
+    } = question;
+    if let Some(advice) = advice {
+        reason = format!("{reason}\n\nA second agent says: {advice}");
+    }
+    let title = format!("{task} asks");
+    Prompt::new(
+        Subject::Answer(Some(task)),
+        &title,
+        &reason,
+        &proposal.unwrap_or_default(),
+    )
+}

@@ -1,0 +1,119 @@
+//! Keys and choices in a dialog.
+
+use crossterm::event::{Event, KeyCode};
+
+use crate::contract::patterns;
+use crate::engine::Amendment;
+use crate::screen::keys::{Action, Key, Layer};
+use crate::screen::look::Context;
+use crate::screen::overlay::{Deed, Dialog, Prompt, Subject};
+use crate::screen::scene::Request;
+use crate::screen::state::State;
+
+const PAGE: u16 = 12;
+
+impl State {
+    pub(super) fn dialog_input(&mut self, event: &Event, key: Option<Key>, cx: Context<'_>) {
+        // The footer promises these, whatever else is rebound.
+        let action = key.and_then(|key| match key.code {
+            KeyCode::Enter => Some(Action::Open),
+            KeyCode::Esc => Some(Action::Back),
+            _ => cx.keys.action(key, Layer::Main),
+        });
+        let Some(dialog) = self.message.as_mut().or(self.dialog.as_mut()) else {
+            return;
+        };
+        let deed = match (dialog, key, action) {
+            (Dialog::Prompt(_), Some(key), _) if key.code == KeyCode::Enter => {
+                return self.submit(cx);
+            }
+            (Dialog::Prompt(_), Some(key), Some(Action::Back | Action::Quit))
+                if key.code == KeyCode::Esc || !key.is_typed() =>
+            {
+                Some(Deed::Cancel)
+            }
+            (Dialog::Prompt(prompt), ..) => return prompt.edit(event),
+            (Dialog::Menu(menu), Some(key), _) => menu.press(key, action),
+            (_, _, Some(Action::Back | Action::Quit | Action::Help)) => Some(Deed::Cancel),
+            (Dialog::Help(help), _, Some(Action::Move(motion))) => {
+                return help.step(motion.rows(PAGE));
+            }
+            (Dialog::Help(help), _, Some(Action::Open)) => help.action(None).map(Deed::Do),
+            (Dialog::Help(_), Some(key), _) => cx.keys.action(key, self.layer()).map(Deed::Do),
+            (Dialog::Picker(picker), Some(key), _) => match (key.code, action) {
+                (KeyCode::Char(' '), _) => return picker.toggle(None),
+                (KeyCode::Char('a'), _) => return picker.toggle_all(),
+                (_, Some(Action::Move(motion))) => return picker.step(motion.rows(PAGE)),
+                (_, Some(Action::Open)) => Some(Deed::Ask(Request::Amend(Amendment::Members(
+                    picker.ticked(),
+                )))),
+                _ => None,
+            },
+            (_, None, _) => None,
+        };
+        if let Some(deed) = deed {
+            self.conclude(deed, cx);
+        }
+    }
+
+    /// Closes the dialog on top, and does what was chosen in it.
+    pub(super) fn conclude(&mut self, deed: Deed, cx: Context<'_>) {
+        if self.message.take().is_some() {
+            return;
+        }
+        self.dialog = None;
+        match deed {
+            Deed::Do(action) => self.perform(action, cx),
+            Deed::Ask(request) => self.decided(request, cx),
+            Deed::Bind(id) => self.begin_check(&id, cx),
+            Deed::Skip => self.next_step(cx),
+            Deed::Cancel => self.abandon_steps(),
+        }
+    }
+
+    fn submit(&mut self, cx: Context<'_>) {
+        let Some(Dialog::Prompt(prompt)) = &mut self.dialog else {
+            return;
+        };
+        let typed = prompt.text();
+        let request = match prompt.subject.clone() {
+            _ if typed.is_empty() => {
+                return prompt.refuse("Type something, or press esc.".to_owned());
+            }
+            Subject::Search => {
+                (self.dialog, self.sought) = (None, typed);
+                return self.seek(true, cx);
+            }
+            Subject::Note => Request::Note(typed),
+            Subject::Answer(task) => {
+                self.answered = true;
+                Request::Amend(Amendment::Decide {
+                    task,
+                    answer: typed,
+                })
+            }
+            Subject::Paths => match patterns::read(&typed) {
+                Ok(paths) if paths.is_empty() => {
+                    return prompt.refuse("Name a path, or press esc.".to_owned());
+                }
+                Ok(paths) => Request::Amend(Amendment::AddPaths(paths)),
+                Err(item) => {
+                    return prompt.refuse(format!(
+                        "Put commas between paths, or quotes around `{item}`."
+                    ));
+                }
+            },
+            Subject::Raise(allowance) => match allowance.raise(&typed, cx.status) {
+                Ok(amendment) => Request::Amend(amendment),
+                Err(fault) => return prompt.refuse(fault),
+            },
+        };
+        self.conclude(Deed::Ask(request), cx);
+    }
+
+    pub(super) fn ask_what_to_seek(&mut self, cx: Context<'_>) {
+        if self.begin_reading(cx) {
+            self.dialog = Some(Prompt::new(Subject::Search, "Search", "", &self.sought).into());
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Carries out an action, whether a key, a click or the help asked for it.
+
+use std::time::Duration;
+
+use crate::base::text;
+use crate::report::Query;
+use crate::screen::ability::{allowed, obstacle};
+use crate::screen::keys::{Action, Layer, Motion, View};
+use crate::screen::look::Context;
+use crate::screen::overlay::{Deed, Dialog, Help, Menu, Prompt, Subject};
+use crate::screen::paint::{Target, figure, scroll};
+use crate::screen::scene::{Mode, Request};
+use crate::screen::state::{PaneMode, State, rows};
+use crate::screen::wall;
+use crate::status::Activity;
+
+/// A turn this old has work in hand that a stray key should not cut short.
+const TURN_WORTH_ASKING: Duration = Duration::from_mins(1);
+const DETAIL_ROWS: isize = 3;
+
+impl State {
+    pub(super) fn perform(&mut self, action: Action, cx: Context<'_>) {
+        if let Some(why) = obstacle(action, self, cx) {
+            self.abandon_steps();
+            return self.say(format!("Not now: {why}."), cx);
+        }
+        match action {
+            Action::Help => self.dialog = Some(Dialog::Help(Help::new(self.layer()))),
+            Action::Suspend => self.ask(Request::Suspend),
+            Action::Agent => self.enter_pane(cx),
+            Action::Search => self.ask_what_to_seek(cx),
+            _ if self.layer() == Layer::Reading => self.read(action, cx),
+
+            Action::Run => self.run(cx),
+            Action::Pause => self.ask(Request::Pause),
+            Action::Halt => self.halt(cx),
+            Action::Note => {
+                let body = "The agent gets this with its next turn.";
+                self.dialog = Some(Prompt::new(Subject::Note, "Note", body, "").into());
+            }
+            Action::RunChecks => self.ask(Request::RunChecks),
+            Action::Edit => self.ask(Request::Edit),
+            Action::Diff => self.open_diff(cx),
+            Action::Undo => self.preview_undo(self.undo_from(cx)),
+            Action::Best => self.preview_undo(wall::best_turn(cx.status).map(|best| best.1)),
+            Action::Talk => {
+                self.set_view(View::Agent);
+                self.pane = PaneMode::Expecting;
+                self.ask(Request::Talk);
+            }
+            Action::NewLoop => self.begin_new_loop(cx),
+
+            Action::Raise => self.raise(cx),
+            Action::Widen => self.widen(cx),
+            Action::Answer => self.answer_questions(cx),
+            Action::Bind => self.bind(cx),
+            Action::SignOff => self.sign_off(cx),
+            Action::Allow => self.allow(cx),
+            Action::Accept | Action::Discard => self.settle(action, cx),
+
+            Action::Show(view) => self.show(view),
+            Action::NextView => self.cycle(1, cx),
+            Action::PreviousView => self.cycle(View::ALL.len() - 1, cx),
+            Action::Open if self.view == View::Agent => self.enter_pane(cx),
+            Action::Open => self.open_selected(cx),
+            Action::Zoom => self.zoomed = !self.zoomed,
+            Action::Scrollback => self.enter_history(),
+            Action::DetailDown => self.scroll_detail(DETAIL_ROWS),
+            Action::DetailUp => self.scroll_detail(-DETAIL_ROWS),
+            Action::Move(motion) => self.travel(motion, cx),
+            Action::Back => self.back(cx),
+            Action::Quit => self.quit(cx),
+            Action::Left
+            | Action::Right
+            | Action::NextMatch
+            | Action::PreviousMatch
+            | Action::Select
+            | Action::Copy => {}
+        }
+    }
+
+    pub(super) fn set_view(&mut self, view: View) {
+        if self.view != view {
+            (self.view, self.detail_top) = (view, 0);
+        }
+    }
+
+    pub(super) fn show(&mut self, view: View) {
+        self.set_view(view);
+        if view == View::Report {
+            self.ask(Request::Lookup(Query::Report));
+        }
+    }
+
+    fn cycle(&mut self, stride: usize, cx: Context<'_>) {
+        let views = View::ALL.into_iter().cycle();
+        let mut onward = views.skip(self.view as usize + stride).step_by(stride);
+        if let Some(view) = onward.find(|&view| allowed(Action::Show(view), self, cx)) {
+            self.show(view);
+        }
+    }
+
+    fn travel(&mut self, motion: Motion, cx: Context<'_>) {
+        let height = |target| self.targets.area(target).height;
+        match self.view {
+            View::Agent => self.scroll_pane(motion.rows(height(Target::Pane)), cx),
+            view if rows(view, cx) > 0 => {
+                self.step_list(view, motion.rows(height(Target::Panel(view))), cx);
+            }
+            _ => self.scroll_detail(motion.rows(height(Target::Detail))),
+        }
+    }
+
+    pub(super) fn step_list(&mut self, view: View, by: isize, cx: Context<'_>) {
+        if let Some(selected) = self.selected(view, cx) {
+            self.choose(view, scroll::step(selected, by, rows(view, cx)), cx);
+        }
+    }
+
+    pub(super) fn choose(&mut self, view: View, row: usize, cx: Context<'_>) {
+        // At the end of a list that grows, the cursor stays at the end.
+        let follows = matches!(view, View::Timeline | View::Log) && row + 1 == rows(view, cx);
+        self.cursor(view).chosen = (!follows).then_some(row);
+        self.detail_top = 0;
+    }
+
+    pub(super) fn scroll_detail(&mut self, by: isize) {
+        self.detail_top = self.detail_top.saturating_add_signed(by);
+    }
+
+    fn back(&mut self, cx: Context<'_>) {
+        self.leave_pane(cx);
+        self.scroll_pane(isize::MAX, cx);
+        if !std::mem::take(&mut self.zoomed) {
+            self.cursor(self.view).chosen = None;
+            self.set_view(View::Agent);
+        }
+    }
+
+    fn halt(&mut self, cx: Context<'_>) {
+        if let Some(Activity::Turn { since, .. }) = cx.status.activity
+            && let age = figure::between(since, cx.now)
+            && age >= TURN_WORTH_ASKING
+        {
+            let body = format!(
+                "This turn has run for {}. Its files stay, and its task is built again on resuming.",
+                text::span(age)
+            );
+            let key = |action| cx.keys.keys(action).first().copied();
+            let menu = Menu::new("Halt now?", body)
+                .choice(key(Action::Halt), "halt now", Deed::Ask(Request::Halt))
+                .choice(
+                    key(Action::Pause),
+                    "pause after this turn",
+                    Deed::Do(Action::Pause),
+                );
+            self.dialog = Some(menu.into());
+        } else {
+            self.ask(Request::Halt);
+        }
+    }
+
+    fn quit(&mut self, cx: Context<'_>) {
+        if cx.mode == Mode::Watch || !cx.is_driving() {
+            return self.ask(Request::Quit);
+        }
+        let body = "It goes on without this terminal, and `loopui` opens it again.";
+        let menu = Menu::new("Leave the loop running?", body)
+            .yes("yes, leave it running", Request::Detach)
+            .choice(
+                Some('n'.into()),
+                "no, stop it and quit",
+                Deed::Ask(Request::Quit),
+            );
+        self.dialog = Some(menu.into());
+    }
+
+    fn preview_undo(&mut self, turn: Option<u32>) {
+        if let Some(turn) = turn {
+            self.ask(Request::Lookup(Query::UndoPreview(turn)));
+        }
+    }
+
+    pub(super) fn confirm_undo(&mut self, turn: u32, files: &str) {
+        let menu = Menu::new(
+            format!("Undo turn {turn} and those after it?"),
+            files.trim_end(),
+        )
+        .no("no, keep the files as they are")
+        .yes(
+            "yes, take them back; what is replaced is saved first",
+            Request::Undo(turn),
+        );
+        self.dialog.get_or_insert(menu.into());
+    }
+}

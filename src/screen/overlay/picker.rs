@@ -1,0 +1,72 @@
+//! Asks which plans in the backlog belong to a contract that lists none.
+
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::Span;
+
+use super::{DIALOG_CELLS, centred, text_cells};
+use crate::screen::paint::{Canvas, Page, Target, said, scroll, spread};
+
+const WHY: &str = "The contract lists no tasks, and the backlog holds these plans. \
+    The loop builds those that you tick, and leaves the others alone.";
+
+pub struct Picker {
+    plans: Vec<(String, bool)>,
+    selected: usize,
+    top: usize,
+}
+
+impl Picker {
+    pub fn new(slugs: &[String]) -> Self {
+        let plans = slugs.iter().map(|slug| (slug.clone(), false)).collect();
+        Self {
+            plans,
+            selected: 0,
+            top: 0,
+        }
+    }
+
+    pub fn step(&mut self, rows: isize) {
+        self.selected = scroll::step(self.selected, rows, self.plans.len());
+    }
+
+    /// Ticks or clears this row, or else the selected one.
+    pub fn toggle(&mut self, row: Option<usize>) {
+        self.selected = row.unwrap_or(self.selected);
+        if let Some((_, ticked)) = self.plans.get_mut(self.selected) {
+            *ticked = !*ticked;
+        }
+    }
+
+    pub fn toggle_all(&mut self) {
+        let all = self.plans.iter().all(|plan| plan.1);
+        self.plans.iter_mut().for_each(|plan| plan.1 = !all);
+    }
+
+    pub fn ticked(&self) -> Vec<String> {
+        self.plans
+            .iter()
+            .filter(|plan| plan.1)
+            .map(|plan| plan.0.clone())
+            .collect()
+    }
+
+    pub fn draw(&mut self, canvas: &mut Canvas<'_>, within: Rect) {
+        let theme = canvas.theme;
+        let mut page = Page::new(theme, text_cells(within), usize::MAX);
+        page.prose(WHY, theme.text);
+        page.gap();
+        let why = page.into_lines();
+        let area = centred(within, DIALOG_CELLS, why.len() + self.plans.len());
+        let inner = canvas.window(area, "Which plans belong to this loop?");
+        let rows = [Constraint::Length(why.len() as u16), Constraint::Fill(1)];
+        let [above, list] = inner.layout(&Layout::vertical(rows));
+        canvas.lines(above, &why);
+        let shown = scroll::window(&mut self.top, self.selected, self.plans.len(), list.height);
+        for (index, row) in shown.zip(list.rows()) {
+            let (slug, ticked) = &self.plans[index];
+            let tick = Span::styled(if *ticked { " [x] " } else { " [ ] " }, theme.key);
+            let line = spread(vec![tick, said(slug, theme.text)], vec![], row.width);
+            canvas.item(row, &line, index == self.selected, Target::Choice(index));
+        }
+    }
+}

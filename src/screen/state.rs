@@ -1,0 +1,212 @@
+//! What the screen remembers between frames. Nothing here is the loop's.
+
+use std::collections::VecDeque;
+
+use jiff::{SignedDuration, Timestamp};
+use ratatui::layout::Position;
+
+use super::keys::View;
+use super::look::Context;
+use super::overlay::{Dialog, Reader};
+use super::paint::Targets;
+use super::scene::{Mode, Request};
+use crate::base::Result;
+use crate::contract::{Standing, Wall};
+use crate::engine::{Question, TurnRecord};
+use crate::inquiry::Form;
+use crate::status::{CheckRow, Held};
+use crate::task::Place;
+
+const TOAST: SignedDuration = SignedDuration::from_secs(5);
+
+#[derive(Default)]
+pub struct State {
+    pub view: View,
+    pub zoomed: bool,
+    cursors: [Cursor; View::ALL.len()],
+    /// How far the view's details are scrolled.
+    pub detail_top: usize,
+    pub pane: PaneMode,
+    /// Where a mouse button went down in the pane, and whether it has moved since.
+    pub press: Option<(Position, bool)>,
+    pub last_typed: Option<Timestamp>,
+    /// Keys until then were meant for an agent that has just ended.
+    pub muted_until: Option<Timestamp>,
+    /// What was last searched for.
+    pub sought: String,
+
+    /// Each of these lies over those before it.
+    pub inquiry: Option<Inquiry>,
+    pub reader: Option<Reader>,
+    pub dialog: Option<Dialog>,
+    /// A refusal or a long answer. It leaves a half-typed dialog as it was.
+    pub message: Option<Dialog>,
+    pub toast: Option<(String, Timestamp)>,
+
+    /// The decisions still to walk through.
+    pub agenda: VecDeque<Step>,
+    /// The person asked to resume, so the last of those starts the drive.
+    pub resuming: bool,
+    /// The person has given the agent an answer at this wall.
+    pub answered: bool,
+
+    /// As last seen, to notice a change.
+    pub situation: Option<Situation>,
+    pub needs_you: bool,
+    pub held: Held,
+
+    /// `None` until the answer comes.
+    pub report: Option<Result<String>>,
+    pub held_diff: Option<Result<String>>,
+
+    pub targets: Targets,
+    requests: Vec<Request>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Cursor {
+    /// `None` follows whatever is current.
+    pub chosen: Option<usize>,
+    /// The first row that shows.
+    pub top: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PaneMode {
+    #[default]
+    Watching,
+    /// It gets the keys as soon as it hosts a command.
+    Expecting,
+    Typing,
+    History {
+        cursor: Position,
+        selecting: bool,
+    },
+}
+
+pub struct Inquiry {
+    pub form: Form,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    NewLoop,
+    /// A contract has appeared. The form is out of sight, but may yet say that it wrote it.
+    Overtaken,
+    Check,
+}
+
+pub enum Step {
+    Bind(String),
+    SignOff(String),
+    Answer(Question),
+}
+
+/// What the person should be looking at.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Situation {
+    NoContract,
+    Fault,
+    Wall(Wall),
+    Idle,
+    Driving,
+    Done,
+}
+
+impl State {
+    pub fn new(mode: Mode) -> Self {
+        let pane = match mode {
+            Mode::Drive => PaneMode::Watching,
+            Mode::Watch => PaneMode::Expecting,
+        };
+        Self {
+            pane,
+            ..Self::default()
+        }
+    }
+
+    pub fn ask(&mut self, request: Request) {
+        self.requests.push(request);
+    }
+
+    pub fn take_requests(&mut self) -> Vec<Request> {
+        std::mem::take(&mut self.requests)
+    }
+
+    /// Says something in the footer, for a few seconds or until the next key.
+    pub fn say(&mut self, words: impl Into<String>, cx: Context<'_>) {
+        self.toast = Some((words.into(), cx.now + TOAST));
+    }
+
+    /// The form, if it shows.
+    pub fn form(&self) -> Option<&Form> {
+        let inquiry = self.inquiry.as_ref()?;
+        (inquiry.purpose != Purpose::Overtaken).then_some(&inquiry.form)
+    }
+
+    pub fn cursor(&mut self, view: View) -> &mut Cursor {
+        &mut self.cursors[view as usize]
+    }
+
+    /// The row under a list's cursor; `None` where there is no list, or it is empty.
+    pub fn selected(&self, view: View, cx: Context<'_>) -> Option<usize> {
+        let last = rows(view, cx).checked_sub(1)?;
+        let chosen = self.cursors[view as usize].chosen;
+        Some(chosen.unwrap_or_else(|| current(view, cx)).min(last))
+    }
+
+    pub fn selected_check<'a>(&self, cx: Context<'a>) -> Option<&'a CheckRow> {
+        let index = self
+            .selected(View::Checks, cx)
+            .filter(|_| self.view == View::Checks)?;
+        cx.status.checks.get(index)
+    }
+
+    pub fn selected_turn<'a>(&self, cx: Context<'a>) -> Option<&'a TurnRecord> {
+        let index = self
+            .selected(View::Timeline, cx)
+            .filter(|_| self.view == View::Timeline)?;
+        cx.status.turns.get(index)
+    }
+
+    /// The first turn that an undo would take back.
+    pub fn undo_from(&self, cx: Context<'_>) -> Option<u32> {
+        let mut changed = cx.status.turns.iter().filter(|turn| turn.files_changed > 0);
+        let turn = match self.selected_turn(cx) {
+            Some(selected) => changed.find(|turn| turn.number >= selected.number),
+            None => changed.next_back(),
+        };
+        turn.map(|turn| turn.number)
+    }
+}
+
+/// How many rows a view's list has.
+pub fn rows(view: View, cx: Context<'_>) -> usize {
+    match view {
+        View::Checks => cx.status.checks.len(),
+        View::Tasks => cx.status.tasks.len() + cx.status.strangers.len(),
+        View::Timeline => cx.status.turns.len(),
+        View::Log => cx.log.len(),
+        View::Findings => cx.status.findings.len(),
+        View::Agent | View::Ledger | View::Tension | View::Wall | View::Report => 0,
+    }
+}
+
+/// The row that matters most just now.
+fn current(view: View, cx: Context<'_>) -> usize {
+    let (checks, tasks) = (&cx.status.checks, &cx.status.tasks);
+    let first_in = |place: Place| tasks.iter().position(|task| task.place == place);
+    let found = match (view, &cx.live.check) {
+        (View::Checks, Some(live)) => checks.iter().position(|row| row.check.id == live.id),
+        (View::Checks, None) => checks
+            .iter()
+            .position(|row| row.entry.standing == Standing::Fail),
+        (View::Tasks, _) => first_in(Place::Active)
+            .or_else(|| first_in(Place::Backlog))
+            .or(tasks.len().checked_sub(1)),
+        (View::Timeline | View::Log, _) => Some(usize::MAX),
+        _ => None,
+    };
+    found.unwrap_or(0)
+}

@@ -1,0 +1,1 @@
+//! The screen as a person meets it: keys in, cells and requests out.

@@ -1,0 +1,165 @@
+//! The checks: a row for each, and all that is known of one.
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::ledger;
+use crate::base::text;
+use crate::check::Binding;
+use crate::contract::Standing;
+use crate::screen::look::Context;
+use crate::screen::paint::{Page, figure, said, spread};
+use crate::status::{CheckRow, LiveCheck};
+
+const LIVE_LINES: usize = 12;
+const DETAIL_RESULTS: usize = 40;
+
+pub fn row(row: &CheckRow, cells: u16, cx: Context<'_>) -> Line<'static> {
+    let theme = cx.theme;
+    let time = match running(row, cx) {
+        Some(live) => Some(figure::between(live.since, cx.now)),
+        None => row.duration,
+    };
+    let mut right = match row.check.binding {
+        Binding::Unbound(_) => vec![Span::styled("unbound", theme.warn)],
+        Binding::External if row.entry.standing == Standing::Pass => {
+            vec![Span::styled("signed off", theme.dim)]
+        }
+        Binding::External => vec![Span::styled("you judge", theme.dim)],
+        Binding::Bound(_) => {
+            let mut strip = results(row, usize::from(cells / 7).min(10), cx);
+            strip.extend(
+                time.map(|time| Span::styled(format!(" {:>5}", text::span(time)), theme.dim)),
+            );
+            strip
+        }
+    };
+    if row.flaky {
+        right.insert(0, Span::styled("flaky ", theme.warn));
+    }
+    spread(name(row, cx), right, cells)
+}
+
+/// Its mark, id and label.
+pub fn name(row: &CheckRow, cx: Context<'_>) -> Vec<Span<'static>> {
+    let theme = cx.theme;
+    let mark = match (running(row, cx), &row.check.binding) {
+        (Some(live), _) => Span::styled(
+            figure::spinner(figure::between(live.since, cx.now)),
+            theme.accent,
+        ),
+        (None, Binding::Unbound(_)) => Span::styled("?", theme.warn),
+        (None, _) => mark(row.entry.standing, cx),
+    };
+    let gap = Span::raw(" ");
+    vec![
+        mark,
+        gap.clone(),
+        said(&row.check.id, theme.title),
+        gap,
+        said(&row.check.label, theme.text),
+    ]
+}
+
+pub fn mark(standing: Standing, cx: Context<'_>) -> Span<'static> {
+    match standing {
+        Standing::Pass => Span::styled("✓", cx.theme.pass),
+        Standing::Fail => Span::styled("✗", cx.theme.fail),
+        Standing::NotRun => Span::styled("○", cx.theme.dim),
+    }
+}
+
+pub fn detail(page: &mut Page<'_>, row: &CheckRow, cx: Context<'_>) {
+    let theme = cx.theme;
+    page.row(name(row, cx));
+    page.gap();
+    definition(page, row, cx);
+    if !row.history.is_empty() {
+        let mut strip = vec![Span::styled(format!("{:12}", "Results"), theme.dim)];
+        strip.extend(results(row, DETAIL_RESULTS, cx));
+        page.row(strip);
+    }
+    page.field(
+        "Took",
+        &row.duration.map(text::span).unwrap_or_default(),
+        theme.text,
+    );
+    if row.flaky {
+        page.field(
+            "Flaky",
+            "It failed, then passed on the same files.",
+            theme.warn,
+        );
+    }
+    ledger::entry(page, &row.entry, cx);
+    if let Some(live) = running(row, cx) {
+        page.heading("Running now");
+        page.output(tail(&live.output, LIVE_LINES));
+    } else if !row.excerpt.trim().is_empty() {
+        page.heading("Output");
+        page.output(row.excerpt.lines());
+    }
+}
+
+/// What the check runs and expects, or why it runs nothing.
+pub fn definition(page: &mut Page<'_>, row: &CheckRow, cx: Context<'_>) {
+    let theme = cx.theme;
+    match &row.check.binding {
+        Binding::Bound(probe) => {
+            let mut expects = probe.expectation();
+            if probe.repeat > 1 {
+                expects = format!("{expects}, {} times in a row", probe.repeat);
+            }
+            page.field("Runs", &probe.command, theme.accent);
+            page.field("Expects", &expects, theme.text);
+        }
+        Binding::Unbound(why) => {
+            page.field("Says", &row.check.text, theme.text);
+            page.field("Unbound", why, theme.warn);
+        }
+        Binding::External => page.field("You judge", &row.check.text, theme.text),
+    }
+}
+
+/// The last of the running check's output that fits in `area`.
+pub fn live_tail(live: &LiveCheck, area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
+    let line = |words| {
+        spread(
+            vec![
+                Span::styled("│ ", cx.theme.accent),
+                said(words, cx.theme.dim),
+            ],
+            vec![],
+            area.width,
+        )
+    };
+    tail(&live.output, area.height.into()).map(line).collect()
+}
+
+fn tail(output: &str, lines: usize) -> impl Iterator<Item = &str> {
+    let last: Vec<_> = output.trim_end().lines().rev().take(lines).collect();
+    last.into_iter().rev()
+}
+
+fn running<'a>(row: &CheckRow, cx: Context<'a>) -> Option<&'a LiveCheck> {
+    cx.live
+        .check
+        .as_ref()
+        .filter(|live| live.id == row.check.id)
+}
+
+/// The latest results, oldest first.
+fn results(row: &CheckRow, most: usize, cx: Context<'_>) -> Vec<Span<'static>> {
+    let latest = &row.history[row.history.len().saturating_sub(most)..];
+    let standing = |passed| {
+        if passed {
+            Standing::Pass
+        } else {
+            Standing::Fail
+        }
+    };
+    latest
+        .iter()
+        .map(|&passed| mark(standing(passed), cx))
+        .collect()
+}

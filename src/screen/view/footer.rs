@@ -1,0 +1,168 @@
+//! The bottom row: the keys that matter here and now.
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
+
+use crate::screen::ability::allowed;
+use crate::screen::keys::{Action, Motion, View};
+use crate::screen::look::Context;
+use crate::screen::paint::{Canvas, Hint, Target, after, said, spread};
+use crate::screen::state::{PaneMode, State};
+use crate::screen::wall;
+use crate::status::LoopState;
+
+pub fn draw(canvas: &mut Canvas<'_>, area: Rect, state: &State, cx: Context<'_>) {
+    let theme = cx.theme;
+    let mut rest = area;
+    if let Some((words, _)) = state.toast.as_ref().filter(|toast| toast.1 > cx.now) {
+        let toast = spread(
+            vec![" ".into(), said(words, theme.warn), " ".into()],
+            vec![],
+            area.width,
+        );
+        canvas.lines(area, [&toast]);
+        rest = after(
+            area,
+            Rect {
+                width: toast.width() as u16,
+                ..area
+            },
+        );
+    }
+    let (mut hints, kept) = hints(state, cx);
+    let cells = |hint: &Hint| hint.key.width() + hint.does.width() + 3;
+    while hints.iter().map(cells).sum::<usize>() > usize::from(rest.width) {
+        hints.remove(hints.len().checked_sub(kept + 1).unwrap_or(hints.len() - 1));
+    }
+    for hint in hints {
+        let place = Rect {
+            width: cells(&hint) as u16,
+            ..rest
+        };
+        let key = Span::styled(format!(" {} ", hint.key), theme.key);
+        canvas.lines(
+            place,
+            [&Line::from(vec![key, Span::styled(hint.does, theme.text)])],
+        );
+        if let Some(action) = hint.action {
+            canvas.mark(place, Target::Action(action));
+        }
+        rest = after(area, place);
+    }
+}
+
+/// The hints, and how many at their end are the last to give way.
+fn hints(state: &State, cx: Context<'_>) -> (Vec<Hint>, usize) {
+    let hint = |(action, does): (Action, &str)| Hint {
+        action: Some(action),
+        ..Hint::fixed(&cx.keys.name(action), does)
+    };
+    if let Some(dialog) = state.message.as_ref().or(state.dialog.as_ref()) {
+        return (dialog.hints(), 1);
+    }
+    if state.pane == PaneMode::Typing {
+        let whose = if cx.pane.is_hosting() {
+            "every other key is the agent's"
+        } else {
+            "no agent is running just now"
+        };
+        return (
+            vec![
+                hint((Action::Agent, "leave the pane")),
+                Hint::fixed("·", whose),
+            ],
+            0,
+        );
+    }
+    let mut hints = Vec::new();
+    let offered = if let Some(form) = state.form() {
+        hints.extend(
+            form.hints()
+                .into_iter()
+                .map(|(key, does)| Hint::fixed(key, does)),
+        );
+        vec![(Action::Agent, "type to agent")]
+    } else if state.reader.is_some() || matches!(state.pane, PaneMode::History { .. }) {
+        reading(state)
+    } else {
+        main(state, cx)
+    };
+    let usable =
+        |offer: &(Action, &str)| allowed(offer.0, state, cx) && !cx.keys.keys(offer.0).is_empty();
+    hints.extend(offered.into_iter().filter(usable).map(hint));
+    (hints, if state.form().is_some() { 0 } else { 2 })
+}
+
+fn reading(state: &State) -> Vec<(Action, &'static str)> {
+    let mut keys = match &state.reader {
+        Some(reader) if reader.has_tabs() => vec![(Action::Right, "next tab")],
+        Some(_) => Vec::new(),
+        None => vec![(Action::Select, "select")],
+    };
+    keys.extend([(Action::Copy, "copy"), (Action::Search, "search")]);
+    if !state.sought.is_empty() {
+        keys.extend([
+            (Action::NextMatch, "next"),
+            (Action::PreviousMatch, "previous"),
+        ]);
+    }
+    keys.extend([(Action::Help, "help"), (Action::Back, "back")]);
+    keys
+}
+
+fn main(state: &State, cx: Context<'_>) -> Vec<(Action, &'static str)> {
+    let status = cx.status;
+    let run = match status.state {
+        LoopState::Waiting => "retry now",
+        LoopState::Running => "keep going",
+        LoopState::Ready if status.turns.is_empty() => "start",
+        _ => "resume",
+    };
+    let mut keys = vec![(Action::Run, run), (Action::NewLoop, "new loop")];
+    keys.extend(match state.view {
+        View::Agent if cx.live.needs_you.is_some() => &[(Action::Open, "answer the agent")][..],
+        View::Agent => &[(Action::Open, "type to agent")],
+        View::Checks => &[
+            (Action::Open, "evidence"),
+            (Action::RunChecks, "run checks"),
+            (Action::Bind, "edit check"),
+            (Action::SignOff, "sign off"),
+        ],
+        View::Tasks => &[(Action::Open, "plan")],
+        View::Timeline => &[
+            (Action::Open, "diff, prompt, screen"),
+            (Action::Undo, "undo from here"),
+        ],
+        View::Wall if !status.held.is_empty() => &[(Action::Open, "whole diff")],
+        View::Report => &[(Action::Open, "open to copy"), (Action::Diff, "diff")],
+        View::Log | View::Findings => &[(Action::Search, "search")],
+        View::Wall | View::Ledger | View::Tension => &[],
+    });
+    if state.view != View::Wall && wall::shows_something(status) {
+        keys.push((Action::Show(View::Wall), "see the wall"));
+    }
+    if state.view == View::Agent && cx.pane.scrollback().0 > 0 {
+        keys.push((Action::Move(Motion::Bottom), "to the end"));
+    }
+    if state.zoomed {
+        keys.push((Action::Zoom, "unzoom"));
+    }
+    for key in [
+        (Action::Pause, "pause"),
+        (Action::Halt, "halt"),
+        (Action::Edit, "edit"),
+        (Action::Diff, "diff"),
+        (Action::RunChecks, "run checks"),
+        (Action::Note, "note"),
+        (Action::NextView, "views"),
+        (Action::Zoom, "zoom"),
+        (Action::Help, "help"),
+        (Action::Quit, if cx.is_driving() { "leave" } else { "quit" }),
+    ] {
+        if keys.iter().all(|shown| shown.0 != key.0) {
+            keys.push(key);
+        }
+    }
+    keys
+}

@@ -1,0 +1,157 @@
+//! Where things go. The stage keeps its size while an agent works in it.
+
+use ratatui::layout::Rect;
+
+use super::{ledger, tension, wall};
+use crate::screen::keys::View;
+use crate::screen::look::Context;
+use crate::screen::state::{State, rows};
+
+/// From this width the panels stand beside the stage; below it they lie under it.
+const WIDE: u16 = 110;
+const STRIP_ROWS: u16 = 7;
+/// A stage needs this many rows, borders included, before panels get any.
+const STAGE_ROWS: u16 = 8;
+const STRIP_CELLS: u16 = 50;
+const LIVE_OUTPUT_ROWS: usize = 3;
+
+pub struct Plan {
+    /// The main area: the agent's pane, or the details of another view.
+    pub stage: Rect,
+    pub panels: Vec<Panel>,
+}
+
+/// A box that shares its top border with the panel above, and its bottom with the one below.
+pub struct Panel {
+    pub view: View,
+    pub area: Rect,
+    pub first: bool,
+}
+
+/// The header, the body and the footer.
+pub fn bands(area: Rect) -> [Rect; 3] {
+    let [top, rest] = split_rows(area, 1);
+    let [body, foot] = split_rows(rest, rest.height.saturating_sub(1));
+    [top, body, foot]
+}
+
+/// The form's area and the pane's, either of which may be empty.
+pub fn around_form(body: Rect, with_pane: bool, typing: bool) -> [Rect; 2] {
+    match (with_pane, body.width >= WIDE, typing) {
+        (false, ..) => [body, Rect::ZERO],
+        (true, true, _) => split_columns(body, body.width / 2),
+        (true, false, true) => [Rect::ZERO, body],
+        (true, false, false) => split_rows(body, body.height / 2),
+    }
+}
+
+pub fn plan(body: Rect, state: &State, cx: Context<'_>) -> Plan {
+    if state.zoomed || body.height < STAGE_ROWS + STRIP_ROWS || body.width < STRIP_CELLS {
+        Plan {
+            stage: body,
+            panels: Vec::new(),
+        }
+    } else if body.width >= WIDE {
+        beside(body, cx)
+    } else {
+        under(body, state.view, cx)
+    }
+}
+
+fn beside(body: Rect, cx: Context<'_>) -> Plan {
+    let cells = (body.width / 3).clamp(40, 64);
+    let [stage, side] = split_columns(body, body.width - cells);
+    let mut wishes = vec![
+        (View::Checks, rows(View::Checks, cx) + LIVE_OUTPUT_ROWS),
+        (View::Ledger, ledger::notable(cx).count() * 2),
+        (View::Tension, tension::glance_rows(cx)),
+        (View::Wall, wall::glance(cells - 4, cx).len()),
+    ];
+    if body.height >= 30 {
+        wishes.extend([
+            (View::Tasks, rows(View::Tasks, cx)),
+            (View::Timeline, usize::MAX),
+        ]);
+    }
+    Plan {
+        stage,
+        panels: stack(side, &wishes),
+    }
+}
+
+fn under(body: Rect, view: View, cx: Context<'_>) -> Plan {
+    let mut wishes = vec![
+        (View::Ledger, ledger::notable(cx).count()),
+        (View::Tension, tension::glance_rows(cx)),
+    ];
+    let mut height = STRIP_ROWS.max(body.height / 4);
+    if view == View::Wall {
+        // The stage is the Wall panel then, and needs the rows.
+        height -= 2;
+    } else {
+        let wanted = wall::glance(body.width / 2 - 4, cx).len();
+        wishes.push((View::Wall, wanted));
+        if cx.status.wall.is_some() {
+            let most = (body.height - STAGE_ROWS).into();
+            height = height.max((usize::from(STRIP_ROWS) - 1 + wanted).min(most) as u16);
+        }
+    }
+    let [stage, strip] = split_rows(body, body.height - height);
+    let [left, right] = split_columns(strip, body.width.div_ceil(2));
+    let mut panels = stack(left, &[(View::Checks, usize::MAX)]);
+    panels.extend(stack(right, &wishes));
+    Plan { stage, panels }
+}
+
+/// Gives each panel a row, the wall all that it wishes for, and deals out the rest in turn.
+fn stack(area: Rect, wishes: &[(View, usize)]) -> Vec<Panel> {
+    let mut heights = vec![1; wishes.len()];
+    let mut spare = usize::from(area.height).saturating_sub(2 * wishes.len() + 1);
+    while spare > 0 {
+        let mut wanting: Vec<_> = (0..wishes.len())
+            .filter(|&i| heights[i] < wishes[i].1)
+            .collect();
+        if let Some(&wall) = wanting.iter().find(|&&i| wishes[i].0 == View::Wall) {
+            wanting = vec![wall];
+        } else if wanting.is_empty() {
+            wanting.push(0);
+        }
+        for index in wanting.into_iter().take(spare) {
+            heights[index] += 1;
+            spare -= 1;
+        }
+    }
+    let mut y = area.y;
+    let panel = |(&(view, _), rows): (&(View, usize), usize)| {
+        let (first, height) = (y == area.y, rows as u16 + 2);
+        let area = Rect { y, height, ..area }.intersection(area);
+        y += height - 1;
+        Panel { view, area, first }
+    };
+    wishes.iter().zip(heights).map(panel).collect()
+}
+
+/// The first `rows` of `area`, and the rest.
+pub fn split_rows(area: Rect, rows: u16) -> [Rect; 2] {
+    let height = rows.min(area.height);
+    [
+        Rect { height, ..area },
+        Rect {
+            y: area.y + height,
+            height: area.height - height,
+            ..area
+        },
+    ]
+}
+
+fn split_columns(area: Rect, cells: u16) -> [Rect; 2] {
+    let width = cells.min(area.width);
+    [
+        Rect { width, ..area },
+        Rect {
+            x: area.x + width,
+            width: area.width - width,
+            ..area
+        },
+    ]
+}

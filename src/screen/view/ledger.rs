@@ -1,0 +1,138 @@
+//! The ledger: for each check its stalls, regressions, evidence and attempts.
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::checks;
+use crate::contract::{Entry, Standing};
+use crate::screen::look::Context;
+use crate::screen::paint::{Page, said, spread};
+use crate::screen::wall;
+
+/// The entries with something to tell: those that fail, then those that took work to pass.
+pub fn notable<'a>(cx: Context<'a>) -> impl Iterator<Item = &'a Entry> {
+    let fails = |entry: &&Entry| entry.standing == Standing::Fail;
+    let worked_on =
+        move |entry: &&Entry| !fails(entry) && (entry.regressed > 0 || !entry.tried.is_empty());
+    let entries = wall::entries(cx.status);
+    entries
+        .clone()
+        .filter(fails)
+        .chain(entries.filter(worked_on))
+}
+
+pub fn glance(area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
+    let (theme, height) = (cx.theme, usize::from(area.height));
+    let entries: Vec<_> = notable(cx).take(height).collect();
+    if entries.is_empty() {
+        return vec![Line::styled("nothing failing", theme.dim)];
+    }
+    let roomy = entries.len() * 2 <= height;
+    let mut lines = Vec::new();
+    for entry in entries {
+        let mut spans = vec![said(&entry.id, theme.title), " ".into()];
+        spans.extend(counts(entry, cx));
+        let evidence = said(entry.evidence.as_deref().unwrap_or_default(), theme.dim);
+        if roomy {
+            lines.push(spread(spans, vec![], area.width));
+            spans = vec!["  ".into()];
+        } else if evidence.width() > 0 {
+            spans.push(Span::styled(" · ", theme.dim));
+        }
+        spans.push(evidence);
+        lines.push(spread(spans, vec![], area.width));
+    }
+    lines
+}
+
+fn counts(entry: &Entry, cx: Context<'_>) -> Vec<Span<'static>> {
+    let theme = cx.theme;
+    let mut spans = vec![match entry.standing {
+        Standing::Pass => Span::styled("pass", theme.pass),
+        Standing::Fail => Span::styled(format!("fail ×{}", entry.stalls), theme.fail),
+        Standing::NotRun => Span::styled("not run", theme.dim),
+    }];
+    let dot = Span::styled(" · ", theme.dim);
+    if entry.regressed > 0 {
+        spans.extend([
+            dot.clone(),
+            Span::styled(format!("regressed ×{}", entry.regressed), theme.warn),
+        ]);
+    }
+    if !entry.tried.is_empty() {
+        spans.extend([
+            dot,
+            Span::styled(format!("{} tried", entry.tried.len()), theme.text),
+        ]);
+    }
+    spans
+}
+
+pub fn detail(page: &mut Page<'_>, cx: Context<'_>) {
+    let theme = cx.theme;
+    for row in &cx.status.checks {
+        if page.is_full() {
+            return;
+        }
+        page.gap();
+        page.row(checks::name(row, cx));
+        entry(page, &row.entry, cx);
+    }
+    for own in &cx.status.task_entries {
+        page.gap();
+        page.row(task_name(own, cx));
+        entry(page, own, cx);
+    }
+    let decisions = cx.status.terms.as_ref().map(|terms| &terms.decisions[..]);
+    for (title, items) in [
+        ("Decisions", decisions.unwrap_or_default()),
+        ("Notes for the next turn", &cx.status.notes),
+    ] {
+        if !items.is_empty() {
+            page.heading(title);
+        }
+        for item in items {
+            page.hanging(vec![Span::styled("- ", theme.dim)], item, theme.text);
+        }
+    }
+}
+
+/// The heading for a task's own Verify commands.
+pub fn task_name(entry: &Entry, cx: Context<'_>) -> Vec<Span<'static>> {
+    let what = Span::styled(" the task's own Verify", cx.theme.dim);
+    vec![
+        checks::mark(entry.standing, cx),
+        " ".into(),
+        said(&entry.id, cx.theme.title),
+        what,
+    ]
+}
+
+pub fn entry(page: &mut Page<'_>, entry: &Entry, cx: Context<'_>) {
+    let theme = cx.theme;
+    page.field(
+        "Evidence",
+        entry.evidence.as_deref().unwrap_or_default(),
+        theme.text,
+    );
+    if entry.stalls > 0 {
+        page.field(
+            "Stalled",
+            &format!("×{}: attempts in a row that changed nothing", entry.stalls),
+            theme.warn,
+        );
+    }
+    if entry.regressed > 0 {
+        page.field(
+            "Regressed",
+            &format!("×{}: attempts that broke it", entry.regressed),
+            theme.warn,
+        );
+    }
+    page.field("Tried", &entry.tried.join(", "), theme.text);
+    page.field(
+        "Reflection",
+        entry.reflection.as_deref().unwrap_or_default(),
+        theme.text,
+    );
+}

@@ -1,0 +1,137 @@
+//! The members in the contract's order, then the plans that are none.
+
+use ratatui::text::{Line, Span};
+
+use super::ledger;
+use crate::screen::look::Context;
+use crate::screen::paint::{Format, Page, said, spread};
+use crate::status::Status;
+use crate::task::{Origin, Place, Task, Verified};
+
+/// How many members are sealed, of how many that are or may yet be.
+pub fn tally(status: &Status) -> (usize, usize) {
+    status
+        .tasks
+        .iter()
+        .fold((0, 0), |(sealed, all), task| match task.place {
+            Place::Sealed { .. } => (sealed + 1, all + 1),
+            Place::Backlog | Place::Active => (sealed, all + 1),
+            Place::Dropped | Place::Missing => (sealed, all),
+        })
+}
+
+pub fn row(index: usize, cells: u16, cx: Context<'_>) -> Line<'static> {
+    let theme = cx.theme;
+    let Some(task) = cx.status.tasks.get(index) else {
+        let slug = said(
+            &cx.status.strangers[index - cx.status.tasks.len()],
+            theme.dim,
+        );
+        return spread(
+            vec!["  ".into(), slug],
+            vec![Span::styled("not in this loop", theme.dim)],
+            cells,
+        );
+    };
+    let (mark, words) = standing(task, cx);
+    let name = if task.place == Place::Active {
+        theme.title
+    } else {
+        theme.text
+    };
+    let mut left = vec![mark, " ".into(), said(&task.slug, name)];
+    if let Some(origin) = task.plan.as_ref().and_then(|plan| origin(plan.origin())) {
+        left.push(Span::styled(format!(" ({origin})"), theme.dim));
+    }
+    spread(left, vec![Span::styled(words, theme.dim)], cells)
+}
+
+pub fn detail(page: &mut Page<'_>, index: usize, cx: Context<'_>) {
+    let (theme, status) = (cx.theme, cx.status);
+    let Some(task) = status.tasks.get(index) else {
+        page.prose(&status.strangers[index - status.tasks.len()], theme.title);
+        let words = "This plan is in the backlog, but the contract does not list it under Tasks, \
+            so the loop leaves it alone.";
+        return page.prose(words, theme.dim);
+    };
+    let (mark, words) = standing(task, cx);
+    page.row(vec![
+        mark,
+        " ".into(),
+        said(&task.slug, theme.title),
+        Span::styled(format!("  {words}"), theme.dim),
+    ]);
+    page.gap();
+    if let Some(question) = status
+        .questions
+        .iter()
+        .find(|question| question.task == task.slug)
+    {
+        page.field("Asks", &question.reason, theme.warn);
+    }
+    if let Some(run) = &task.run {
+        match &run.verified {
+            Verified::Pending => {}
+            Verified::Yes(how) => page.field("Verified", how, theme.pass),
+            Verified::Failed(how) => page.field("Failed", how, theme.fail),
+        }
+        page.field("Agent said", &run.summary, theme.text);
+    }
+    if let Some(entry) = status
+        .task_entries
+        .iter()
+        .find(|entry| entry.id == task.slug)
+    {
+        ledger::entry(page, entry, cx);
+    }
+    page.gap();
+    match &task.plan {
+        Some(plan) => {
+            let is_marker = |line: &&str| line.starts_with("<!--") && line.ends_with("-->");
+            let lines: Vec<_> = plan
+                .text()
+                .lines()
+                .filter(|line| !is_marker(line))
+                .collect();
+            page.document(lines.join("\n").trim(), Format::Markdown);
+        }
+        None => page.prose(
+            "Its plan file is missing, so the loop skips it.",
+            theme.warn,
+        ),
+    }
+}
+
+fn standing(task: &Task, cx: Context<'_>) -> (Span<'static>, &'static str) {
+    let theme = cx.theme;
+    let failed = task
+        .run
+        .as_ref()
+        .is_some_and(|run| matches!(run.verified, Verified::Failed(_)));
+    let (mark, style, words) = match task.place {
+        Place::Sealed { .. } => ("✓", theme.pass, "sealed"),
+        Place::Dropped => ("-", theme.dim, "dropped"),
+        Place::Missing => ("!", theme.warn, "missing"),
+        _ if cx
+            .status
+            .questions
+            .iter()
+            .any(|question| question.task == task.slug) =>
+        {
+            ("?", theme.warn, "parked")
+        }
+        Place::Active if failed => ("✗", theme.fail, "failed"),
+        Place::Active => ("▸", theme.accent, "active"),
+        Place::Backlog => ("○", theme.dim, "backlog"),
+    };
+    (Span::styled(mark, style), words)
+}
+
+fn origin(origin: Origin) -> Option<&'static str> {
+    match origin {
+        Origin::Person => None,
+        Origin::Replan => Some("replan"),
+        Origin::Review => Some("review"),
+        Origin::Polish => Some("polish"),
+    }
+}

@@ -1,0 +1,124 @@
+//! Checks that pull against each other: which attempt broke what, and the retry that is left.
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::checks;
+use crate::contract::Standing;
+use crate::engine::Regression;
+use crate::screen::look::Context;
+use crate::screen::paint::{Page, said, spread};
+use crate::status::CheckRow;
+
+type Pair = (String, String);
+
+const RULE: &str = "An attempt that breaks a passing check gets one retry, which must satisfy both. \
+    If another attempt breaks a check, the loop stops at a tension wall.";
+
+pub fn glance_rows(cx: Context<'_>) -> usize {
+    let pairs = cx.status.tension.iter();
+    pairs.map(|pair| 1 + breaks(pair, cx).count()).sum()
+}
+
+pub fn glance(area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
+    let (theme, height) = (cx.theme, usize::from(area.height));
+    if cx.status.tension.is_empty() {
+        return vec![Line::styled("none", theme.dim)];
+    }
+    let roomy = glance_rows(cx) <= height;
+    let mut lines = Vec::new();
+    for pair in cx.status.tension.iter().take(height) {
+        let mut spans = summary(pair, cx);
+        if let Some(last) = breaks(pair, cx).last().filter(|_| !roomy) {
+            spans.extend([
+                Span::styled(" · ", theme.dim),
+                said(&broke(last), theme.dim),
+            ]);
+        }
+        lines.push(spread(spans, vec![], area.width));
+        for regression in breaks(pair, cx).filter(|_| roomy) {
+            let blame = vec!["  ".into(), said(&regression.attempt, theme.dim)];
+            let what = said(&format!("broke {}", regression.broke), theme.dim);
+            let room = area.width.saturating_sub(what.width() as u16 + 1);
+            let mut line = spread(blame, vec![], room);
+            line.extend([" ".into(), what]);
+            lines.push(line);
+        }
+    }
+    lines
+}
+
+pub fn detail(page: &mut Page<'_>, cx: Context<'_>) {
+    if cx.status.tension.is_empty() {
+        page.prose("No attempt has broken a passing check.", cx.theme.text);
+    }
+    for pair in &cx.status.tension {
+        page.gap();
+        page.row(summary(pair, cx));
+        for row in sides(pair, cx) {
+            page.row([vec!["  ".into()], checks::name(row, cx)].concat());
+        }
+        attempts(page, breaks(pair, cx), cx);
+    }
+    page.gap();
+    page.prose(RULE, cx.theme.dim);
+}
+
+pub fn attempts<'a>(
+    page: &mut Page<'_>,
+    regressions: impl Iterator<Item = &'a Regression>,
+    cx: Context<'_>,
+) {
+    for Regression {
+        attempt,
+        target,
+        broke,
+    } in regressions
+    {
+        let words = format!("{attempt}, aimed at {target}, broke {broke}");
+        page.hanging(
+            vec![Span::styled("  → ", cx.theme.warn)],
+            &words,
+            cx.theme.text,
+        );
+    }
+}
+
+fn summary(pair: &Pair, cx: Context<'_>) -> Vec<Span<'static>> {
+    let (theme, regressions) = (cx.theme, &cx.status.regressions);
+    let green = sides(pair, cx).filter(|row| row.entry.standing == Standing::Pass);
+    // The retry is the loop's, not the pair's: any second attempt that breaks a check is a wall.
+    let attempts = regressions
+        .chunk_by(|one, next| one.attempt == next.attempt)
+        .count();
+    let (outlook, style) = match attempts {
+        _ if green.count() == 2 => ("both pass now", theme.pass),
+        0 => ("", theme.text),
+        1 => ("1 retry left", theme.warn),
+        _ => ("no retry left", theme.fail),
+    };
+    vec![
+        said(&format!("{}↔{}", pair.0, pair.1), theme.title),
+        "  ".into(),
+        Span::styled(outlook, style),
+    ]
+}
+
+fn sides<'a>(pair: &'a Pair, cx: Context<'a>) -> impl Iterator<Item = &'a CheckRow> {
+    cx.status
+        .checks
+        .iter()
+        .filter(|row| [&pair.0, &pair.1].contains(&&row.check.id))
+}
+
+fn breaks<'a>(pair: &'a Pair, cx: Context<'a>) -> impl Iterator<Item = &'a Regression> {
+    let within = |id| [&pair.0, &pair.1].contains(&id);
+    cx.status
+        .regressions
+        .iter()
+        .filter(move |it| within(&it.target) && within(&it.broke))
+}
+
+fn broke(regression: &Regression) -> String {
+    format!("{} broke {}", regression.attempt, regression.broke)
+}

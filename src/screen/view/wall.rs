@@ -1,0 +1,267 @@
+//! Whatever is in the loop's way: a wall, a fault, a dialog, a wait, or something held.
+
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::layout::split_rows;
+use super::panels::JOINED;
+use super::{checks, ledger, tension, timeline};
+use crate::base::{Error, Result, text};
+use crate::contract::{Entry, Standing, Wall, WallKind};
+use crate::screen::ability::allowed;
+use crate::screen::keys::{Action, View};
+use crate::screen::look::Context;
+use crate::screen::paint::{Canvas, Format, Page, Target, figure, said, spread, width};
+use crate::screen::state::State;
+use crate::screen::wall;
+use crate::status::{Activity, LoopState};
+
+/// Enough for the longest value that loopui writes.
+const GLANCE_ROWS: usize = 14;
+const EXCERPT_LINES: usize = 8;
+
+pub fn is_alarming(cx: Context<'_>) -> bool {
+    cx.status.wall.is_some() || cx.status.fault.is_some() || cx.live.needs_you.is_some()
+}
+
+/// The panel's rows: the `wall:` value as written, and anything else that waits.
+pub fn glance(cells: u16, cx: Context<'_>) -> Vec<Line<'static>> {
+    let (theme, status) = (cx.theme, cx.status);
+    let mut page = Page::new(theme, cells, GLANCE_ROWS);
+    if let Some(wall) = &status.wall {
+        page.prose(&wall.to_string(), theme.fail);
+    }
+    if let Some(fault) = &status.fault {
+        page.prose(&located(fault, cx), theme.fail);
+    }
+    if let Some(dialog) = &cx.live.needs_you {
+        page.prose(
+            &format!("needs you: {}", text::line(dialog, 160)),
+            theme.fail,
+        );
+    }
+    if let Some(Activity::Waiting { until, why }) = &status.activity {
+        let left = figure::countdown(figure::between(cx.now, *until));
+        page.prose(
+            &format!("none · retry in {left}, at {}", cx.local(*until, "%H:%M")),
+            theme.warn,
+        );
+        page.prose(&text::line(why, 160), theme.dim);
+    }
+    if !status.held.is_empty() {
+        let key = cx.keys.name(Action::Show(View::Wall));
+        page.prose(&format!("changes are held · {key} shows them"), theme.warn);
+    }
+    let lines = page.into_lines();
+    if lines.is_empty() {
+        vec![Line::styled("none", theme.dim)]
+    } else {
+        lines
+    }
+}
+
+pub fn detail(page: &mut Page<'_>, held_diff: Option<&Result<String>>, cx: Context<'_>) {
+    let (theme, status) = (cx.theme, cx.status);
+    if let Some(error) = &status.fault {
+        fault(page, error, cx);
+    }
+    if let Some(dialog) = &cx.live.needs_you {
+        page.heading("The agent needs you");
+        page.prose(
+            "loopui never answers a dialog for you. Answer it in the pane.",
+            theme.text,
+        );
+        page.output(dialog.lines());
+    }
+    if let Some(Activity::Waiting { until, why }) = &status.activity {
+        let left = figure::countdown(figure::between(cx.now, *until));
+        page.heading(&format!(
+            "Waiting until {} ({left})",
+            cx.local(*until, "%a %H:%M")
+        ));
+        page.prose(why, theme.text);
+        page.prose(
+            "The loop goes on by itself. A wait spends no attempt.",
+            theme.dim,
+        );
+    }
+    if let Some(wall) = &status.wall {
+        story(page, wall, cx);
+    }
+    if !status.held.is_empty() {
+        held(page, held_diff, cx);
+    }
+    for entry in wall::concerned(status) {
+        if !page.is_full() {
+            evidence(page, entry, cx);
+        }
+    }
+    if !wall::shows_something(status)
+        && cx.live.needs_you.is_none()
+        && status.state != LoopState::Waiting
+    {
+        page.prose("No wall stands.", theme.text);
+        page.prose(
+            "When the loop needs you it stops, and this says why and what you can do.",
+            theme.dim,
+        );
+    }
+}
+
+fn fault(page: &mut Page<'_>, error: &Error, cx: Context<'_>) {
+    page.heading("The contract does not parse");
+    page.prose(&located(error, cx), cx.theme.fail);
+    page.field(
+        "Next",
+        error.hint.as_deref().unwrap_or_default(),
+        cx.theme.text,
+    );
+    if cx.status.terms.is_some() {
+        page.prose(
+            "The last good contract stands, and your text is left as it is.",
+            cx.theme.dim,
+        );
+    }
+}
+
+/// The fault's message, with its path from the project's root.
+fn located(fault: &Error, cx: Context<'_>) -> String {
+    let root = format!("{}/", cx.status.root.display());
+    fault
+        .message
+        .strip_prefix(&root)
+        .unwrap_or(&fault.message)
+        .to_owned()
+}
+
+fn story(page: &mut Page<'_>, wall: &Wall, cx: Context<'_>) {
+    let (theme, status) = (cx.theme, cx.status);
+    page.gap();
+    page.prose(&wall.to_string(), theme.fail);
+    page.prose(&wall::why(wall, status), theme.text);
+    if let Some(account) = &status.wall_account {
+        page.gap();
+        page.output(account.lines());
+    }
+    page.gap();
+    if let Some(danger) = &status.danger {
+        page.field("Action", &danger.action, theme.accent);
+        page.field("Class", &danger.class, theme.text);
+    }
+    if let (Some(terms), [_, ..]) = (&status.terms, &status.outside[..]) {
+        page.field("Outside", &status.outside.join(", "), theme.accent);
+        page.field("Scope", &terms.scope.paths.join(", "), theme.text);
+    }
+    if wall.kind() == WallKind::Tension {
+        tension::attempts(page, status.regressions.iter(), cx);
+    }
+    for question in &status.questions {
+        page.gap();
+        page.row(vec![
+            Span::styled("? ", theme.warn),
+            said(&question.task, theme.title),
+        ]);
+        page.field("Asks", &question.reason, theme.text);
+        page.field(
+            "Proposes",
+            question.proposal.as_deref().unwrap_or_default(),
+            theme.accent,
+        );
+        page.field(
+            "Advice",
+            question.advice.as_deref().unwrap_or_default(),
+            theme.text,
+        );
+    }
+    page.field("Your note", &status.notes.join("\n"), theme.text);
+}
+
+fn held(page: &mut Page<'_>, diff: Option<&Result<String>>, cx: Context<'_>) {
+    let (theme, held) = (cx.theme, &cx.status.held);
+    page.heading("Held for you to accept or discard");
+    if held.edit.is_some() {
+        let words =
+            "The contract was loosened while a turn or check ran, so the edit may be the agent's.";
+        page.prose(words, theme.text);
+    }
+    for item in &held.items {
+        page.field("New task", item, theme.text);
+    }
+    timeline::changes(page, &held.files, cx);
+    if held.edit.is_some() || !held.files.is_empty() {
+        page.gap();
+        page.looked_up(diff, Format::Diff);
+    }
+}
+
+fn evidence(page: &mut Page<'_>, entry: &Entry, cx: Context<'_>) {
+    page.gap();
+    let Some(row) = cx.status.checks.iter().find(|row| row.entry.id == entry.id) else {
+        page.row(ledger::task_name(entry, cx));
+        return ledger::entry(page, entry, cx);
+    };
+    page.row(checks::name(row, cx));
+    checks::definition(page, row, cx);
+    ledger::entry(page, entry, cx);
+    let repeats = entry
+        .evidence
+        .as_ref()
+        .is_some_and(|line| line.contains(row.excerpt.trim()));
+    if entry.standing == Standing::Fail && !repeats {
+        page.output(row.excerpt.lines().take(EXCERPT_LINES));
+    }
+}
+
+/// Draws what the person can do at the foot of the box `area`, and returns the rows that it took.
+pub fn offers(
+    canvas: &mut Canvas<'_>,
+    area: Rect,
+    border: Style,
+    state: &State,
+    cx: Context<'_>,
+) -> u16 {
+    let theme = cx.theme;
+    let urgent = wall::open_decisions(cx.status).len();
+    let offers: Vec<_> = (wall::offers(cx.status).into_iter().enumerate())
+        .filter(|(_, offer)| allowed(offer.0, state, cx))
+        .map(|(index, (action, words))| {
+            let key = Span::styled(format!("{}  ", cx.keys.name(action)), theme.key);
+            let stressed = index < urgent || (urgent == 0 && action == Action::Run);
+            (
+                action,
+                vec![
+                    key,
+                    said(&words, if stressed { theme.title } else { theme.text }),
+                ],
+            )
+        })
+        .collect();
+    let Some(widest) = offers.iter().map(|offer| width(&offer.1) + 3).max() else {
+        return 0;
+    };
+    let cells = area.width.saturating_sub(4);
+    let columns = (usize::from(cells + 3) / widest).clamp(1, 3);
+    let rows = offers.len().div_ceil(columns).min((area.height / 2).into());
+    if rows == 0 {
+        return 0;
+    }
+    let [_, foot] = split_rows(area, area.height.saturating_sub(rows as u16 + 2));
+    canvas.border(foot, JOINED, border);
+    canvas.label(foot, vec![Span::styled("What you can do", theme.title)]);
+    let (inner, column) = (foot.inner(Margin::new(2, 1)), (widest as u16).min(cells));
+    for (index, (action, spans)) in offers.into_iter().enumerate() {
+        let (x, y) = (
+            inner.x + (index / rows) as u16 * column,
+            inner.y + (index % rows) as u16,
+        );
+        let place = Rect::new(x, y, column, 1).intersection(inner);
+        canvas.item(
+            place,
+            &spread(spans, vec![], place.width),
+            false,
+            Target::Action(action),
+        );
+    }
+    foot.height.saturating_sub(1)
+}
