@@ -5,6 +5,8 @@ const MIB: usize = 1024 * KIB;
 
 pub const CONTRACT_BYTES: usize = MIB;
 pub const PLAN_BYTES: usize = 256 * KIB;
+/// A task list, a charter or another file to import.
+pub const LIST_BYTES: usize = 4 * MIB;
 pub const CHECKS: usize = 500;
 pub const TASKS: usize = 5_000;
 pub const REPLY_BYTES: usize = 256 * KIB;

@@ -91,6 +91,16 @@ impl<'a> Document<'a> {
         texts.join("\n")
     }
 
+    /// The lines under the first subheading whose [`keyword`] is `wanted`.
+    pub fn section(&self, wanted: impl Fn(&str) -> bool) -> Option<Range<usize>> {
+        let lines = self.lines.iter().enumerate();
+        let mut headings = lines.filter_map(|(at, line)| Some((at, line.heading()?)));
+        let (start, (level, _)) =
+            headings.find(|(_, (level, title))| *level > 1 && wanted(&keyword(title)))?;
+        let next = headings.find(|(_, heading)| heading.0 <= level);
+        Some(start + 1..next.map_or(self.lines.len(), |(at, _)| at))
+    }
+
     /// The end of the last of these lines that is not blank.
     pub fn content_end(&self, lines: Range<usize>) -> usize {
         let last = lines

@@ -1,6 +1,7 @@
 //! The commands, a file each.
 
 mod hook;
+mod new;
 
 use std::path::PathBuf;
 
@@ -25,6 +26,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    New(Box<new::Options>),
     Hook(hook::Options),
 }
 
@@ -51,6 +53,7 @@ impl Cli {
         };
         let Some(command) = self.command else { todo!() };
         match command {
+            Command::New(options) => new::run(&context, *options),
             Command::Hook(options) => hook::run(&context, options),
         }
     }

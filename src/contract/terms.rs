@@ -62,6 +62,12 @@ impl Terms {
             .find(|check| check.id.eq_ignore_ascii_case(id))
     }
 
+    /// An id for one more check.
+    pub fn free_id(&self) -> String {
+        let mut ids = (self.checks.len() + 1..).map(|number| format!("C{number}"));
+        ids.find(|id| self.check(id).is_none()).unwrap_or_default()
+    }
+
     pub fn members(&self) -> &[String] {
         self.tasks.as_deref().unwrap_or_default()
     }

@@ -1,33 +1,85 @@
 //! Other tools' task lists and contracts, as inputs of the one engine.
 
-use crate::base::{Env, Result};
-use crate::contract::Terms;
+mod audit;
+mod block;
+mod charter;
+mod checklist;
+mod create;
+mod criteria;
+mod feature;
+mod foreign;
+
+mod list;
+mod oracle;
+mod prd;
+mod write_back;
+
+pub use create::{create, create_with, list_slug, refuse_overwrite};
+pub use feature::{find_list, quickstart_checks};
+pub use foreign::{Import, read};
+pub use list::{for_list, growth, list_items};
+
+use std::path::Path;
+
+use crate::base::{At, Error, Result, file, limits};
+use crate::contract;
 use crate::project::Project;
 use crate::status::Status;
-use crate::task::Draft;
-
-/// Writes a new loop: its plans, then its contract, which gains their slugs and today's date.
-/// It never overwrites a contract, and returns the project afresh (see `Project::with_forge`).
-pub fn create(_project: &Project, _env: &Env, _terms: Terms, _tasks: &[Draft]) -> Result<Project> {
-    todo!()
-}
-
-/// The open items of a task list, in order, as drafts with no Verify.
-pub fn list_items(_project: &Project, _list: &str) -> Result<Vec<Draft>> {
-    todo!()
-}
-
-/// The open items that the contract's task list has gained since it was approved.
-pub fn growth(
-    _project: &Project,
-    _terms: &Terms,
-    _tasks: &[crate::task::Task],
-) -> Result<Vec<Draft>> {
-    todo!()
-}
 
 /// Brings the other tools' files in line with the loop: the list's boxes, its audit rows and
 /// `loop-blocked.md`, the charter's State and Decisions. It writes only what differs.
-pub fn mirror(_project: &Project, _status: &Status) -> Result<()> {
-    todo!()
+pub fn mirror(project: &Project, status: &Status) -> Result<()> {
+    let Some(terms) = &status.terms else {
+        return Ok(());
+    };
+    // A list or a charter that is gone stays gone.
+    let present = |name: &Option<String>| {
+        Some(project.root.join(name.as_ref()?)).filter(|path| path.is_file())
+    };
+    if let Some(path) = present(&terms.task_list) {
+        update(&path, |text| list::ticked(text, &status.tasks))?;
+        update(&path.with_file_name("loop-audit.md"), |text| {
+            audit::with_rows(text, status)
+        })?;
+        update(&path.with_file_name("loop-blocked.md"), |text| {
+            audit::with_blocker(text, status)
+        })?;
+    }
+    if let Some(path) = present(&terms.charter) {
+        update(&path, |text| write_back::written_back(text, terms, status))?;
+    }
+    Ok(())
+}
+
+/// Applies `change` to a file, and again to an edit that raced with it. No text is no file.
+fn update(path: &Path, change: impl Fn(&str) -> String) -> Result<()> {
+    let mut on_disk = file::read_text(path, limits::LIST_BYTES)?.unwrap_or_default();
+    let mut new = change(&on_disk);
+    while new != on_disk {
+        if new.is_empty() {
+            return std::fs::remove_file(path).at("remove", path);
+        }
+        let Some(raced) = contract::replace(path, &on_disk, &new)? else {
+            break;
+        };
+        on_disk = std::mem::replace(&mut new, change(&raced));
+    }
+    Ok(())
+}
+
+/// The text of a file that a person named, from the project's root.
+fn named_text(project: &Project, name: &str) -> Result<String> {
+    file::read_text(&project.root.join(name), limits::LIST_BYTES)?
+        .ok_or_else(|| Error::usage(format!("{name} does not exist")).hint("check the path"))
+}
+
+/// `None` for a text that does not open as JSON does.
+fn json(name: &str, text: &str) -> Option<Result<serde_json::Value>> {
+    let text = text.trim_start_matches('\u{feff}');
+    text.trim_start().starts_with('{').then(|| {
+        serde_json::from_str(text).map_err(|fault| {
+            Error::usage(format!("{name}:{}: {fault}", fault.line()))
+                .hint("mend it: JSON has no comments, curly quotes or trailing commas")
+        })
+    })
 }

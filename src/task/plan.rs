@@ -123,12 +123,20 @@ impl Plan {
         if self.is_repaired() {
             return self.clone();
         }
-        let document = Document::new(&self.text, 1);
-        let markers = document
-            .lines
-            .iter()
-            .take_while(|line| line.literal && line.text.contains("-->"));
-        self.with_marker(markers.count(), "repaired-by", "fg-loop")
+        self.with_marker(self.markers_end(), "repaired-by", "fg-loop")
+    }
+
+    /// The same plan as one of a series, which runs in order.
+    #[must_use]
+    pub fn as_part(&self, nth: u32, of: u32) -> Self {
+        self.with_marker(self.markers_end(), "part", &format!("{nth}/{of}"))
+    }
+
+    fn markers_end(&self) -> usize {
+        let lines = Document::new(&self.text, 1).lines.into_iter();
+        lines
+            .take_while(|line| line.literal && line.text.contains("-->"))
+            .count()
     }
 
     pub(super) fn slug(&self) -> Option<&str> {

@@ -1,0 +1,327 @@
+//! `loopui new`: a contract without questions.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{Context, say};
+use crate::base::{Error, Result, text};
+use crate::check::{self, Binding, Check, lint};
+use crate::contract::{self, Severity, Terms, amount};
+use crate::discovery::{self, Offer, Stage};
+use crate::import::{self, Import};
+use crate::project::Project;
+use crate::task::{self, Draft};
+
+/// Write a contract without questions
+///
+/// It gets one task that all its checks verify, or a task for each item of a list or a roadmap.
+/// Nothing runs until `loopui run`, and a contract that exists is never overwritten.
+#[derive(clap::Args)]
+#[command(after_help = r#"Examples:
+  loopui new "Parse ISO week dates" --check 'cargo test' --check '`cargo test week` → passed ≥ 3'
+  loopui new "Ship tags" --tasks specs/002-tags/tasks.md --check 'npm test' --protect 'tests/**'
+  loopui new --from .loop/criteria.tsv"#)]
+pub struct Options {
+    /// What the loop is to achieve
+    #[arg(required_unless_present_any = ["from", "tasks", "roadmap"])]
+    goal: Option<String>,
+    /// A command that must exit 0, or a check such as '`wc -l <todo` = 0'; repeat for more
+    #[arg(long, value_name = "CMD")]
+    check: Vec<String>,
+    /// Make a task of each open item of a checklist or prd.json [default: the active feature's]
+    #[arg(long, value_name = "FILE", conflicts_with = "roadmap")]
+    tasks: Option<Option<PathBuf>>,
+    /// Take another tool's contract: loop.json, LOOP.md or criteria.tsv
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+    /// Have the agent sort a roadmap into tasks and deferred items, for you to approve
+    #[arg(long, value_name = "FILE")]
+    roadmap: Option<PathBuf>,
+    /// Approve the sorted roadmap without being asked
+    #[arg(long, requires = "roadmap")]
+    yes: bool,
+    #[command(flatten, next_help_heading = "Limits")]
+    limits: Limits,
+}
+
+#[derive(clap::Args)]
+struct Limits {
+    /// How many times the loop may replan [default: 3]
+    #[arg(long, value_name = "N")]
+    cap: Option<u32>,
+    /// The only paths that the agent may change, from the project's root, with commas between
+    #[arg(long, value_name = "GLOBS")]
+    paths: Vec<String>,
+    /// Files that the agent must not change, or one key of one: package.json#scripts.test
+    #[arg(long, value_name = "GLOBS")]
+    protect: Vec<String>,
+    /// Once the checks pass, review the work and fix findings of this severity or worse
+    #[arg(long, value_name = "SEVERITY", value_parser = reading(Severity::named, "minor, important or critical"))]
+    review: Option<Severity>,
+    /// Stop after this many tokens
+    #[arg(long, value_name = "N", value_parser = reading(amount::tokens, "a number such as 500000 or 2M"))]
+    budget_tokens: Option<u64>,
+    /// Stop after this many dollars
+    #[arg(long, value_name = "USD", value_parser = reading(amount::dollars, "an amount such as 7.50"))]
+    budget_usd: Option<f64>,
+    /// Stop after driving this long
+    #[arg(long, value_name = "TIME", value_parser = reading(amount::time, "a time such as 8h or 90m"))]
+    budget_time: Option<Duration>,
+    /// Stop after this many turns [default for a list: 3 for each item, and 10]
+    #[arg(long, value_name = "N")]
+    budget_turns: Option<u32>,
+}
+
+fn reading<T>(
+    read: fn(&str) -> Option<T>,
+    wanted: &'static str,
+) -> impl Fn(&str) -> Result<T, String> + Clone + use<T> {
+    move |value| read(value).ok_or_else(|| format!("it takes {wanted}"))
+}
+
+pub fn run(context: &Context, options: Options) -> Result<u8> {
+    let project = context.project()?;
+    import::refuse_overwrite(&project)?;
+    let Import {
+        mut terms,
+        progress,
+        mut mission,
+        left_out,
+    } = match &options.from {
+        Some(file) => import::read(
+            &project,
+            &context.env,
+            &within(&project, &context.dir, file)?,
+        )?,
+        None => Import::new(""),
+    };
+    if let Some(goal) = &options.goal {
+        if text::line(goal, 1).is_empty() {
+            return Err(Error::usage("the goal is empty")
+                .hint("say in a sentence what the loop is to achieve"));
+        }
+        (terms.goal, mission) = (goal.clone(), goal.clone());
+    }
+    add_checks(&mut terms, &options.check)?;
+    options.limits.apply(&project, &mut terms);
+
+    let drafts = match (&options.tasks, &options.roadmap) {
+        (Some(list), _) => listed(context, &project, list.as_deref(), &mut terms)?,
+        (None, Some(roadmap)) => sorted(context, &project, roadmap, options.yes, &mut terms)?,
+        (None, None) => {
+            let verify = terms
+                .checks
+                .iter()
+                .filter(|check| check.binding != Binding::External);
+            let verify = verify.map(|check| check.id.clone()).collect();
+            vec![Draft {
+                title: terms.goal.clone(),
+                goal: mission,
+                verify,
+                ..Draft::default()
+            }]
+        }
+    };
+    let offers = discovery::commands(&project.root, &context.env);
+    if terms.checks.is_empty() {
+        return Err(no_checks(&project, &terms, &offers));
+    }
+
+    let project = import::create_with(&project, &context.env, terms.clone(), &progress, &drafts)?;
+    let path = project.contract();
+    say(format_args!(
+        "Wrote {}: {}, {}.",
+        path.strip_prefix(&project.root).unwrap_or(&path).display(),
+        text::count(terms.checks.len(), "check"),
+        text::count(drafts.len(), "task"),
+    ));
+    for part in left_out {
+        say(text::plain(&format!("Left out {part}")));
+    }
+    for warning in warnings(&project, &terms, &offers) {
+        eprintln!("warning: {}", text::plain(&warning));
+    }
+    say(
+        match terms
+            .checks
+            .iter()
+            .any(|check| matches!(check.binding, Binding::Unbound(_)))
+        {
+            true => {
+                "Next: `loopui` helps you bind each unbound check to a command, and then drives."
+            }
+            false => "Next: `loopui` opens it on the screen, and `loopui run` drives it here.",
+        },
+    );
+    Ok(0)
+}
+
+impl Limits {
+    fn apply(&self, project: &Project, terms: &mut Terms) {
+        let root = format!("{}/", project.root.display());
+        let paths = |lists: &[String]| {
+            // The shell has already quoted what is no list.
+            let paths = lists.iter().flat_map(|list| {
+                contract::read_paths(list).unwrap_or_else(|_| {
+                    list.split(',').map(|path| path.trim().to_owned()).collect()
+                })
+            });
+            paths
+                .map(|path| path.strip_prefix(&root).unwrap_or(&path).to_owned())
+                .collect::<Vec<_>>()
+        };
+        terms.scope.paths.extend(paths(&self.paths));
+        terms.scope.protect.extend(paths(&self.protect));
+        terms.cap = self.cap.unwrap_or(terms.cap);
+        terms.review = self.review.or(terms.review);
+        let budget = &mut terms.budget;
+        budget.tokens = self.budget_tokens.or(budget.tokens);
+        budget.usd = self.budget_usd.or(budget.usd);
+        budget.time = self.budget_time.or(budget.time);
+        budget.turns = self.budget_turns.or(budget.turns);
+    }
+}
+
+fn add_checks(terms: &mut Terms, inputs: &[String]) -> Result<()> {
+    for input in inputs {
+        if input.trim().is_empty() {
+            let hint = "use single quotes: inside double quotes your shell runs `backticks` itself";
+            return Err(Error::usage("a check is empty").hint(hint));
+        }
+        terms.checks.push(Check::typed(&terms.free_id(), input));
+    }
+    Ok(())
+}
+
+fn listed(
+    context: &Context,
+    project: &Project,
+    list: Option<&Path>,
+    terms: &mut Terms,
+) -> Result<Vec<Draft>> {
+    let list = match list {
+        Some(file) => within(project, &context.dir, file)?,
+        None => import::find_list(project).ok_or_else(|| {
+            Error::usage(
+                "found no task list with open items under specforge/ or specs/, or at the root",
+            )
+            .hint("name one: --tasks FILE")
+        })?,
+    };
+    let drafts = import::list_items(project, &list)?;
+    if drafts.is_empty() {
+        return Err(
+            Error::usage(format!("every item of {list} is already done")).hint("add or reopen one"),
+        );
+    }
+    if terms.goal.is_empty() {
+        terms.goal = format!("Finish {list}");
+    }
+    import::for_list(terms, drafts.len());
+    terms.task_list = Some(list);
+    Ok(drafts)
+}
+
+fn sorted(
+    context: &Context,
+    project: &Project,
+    roadmap: &Path,
+    yes: bool,
+    terms: &mut Terms,
+) -> Result<Vec<Draft>> {
+    let goal = Some(terms.goal.as_str()).filter(|goal| !goal.is_empty());
+    let triage = crate::inquiry::triage(
+        project,
+        &context.env,
+        &context.flags,
+        &context.dir.join(roadmap),
+        goal,
+    )?;
+    triage.approved(yes)?;
+    add_checks(terms, &triage.checks)?;
+    import::for_list(terms, triage.tasks.len());
+    (terms.goal, terms.deferred) = (triage.goal, triage.deferred);
+    Ok(triage.tasks)
+}
+
+/// A file that the person named, as a path from the project's root if it is in the project.
+fn within(project: &Project, dir: &Path, file: &Path) -> Result<String> {
+    let path = fs::canonicalize(dir.join(file)).map_err(|cause| {
+        Error::usage(format!("cannot open {}: {cause}", file.display())).hint("check the path")
+    })?;
+    Ok(path
+        .strip_prefix(&project.root)
+        .unwrap_or(&path)
+        .to_string_lossy()
+        .into_owned())
+}
+
+fn no_checks(project: &Project, terms: &Terms, offers: &[Offer]) -> Error {
+    let quickstart = terms
+        .task_list
+        .iter()
+        .flat_map(|list| import::quickstart_checks(project, list));
+    let mut ideas = quickstart.chain(offers.iter().rev().map(|offer| offer.command.clone()));
+    let test = offers
+        .iter()
+        .find(|offer| offer.stage == Stage::Test)
+        .map(|offer| offer.command.clone());
+    let idea = test
+        .or_else(|| ideas.next())
+        .unwrap_or_else(|| "make test".to_owned());
+    Error::usage("there is no check, so nothing could show that the goal is met").hint(format!(
+        "add one, such as --check '{idea}', or run `loopui` to be offered some"
+    ))
+}
+
+fn warnings(project: &Project, terms: &Terms, offers: &[Offer]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for check in &terms.checks {
+        if let Binding::Unbound(reason) = &check.binding {
+            warnings.push(format!("{} is unbound: {reason}", check.id));
+        }
+    }
+    let guard = offers
+        .iter()
+        .find(|offer| offer.stage == Stage::Test)
+        .map(|offer| offer.command.as_str());
+    for finding in check::lint(
+        &terms.checks,
+        &lint::Context {
+            root: &project.root,
+            verdicts: &[],
+            guard,
+        },
+    ) {
+        let advice = finding.rewrite.map(|rewrite| match finding.id {
+            Some(_) => format!("\n  better: {rewrite}"),
+            None => format!("\n  add: {rewrite}"),
+        });
+        let about = finding.id.map(|id| format!("{id}: ")).unwrap_or_default();
+        warnings.push(format!(
+            "{about}{}{}",
+            finding.message,
+            advice.unwrap_or_default()
+        ));
+    }
+    for pattern in &terms.scope.protect {
+        let file = pattern.split('#').next().unwrap_or(pattern);
+        if !file.contains(['*', '?', '[', '{']) && !project.root.join(file).exists() {
+            warnings.push(format!(
+                "--protect {pattern}: there is no such file; paths start at the project's root"
+            ));
+        }
+    }
+    if let Some(slug) = task::read(project, terms.members())
+        .ok()
+        .and_then(|shelf| shelf.intruder)
+    {
+        let slot = project.forge.join("plan.md");
+        warnings.push(format!(
+            "{} holds the task {slug} of an earlier loop: move it away before this one runs",
+            slot.display()
+        ));
+    }
+    warnings
+}

@@ -1,0 +1,126 @@
+//! Writes a new loop.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::ErrorKind;
+use std::sync::Arc;
+
+use crate::base::{At, Env, Error, Result, file, limits, text};
+use crate::contract::{Contract, Progress, Terms};
+use crate::journal;
+use crate::project::Project;
+use crate::task::{self, Draft, Origin, Place, Plan, Task};
+
+const GOAL_CHARS: usize = 400;
+const USUAL_SCOPE: &str = "fix-forward tasks that trace to a failing check, nothing else";
+
+/// Writes a new loop: its plans, then its contract, which gains their slugs and today's date.
+/// It never overwrites a contract, and returns the project afresh (see `Project::with_forge`).
+pub fn create(project: &Project, env: &Env, terms: Terms, tasks: &[Draft]) -> Result<Project> {
+    create_with(project, env, terms, &Progress::default(), tasks)
+}
+
+/// As [`create`], for a loop that has already come some way elsewhere.
+pub fn create_with(
+    project: &Project,
+    env: &Env,
+    mut terms: Terms,
+    progress: &Progress,
+    drafts: &[Draft],
+) -> Result<Project> {
+    refuse_overwrite(project)?;
+    terms.goal = text::line(&terms.goal, GOAL_CHARS);
+    terms
+        .started
+        .get_or_insert_with(|| jiff::ZonedDateTime::now().date().to_string());
+    if terms.scope.notes.is_empty() {
+        terms.scope.notes.push(USUAL_SCOPE.to_owned());
+    }
+    let tasks = plan(project, drafts)?;
+    terms
+        .tasks
+        .get_or_insert_default()
+        .extend(tasks.iter().map(|task| task.slug.clone()));
+    let contract = Contract::parse(&Contract::compose(&terms))
+        .map_err(|fault| Error::usage(fault.message).hint(fault.hint))?;
+    let text = contract.rewritten(contract.terms(), progress);
+
+    // Nothing is written above this line. A root that moves is new, so the slugs are free there too.
+    let project = project.with_forge(env)?;
+    let path = project.contract();
+    let written =
+        task::write(&project, &Vec::from_iter(&tasks), &project.rescue()).and_then(|_| {
+            let staged = file::staged(&path, text.as_bytes())?;
+            journal::reset(&project)?;
+            match staged.persist_noclobber(&path) {
+                Err(fault) if fault.error.kind() == ErrorKind::AlreadyExists => {
+                    Err(exists(&project))
+                }
+                placed => placed
+                    .map(drop)
+                    .map_err(|fault| fault.error)
+                    .at("write", &path),
+            }
+        });
+    // With a contract there, someone else was quicker, and the same slugs may be theirs.
+    if written.is_err() && !path.exists() {
+        for task in &tasks {
+            let _ = fs::remove_file(project.forge.join(format!("backlog/{}.md", task.slug)));
+        }
+    }
+    written.map(|()| project)
+}
+
+pub fn refuse_overwrite(project: &Project) -> Result<()> {
+    match fs::symlink_metadata(project.contract()) {
+        Ok(_) => Err(exists(project)),
+        Err(_) => Ok(()),
+    }
+}
+
+fn exists(project: &Project) -> Error {
+    Error::usage(format!("{} already exists", project.contract().display()))
+        .hint("go on with that loop with `loopui run`, or delete the file to give it up")
+}
+
+/// The slug for a list's item that is task `number` of `last`. Members run in slug order.
+pub fn list_slug(title: &str, number: u32, last: u32, taken: impl Fn(&str) -> bool) -> String {
+    let width = last.to_string().len().max(3);
+    task::slug(&format!("{number:0width$} {title}"), taken)
+}
+
+fn plan(project: &Project, drafts: &[Draft]) -> Result<Vec<Task>> {
+    let shelf = task::read(project, &[])?;
+    let tdd = project.config()?.tdd;
+    let mut taken: HashSet<String> = shelf.taken.into_iter().collect();
+    let count = drafts.len() as u32;
+    let last = shelf.last_number.saturating_add(count);
+    let mut tasks = Vec::new();
+    for (nth, draft) in (1..).zip(drafts) {
+        let number = shelf.last_number.saturating_add(nth);
+        let is_taken = |slug: &str| taken.contains(slug);
+        let slug = match draft.list_item {
+            Some(_) => list_slug(&draft.title, number, last, is_taken),
+            None => task::slug(&draft.title, is_taken),
+        };
+        let mut plan = Plan::compose(draft, &slug, number, Origin::Person, tdd);
+        if draft.list_item.is_none() && count > 1 {
+            plan = plan.as_part(nth, count);
+        }
+        if plan.text().len() > limits::PLAN_BYTES {
+            let message = format!(
+                "the plan {slug} is over the limit of {} KiB",
+                limits::PLAN_BYTES / 1024
+            );
+            return Err(Error::usage(message).hint("shorten its Verify"));
+        }
+        taken.insert(slug.clone());
+        tasks.push(Task {
+            slug,
+            place: Place::Backlog,
+            plan: Some(Arc::new(plan)),
+            run: None,
+        });
+    }
+    Ok(tasks)
+}

@@ -1,0 +1,126 @@
+//! Tells by its content which tool's contract a file is, and reads it.
+
+use std::path::Path;
+
+use super::{charter, criteria, json, list, named_text, oracle};
+use crate::base::markdown::{self, Document};
+use crate::base::{Env, Error, Result, text};
+use crate::check::Check;
+use crate::contract::{Contract, Progress, Terms};
+use crate::project::Project;
+
+/// What another tool's contract says, in loopui's terms.
+pub struct Import {
+    pub terms: Terms,
+    /// How far it has come, where the file tells.
+    pub progress: Progress,
+    /// The goal at more length than a title has.
+    pub mission: String,
+    /// What the file holds that was not taken, each with the reason.
+    pub left_out: Vec<String>,
+}
+
+impl Import {
+    pub fn new(goal: &str) -> Self {
+        Self {
+            terms: Terms::new(goal, Vec::new()),
+            progress: Progress::default(),
+            mission: goal.to_owned(),
+            left_out: Vec::new(),
+        }
+    }
+
+    /// Adds a check that runs exactly `command`.
+    pub(super) fn add_command(&mut self, id: &str, label: &str, command: &str) {
+        let label = text::line(&label.replace(['`', '*'], ""), 160);
+        let dash = if label.is_empty() { "" } else { " — " };
+        let check = Check::parse(id, &format!("{label}{dash}{}", markdown::span(command)));
+        let exact = !command.contains(char::is_control)
+            && check.probe().is_some_and(|probe| probe.command == command);
+        let spelt_out = || {
+            let text = format!("{label}\nrun: {}", serde_json::Value::from(command));
+            Check::parse(id, text.trim_start())
+        };
+        self.terms
+            .checks
+            .push(if exact { check } else { spelt_out() });
+    }
+}
+
+/// Reads the file `name`, which is a path from the project's root.
+pub fn read(project: &Project, env: &Env, name: &str) -> Result<Import> {
+    let text = named_text(project, name)?;
+    match json(name, &text).transpose()? {
+        Some(config) if oracle::is_oracle(name, &config) => {
+            oracle::read(project, env, name, &config)
+        }
+        None if charter::is_charter(&text) => Ok(charter::read(name, &text)),
+        None if criteria::is_criteria(&text) => criteria::read(project, name, &text),
+        _ => Err(refusal(name, &text)),
+    }
+}
+
+/// The text of a Markdown file's first heading.
+pub fn title(text: &str) -> &str {
+    Document::new(text, 1)
+        .lines
+        .iter()
+        .find_map(|line| line.heading())
+        .map_or("", |found| found.1)
+}
+
+fn refusal(name: &str, content: &str) -> Error {
+    const TAKES: &str =
+        "--from takes goal-loop's loop.json, loop-brief's LOOP.md or loop-eng's criteria.tsv";
+    let is = |what: &str, hint: &str| Error::usage(format!("{name} is {what}")).hint(hint);
+    let title = title(content);
+    let namesake = match Path::new(name)
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
+        .as_str()
+    {
+        "loop.json" => Some("goal-loop's settings"),
+        "goal.md" => Some("goal-loop's goal"),
+        "loop.md" => Some("a loop-brief charter"),
+        "contract.md" => Some("loop-eng's contract"),
+        "criteria.tsv" => Some("loop-eng's criteria"),
+        _ => None,
+    };
+    if Contract::parse(content).is_ok() {
+        is(
+            "already a contract that loopui reads",
+            "copy it to .forge/loop.md",
+        )
+    } else if title.eq_ignore_ascii_case("Loop Contract") {
+        is(
+            "loop-eng's contract for people; its checks are in criteria.tsv",
+            "use --from .loop/criteria.tsv",
+        )
+    } else if oracle::outcome(content).is_some() {
+        is(
+            "goal-loop's goal for people; its checks are in loop.json",
+            "use --from .claude/loop.json",
+        )
+    } else if namesake == Some("loop-eng's criteria") {
+        is(
+            "not in three columns with tabs between them",
+            "save it with tabs: id, description, command",
+        )
+    } else if let Some(namesake) = namesake {
+        let titled = Some(title).filter(|title| !title.is_empty());
+        let titled = titled.map(|title| format!(", titled \"{}\"", text::line(title, 60)));
+        is(
+            &format!(
+                "named like {namesake}, but is another tool's file{}",
+                titled.unwrap_or_default()
+            ),
+            TAKES,
+        )
+    } else if list::is_list(content) {
+        is("a task list, not a contract", "give it to --tasks")
+    } else {
+        is("no contract that loopui recognises", TAKES)
+    }
+}

@@ -1,0 +1,148 @@
+//! A task list, in either format, and which task stands for which of its items.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use super::{checklist, json, named_text, prd};
+use crate::base::{Error, Result, limits, text};
+use crate::contract::{CapPer, OnBlock, Terms};
+use crate::project::Project;
+use crate::task::{Draft, Place, Task};
+
+pub struct Item {
+    /// Its id if it has one, else its text. Unique in its list.
+    pub key: String,
+    pub done: bool,
+    pub draft: Draft,
+    /// The bytes that say whether it is done, and what they would be for the opposite.
+    pub mark: Range<usize>,
+    pub flipped: &'static str,
+}
+
+/// The open items of a task list, in order. They have no Verify unless the list gives one.
+pub fn list_items(project: &Project, list: &str) -> Result<Vec<Draft>> {
+    let items = items(list, &named_text(project, list)?)?;
+    if items.is_empty() {
+        return Err(Error::usage(format!("{list} holds no tasks")).hint(
+            "a task list is Markdown with lines such as `- [ ] Parse dates`, or a Ralph prd.json",
+        ));
+    }
+    let open: Vec<_> = items
+        .into_iter()
+        .filter(|item| !item.done)
+        .map(|item| draft(item, list))
+        .collect();
+    if open.len() > limits::TASKS {
+        let message = format!(
+            "{list} has {} open items, over the limit of {}",
+            open.len(),
+            limits::TASKS
+        );
+        return Err(Error::usage(message).hint("split it into several lists"));
+    }
+    Ok(open)
+}
+
+/// The open items that the contract's task list has gained since it was approved.
+pub fn growth(project: &Project, terms: &Terms, tasks: &[Task]) -> Result<Vec<Draft>> {
+    let Some(list) = &terms.task_list else {
+        return Ok(Vec::new());
+    };
+    // A list that is gone or broken has gained nothing that could be approved.
+    let text = crate::base::file::read_text(&project.root.join(list), limits::LIST_BYTES)?;
+    let items = items(list, &text.unwrap_or_default()).unwrap_or_default();
+    let owners = owners(&items, tasks);
+    let gained = items
+        .into_iter()
+        .zip(owners)
+        .filter(|(item, owner)| !item.done && owner.is_none());
+    Ok(gained
+        .map(|(item, _)| draft(item, list))
+        .take(limits::TASKS)
+        .collect())
+}
+
+/// Suits a contract to a list of this many items: each has the cap to itself and may be parked.
+pub fn for_list(terms: &mut Terms, items: usize) {
+    terms.cap_per = CapPer::Task;
+    terms.on_block = OnBlock::Collect;
+    // Enough for every item to need one repair, which is a planning turn and a second build.
+    terms.budget.turns.get_or_insert(3 * items as u32 + 10);
+}
+
+/// The list with sealed tasks' items done, and those of tasks that are still to do open.
+pub fn ticked(text: &str, tasks: &[Task]) -> String {
+    let items = items("", text).unwrap_or_default();
+    let mut new = String::with_capacity(text.len());
+    let mut copied = 0;
+    for (item, owner) in items.iter().zip(owners(&items, tasks)) {
+        let wrong = match owner.map(|task| &task.place) {
+            Some(Place::Sealed { .. }) => !item.done,
+            Some(Place::Backlog | Place::Active) => item.done,
+            _ => false,
+        };
+        if wrong {
+            new.extend([&text[copied..item.mark.start], item.flipped]);
+            copied = item.mark.end;
+        }
+    }
+    new + &text[copied..]
+}
+
+pub fn is_list(text: &str) -> bool {
+    items("", text).is_ok_and(|items| !items.is_empty())
+}
+
+fn items(name: &str, text: &str) -> Result<Vec<Item>> {
+    let mut items = match json(name, text) {
+        Some(value) => prd::items(name, text, &value?)?,
+        None => checklist::items(name, text)?,
+    };
+    let mut seen: HashMap<String, u32> = HashMap::new();
+    for item in &mut items {
+        item.key = text::line(&item.key, 300);
+        let times = seen
+            .entry(item.key.clone())
+            .and_modify(|times| *times += 1)
+            .or_insert(1);
+        if *times > 1 {
+            item.key = format!("{times}. {}", item.key);
+        }
+    }
+    Ok(items)
+}
+
+fn draft(item: Item, list: &str) -> Draft {
+    let goal = format!(
+        "{}\n\nThis is one item of {list}. Do no other, and do not mark it as done: loopui does that.",
+        item.draft.goal
+    );
+    Draft {
+        goal,
+        list_item: Some(item.key),
+        ..item.draft
+    }
+}
+
+/// The task for each item.
+fn owners<'a>(items: &[Item], tasks: &'a [Task]) -> Vec<Option<&'a Task>> {
+    let keyed = tasks
+        .iter()
+        .filter_map(|task| Some((task.plan.as_ref()?.list_item()?, task)));
+    let by_key: HashMap<_, _> = keyed.collect();
+    let present: HashSet<_> = items.iter().map(|item| item.key.as_str()).collect();
+    let owner = |item: &Item| {
+        // An item keeps its task when it gains a remark such as `— done` or `(see PR)`.
+        let remarks = item
+            .key
+            .rmatch_indices(' ')
+            .filter(|&(at, _)| !item.key[at + 1..].starts_with(char::is_alphanumeric));
+        let earlier = remarks
+            .map(|(at, _)| &item.key[..at])
+            .filter(|key| !present.contains(key));
+        std::iter::once(item.key.as_str())
+            .chain(earlier)
+            .find_map(|key| by_key.get(key).copied())
+    };
+    items.iter().map(owner).collect()
+}
