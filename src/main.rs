@@ -25,6 +25,7 @@ mod supervisor;
 mod task;
 mod theme;
 mod turn;
+mod worktree;
 
 use std::process::ExitCode;
 

@@ -26,6 +26,10 @@ impl Repository {
         })
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// `None` where HEAD is detached.
     pub fn branch(&self) -> Option<String> {
         let head = first_line(&self.folder.join("HEAD"))?;

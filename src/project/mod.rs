@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use self::git::Repository;
+pub use self::git::Repository;
 use crate::base::{At, Env, Error, Result, file, limits};
 
 /// forge's own rule: the default branch's run state is local, and all else is for sharing.

@@ -6,10 +6,10 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
-use super::git::{Git, Repository};
+use super::git::Git;
 use super::name;
 use crate::base::{At, Env, Error, Result};
-use crate::project::Project;
+use crate::project::{Project, Repository};
 
 /// What git leaves while it waits for a commit of the person's, which ours would be taken for.
 const UNDER_WAY: [(&str, &str); 5] = [
@@ -28,7 +28,8 @@ pub fn commit(project: &Project, env: &Env, paths: &[String], message: &str) -> 
         return Err(Error::failure("there is no git repository to commit to")
             .hint("run `git init`, or turn driveCommit off in .forge/config.json"));
     };
-    if let Some((_, what)) = (UNDER_WAY.iter()).find(|(mark, _)| repository.own.join(mark).exists())
+    if let Some((_, what)) =
+        (UNDER_WAY.iter()).find(|(mark, _)| repository.folder().join(mark).exists())
     {
         return Err(Error::failure(format!("a git {what} is under way")).hint("finish or abort it"));
     }
@@ -38,8 +39,8 @@ pub fn commit(project: &Project, env: &Env, paths: &[String], message: &str) -> 
     let scratch = tempfile::tempdir().at("write to", &std::env::temp_dir())?;
     let index = scratch.path().join("index");
     let git = real.with("GIT_INDEX_FILE", &index);
-    if real.holds(&["rev-parse", "--quiet", "--verify", "HEAD"])? {
-        copy_index(&repository.own.join("index"), &index).at("write", &index)?;
+    if real.has_commit("HEAD")? {
+        copy_index(&repository.folder().join("index"), &index).at("write", &index)?;
         git.run(&["read-tree", "--reset", "HEAD"])?;
     }
     let mut paths = wanted(&git, project, paths)?;
@@ -60,7 +61,8 @@ pub fn commit(project: &Project, env: &Env, paths: &[String], message: &str) -> 
     // A hook may have added files.
     let listing = [
         "diff-tree",
-        "-rz",
+        "-r",
+        "-z",
         "--root",
         "--name-only",
         "--no-commit-id",

@@ -78,9 +78,20 @@ impl Store {
         Ok(name::split(&listing).filter_map(version).collect())
     }
 
-    /// These changes as a unified diff.
-    pub fn patch(&self, from: &str, to: &str, changes: &[Change]) -> Result<Vec<u8>> {
-        self.diff(&["-p", "-M"], from, to, changes)
+    /// These changes as a unified diff, with the content of binary files if it is `to_apply`.
+    pub fn patch(
+        &self,
+        from: &str,
+        to: &str,
+        changes: &[Change],
+        to_apply: bool,
+    ) -> Result<Vec<u8>> {
+        self.diff(
+            &["-M", if to_apply { "--binary" } else { "-p" }],
+            from,
+            to,
+            changes,
+        )
     }
 
     /// The lines that these changes add and remove, by path. A binary file has no lines.

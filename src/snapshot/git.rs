@@ -1,7 +1,6 @@
 //! Calls the user's `git`: on the project's repository, or sealed off on loopui's own.
 
 use std::ffi::OsStr;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -83,6 +82,10 @@ impl Git {
         Ok(self.attempt(args, b"")?.status.success())
     }
 
+    pub fn has_commit(&self, name: &str) -> Result<bool> {
+        self.holds(&["rev-parse", "--quiet", "--verify", name])
+    }
+
     pub fn feed<S: AsRef<OsStr>>(&self, args: &[S], input: &[u8]) -> Result<Vec<u8>> {
         let output = self.attempt(args, input)?;
         if !output.status.success() {
@@ -106,28 +109,4 @@ impl Git {
 fn failure<S: AsRef<OsStr>>(args: &[S], why: &str) -> Error {
     let verb = args.first().map(AsRef::as_ref).unwrap_or_default();
     Error::failure(format!("git {}: {why}", verb.display()))
-}
-
-/// The places of the repository at a project's root, found without starting git.
-pub struct Repository {
-    /// This checkout's own folder.
-    pub own: PathBuf,
-    /// The folder that all its worktrees share.
-    pub common: PathBuf,
-}
-
-impl Repository {
-    pub fn at(root: &Path) -> Option<Self> {
-        let dot_git = root.join(".git");
-        let pointer = |file: &Path| file.is_file().then(|| fs::read_to_string(file).ok())?;
-        let own = match pointer(&dot_git) {
-            Some(text) => root.join(text.strip_prefix("gitdir:")?.trim()),
-            None => dot_git,
-        };
-        let common = match pointer(&own.join("commondir")) {
-            Some(text) => own.join(text.trim()),
-            None => own.clone(),
-        };
-        own.join("HEAD").exists().then_some(Self { own, common })
-    }
 }

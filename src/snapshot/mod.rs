@@ -5,7 +5,7 @@ mod compare;
 mod git;
 mod index;
 mod manifest;
-mod name;
+pub mod name;
 mod paths;
 mod patterns;
 mod protect;
@@ -19,7 +19,10 @@ mod tests;
 mod upstream;
 
 pub use commit::commit;
+pub use compare::Version;
+pub use git::Git;
 pub use paths::{is_runner_setting, is_test};
+pub use restore::copy_all;
 pub use store::Store;
 
 use std::collections::BTreeMap;

@@ -87,10 +87,10 @@ impl Store {
 
     /// A snapshot for someone who only looks, perhaps in the middle of a turn: it alters nothing
     /// that a later survey goes by.
-    pub fn glance(&mut self, since: &str) -> Result<Tree> {
+    pub fn glance(&mut self, since: Option<&str>) -> Result<Tree> {
         let _lock = self.lock()?;
-        let before = self.rules(since)?;
-        let (tree, rules) = self.take(Some(&before))?;
+        let before = since.map(|tree| self.rules(tree)).transpose()?;
+        let (tree, rules) = self.take(before.as_deref())?;
         if !self.has(&tree) {
             self.save_rules(&tree, &rules)?;
         }

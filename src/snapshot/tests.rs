@@ -333,7 +333,7 @@ fn a_commit_takes_its_paths_and_leaves_the_rest_staged() {
         &[],
     );
     bench.commit(&[":a", "gone", "a.log", "never"]).unwrap();
-    let shown = bench.sh("git show --format=%s --name-status; git status --short");
+    let shown = bench.sh("git show --format=%s --no-renames --name-status; git status --short");
     assert_eq!(
         shown,
         "Seal it\n\nA\t.forge/loop.md\nA\t:a\nD\tgone\nA  mine\n?? loose\n"

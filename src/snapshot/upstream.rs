@@ -5,11 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::git::{Git, Repository};
+use super::git::Git;
 use super::name;
 use super::rules::IgnoreFile;
 use super::stamp::Stamp;
 use crate::base::{Env, Result};
+use crate::project::Repository;
 
 pub struct Upstream {
     git: Git,
@@ -41,12 +42,13 @@ impl Upstream {
                 Err(_) => self.usual_excludes.clone(),
             }
         });
-        let local = Repository::at(root).map(|repository| repository.common.join("info/exclude"));
+        let local = Repository::at(root).map(|repository| repository.exclude_file());
         IgnoreFile::read(&[global, &local.unwrap_or_default()], last)
     }
 
     pub fn tracked(&mut self, root: &Path) -> Result<&BTreeSet<String>> {
-        let index = Repository::at(root).and_then(|it| fs::metadata(it.own.join("index")).ok());
+        let index =
+            Repository::at(root).and_then(|it| fs::metadata(it.folder().join("index")).ok());
         let stamp = index.as_ref().map(Stamp::of);
         if stamp != self.index {
             self.tracked = match stamp {

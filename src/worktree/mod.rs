@@ -1,0 +1,140 @@
+//! A git worktree and branch of a loop's own, so that the checkout stays free.
+
+mod seed;
+
+use std::fs;
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+
+use crate::base::{At, Env, Error, Result, file, text};
+use crate::keeper::{self, Exit, Job};
+use crate::project::{Project, Repository};
+use crate::settings::Settings;
+use crate::snapshot::{Git, name};
+
+/// Files in the worktree's git folder that mark a step still to do, so a failed one is tried again.
+const TO_SEED: &str = "loopui-to-seed";
+const TO_SET_UP: &str = "loopui-to-set-up";
+
+/// The worktree `../<project>-<name>` on the branch `loopui/<name>`. A new one gets the checkout's
+/// uncommitted changes and its contract, and then the `setup` command runs in it.
+pub fn open(project: &Project, env: &Env, settings: &Settings, name: &str) -> Result<Project> {
+    let git = Git::in_project(&project.root, env)?;
+    let branch = format!("loopui/{name}");
+    let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+    if !name.chars().all(is_plain) || !git.holds(&["check-ref-format", "--branch", &branch])? {
+        return Err(Error::usage(format!("`{name}` cannot name a worktree"))
+            .hint("use letters, digits and dashes, as in --worktree fix-dates"));
+    }
+    if Repository::at(&project.root).is_none() || !git.has_commit("HEAD")? {
+        return Err(
+            Error::usage("a worktree needs a git repository with a commit")
+                .hint("commit once, or leave out --worktree"),
+        );
+    }
+    let root = match find(&git, &branch)? {
+        Some(root) => root,
+        None => create(&git, &project.root, name, &branch)?,
+    };
+    let marks = marks(&root)?;
+    let done = |mark| fs::remove_file(marks.join(mark)).at("write to", &marks);
+    if marks.join(TO_SEED).exists() {
+        seed::changes(&git, &project.root, &root)?;
+        seed::contract(project, &Project::find(&root, env)?.with_forge(env)?)?;
+        done(TO_SEED)?;
+    }
+    if marks.join(TO_SET_UP).exists() {
+        set_up(&project.root, &root, env, settings)?;
+        done(TO_SET_UP)?;
+    }
+    Project::find(&root, env)
+}
+
+/// Where this branch is checked out.
+fn find(git: &Git, branch: &str) -> Result<Option<PathBuf>> {
+    let list = git.line(&["worktree", "list", "--porcelain"])?;
+    let wanted = format!("branch refs/heads/{branch}");
+    let root = (list.split("\n\n"))
+        .find(|record| record.lines().any(|line| line == wanted))
+        .and_then(|record| record.lines().next()?.strip_prefix("worktree "))
+        .map(name::path);
+    match root {
+        Some(root) if !root.exists() => Err(Error::usage(format!(
+            "the worktree {} is gone",
+            root.display()
+        ))
+        .hint("run `git worktree prune`, then try again")),
+        root => Ok(root),
+    }
+}
+
+fn create(git: &Git, checkout: &Path, name: &str, branch: &str) -> Result<PathBuf> {
+    let mut root = checkout.as_os_str().to_owned();
+    root.push(format!("-{name}"));
+    let root = PathBuf::from(root);
+    if fs::symlink_metadata(&root).is_ok() {
+        return Err(Error::usage(format!("{} already exists", root.display()))
+            .hint("choose another name for the worktree"));
+    }
+    // A branch that outlived its worktree has work of its own, which nothing may overwrite.
+    let is_new = !git.has_commit(&format!("refs/heads/{branch}"))?;
+    let mut args = ["worktree", "add", "--quiet"].map(Path::new).to_vec();
+    match is_new {
+        true => args.extend([Path::new("-b"), Path::new(branch), &root]),
+        false => args.extend([&root, Path::new(branch)]),
+    }
+    git.run(&args)?;
+    let marks = marks(&root)?;
+    if is_new {
+        file::write(&marks.join(TO_SEED), "")?;
+    }
+    file::write(&marks.join(TO_SET_UP), "")?;
+    Ok(root)
+}
+
+fn marks(root: &Path) -> Result<PathBuf> {
+    let repository = Repository::at(root).ok_or_else(|| {
+        Error::usage(format!("{} is no longer a worktree", root.display()))
+            .hint("run `git worktree repair`")
+    })?;
+    Ok(repository.folder().to_owned())
+}
+
+fn set_up(checkout: &Path, root: &Path, env: &Env, settings: &Settings) -> Result<()> {
+    let Some(command) = &settings.setup else {
+        return Ok(());
+    };
+    let job = Job {
+        argv: ["bash", "-c", command].map(Into::into).to_vec(),
+        dir: root.to_owned(),
+        env: env.clone().with("LOOPUI_CHECKOUT", checkout),
+        fence: None,
+    };
+    let temp = std::env::temp_dir();
+    let mut log = tempfile::tempfile().at("write to", &temp)?;
+    let stream = || log.try_clone().map(Into::into).at("write to", &temp);
+    let kept = keeper::spawn(&job, stream()?, stream()?)?;
+
+    let (stopper, limit) = (kept.stopper(), settings.check_timeout);
+    let (running, ended) = mpsc::channel::<()>();
+    let timer = thread::spawn(move || {
+        let is_late = ended.recv_timeout(limit) == Err(RecvTimeoutError::Timeout);
+        is_late.then(|| stopper.stop()).is_some()
+    });
+    let exit = kept.wait()?;
+    drop(running);
+    let how = match exit {
+        _ if timer.join().is_ok_and(|is_late| is_late) => "timed out",
+        Exit::Code(0) => return Ok(()),
+        _ => "failed",
+    };
+
+    let mut tail = Vec::new();
+    let _ = (log.seek_relative(-2000).or_else(|_| log.rewind()))
+        .and_then(|()| log.read_to_end(&mut tail));
+    let (place, tail) = (root.display(), String::from_utf8_lossy(&tail));
+    let message = format!("setup {how} in {place}: {command}\n{}", text::plain(&tail));
+    Err(Error::usage(message.trim_end()).hint("mend it, then give the same command again"))
+}
