@@ -8,7 +8,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 pub use file::{Durability, Journal, read};
-pub use trail::{append, log_path};
+pub use trail::{append, log_path, older_log_path};
 
 use crate::base::{At, Result};
 use crate::project::Project;
@@ -19,7 +19,7 @@ pub fn path(project: &Project) -> PathBuf {
 
 /// Forgets the last loop, to make room for a new one. Its archive and rescued files stay.
 pub fn reset(project: &Project) -> Result<()> {
-    let older_log = trail::older_log_path(project);
+    let older_log = older_log_path(project);
     let files =
         [path(project), log_path(project), older_log].map(|file| (fs::remove_file(&file), file));
     let folders = [project.check_logs(), project.records().join("turns")];

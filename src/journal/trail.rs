@@ -13,7 +13,7 @@ pub fn log_path(project: &Project) -> PathBuf {
     project.records().join("log.jsonl")
 }
 
-pub(super) fn older_log_path(project: &Project) -> PathBuf {
+pub fn older_log_path(project: &Project) -> PathBuf {
     project.records().join("log.1.jsonl")
 }
 

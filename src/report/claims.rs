@@ -1,0 +1,78 @@
+//! What agents said. None of it decides anything, so it stands apart from what was measured.
+
+use super::facts;
+use super::page::{Line, Page};
+use crate::base::text;
+use crate::engine::FindingState;
+use crate::status::Status;
+
+/// What is known of the wall beyond its name: often an agent's reason or last words.
+pub fn account(page: &mut Page, status: &Status) {
+    page.section("Account of the wall");
+    if let Some(account) = status
+        .wall_account
+        .as_ref()
+        .filter(|it| !it.trim().is_empty())
+    {
+        page.verbatim("", &text::ends(account, 3000));
+    }
+}
+
+pub fn questions(page: &mut Page, status: &Status) {
+    page.section("Open questions");
+    for question in &status.questions {
+        page.item(format!("{}: {}", question.task, question.reason));
+        if let Some(proposal) = &question.proposal {
+            page.detail(format!("the agent proposes: {proposal}"));
+        }
+        if let Some(advice) = &question.advice {
+            page.detail(format!("a second agent says: {advice}"));
+        }
+    }
+}
+
+pub fn reflections(page: &mut Page, status: &Status) {
+    page.section("Reflections");
+    let entries = status.checks.iter().map(|row| &row.entry);
+    for entry in entries.chain(&status.task_entries) {
+        if let Some(reflection) = &entry.reflection {
+            page.item(format!("{}: {reflection}", entry.id));
+        }
+    }
+}
+
+pub fn summaries(page: &mut Page, status: &Status) {
+    page.section("Accounts of turns, latest first");
+    let turns = status.turns.iter().rev();
+    page.list(
+        turns.filter(|it| !it.summary.trim().is_empty()),
+        |page, turn| {
+            let summary = text::line(&turn.summary, 300);
+            page.item(format!("{}: {summary}", facts::turn_name(turn)));
+        },
+    );
+}
+
+pub fn findings(page: &mut Page, status: &Status) {
+    page.section("Findings");
+    for finding in &status.findings {
+        let state = match &finding.state {
+            FindingState::Claimed => "unconfirmed".to_owned(),
+            FindingState::Refuted => "refuted".to_owned(),
+            FindingState::Minor => "left as minor".to_owned(),
+            FindingState::Deferred => "for you, as it changes a public contract".to_owned(),
+            FindingState::Confirmed => "confirmed".to_owned(),
+            FindingState::Queued { task } => format!("queued as {task}"),
+            FindingState::Fixed => "fixed".to_owned(),
+            FindingState::Undone => "fix taken back, as it left a check red".to_owned(),
+        };
+        let line = finding.line.map(|it| format!(":{it}")).unwrap_or_default();
+        let kind = format!("({}, {})", finding.severity.name(), finding.lens);
+        let place = Line::from(format!("{state}:")).code(format!("{}{line}", finding.file));
+        page.item(place.words(&finding.summary).words(kind));
+        let is_settled = matches!(finding.state, FindingState::Refuted | FindingState::Fixed);
+        if !is_settled && !finding.scenario.is_empty() {
+            page.detail(&finding.scenario);
+        }
+    }
+}

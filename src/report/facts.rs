@@ -1,0 +1,251 @@
+//! What loopui saw for itself: checks, tasks, turns and files.
+
+use super::history::FileStat;
+use super::page::{Line, Page};
+use crate::base::{Result, text};
+use crate::check::{Binding, Probe};
+use crate::contract::{Entry, Standing};
+use crate::engine::TurnRecord;
+use crate::snapshot::{self, ChangeKind};
+use crate::status::{CheckRow, Status};
+use crate::task::{Origin, Place, Task, Verified};
+
+const EXCERPT_BYTES: usize = 1200;
+const RESULTS_SHOWN: usize = 30;
+
+/// Writes the tree that a snapshot would, through an index of its own.
+const TREE_COMMAND: &str =
+    "(export GIT_INDEX_FILE=\"$(mktemp -d)/index\"; git read-tree HEAD; git add -A
+ git rm -rfq --cached --ignore-unmatch .forge; git write-tree)";
+
+pub fn checks(page: &mut Page, status: &Status) {
+    page.section("Checks");
+    for row in &status.checks {
+        check(page, row);
+    }
+    for entry in (status.task_entries.iter()).filter(|it| it.standing == Standing::Fail) {
+        page.item(format!(
+            "{} the Verify of {}",
+            mark(entry.standing),
+            entry.id
+        ));
+        ledger(page, entry);
+    }
+    page.section("Regressions");
+    page.list(&status.regressions, |page, it| {
+        page.item(format!(
+            "{}, aimed at {}, broke {}",
+            it.attempt, it.target, it.broke
+        ));
+    });
+    for (one, other) in &status.tension {
+        page.item(format!("in tension: {one}↔{other}"));
+    }
+}
+
+fn check(page: &mut Page, row: &CheckRow) {
+    let check = &row.check;
+    let name = Line::from(format!("{} {}", mark(row.entry.standing), check.id));
+    let result = |&passed: &bool| {
+        mark(if passed {
+            Standing::Pass
+        } else {
+            Standing::Fail
+        })
+    };
+    let recent = &row.history[row.history.len().saturating_sub(RESULTS_SHOWN)..];
+    let over_time = [
+        Some(recent.iter().map(result).collect::<String>()).filter(|it| !it.is_empty()),
+        row.duration.map(text::span),
+        row.flaky.then(|| "flaky".to_owned()),
+    ];
+    let over_time = Vec::from_iter(over_time.into_iter().flatten()).join(" · ");
+    match &check.binding {
+        Binding::Bound(probe) => {
+            let run = |line: Line| line.code(&probe.command).words(expected(probe));
+            if check.label == probe.command {
+                page.item(run(name));
+            } else {
+                page.item(name.words(&check.label));
+                page.detail(run(Line::default()));
+            }
+        }
+        Binding::Unbound(reason) => {
+            page.item(name.words(&check.label));
+            page.detail(format!("unbound: {reason}"));
+        }
+        Binding::External => {
+            page.item(name.words(&check.label));
+            page.detail("judged by a person");
+        }
+    }
+    if !over_time.is_empty() {
+        page.detail(format!("runs: {over_time}"));
+    }
+    ledger(page, &row.entry);
+    if row.entry.standing == Standing::Fail && row.excerpt.trim().lines().count() > 1 {
+        page.verbatim("", &text::ends(&row.excerpt, EXCERPT_BYTES));
+    }
+}
+
+/// "→ exit 0", "= 3".
+fn expected(probe: &Probe) -> String {
+    match probe.expectation() {
+        words if words.starts_with(char::is_alphabetic) => format!("→ {words}"),
+        relation => relation,
+    }
+}
+
+fn ledger(page: &mut Page, entry: &Entry) {
+    if let Some(evidence) = entry.evidence.as_ref().filter(|it| !it.is_empty()) {
+        page.detail(Line::from("evidence:").code(evidence));
+    }
+    if !entry.tried.is_empty() {
+        let (tried, stalls, regressed) = (entry.tried.join(", "), entry.stalls, entry.regressed);
+        page.detail(format!(
+            "stalled ×{stalls} · regressed ×{regressed} · tried: {tried}"
+        ));
+    }
+}
+
+fn mark(standing: Standing) -> char {
+    match standing {
+        Standing::Pass => '✓',
+        Standing::Fail => '✗',
+        Standing::NotRun => '·',
+    }
+}
+
+pub fn tasks(page: &mut Page, status: &Status) {
+    page.section("Tasks");
+    // In a long list, the one that stopped the loop must not be among those left out.
+    let mut tasks = Vec::from_iter(&status.tasks);
+    tasks.sort_by_key(|task| !matches!(task.place, Place::Active | Place::Missing));
+    page.list(tasks, |page, task| {
+        let is_parked = status.questions.iter().any(|it| it.task == task.slug);
+        let place = match task.place {
+            Place::Backlog | Place::Active if is_parked => "parked",
+            Place::Backlog => "backlog",
+            Place::Active => "active",
+            Place::Sealed { .. } => "sealed",
+            Place::Dropped => "dropped",
+            Place::Missing => "missing",
+        };
+        let origin = match task.plan.as_ref().map(|plan| plan.origin()) {
+            None | Some(Origin::Person) => "",
+            Some(Origin::Replan) => "(from a replan)",
+            Some(Origin::Review) => "(from the review)",
+            Some(Origin::Polish) => "(from polish)",
+        };
+        page.item(Line::from(format!("{place}: {}", title(task))).words(origin));
+        match task.run.as_ref().map(|run| &run.verified) {
+            Some(Verified::Yes(how)) => page.detail(format!("verified: {how}")),
+            Some(Verified::Failed(why)) => page.detail(format!("failed: {why}")),
+            Some(Verified::Pending) | None => {}
+        }
+    });
+}
+
+pub fn title(task: &Task) -> String {
+    let title = task.plan.as_ref().map(|plan| plan.title());
+    title
+        .filter(|it| !it.is_empty())
+        .unwrap_or(&task.slug)
+        .to_owned()
+}
+
+pub fn turns(page: &mut Page, status: &Status) {
+    page.section("Turns, latest first");
+    page.list(status.turns.iter().rev(), |page, turn| {
+        let took = (turn.ended).map(|ended| ended.duration_since(turn.started).unsigned_abs());
+        let figures = [
+            Some(turn_name(turn)),
+            Some(turn.ending.clone()).filter(|it| !it.is_empty()),
+            took.map(text::span),
+            (turn.files_changed > 0).then(|| text::count(turn.files_changed, "file")),
+            (turn.green).map(|green| format!("{green} of {} green", status.checks.len())),
+            turn.usage.usd.map(|usd| format!("${usd:.2}")),
+        ];
+        page.item(Vec::from_iter(figures.into_iter().flatten()).join(" · "));
+    });
+}
+
+/// "turn 3, build fix-week-53".
+pub fn turn_name(turn: &TurnRecord) -> String {
+    let subject = turn.attempt.as_ref().or(turn.task.as_ref());
+    let subject = subject.map(|it| format!(" {it}")).unwrap_or_default();
+    format!("turn {}, {}{subject}", turn.number, turn.role)
+}
+
+pub fn files(page: &mut Page, stat: &Result<Vec<FileStat>>) {
+    page.section("Files changed");
+    match stat {
+        Err(error) => page.item(format!("unknown: {error}")),
+        Ok(files) if files.is_empty() => page.item("none"),
+        Ok(files) => {
+            page.list(files, |page, it| page.item(file(it)));
+            let lines = files.iter().filter_map(|file| file.lines);
+            let (added, removed) = lines.fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+            if files.len() > 1 {
+                page.item(format!("{} files in all, +{added} -{removed}", files.len()));
+            }
+        }
+    }
+}
+
+/// Every one of them, however many: these decide what green means.
+pub fn judges(page: &mut Page, stat: &Result<Vec<FileStat>>) {
+    let Ok(files) = stat else { return };
+    let is_judge = |path: &str| snapshot::is_test(path) || snapshot::is_runner_setting(path);
+    let judges = Vec::from_iter(files.iter().filter(|file| is_judge(&file.change.path)));
+    page.section("Changes to tests and runner settings");
+    if judges.is_empty() && !files.is_empty() {
+        page.item("none");
+    }
+    judges.into_iter().for_each(|it| page.item(file(it)));
+}
+
+fn file(file: &FileStat) -> Line {
+    let lines = file.lines.filter(|&lines| lines != (0, 0));
+    let lines = lines.map(|(added, removed)| format!("(+{added} -{removed})"));
+    let line = Line::from(verb(file.change.kind)).code(&file.change.path);
+    line.words(lines.unwrap_or_default())
+}
+
+pub fn verb(kind: ChangeKind) -> &'static str {
+    match kind {
+        ChangeKind::Added => "added",
+        ChangeKind::Modified => "changed",
+        ChangeKind::Removed => "removed",
+    }
+}
+
+pub fn skipped(page: &mut Page, status: &Status) {
+    page.section("Not in snapshots (nested repositories, oversized or unreadable files)");
+    page.list(&status.skipped, |page, path| {
+        page.item(Line::default().code(path))
+    });
+}
+
+/// What anyone needs to see the same results.
+pub fn rerun(page: &mut Page, status: &Status) {
+    let Some(tree) = &status.checked_tree else {
+        return;
+    };
+    let mut script = format!("# Prints {tree} on the files that were checked:\n{TREE_COMMAND}\n");
+    for row in &status.checks {
+        if let Some(probe) = row.check.probe() {
+            let expected = text::line(&expected(probe), 200);
+            // Pasted into a shell, a command must not move it or end it.
+            let needs_own_shell =
+                ["cd ", "exit", "exec", "set "].map(|it| probe.command.contains(it));
+            let command = match shlex::try_quote(&probe.command) {
+                Ok(quoted) if needs_own_shell.contains(&true) => format!("bash -c {quoted}"),
+                _ => probe.command.clone(),
+            };
+            script += &format!("# {} {expected}\n{command}\n", row.check.id);
+        }
+    }
+    page.section("To run the checks again, from the project's root");
+    page.verbatim("sh", &script);
+}

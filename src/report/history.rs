@@ -1,0 +1,158 @@
+//! What the loop's turns did to the project's files, read from their snapshots.
+
+use std::collections::BTreeSet;
+
+use crate::base::{Env, Error, Result, limits};
+use crate::project::Project;
+use crate::snapshot::{Change, Store, Tree};
+use crate::status::{LoopState, Status};
+
+pub struct History<'a> {
+    pub(super) store: Store,
+    pub(super) status: &'a Status,
+    now: Option<Tree>,
+}
+
+pub struct FileStat {
+    pub change: Change,
+    /// Added and removed; `None` for a binary file.
+    pub lines: Option<(usize, usize)>,
+}
+
+/// Two snapshots, and those of their differences that matter here.
+#[derive(Default)]
+struct Span {
+    from: Tree,
+    to: Tree,
+    changes: Vec<Change>,
+}
+
+/// The loop's changes, file by file.
+pub fn stat(project: &Project, env: &Env, status: &Status) -> Result<Vec<FileStat>> {
+    History::open(project, env, status)?.stat(None)
+}
+
+impl<'a> History<'a> {
+    pub fn open(project: &Project, env: &Env, status: &'a Status) -> Result<Self> {
+        Ok(Self {
+            store: Store::open(project, env)?,
+            status,
+            now: None,
+        })
+    }
+
+    /// One turn's changes, or the loop's, as a unified diff.
+    pub fn patch(&mut self, turn: Option<u32>, to_apply: bool) -> Result<Vec<u8>> {
+        let Span { from, to, changes } = self.span(turn)?;
+        self.store.patch(&from, &to, &changes, to_apply)
+    }
+
+    pub fn stat(&mut self, turn: Option<u32>) -> Result<Vec<FileStat>> {
+        let Span { from, to, changes } = self.span(turn)?;
+        let lines = self.store.lines(&from, &to, &changes)?;
+        let stat = |change: Change| FileStat {
+            lines: lines.get(&change.path).copied(),
+            change,
+        };
+        Ok(changes.into_iter().map(stat).collect())
+    }
+
+    /// The held files, against what they were before the last turn that changed one.
+    pub(super) fn held_patch(&mut self) -> Result<Vec<u8>> {
+        let status = self.status;
+        for (index, turn) in status.turns.iter().enumerate().rev() {
+            let touched = self.touched(index)?;
+            if (status.held.files.iter()).any(|held| touched.contains(&held.path)) {
+                let now = self.now()?;
+                return self
+                    .store
+                    .patch(&turn.before, &now, &status.held.files, false);
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// Where this turn is among those that are kept.
+    pub(super) fn index(&self, number: u32) -> Result<usize> {
+        let turns = &self.status.turns;
+        let found = turns.iter().position(|turn| turn.number == number);
+        found.ok_or_else(|| match turns.first().zip(turns.last()) {
+            None => Error::usage("no turn has run here yet").hint("start one with `loopui run`"),
+            Some((first, last)) => {
+                let message = match (1..first.number).contains(&number) {
+                    true => format!("only the last {} turns are kept", limits::TURNS_KEPT),
+                    false => format!("there is no turn {number}"),
+                };
+                let range = format!("name one from {} to {}", first.number, last.number);
+                Error::usage(message).hint(range)
+            }
+        })
+    }
+
+    /// The snapshot after a turn. For one that was cut short, the next that there is must do.
+    pub(super) fn after(&mut self, index: usize) -> Result<Tree> {
+        let turns = &self.status.turns;
+        let next = turns.get(index + 1).map(|next| &next.before);
+        match turns[index].after.as_ref().or(next) {
+            Some(tree) => Ok(tree.clone()),
+            None => self.now(),
+        }
+    }
+
+    pub(super) fn now(&mut self) -> Result<Tree> {
+        let last = self.status.turns.last();
+        let last = last.map(|turn| turn.after.as_ref().unwrap_or(&turn.before));
+        let now = match self.now.take() {
+            Some(now) => now,
+            None => self.store.glance(last.map(String::as_str))?,
+        };
+        Ok(self.now.insert(now).clone())
+    }
+
+    fn span(&mut self, turn: Option<u32>) -> Result<Span> {
+        let Some(number) = turn else {
+            return self.whole();
+        };
+        let index = self.index(number)?;
+        let (from, to) = (self.status.turns[index].before.clone(), self.after(index)?);
+        let changes = self.store.changes(&from, &to)?;
+        Ok(Span { from, to, changes })
+    }
+
+    /// The files that turns changed, from the loop's start to its goal or to this moment. What the
+    /// person did to other files between turns is not the loop's.
+    fn whole(&mut self) -> Result<Span> {
+        let status = self.status;
+        let Some(oldest) = status.turns.first() else {
+            return Ok(Span::default());
+        };
+        let from = status.first_tree.as_ref().unwrap_or(&oldest.before).clone();
+        let to = match (status.state, &status.checked_tree) {
+            (LoopState::Done, Some(tree)) => tree.clone(),
+            _ => self.now()?,
+        };
+        let mut touched = BTreeSet::new();
+        if oldest.number > 1 {
+            touched = paths(self.store.changes(&from, &oldest.before)?);
+        }
+        for index in 0..status.turns.len() {
+            touched.extend(self.touched(index)?);
+        }
+        let mut changes = self.store.changes(&from, &to)?;
+        changes.retain(|change| touched.contains(&change.path));
+        Ok(Span { from, to, changes })
+    }
+
+    fn touched(&mut self, index: usize) -> Result<BTreeSet<String>> {
+        let turn = &self.status.turns[index];
+        if turn.after.is_some() && turn.changes.len() == turn.files_changed {
+            return Ok(paths(turn.changes.clone()));
+        }
+        let after = self.after(index)?;
+        self.store.changes(&turn.before, &after).map(paths)
+    }
+}
+
+fn paths(changes: Vec<Change>) -> BTreeSet<String> {
+    changes.into_iter().map(|change| change.path).collect()
+}

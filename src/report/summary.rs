@@ -1,0 +1,116 @@
+//! How the loop stands: its outcome, what is held, what was decided and what is left.
+
+use super::facts;
+use super::page::{Line, Page};
+use crate::base::text;
+use crate::contract::{CapPer, Standing, WallKind};
+use crate::status::{Activity, LoopState, Status};
+use crate::task::{Origin, Place, Task};
+
+pub fn outcome(page: &mut Page, status: &Status) {
+    page.section("Outcome");
+    let headline = match (&status.wall, status.state, &status.activity) {
+        (_, LoopState::Done, _) => "Goal met.".to_owned(),
+        (Some(wall), ..) => format!("Stopped at {wall}. {}", meaning(wall.kind())),
+        (_, LoopState::None, _) => "There is no loop here.".to_owned(),
+        (.., Some(Activity::Waiting { until, why })) => {
+            let until = until.to_zoned_datetime(jiff::tz::TimeZone::system());
+            format!("Waiting until {}: {why}", until.strftime("%a %H:%M"))
+        }
+        (_, LoopState::Running | LoopState::Waiting, _) => "Still running.".to_owned(),
+        _ if status.crashed => "Cut short: loopui was killed, or the machine went down.".to_owned(),
+        _ if status.spent.turns == 0 => "No turn has run yet.".to_owned(),
+        _ => "Stopped with work left.".to_owned(),
+    };
+    page.item(headline);
+    if let Some(fault) = &status.fault {
+        page.item(format!("The contract does not parse: {fault}"));
+    }
+    let Some(terms) = &status.terms else { return };
+    let entries = status.checks.iter().map(|row| &row.entry);
+    let passing = entries.filter(|it| it.standing == Standing::Pass).count();
+    let spent = &status.spent;
+    let figures = [
+        format!(
+            "{passing} of {} pass",
+            text::count(status.checks.len(), "check")
+        ),
+        format!("round {} of {}", status.round, terms.cap),
+        text::count(spent.turns as usize, "turn"),
+        text::span(spent.time),
+        (spent.tokens).map_or("tokens unknown".into(), |it| format!("{it} tokens")),
+        (spent.usd).map_or("cost unknown".into(), |it| format!("${it:.2}")),
+    ];
+    page.item(figures.join(" · "));
+}
+
+fn meaning(wall: WallKind) -> &'static str {
+    match wall {
+        WallKind::NoProgress => "Attempts in a row left the failure unchanged.",
+        WallKind::CapExhausted => "Every replan round is spent, and a check still fails.",
+        WallKind::Tension => "Fixing one check breaks another.",
+        WallKind::Fork => "Going on takes a decision of yours.",
+        WallKind::Safety => "The work calls for an always-halt action.",
+        WallKind::Unverifiable => "No command can tell whether this is done.",
+        WallKind::Tamper => "A turn changed what judges its work.",
+        WallKind::BudgetExhausted => "The budget is spent.",
+        WallKind::BlockedHealth => "Something that the loop depends on is not working.",
+        WallKind::Halted => "",
+    }
+}
+
+/// The held edit of the contract, as a unified diff.
+pub fn held_edit(status: &Status) -> Option<String> {
+    let (pinned, edited) = status.held.edit.as_ref()?;
+    let diff = super::unified(("loop.md, pinned", pinned), ("loop.md, edited", edited));
+    Some(diff)
+}
+
+pub fn held(page: &mut Page, status: &Status) {
+    page.section("Held");
+    if let Some(diff) = held_edit(status) {
+        page.item("The contract was edited during a turn. The loop kept to the one you approved.");
+        page.verbatim("diff", &text::ends(&diff, 4000));
+    }
+    page.list(&status.held.files, |page, change| {
+        page.item(Line::from(facts::verb(change.kind)).code(&change.path));
+    });
+    page.list(&status.held.items, |page, item| {
+        page.item(format!("new in the task list: {item}"));
+    });
+}
+
+pub fn decisions(page: &mut Page, status: &Status) {
+    page.section("Decisions");
+    for decision in status.terms.iter().flat_map(|terms| &terms.decisions) {
+        page.item(decision);
+    }
+    page.section("Notes that no turn has read yet");
+    page.list(&status.notes, |page, note| page.item(note));
+}
+
+/// For a task list or a roadmap: Done, Deferred and Remaining.
+pub fn roadmap(page: &mut Page, status: &Status) {
+    let Some(terms) = &status.terms else { return };
+    let is_list = terms.task_list.is_some() || terms.cap_per == CapPer::Task;
+    if !is_list && terms.deferred.is_empty() {
+        return;
+    }
+    let is_item =
+        |task: &&Task| (task.plan.as_ref()).is_none_or(|it| it.origin() == Origin::Person);
+    let items = status.tasks.iter().filter(is_item);
+    let (done, remaining): (Vec<_>, Vec<_>) =
+        items.partition(|task| matches!(task.place, Place::Sealed { .. }));
+    let titles = |tasks: Vec<&Task>| Vec::from_iter(tasks.into_iter().map(facts::title));
+    for (heading, lines) in [
+        ("Done", titles(done)),
+        ("Deferred", terms.deferred.clone()),
+        ("Remaining", titles(remaining)),
+    ] {
+        page.section(heading);
+        if lines.is_empty() {
+            page.item("nothing");
+        }
+        lines.iter().for_each(|line| page.item(line));
+    }
+}
