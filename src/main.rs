@@ -27,6 +27,7 @@ mod theme;
 mod turn;
 mod worktree;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -34,19 +35,25 @@ use clap::Parser;
 use crate::base::text;
 
 fn main() -> ExitCode {
-    // Every turn and check starts a keeper, which has no use for the parser's set-up.
-    if std::env::args_os()
-        .nth(1)
-        .is_some_and(|first| first == keeper::ARGUMENT)
-    {
+    // loopui starts these two itself, and they have no use for the parser's set-up.
+    let mut arguments = std::env::args_os().skip(1);
+    let first = arguments.next().unwrap_or_default();
+    if first == keeper::ARGUMENT {
         return keeper::main();
     }
-    match cli::Cli::parse().run() {
+    supervisor::client::install_panic_hook();
+    let outcome = match arguments.next() {
+        Some(root) if first == supervisor::ARGUMENT => supervisor::main(root.as_ref()).map(|()| 0),
+        _ => cli::Cli::parse().run(),
+    };
+    match outcome {
         Ok(code) => code.into(),
         Err(error) => {
-            eprintln!("error: {}", text::plain(&error.message));
+            // The terminal may be gone by now.
+            let mut stderr = std::io::stderr();
+            let _ = writeln!(stderr, "error: {}", text::plain(&error.message));
             if let Some(hint) = &error.hint {
-                eprintln!("hint: {}", text::plain(hint));
+                let _ = writeln!(stderr, "hint: {}", text::plain(hint));
             }
             error.exit_code().into()
         }

@@ -1,19 +1,28 @@
 //! The commands, a file each.
 
+mod halt;
 mod hook;
+mod list;
 mod new;
+mod note;
+mod open;
+mod resume;
+mod run;
+mod watch;
 
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use crate::base::{Env, Result};
+use crate::base::env::INSIDE;
+use crate::base::{Env, Error, Result};
 use crate::project::Project;
 use crate::settings::Flags;
+use crate::supervisor::driver::Caller;
 
 /// Drives a coding agent until machine-run checks pass, or a named wall needs a person
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_help = open::HELP)]
 pub struct Cli {
     /// Run as if started in DIR
     #[arg(short = 'C', global = true, value_name = "DIR")]
@@ -26,6 +35,16 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Drive the loop in the foreground, with no screen
+    #[command(after_help = run::HELP)]
+    Run(run::Options),
+    /// Clear the wall, then drive as `run` does
+    #[command(after_help = resume::HELP)]
+    Resume(resume::Options),
+    Halt(halt::Options),
+    Note(note::Options),
+    Watch(watch::Options),
+    List(list::Options),
     New(Box<new::Options>),
     Hook(hook::Options),
 }
@@ -41,6 +60,24 @@ impl Context {
     pub fn project(&self) -> Result<Project> {
         Project::find(&self.dir, &self.env)
     }
+
+    fn caller(&self) -> Caller {
+        Caller {
+            env: self.env.clone(),
+            flags: self.flags.clone(),
+        }
+    }
+
+    /// Keeps what is a person's to do from this project's own turns and checks.
+    fn refuse_inside(&self, project: &Project, what: &str) -> Result<()> {
+        if self.env.get(INSIDE) != Some(project.root.as_os_str()) {
+            return Ok(());
+        }
+        Err(
+            Error::usage(format!("{what} from inside a turn or a check"))
+                .hint("a person does that, in a terminal of their own"),
+        )
+    }
 }
 
 impl Cli {
@@ -51,8 +88,16 @@ impl Cli {
             env: Env::current(),
             flags: self.flags,
         };
-        let Some(command) = self.command else { todo!() };
+        let Some(command) = self.command else {
+            return open::run(&context, false);
+        };
         match command {
+            Command::Run(options) => run::drive(&context, &options, None),
+            Command::Resume(options) => resume::run(&context, options),
+            Command::Halt(options) => halt::run(&context, &options),
+            Command::Note(options) => note::run(&context, &options),
+            Command::Watch(options) => watch::run(&context, options),
+            Command::List(options) => list::run(&context, &options),
             Command::New(options) => new::run(&context, *options),
             Command::Hook(options) => hook::run(&context, options),
         }

@@ -20,7 +20,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect, Size};
 
 use self::emulator::Emulator;
-pub use self::emulator::Ink;
+pub use self::emulator::{Ink, xterm_colour};
 use self::pty::Pty;
 pub use self::report::Report;
 use crate::base::{Error, Result};

@@ -1,3 +1,17 @@
 //! One process a project: it drives the loop, hosts the pane and draws the screen.
+//!
+//! Every command talks to it over a [`Link`], even one that runs it on a thread of its own.
 
+pub mod client;
+mod dispatcher;
 pub mod driver;
+mod launch;
+mod link;
+mod lock;
+mod socket;
+mod viewer;
+mod watcher;
+mod wire;
+
+pub use self::launch::{ARGUMENT, Place, main, reach, watch};
+pub use self::lock::{is_alive, is_driving, known_loops, live_project};

@@ -19,6 +19,7 @@ use ratatui::layout::Size;
 
 use self::guard::Guard;
 use self::osc::{Piece, Sieve};
+pub use self::view::xterm_colour;
 use super::Report;
 use super::input::{Modes, Tracking};
 
@@ -97,7 +98,16 @@ impl Emulator {
         self.contained(|this| {
             let (parser, guard) = (&mut this.parser, &mut this.guard);
             this.sieve.sift(bytes, |piece| match piece {
-                Piece::Bytes(bytes) => parser.advance(guard, bytes),
+                Piece::Bytes(bytes) => {
+                    // Given the rest of a split character and more at once, the parser may skip
+                    // the next one.
+                    let rest = bytes
+                        .iter()
+                        .take_while(|&&byte| byte & 0xc0 == 0x80)
+                        .count();
+                    parser.advance(guard, &bytes[..rest]);
+                    parser.advance(guard, &bytes[rest..]);
+                }
                 Piece::Osc(b"7501;?") => {
                     // Queries that a held frame holds were asked first.
                     parser.stop_sync(guard);

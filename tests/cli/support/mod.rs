@@ -1,5 +1,7 @@
 //! A scratch project with a home of its own and a scripted agent.
 
+pub mod terminal;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};

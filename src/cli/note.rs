@@ -1,0 +1,20 @@
+//! `loopui note`.
+
+use super::{Context, say};
+use crate::base::Result;
+use crate::supervisor::client;
+
+/// Give the agent guidance for its next turn
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  loopui note 'The cache key must include the locale'")]
+pub struct Options {
+    /// What to tell it
+    #[arg(required = true)]
+    text: Vec<String>,
+}
+
+pub fn run(context: &Context, options: &Options) -> Result<u8> {
+    client::note(&context.project()?, &context.env, options.text.join(" "))?;
+    say("Noted for the agent's next turn.");
+    Ok(0)
+}

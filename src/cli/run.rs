@@ -1,0 +1,110 @@
+//! `loopui run`: a drive with no screen.
+
+use jiff::tz::TimeZone;
+
+use super::{Context, say};
+use crate::base::{Error, Result, text};
+use crate::engine::{Logged, Resume, Stop};
+use crate::settings::Settings;
+use crate::supervisor::client::{self, Ending};
+use crate::supervisor::driver::Command;
+use crate::supervisor::{self, Place};
+
+const WORK_LEFT: u8 = 3;
+
+pub const HELP: &str = "\
+Examples:
+  loopui run
+  loopui run --once --agent codex
+  loopui run --detach --worktree night
+
+Exit codes:
+  0 goal met     1 loopui failed   2 bad usage, contract or settings   3 work left
+  10 no-progress   11 cap-exhausted   12 tension   13 fork   14 safety   15 unverifiable-uat
+  16 tamper   17 budget-exhausted   18 blocked-health   19 halted   128+N signal N";
+
+#[derive(clap::Args, Default)]
+#[group(id = "drive")]
+pub struct Options {
+    /// Stop after one task or attempt
+    #[arg(long)]
+    pub once: bool,
+    /// Print only events, as one JSON object a line
+    #[arg(long)]
+    pub json: bool,
+    /// Drive in the background, and return at once
+    #[arg(long)]
+    pub detach: bool,
+    /// Drive in a git worktree and branch of this name, made if need be
+    #[arg(long, value_name = "NAME")]
+    pub worktree: Option<String>,
+}
+
+/// With `resume`, it clears the wall first. Returns the exit code.
+pub fn drive(context: &Context, options: &Options, resume: Option<Resume>) -> Result<u8> {
+    let env = &context.env;
+    let project = context.project()?;
+    // The driver has the last word on settings, since it may hold those of the pin.
+    let settings = Settings::load(&project, env, &context.flags);
+    if resume.is_some() {
+        context.refuse_inside(&project, "a wall cannot be cleared")?;
+    }
+    let start = Command::Start {
+        caller: context.caller(),
+        once: options.once,
+        resume,
+    };
+    let place = if options.detach {
+        Place::Background
+    } else {
+        Place::Foreground
+    };
+    let link = supervisor::reach(&project, env, place, None)?;
+    let bell = (!options.json).then(|| settings.is_ok_and(|settings| settings.notify.bell));
+    let print = if options.json { print_json } else { print_line };
+
+    let code = match client::follow(link, start, options.detach, bell, print)? {
+        Ending::Detached if options.json => return Ok(0),
+        Ending::Detached => {
+            let root = project.root.to_string_lossy();
+            let elsewhere = options
+                .worktree
+                .as_ref()
+                .and_then(|_| shlex::try_quote(&root).ok());
+            let loopui = elsewhere.map_or("loopui".into(), |root| format!("loopui -C {root}"));
+            say(format!(
+                "Driving in the background. `{loopui}` shows it, and `{loopui} halt` stops it."
+            ));
+            return Ok(0);
+        }
+        Ending::Signalled(code) => code,
+        Ending::Stopped(stop) => exit_code(stop)?,
+    };
+    Ok(code)
+}
+
+fn exit_code(stop: Stop) -> Result<u8> {
+    match stop {
+        Stop::GoalMet => Ok(0),
+        Stop::Wall(wall) => Ok(wall.exit_code()),
+        Stop::Paused | Stop::Interrupted => Ok(WORK_LEFT),
+        Stop::Abandoned => Err(
+            Error::usage("the contract was deleted, which ends the loop")
+                .hint("begin another with `loopui` or `loopui new`"),
+        ),
+        Stop::Failed(error) => Err(error),
+    }
+}
+
+fn print_json(logged: &Logged) {
+    serde_json::to_string(logged).into_iter().for_each(say);
+}
+
+fn print_line(logged: &Logged) {
+    let time = logged.at.to_zoned_datetime(TimeZone::system());
+    say(format!(
+        "{} {}",
+        time.strftime("%H:%M:%S"),
+        text::plain(&logged.fact.to_string())
+    ));
+}

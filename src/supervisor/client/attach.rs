@@ -1,0 +1,179 @@
+//! Lends this terminal to a supervisor's screen.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use rustix::process::Signal;
+use signal_hook::consts::{SIGINT, SIGQUIT};
+
+use super::beacon;
+use super::input::Reader;
+use super::signals::Trap;
+use super::terminal::{self, Taken};
+use crate::base::{Env, Error, Result};
+use crate::supervisor::driver::Caller;
+use crate::supervisor::link::{Link, Sender};
+use crate::supervisor::wire::{Beacon, Down, Up};
+use crate::supervisor::{Place, reach};
+
+/// After a signal, how long a stalled terminal or an editor may keep this process.
+const LAST_CALL: Duration = Duration::from_secs(5);
+
+pub fn require_terminal(env: &Env) -> Result<()> {
+    let hint = "without one, drive with `loopui run` and look with `loopui status`; over ssh, use `ssh -t`";
+    if !(io::stdin().is_terminal() && io::stdout().is_terminal()) {
+        return Err(Error::usage("the screen needs a terminal").hint(hint));
+    }
+    if env.text("TERM") == Some("dumb") {
+        return Err(Error::usage("the screen needs a full terminal, and TERM is dumb").hint(hint));
+    }
+    Ok(())
+}
+
+/// Shows the screen until it is closed. Returns the exit code, and perhaps a last word.
+pub fn attach(link: Link, caller: &Caller, start: bool) -> Result<(u8, Option<String>)> {
+    let current = Arc::new(Mutex::new(link.sender.clone()));
+    let away = Arc::new(AtomicBool::new(false));
+    let (sender, editing) = (current.clone(), away.clone());
+    // The keys behind these two are then meant for the editor.
+    let counts =
+        move |signal| !(matches!(signal, SIGINT | SIGQUIT) && editing.load(Ordering::SeqCst));
+    let trap = Trap::set(counts, move || {
+        sender
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .hang_up();
+        std::thread::sleep(LAST_CALL);
+        terminal::abandon();
+        std::process::exit(1);
+    })?;
+    let mut client = Client {
+        hold: None,
+        link,
+        caller,
+        current,
+        away,
+        mouse: false,
+        bell: false,
+        beacon: None,
+    };
+    let ending = client.serve(start);
+    drop(client);
+    match trap.exit_code() {
+        Some(code) => Ok((code, None)),
+        None => ending.map(|word| (0, word)),
+    }
+}
+
+struct Client<'a> {
+    /// In this order, so that reading stops before the terminal is given back.
+    hold: Option<(Reader, Taken)>,
+    link: Link,
+    caller: &'a Caller,
+    /// The way to hang up, for a signal.
+    current: Arc<Mutex<Sender>>,
+    /// Another program has the terminal.
+    away: Arc<AtomicBool>,
+    mouse: bool,
+    bell: bool,
+    beacon: Option<Beacon>,
+}
+
+impl Client<'_> {
+    fn serve(&mut self, start: bool) -> Result<Option<String>> {
+        self.ask_for_screen(start);
+        loop {
+            match self.link.receive()? {
+                Down::Attached { mouse, bell } => {
+                    (self.mouse, self.bell) = (mouse, bell);
+                    self.take_terminal()?;
+                }
+                Down::Frame(frame) => {
+                    write(&frame)?;
+                    self.link.sender.send(&Up::Shown);
+                }
+                Down::Beacon(beacon) => {
+                    write(&beacon::sequence(&beacon, self.bell))?;
+                    self.beacon = Some(beacon);
+                }
+                Down::Copy(text) => write(&format!("\x1b]52;c;{}\x07", STANDARD.encode(text)))?,
+                Down::Edit(path) => self.step_away(|env| edit(&path, env))?,
+                Down::Suspend => self.step_away(|_| suspend())?,
+                Down::Move { project, start } => {
+                    self.hold = None;
+                    self.link = reach(&project, &self.caller.env, Place::Background, None)?;
+                    *self.current.lock().unwrap_or_else(PoisonError::into_inner) =
+                        self.link.sender.clone();
+                    self.ask_for_screen(start);
+                }
+                Down::Closed(ending) => return ending,
+                Down::Answer(_) | Down::Underway | Down::Logged(_) | Down::Stopped(_) => {}
+            }
+        }
+    }
+
+    fn ask_for_screen(&self, start: bool) {
+        let (caller, size) = (self.caller.clone(), terminal::size());
+        self.link.sender.send(&Up::Attach {
+            caller,
+            size,
+            start,
+        });
+    }
+
+    /// The reader begins by sending the size, which brings a whole frame.
+    fn take_terminal(&mut self) -> Result<()> {
+        let taken = Taken::new(self.mouse)?;
+        self.hold = Some((Reader::start(self.link.sender.clone())?, taken));
+        let beacon = self.beacon.as_ref();
+        beacon.map_or(Ok(()), |beacon| write(&beacon::sequence(beacon, false)))
+    }
+
+    fn step_away(&mut self, errand: impl FnOnce(&Env) -> Result<()>) -> Result<()> {
+        self.away.store(true, Ordering::SeqCst);
+        self.hold = None;
+        if let Err(error) = errand(&self.caller.env) {
+            self.link.sender.send(&Up::Trouble(error));
+        }
+        self.take_terminal()?;
+        self.away.store(false, Ordering::SeqCst);
+        Ok(())
+    }
+}
+
+fn write(text: &str) -> Result<()> {
+    terminal::write(text)
+        .map_err(|cause| Error::failure(format!("cannot write to the terminal: {cause}")))
+}
+
+/// `$EDITOR` is a shell command, as it is for git.
+fn edit(path: &Path, env: &Env) -> Result<()> {
+    let editor = env.text("VISUAL").or(env.text("EDITOR")).unwrap_or("vi");
+    let status = std::process::Command::new("/bin/sh")
+        .args(["-c", &format!("{editor} \"$1\""), "sh"])
+        .arg(path)
+        .env_clear()
+        .envs(env.iter())
+        .status();
+    let fault = match status {
+        Ok(status) if status.success() => return Ok(()),
+        Ok(status) if status.code() == Some(127) => "command not found".to_owned(),
+        Ok(status) => status.to_string(),
+        Err(cause) => cause.to_string(),
+    };
+    Err(
+        Error::usage(format!("the editor `{editor}` failed: {fault}"))
+            .hint(format!("set EDITOR, or edit {} elsewhere", path.display())),
+    )
+}
+
+/// Stops the whole job, as Ctrl-Z does outside raw mode, and returns at `fg`.
+fn suspend() -> Result<()> {
+    rustix::process::kill_current_process_group(Signal::TSTP)
+        .map_err(|cause| Error::failure(format!("cannot suspend: {cause}")))
+}

@@ -1,0 +1,96 @@
+//! Starts a drive and follows it, with no screen.
+
+use std::io::{self, IsTerminal, Write};
+
+use super::beacon;
+use super::signals::Trap;
+use crate::base::Result;
+use crate::engine::{Logged, Stop};
+use crate::supervisor::driver::Command;
+use crate::supervisor::link::Link;
+use crate::supervisor::wire::{Beacon, Down, Up};
+
+pub enum Ending {
+    Stopped(Stop),
+    /// A signal ended it, and asks for this exit code.
+    Signalled(u8),
+    /// It goes on, unfollowed.
+    Detached,
+}
+
+/// Sends `start`, and gives each fact to `print`. With `bell`, a terminal is kept informed too,
+/// aloud or not.
+pub fn follow(
+    mut link: Link,
+    start: Command,
+    detach: bool,
+    bell: Option<bool>,
+    print: impl Fn(&Logged),
+) -> Result<Ending> {
+    let sender = link.sender.clone();
+    let trap = Trap::set(
+        |_| true,
+        move || sender.send(&Up::Command(Command::Interrupt)),
+    )?;
+    link.sender.send(&Up::Command(start));
+    // A signal that came first found nothing to interrupt.
+    if trap.exit_code().is_some() {
+        link.sender.send(&Up::Command(Command::Interrupt));
+    }
+    let mut title = bell
+        .filter(|_| !detach && io::stdout().is_terminal())
+        .map(Title::borrow);
+    loop {
+        match link.receive()? {
+            Down::Answer(answer) => answer?,
+            Down::Logged(logged) => print(&logged),
+            Down::Beacon(beacon) => title.iter_mut().for_each(|title| title.show(&beacon)),
+            Down::Underway if detach && trap.exit_code().is_none() => return Ok(Ending::Detached),
+            Down::Stopped(stop) => {
+                return Ok(match trap.exit_code() {
+                    Some(code) if stop == Stop::Interrupted => Ending::Signalled(code),
+                    _ => Ending::Stopped(stop),
+                });
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The terminal's title, given back when dropped.
+struct Title {
+    audible: bool,
+    working: bool,
+}
+
+impl Title {
+    fn borrow(audible: bool) -> Self {
+        put(beacon::SAVE_TITLE);
+        Self {
+            audible,
+            working: false,
+        }
+    }
+
+    fn show(&mut self, beacon: &Beacon) {
+        self.working = beacon.state == Beacon::WORKING;
+        put(&beacon::sequence(beacon, self.audible));
+    }
+}
+
+/// A wall or the goal stays in the terminal's status, for the person to find.
+impl Drop for Title {
+    fn drop(&mut self) {
+        if self.working {
+            put(beacon::CLEAR_STATUS);
+        }
+        put(beacon::RESTORE_TITLE);
+    }
+}
+
+fn put(sequence: &str) {
+    let mut out = io::stdout();
+    let _ = out
+        .write_all(sequence.as_bytes())
+        .and_then(|()| out.flush());
+}

@@ -1,0 +1,139 @@
+//! Work that blocks, done for the screen on a thread each.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc;
+use std::thread::JoinHandle;
+
+use super::{Event, Post};
+use crate::agent::{Agent, Choice};
+use crate::base::{Cancel, Error, Result};
+use crate::keeper::{self, Exit, Job};
+use crate::pane::{Pane, Signal};
+use crate::project::Project;
+use crate::report::{self, Query};
+use crate::screen::Answer;
+use crate::settings::Settings;
+use crate::status::Status;
+use crate::supervisor::driver::Caller;
+use crate::turn::Role;
+
+pub type ChoreId = u64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// The inquiry's.
+    Errand,
+    Other,
+}
+
+pub struct Chores {
+    post: Post,
+    running: BTreeMap<ChoreId, (Kind, Cancel, JoinHandle<()>)>,
+    count: ChoreId,
+}
+
+impl Chores {
+    pub fn new(post: Post) -> Self {
+        Self {
+            post,
+            running: BTreeMap::new(),
+            count: 0,
+        }
+    }
+
+    /// The work may tell the screen any number of things. So does its error.
+    pub fn start(
+        &mut self,
+        kind: Kind,
+        work: impl FnOnce(&Cancel, &Post) -> Result<()> + Send + 'static,
+    ) {
+        self.count += 1;
+        let (chore, cancel) = (self.count, Cancel::default());
+        let (post, own_cancel) = (self.post.clone(), cancel.clone());
+        let complain = |post: &Post, error| post.send(Event::Told(Answer::Said(Err(error))));
+        let thread = std::thread::Builder::new().spawn(move || {
+            let outcome = catch_unwind(AssertUnwindSafe(|| work(&own_cancel, &post)));
+            if let Err(error) = outcome.unwrap_or(Err(Error::failure("loopui failed at that"))) {
+                complain(&post, error);
+            }
+            post.send(Event::ChoreDone(chore));
+        });
+        match thread {
+            Ok(thread) => drop(self.running.insert(chore, (kind, cancel, thread))),
+            Err(cause) => complain(
+                &self.post,
+                Error::failure(format!("cannot start a thread: {cause}")),
+            ),
+        }
+    }
+
+    pub fn finish(&mut self, chore: ChoreId) {
+        self.running.remove(&chore);
+    }
+
+    pub fn are_done(&self) -> bool {
+        self.running.is_empty()
+    }
+
+    /// Cancels those of one kind, or all.
+    pub fn cancel(&self, only: Option<Kind>) {
+        for (kind, cancel, _) in self.running.values() {
+            if only.is_none_or(|only| only == *kind) {
+                cancel.cancel();
+            }
+        }
+    }
+
+    pub fn end_all(&mut self) {
+        self.cancel(None);
+        for (_, _, thread) in std::mem::take(&mut self.running).into_values() {
+            let _ = thread.join();
+        }
+    }
+}
+
+/// A conversation with the agent, who is given the report. Blocks until it has ended.
+pub fn talk(
+    project: &Project,
+    caller: &Caller,
+    status: &Status,
+    pane: &Pane,
+    cancel: &Cancel,
+) -> Result<()> {
+    let settings = Settings::load(project, &caller.env, &caller.flags)?;
+    let agent = Agent::find(&settings, Role::Build, Choice::Primary, &caller.env)?;
+    let report = report::lookup(project, &caller.env, status, &Query::Report)?;
+    let briefing = include_str!("../../../assets/prompts/talk.md")
+        .replace("{{contract}}", &project.contract().to_string_lossy())
+        .replace(
+            "{{report}}",
+            &crate::base::text::ends(&report, 24_000).replace("````", "` ` ` `"),
+        );
+    keeper::await_fence(&project.fence())?;
+    let (sender, ended) = mpsc::channel();
+    let stopper = agent.talk(project, &briefing, pane, move || _ = sender.send(()))?;
+    cancel.on_cancel(move || stopper.stop());
+    let _ = ended.recv();
+    Ok(())
+}
+
+/// Starts the person's own command in the pane, and returns the chore of seeing it out.
+pub fn host(job: &Job, pane: &Pane) -> Result<impl FnOnce(&Cancel, &Post) -> Result<()> + use<>> {
+    let (sender, ended) = mpsc::channel();
+    let stopper = pane.host(job, None, move |signal| {
+        if let Signal::Exited(exit) = signal {
+            let _ = sender.send(exit);
+        }
+    })?;
+    Ok(move |cancel: &Cancel, post: &Post| {
+        cancel.on_cancel(move || stopper.stop());
+        let said = match ended.recv() {
+            Ok(Exit::Code(code)) => format!("The command exited with {code}."),
+            Ok(Exit::Signal(signal)) => format!("Signal {signal} ended the command."),
+            Err(_) => return Ok(()),
+        };
+        post.send(Event::Told(Answer::Said(Ok(said))));
+        Ok(())
+    })
+}

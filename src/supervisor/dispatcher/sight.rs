@@ -1,0 +1,107 @@
+//! The latest news of the loop, which is all that the screen is drawn from.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::Event;
+use crate::base::text;
+use crate::engine::Logged;
+use crate::journal;
+use crate::pane::Pane;
+use crate::project::Project;
+use crate::screen::Scene;
+use crate::status::{Live, LoopState, Status};
+use crate::supervisor::lock;
+use crate::supervisor::wire::Beacon;
+
+const FACTS_KEPT: usize = 1000;
+const TRAIL_READ: u64 = 128 << 10;
+
+pub struct Sight {
+    /// `None` until the files have first been read.
+    pub status: Option<Arc<Status>>,
+    pub live: Live,
+    pub log: Vec<Logged>,
+    pub pane: Pane,
+}
+
+impl Sight {
+    pub fn new(pane: Pane) -> Self {
+        Self {
+            status: None,
+            live: Live::default(),
+            log: Vec::new(),
+            pane,
+        }
+    }
+
+    pub fn scene(&self) -> Option<Scene<'_>> {
+        Some(Scene {
+            status: self.status.as_ref()?,
+            live: &self.live,
+            pane: &self.pane,
+            log: &self.log,
+            now: Timestamp::now(),
+        })
+    }
+
+    pub fn remember(&mut self, logged: Logged) {
+        if self.log.len() >= FACTS_KEPT {
+            self.log.drain(..FACTS_KEPT / 4);
+        }
+        self.log.push(logged);
+    }
+
+    /// Its bell is silent: whether to ring depends on what came before.
+    pub fn beacon(&self) -> Option<Beacon> {
+        let status = self.status.as_ref()?;
+        let passing = status
+            .checks
+            .iter()
+            .filter(|row| row.history.last() == Some(&true));
+        let checks = format!("{}/{}", passing.count(), status.checks.len());
+        let (state, news) = match (status.state, &status.wall) {
+            _ if self.live.needs_you.is_some() => (Beacon::BLOCKED, "needs you".to_owned()),
+            (LoopState::Done, _) => (Beacon::DONE, "goal met".to_owned()),
+            (LoopState::Walled, Some(wall)) => (Beacon::BLOCKED, wall.to_string()),
+            (LoopState::Running, _) => (Beacon::WORKING, format!("running {checks}")),
+            (LoopState::Waiting, _) => (Beacon::WORKING, format!("waiting {checks}")),
+            _ => ("idle", "idle".to_owned()),
+        };
+        let name = status.root.file_name().unwrap_or_default().display();
+        Some(Beacon {
+            state: state.to_owned(),
+            title: text::line(&format!("loopui {name}: {news}"), 120),
+            bell: false,
+        })
+    }
+}
+
+/// Reads the loop from its files, for a supervisor that only watches.
+pub fn read(project: &Project) -> Event {
+    let status = Status::read(project, lock::is_driving(project)).unwrap_or_else(|fault| Status {
+        root: project.root.clone(),
+        contract: project.contract(),
+        fault: Some(fault),
+        ..Status::default()
+    });
+    Event::Read(project.clone(), Box::new(status), recent_facts(project))
+}
+
+/// The end of the audit trail. A line that is cut, at either end, is passed over.
+pub fn recent_facts(project: &Project) -> Vec<Logged> {
+    let mut tail = Vec::new();
+    let _ = File::open(journal::log_path(project)).and_then(|mut trail| {
+        trail.seek(SeekFrom::Start(
+            trail.metadata()?.len().saturating_sub(TRAIL_READ),
+        ))?;
+        trail.read_to_end(&mut tail)
+    });
+    let lines = tail.split(|&byte| byte == b'\n');
+    lines
+        .filter_map(|line| serde_json::from_slice(line).ok())
+        .collect()
+}

@@ -1,0 +1,164 @@
+//! Who supervises a project, as other processes can see it: a lock, and a record of the drive.
+
+use std::fs::{self, File, Permissions, TryLockError};
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{At, Env, Result, file};
+use crate::project::{self, Project};
+
+const LOCK: &str = "lock";
+const DRIVE: &str = "drive.json";
+/// A record for each forge root that has been driven.
+const LOOPS: &str = "driven";
+const VERSION: u32 = 1;
+
+/// The right to write a project's loop. The system takes it back from a process that dies.
+pub struct Lock(pub OwnedFd);
+
+impl Lock {
+    /// `None` if a supervisor holds it.
+    pub fn take(project: &Project) -> Result<Option<Self>> {
+        let state = &project.state;
+        file::private_folder(state)?;
+        fs::set_permissions(state, Permissions::from_mode(0o700)).at("protect", state)?;
+        let path = state.join(LOCK);
+        let file = File::options().append(true).create(true).open(&path);
+        let file = file.at("open", &path)?;
+        loop {
+            match file.try_lock() {
+                Ok(()) => break,
+                Err(TryLockError::Error(cause)) => return Err(cause).at("lock", &path),
+                Err(TryLockError::WouldBlock) if is_alive(project) => return Ok(None),
+                // Someone is only looking.
+                Err(TryLockError::WouldBlock) => std::thread::yield_now(),
+            }
+        }
+        let _ = fs::remove_file(state.join(DRIVE));
+        Ok(Some(Self(file.into())))
+    }
+}
+
+/// Whether a supervisor holds the lock. Asking never keeps one from taking it.
+pub fn is_alive(project: &Project) -> bool {
+    File::open(project.state.join(LOCK))
+        .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+pub fn is_driving(project: &Project) -> bool {
+    driven(project).is_some()
+}
+
+/// The project as a live drive found it, whatever branch is checked out now; else as given.
+pub fn live_project(project: Project) -> Project {
+    driven(&project).unwrap_or(project)
+}
+
+/// Every loop that this user has driven, by project and branch.
+pub fn known_loops(env: &Env) -> Result<Vec<Project>> {
+    let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut loops: Vec<_> = entries(project::state_home(env)?)
+        .flat_map(|state| entries(state.path().join(LOOPS)))
+        .filter_map(|record| Record::read(&record.path()))
+        .collect();
+    loops.sort_by(|a, b| a.forge.cmp(&b.forge));
+    Ok(loops)
+}
+
+fn driven(project: &Project) -> Option<Project> {
+    Record::read(&project.state.join(DRIVE)).filter(|_| is_alive(project))
+}
+
+/// Shows that a drive is going on, until dropped.
+pub struct DriveMark(PathBuf);
+
+impl DriveMark {
+    pub fn set(project: &Project) -> Result<Self> {
+        let record = Record {
+            version: VERSION,
+            project: project.clone(),
+        };
+        let mark = project.state.join(DRIVE);
+        let text = serde_json::to_vec(&record).map_err(std::io::Error::from);
+        let text = text.at("write", &mark)?;
+        let name = crc32fast::hash(project.forge.as_os_str().as_encoded_bytes());
+        file::write(
+            &project.state.join(format!("{LOOPS}/{name:08x}.json")),
+            &text,
+        )?;
+        file::write(&mark, &text)?;
+        Ok(Self(mark))
+    }
+}
+
+impl Drop for DriveMark {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.0);
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    version: u32,
+    project: Project,
+}
+
+impl Record {
+    fn read(path: &Path) -> Option<Project> {
+        let record: Self = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+        (record.version == VERSION).then_some(record.project)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    use super::*;
+
+    fn project(folder: &Path, forge: &str) -> Project {
+        Project {
+            root: folder.into(),
+            forge: folder.join(forge),
+            branch: None,
+            state: folder.join("state"),
+        }
+    }
+
+    #[test]
+    fn looking_at_the_lock_never_keeps_it_from_being_taken() {
+        let folder = tempfile::tempdir().unwrap();
+        let projects: Vec<_> = (0..100)
+            .map(|n| project(&folder.path().join(n.to_string()), ".forge"))
+            .collect();
+        for project in &projects {
+            let taken = AtomicBool::new(false);
+            let lock = std::thread::scope(|scope| {
+                scope.spawn(|| while !is_alive(project) && !taken.load(Ordering::Relaxed) {});
+                let lock = Lock::take(project);
+                taken.store(true, Ordering::Relaxed);
+                lock
+            });
+            assert!(is_alive(project) && Lock::take(project).unwrap().is_none());
+            assert!(lock.unwrap().is_some());
+        }
+    }
+
+    #[test]
+    fn a_drive_is_found_from_another_branch_only_while_it_lasts() {
+        let folder = tempfile::tempdir().unwrap();
+        let [began, now] = [".forge", ".forge/branch/b"].map(|forge| project(folder.path(), forge));
+        let left_by_a_crash = DriveMark::set(&began).unwrap();
+        assert!(!is_driving(&now));
+        let _lock = Lock::take(&began).unwrap();
+        assert!(!is_driving(&now));
+        drop(left_by_a_crash);
+        let mark = DriveMark::set(&began).unwrap();
+        assert_eq!(live_project(now.clone()), began);
+        drop(mark);
+        assert_eq!(live_project(now.clone()), now);
+    }
+}

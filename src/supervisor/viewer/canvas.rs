@@ -1,0 +1,258 @@
+//! Turns changed cells into the escape sequences that one client's terminal understands.
+
+use std::convert::Infallible;
+use std::fmt::Write;
+
+use ratatui::backend::{Backend, ClearType, WindowSize};
+use ratatui::buffer::{Cell, CellWidth};
+use ratatui::layout::{Position, Size};
+use ratatui::style::{Color, Modifier};
+
+use crate::base::Env;
+
+const ATTRIBUTES: [(Modifier, &str); 7] = [
+    (Modifier::BOLD, ";1"),
+    (Modifier::DIM, ";2"),
+    (Modifier::ITALIC, ";3"),
+    (Modifier::UNDERLINED, ";4"),
+    (Modifier::REVERSED, ";7"),
+    (Modifier::HIDDEN, ";8"),
+    (Modifier::CROSSED_OUT, ";9"),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Colours {
+    None,
+    Palette,
+    True,
+}
+
+impl Colours {
+    pub fn of(env: &Env) -> Self {
+        match (env.text("NO_COLOR"), env.text("COLORTERM")) {
+            (Some(_), _) => Self::None,
+            (_, Some("truecolor" | "24bit")) => Self::True,
+            _ => Self::Palette,
+        }
+    }
+}
+
+type Pen = (Color, Color, Modifier);
+
+pub struct Canvas {
+    size: Size,
+    colours: Colours,
+    cells: String,
+    /// Where the cursor is to show, and where it showed in the last frame.
+    cursor: Option<Position>,
+    shown: Option<Position>,
+}
+
+impl Canvas {
+    /// Its first frame wipes the terminal.
+    pub fn new(size: Size, colours: Colours) -> Self {
+        Self {
+            size,
+            colours,
+            cells: "\x1b[m\x1b[2J".to_owned(),
+            cursor: None,
+            shown: None,
+        }
+    }
+
+    /// What has been drawn since the last call, as one synchronized update, unless nothing has.
+    pub fn take_frame(&mut self) -> Option<String> {
+        if self.cells.is_empty() && self.cursor == self.shown {
+            return None;
+        }
+        let mut frame = format!("\x1b[?2026h\x1b[?25l{}\x1b[m", self.cells);
+        self.cells.clear();
+        self.shown = self.cursor;
+        if let Some(cursor) = self.cursor {
+            move_to(cursor, &mut frame);
+            frame.push_str("\x1b[?25h");
+        }
+        Some(frame + "\x1b[?2026l")
+    }
+
+    fn switch_to(&mut self, (foreground, background, modifier): Pen) {
+        self.cells.push_str("\x1b[0");
+        let attributes = ATTRIBUTES.iter().filter(|pair| modifier.contains(pair.0));
+        self.cells.extend(attributes.map(|pair| pair.1));
+        if self.colours != Colours::None {
+            self.paint(foreground, 30);
+            self.paint(background, 40);
+        }
+        self.cells.push('m');
+    }
+
+    /// `base` is the code of black: 30 for the foreground, 40 for the background.
+    fn paint(&mut self, colour: Color, base: u8) {
+        let index = match colour {
+            Color::Rgb(r, g, b) if self.colours == Colours::True => {
+                let _ = write!(self.cells, ";{};2;{r};{g};{b}", base + 8);
+                return;
+            }
+            Color::Rgb(r, g, b) => nearest([r, g, b]),
+            Color::Indexed(index) => index,
+            named => match NAMED.iter().position(|&each| each == named) {
+                Some(index) => index as u8,
+                None => return,
+            },
+        };
+        let _ = match index {
+            0..8 => write!(self.cells, ";{}", base + index),
+            8..16 => write!(self.cells, ";{}", base + 52 + index),
+            _ => write!(self.cells, ";{};5;{index}", base + 8),
+        };
+    }
+}
+
+#[rustfmt::skip]
+const NAMED: [Color; 16] = [
+    Color::Black, Color::Red, Color::Green, Color::Yellow,
+    Color::Blue, Color::Magenta, Color::Cyan, Color::Gray,
+    Color::DarkGray, Color::LightRed, Color::LightGreen, Color::LightYellow,
+    Color::LightBlue, Color::LightMagenta, Color::LightCyan, Color::White,
+];
+
+/// The closest entry of the palette's colour cube or its greys.
+fn nearest(rgb: [u8; 3]) -> u8 {
+    let [r, g, b] = rgb.map(|level| {
+        if level < 48 {
+            0
+        } else {
+            ((level - 35) / 40).max(1)
+        }
+    });
+    let mean = rgb.iter().map(|&level| level / 3).sum::<u8>();
+    let (cube, grey) = (
+        16 + 36 * r + 6 * g + b,
+        232 + (mean.saturating_sub(3) / 10).min(23),
+    );
+    let distance = |index| {
+        let levels = crate::pane::xterm_colour(index).into_iter().zip(rgb);
+        levels
+            .map(|(a, b)| u32::from(a.abs_diff(b)).pow(2))
+            .sum::<u32>()
+    };
+    if distance(grey) < distance(cube) {
+        grey
+    } else {
+        cube
+    }
+}
+
+fn move_to(Position { x, y }: Position, out: &mut String) {
+    let _ = write!(out, "\x1b[{};{}H", y + 1, x + 1);
+}
+
+/// Terminals disagree on the width of emoji and of clusters.
+fn has_sure_width(symbol: &str) -> bool {
+    let mut characters = symbol.chars();
+    let is_emoji = |c| matches!(c, '\u{2300}'..'\u{2400}' | '\u{2600}'..'\u{2c00}' | '\u{1f000}'..);
+    !characters.next().is_none_or(is_emoji) && characters.next().is_none()
+}
+
+impl Backend for Canvas {
+    type Error = Infallible;
+
+    fn draw<'a, I>(&mut self, changes: I) -> Result<(), Infallible>
+    where
+        I: Iterator<Item = (u16, u16, &'a Cell)>,
+    {
+        let mut pen = (Color::Reset, Color::Reset, Modifier::empty());
+        let mut next = None;
+        for (x, y, cell) in changes {
+            if next != Some((x, y)) {
+                move_to(Position { x, y }, &mut self.cells);
+            }
+            if pen != (cell.fg, cell.bg, cell.modifier) {
+                pen = (cell.fg, cell.bg, cell.modifier);
+                self.switch_to(pen);
+            }
+            let symbol = Some(cell.symbol()).filter(|text| !text.contains(char::is_control));
+            let symbol = symbol.unwrap_or(" ");
+            self.cells.push_str(symbol);
+            next = has_sure_width(symbol).then(|| (x + symbol.cell_width(), y));
+        }
+        Ok(())
+    }
+
+    fn hide_cursor(&mut self) -> Result<(), Infallible> {
+        self.cursor = None;
+        Ok(())
+    }
+
+    /// It shows wherever it is put.
+    fn show_cursor(&mut self) -> Result<(), Infallible> {
+        Ok(())
+    }
+
+    fn get_cursor_position(&mut self) -> Result<Position, Infallible> {
+        Ok(self.cursor.unwrap_or_default())
+    }
+
+    fn set_cursor_position<P: Into<Position>>(&mut self, position: P) -> Result<(), Infallible> {
+        self.cursor = Some(position.into());
+        Ok(())
+    }
+
+    fn clear(&mut self) -> Result<(), Infallible> {
+        *self = Self::new(self.size, self.colours);
+        Ok(())
+    }
+
+    fn clear_region(&mut self, _: ClearType) -> Result<(), Infallible> {
+        self.clear()
+    }
+
+    fn size(&self) -> Result<Size, Infallible> {
+        Ok(self.size)
+    }
+
+    fn window_size(&mut self) -> Result<WindowSize, Infallible> {
+        Ok(WindowSize {
+            columns_rows: self.size,
+            pixels: Size::ZERO,
+        })
+    }
+
+    fn flush(&mut self) -> Result<(), Infallible> {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn frame(colours: Colours, symbol: &str) -> String {
+        let mut canvas = Canvas::new(Size::new(9, 2), colours);
+        canvas.take_frame();
+        let mut cell = Cell::default();
+        cell.set_symbol(symbol).set_fg(Color::Rgb(255, 0, 0));
+        cell.set_bg(Color::LightBlue).modifier = Modifier::BOLD;
+        let Ok(()) = canvas.draw([(1, 1, &cell), (2, 1, &cell)].into_iter());
+        let frame = canvas.take_frame().unwrap();
+        assert_eq!(canvas.take_frame(), None);
+        frame
+    }
+
+    #[test]
+    fn colours_are_those_that_the_terminal_has() {
+        assert!(frame(Colours::True, "a").contains("\x1b[2;2H\x1b[0;1;38;2;255;0;0;104maa\x1b[m"));
+        assert!(frame(Colours::Palette, "a").contains("\x1b[0;1;38;5;196;104maa"));
+        assert!(frame(Colours::None, "a").contains("\x1b[0;1maa"));
+        assert_eq!(
+            [[0; 3], [0x30; 3], [255; 3], [100, 130, 210]].map(nearest),
+            [16, 236, 231, 68]
+        );
+    }
+
+    #[test]
+    fn a_cell_can_neither_send_a_sequence_nor_shift_its_row() {
+        assert!(frame(Colours::None, "\x1b]0;x\x07").contains("m  \x1b[m"));
+        assert!(frame(Colours::None, "⚠").contains("⚠\x1b[2;3H⚠"));
+    }
+}

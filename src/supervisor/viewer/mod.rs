@@ -1,0 +1,110 @@
+//! The screen as one attached client sees it.
+
+mod canvas;
+mod pace;
+
+use std::time::Instant;
+
+use crossterm::event::Event;
+use ratatui::Terminal;
+use ratatui::layout::Size;
+
+use self::canvas::{Canvas, Colours};
+use self::pace::Pace;
+use super::driver::Caller;
+use crate::agent::{Agent, Choice};
+use crate::base::Result;
+use crate::project::Project;
+use crate::screen::{Look, Mode, Request, Scene, Screen};
+use crate::settings::Settings;
+use crate::status::Live;
+use crate::turn::Role;
+
+/// No real terminal is larger, and every cell costs memory.
+const LARGEST: Size = Size::new(1000, 500);
+
+pub struct Viewer {
+    pub caller: Caller,
+    pub settings: Settings,
+    pub screen: Screen,
+    pub pace: Pace,
+    /// The agent that a drive from this screen would use.
+    agent: Option<String>,
+    terminal: Terminal<Canvas>,
+}
+
+impl Viewer {
+    /// Reads the client's settings and theme, and refuses bad ones.
+    pub fn open(project: &Project, caller: Caller, size: Size, mode: Mode) -> Result<Self> {
+        let settings = Settings::load(project, &caller.env, &caller.flags)?;
+        let look = Look::load(&settings, &caller.env)?;
+        let agent = match mode {
+            Mode::Drive => builder(&settings, &caller)?,
+            Mode::Watch => None,
+        };
+        Ok(Self {
+            screen: Screen::new(look, mode),
+            terminal: blank(size, &caller),
+            pace: Pace::default(),
+            caller,
+            settings,
+            agent,
+        })
+    }
+
+    /// Fills in what the driver knows only during a drive.
+    pub fn idle(&self, live: &Live) -> Live {
+        Live {
+            agent: self.agent.clone(),
+            skips_permissions: self.agent.is_some() && self.settings.skip_permissions,
+            ..live.clone()
+        }
+    }
+
+    pub fn input(&mut self, event: &Event, scene: Scene<'_>) -> Vec<Request> {
+        if let Event::Resize(width, height) = *event {
+            self.terminal = blank(Size { width, height }, &self.caller);
+            self.pace.change();
+            return Vec::new();
+        }
+        let before = scene.pane.keystrokes();
+        let requests = self.screen.input(event, scene);
+        self.pace
+            .input(Instant::now(), scene.pane.keystrokes() != before);
+        requests
+    }
+
+    /// What to send the terminal, if anything has changed on it.
+    pub fn draw(&mut self, scene: Scene<'_>) -> Option<String> {
+        let Ok(_) = self.terminal.draw(|frame| self.screen.draw(frame, scene));
+        let frame = self.terminal.backend_mut().take_frame();
+        self.pace.drew(
+            Instant::now(),
+            frame.is_some(),
+            self.screen.next_tick(scene),
+        );
+        frame
+    }
+}
+
+fn blank(size: Size, caller: &Caller) -> Terminal<Canvas> {
+    let size = Size::new(
+        size.width.min(LARGEST.width),
+        size.height.min(LARGEST.height),
+    );
+    let Ok(terminal) = Terminal::new(Canvas::new(size, Colours::of(&caller.env)));
+    terminal
+}
+
+/// The name of the agent that would build. To have none installed is no fault, but a wrong name is.
+fn builder(settings: &Settings, caller: &Caller) -> Result<Option<String>> {
+    let find = |role| Agent::find(settings, role, Choice::Primary, &caller.env);
+    for (&role, _) in settings.roles.iter().filter(|role| role.1.agent.is_some()) {
+        find(role)?;
+    }
+    match find(Role::Build) {
+        Ok(agent) => Ok(Some(agent.name().to_owned())),
+        Err(_) if settings.agent.agent.is_none() => Ok(None),
+        Err(error) => Err(error),
+    }
+}

@@ -1,0 +1,210 @@
+//! Notices that the loop's files may have changed, or that the project has moved to another root.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+
+use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+
+use super::lock;
+use crate::base::{At, Env, Result};
+use crate::project::Project;
+
+/// A save is several events, and the file is whole only after the last.
+const QUIET: Duration = Duration::from_millis(8);
+const LONGEST_BATCH: Duration = Duration::from_millis(100);
+/// Where the system has no watches to give.
+const POLL: Duration = Duration::from_secs(1);
+
+/// Dropping it ends its thread.
+pub struct Watcher(Sender<Message>);
+
+enum Message {
+    Paths(Vec<PathBuf>),
+    /// Anything may have changed.
+    Look,
+    Stop,
+}
+
+impl Watcher {
+    /// Calls `changed` at first and after each change, on its own thread, with the project as it
+    /// is now. With `records`, a change to loopui's own records counts too.
+    pub fn spawn(
+        mut project: Project,
+        env: Env,
+        records: bool,
+        changed: impl Fn(&Project) + Send + 'static,
+    ) -> Result<Self> {
+        let (sender, messages) = mpsc::channel();
+        let (events, root) = (sender.clone(), project.root.clone());
+        let watch = move || {
+            let mut watches = Watches::new(events);
+            loop {
+                if let Ok(found) = Project::find(&project.root, &env) {
+                    project = lock::live_project(found);
+                }
+                watches.cover(Interest::of(&project, records));
+                changed(&project);
+                if watches.wait(&messages).is_none() {
+                    return;
+                }
+            }
+        };
+        let thread = std::thread::Builder::new().name("watcher".into());
+        thread.spawn(watch).at("watch", &root)?;
+        Ok(Self(sender))
+    }
+
+    pub fn look(&self) {
+        let _ = self.0.send(Message::Look);
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        let _ = self.0.send(Message::Stop);
+    }
+}
+
+/// What matters. Files are watched through their folders, since editors replace them, and folders
+/// through those above, since they come and go.
+#[derive(Default)]
+struct Interest {
+    /// Folders whose every entry matters.
+    folders: Vec<PathBuf>,
+    files: Vec<PathBuf>,
+    tops: Vec<PathBuf>,
+}
+
+impl Interest {
+    fn of(project: &Project, records: bool) -> Self {
+        let Project { root, forge, .. } = project;
+        let mut interest = Self {
+            folders: vec![forge.clone(), forge.join("backlog"), forge.join("done")],
+            files: vec![
+                root.join(".forge/config.json"),
+                git_folder(root).join("HEAD"),
+            ],
+            tops: vec![root.clone()],
+        };
+        // The contract may be a link.
+        interest.files.extend(project.contract().canonicalize());
+        if records {
+            interest
+                .folders
+                .extend([project.records(), project.state.clone()]);
+            let nearest = project.state.ancestors().skip(1).find(|each| each.is_dir());
+            interest.tops.extend(nearest.map(PathBuf::from));
+        }
+        interest
+    }
+
+    fn watched(&self) -> Vec<PathBuf> {
+        let parents = self.files.iter().filter_map(|file| file.parent());
+        let mut watched = Vec::new();
+        for folder in parents.chain(self.folders.iter().map(PathBuf::as_path)) {
+            let is_inside = |above: &&Path| self.tops.iter().any(|top| above.starts_with(top));
+            watched.push(folder.to_owned());
+            watched.extend(folder.ancestors().take_while(is_inside).map(PathBuf::from));
+        }
+        // Parents first, so that a folder which appears meanwhile is not missed.
+        watched.sort();
+        watched.dedup();
+        watched
+    }
+
+    fn covers(&self, path: &Path) -> bool {
+        let mut all = self.files.iter().chain(&self.folders);
+        all.any(|each| each.starts_with(path))
+            || self
+                .folders
+                .iter()
+                .any(|folder| Some(&**folder) == path.parent())
+    }
+}
+
+/// `.git` is a file in a worktree.
+fn git_folder(root: &Path) -> PathBuf {
+    let link = fs::read_to_string(root.join(".git")).unwrap_or_default();
+    let folder = root.join(link.strip_prefix("gitdir:").map_or(".git", str::trim));
+    folder.canonicalize().unwrap_or(folder)
+}
+
+struct Watches {
+    system: Option<RecommendedWatcher>,
+    interest: Interest,
+    held: Vec<PathBuf>,
+    complete: bool,
+}
+
+impl Watches {
+    fn new(events: Sender<Message>) -> Self {
+        let forward = move |event: notify::Result<notify::Event>| {
+            let _ = events.send(match event {
+                Ok(event) if !event.need_rescan() => Message::Paths(event.paths),
+                _ => Message::Look,
+            });
+        };
+        // Reading a file must not count as a change to it.
+        let config = Config::default().with_event_kinds(EventKindMask::CORE);
+        Self {
+            system: RecommendedWatcher::new(forward, config).ok(),
+            interest: Interest::default(),
+            held: Vec::new(),
+            complete: false,
+        }
+    }
+
+    fn cover(&mut self, interest: Interest) {
+        let wanted = interest.watched();
+        self.interest = interest;
+        self.release(|folder| !wanted.iter().any(|each| each == folder));
+        let Some(system) = &mut self.system else {
+            return;
+        };
+        self.complete = true;
+        for folder in wanted {
+            if folder.is_dir() && !self.held.contains(&folder) {
+                match system.watch(&folder, RecursiveMode::NonRecursive) {
+                    Ok(()) => self.held.push(folder),
+                    Err(_) => self.complete = false,
+                }
+            }
+        }
+    }
+
+    fn release(&mut self, which: impl Fn(&Path) -> bool) {
+        for folder in self.held.extract_if(.., |folder| which(folder)) {
+            if let Some(system) = &mut self.system {
+                let _ = system.unwatch(&folder);
+            }
+        }
+    }
+
+    /// Returns after a batch of changes, or `None` when it is time to stop.
+    fn wait(&mut self, messages: &Receiver<Message>) -> Option<()> {
+        let mut began = None;
+        let mut due = (!self.complete).then(|| Instant::now() + POLL);
+        loop {
+            let message = match due.map(|due| due.checked_duration_since(Instant::now())) {
+                None => messages.recv().ok(),
+                Some(left) => left.and_then(|left| messages.recv_timeout(left).ok()),
+            };
+            match message {
+                None => return Some(()),
+                Some(Message::Stop) => return None,
+                Some(Message::Look) => self.release(|_| true),
+                Some(Message::Paths(paths))
+                    if paths.iter().any(|each| self.interest.covers(each)) =>
+                {
+                    // A folder that has been made anew needs a new watch.
+                    self.release(|folder| paths.iter().any(|each| folder.starts_with(each)));
+                }
+                Some(Message::Paths(_)) => continue,
+            }
+            let now = Instant::now();
+            due = Some((now + QUIET).min(*began.get_or_insert(now) + LONGEST_BATCH));
+        }
+    }
+}
