@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Binding, Check, Probe, expect, placeholder, span};
-use crate::base::text;
+use crate::base::{markdown, text};
 
 const LABEL_CHARS: usize = 200;
 /// Linux passes no argument of more than twice this.
@@ -88,7 +88,7 @@ impl Check {
 pub fn quote(command: &str) -> String {
     let breaks = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
     if !command.contains(breaks) && command.trim() == command {
-        return span::quote(command);
+        return markdown::span(command);
     }
     let escape = |c: char| match c {
         '\n' => "\\n".to_owned(),

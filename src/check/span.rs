@@ -1,28 +1,10 @@
 //! Markdown code spans, which is how a check holds its command.
 
-/// Reads the span that `text` starts with. Returns its content and what follows it.
-pub fn take(text: &str) -> Option<(&str, &str)> {
-    let fence = run_length(text);
-    if fence == 0 {
-        return None;
-    }
-    let mut at = fence;
-    loop {
-        at += text[at..].find('`')?;
-        let run = run_length(&text[at..]);
-        if run == fence {
-            return Some((text[fence..at].trim(), &text[at + run..]));
-        }
-        at += run;
-    }
-}
+use crate::base::markdown;
 
-/// The span that holds exactly this line, whatever backticks are in it.
-pub fn quote(line: &str) -> String {
-    let longest = line.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest + 1);
-    let pad = if longest == 0 { "" } else { " " };
-    format!("{fence}{pad}{line}{pad}{fence}")
+/// Reads the span that `text` starts with. Returns its content, trimmed, and what follows it.
+pub fn take(text: &str) -> Option<(&str, &str)> {
+    markdown::leading_span(text).map(|(code, rest)| (code.trim(), rest))
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -47,8 +29,4 @@ pub fn all(text: &str) -> impl Iterator<Item = Span<'_>> {
             code,
         })
     })
-}
-
-fn run_length(text: &str) -> usize {
-    text.bytes().take_while(|&byte| byte == b'`').count()
 }
