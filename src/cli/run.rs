@@ -6,9 +6,11 @@ use super::{Context, say};
 use crate::base::{Error, Result, text};
 use crate::engine::{Logged, Resume, Stop};
 use crate::settings::Settings;
+use crate::status::Status;
 use crate::supervisor::client::{self, Ending};
 use crate::supervisor::driver::Command;
 use crate::supervisor::{self, Place};
+use crate::{report, worktree};
 
 const WORK_LEFT: u8 = 3;
 
@@ -43,9 +45,18 @@ pub struct Options {
 /// With `resume`, it clears the wall first. Returns the exit code.
 pub fn drive(context: &Context, options: &Options, resume: Option<Resume>) -> Result<u8> {
     let env = &context.env;
-    let project = context.project()?;
+    let mut project = context.project()?;
     // The driver has the last word on settings, since it may hold those of the pin.
     let settings = Settings::load(&project, env, &context.flags);
+    if let Some(name) = &options.worktree {
+        project = worktree::open(&project, env, &settings.clone()?, name)?;
+        if !options.json {
+            say(format!(
+                "Working in {}",
+                text::plain(&project.root.to_string_lossy())
+            ));
+        }
+    }
     if resume.is_some() {
         context.refuse_inside(&project, "a wall cannot be cleared")?;
     }
@@ -80,6 +91,13 @@ pub fn drive(context: &Context, options: &Options, resume: Option<Resume>) -> Re
         Ending::Signalled(code) => code,
         Ending::Stopped(stop) => exit_code(stop)?,
     };
+    if !options.json {
+        let status = Status::read(&project, false)?;
+        say(format!(
+            "\n{}",
+            report::outcome(&project, env, &status).trim_end()
+        ));
+    }
     Ok(code)
 }
 

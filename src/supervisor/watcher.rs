@@ -1,6 +1,5 @@
 //! Notices that the loop's files may have changed, or that the project has moved to another root.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
@@ -9,7 +8,7 @@ use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher a
 
 use super::lock;
 use crate::base::{At, Env, Result};
-use crate::project::Project;
+use crate::project::{Project, Repository};
 
 /// A save is several events, and the file is whole only after the last.
 const QUIET: Duration = Duration::from_millis(8);
@@ -82,12 +81,12 @@ impl Interest {
         let Project { root, forge, .. } = project;
         let mut interest = Self {
             folders: vec![forge.clone(), forge.join("backlog"), forge.join("done")],
-            files: vec![
-                root.join(".forge/config.json"),
-                git_folder(root).join("HEAD"),
-            ],
+            files: vec![root.join(".forge/config.json")],
             tops: vec![root.clone()],
         };
+        interest
+            .files
+            .extend(Repository::at(root).map(|git| git.folder().join("HEAD")));
         // The contract may be a link.
         interest.files.extend(project.contract().canonicalize());
         if records {
@@ -122,13 +121,6 @@ impl Interest {
                 .iter()
                 .any(|folder| Some(&**folder) == path.parent())
     }
-}
-
-/// `.git` is a file in a worktree.
-fn git_folder(root: &Path) -> PathBuf {
-    let link = fs::read_to_string(root.join(".git")).unwrap_or_default();
-    let folder = root.join(link.strip_prefix("gitdir:").map_or(".git", str::trim));
-    folder.canonicalize().unwrap_or(folder)
 }
 
 struct Watches {
