@@ -1,13 +1,18 @@
 //! The commands, a file each.
 
+mod completions;
+mod diff;
 mod halt;
 mod hook;
 mod list;
+mod log;
 mod new;
 mod note;
 mod open;
+mod report;
 mod resume;
 mod run;
+mod undo;
 mod watch;
 
 use std::path::PathBuf;
@@ -18,7 +23,8 @@ use crate::base::env::INSIDE;
 use crate::base::{Env, Error, Result};
 use crate::project::Project;
 use crate::settings::Flags;
-use crate::supervisor::driver::Caller;
+use crate::status::{LoopState, Status};
+use crate::supervisor::{self, driver::Caller};
 
 /// Drives a coding agent until machine-run checks pass, or a named wall needs a person
 #[derive(Parser)]
@@ -43,10 +49,15 @@ enum Command {
     Resume(resume::Options),
     Halt(halt::Options),
     Note(note::Options),
+    Report(report::Options),
+    Log(log::Options),
+    Diff(diff::Options),
+    Undo(undo::Options),
     Watch(watch::Options),
     List(list::Options),
     New(Box<new::Options>),
     Hook(hook::Options),
+    Completions(completions::Options),
 }
 
 /// What every command starts from.
@@ -59,6 +70,27 @@ pub struct Context {
 impl Context {
     pub fn project(&self) -> Result<Project> {
         Project::find(&self.dir, &self.env)
+    }
+
+    /// The loop that is being driven here, else this branch's.
+    fn status(&self) -> Result<(Project, Status)> {
+        let project = supervisor::live_project(self.project()?);
+        let status = Status::read(&project, supervisor::is_alive(&project))?;
+        Ok((project, status))
+    }
+
+    /// The same, for a command that has nothing to show without a loop.
+    fn started(&self) -> Result<(Project, Status)> {
+        let (project, status) = self.status()?;
+        match status.fault.clone() {
+            Some(fault) if status.terms.is_none() => Err(fault),
+            _ if status.state == LoopState::None => Err(Error::usage(format!(
+                "there is no loop in {}",
+                project.root.display()
+            ))
+            .hint("begin one with `loopui`, or name its folder with -C")),
+            _ => Ok((project, status)),
+        }
     }
 
     fn caller(&self) -> Caller {
@@ -96,6 +128,11 @@ impl Cli {
             Command::Resume(options) => resume::run(&context, options),
             Command::Halt(options) => halt::run(&context, &options),
             Command::Note(options) => note::run(&context, &options),
+            Command::Report(options) => report::run(&context, &options),
+            Command::Log(options) => log::run(&context, &options),
+            Command::Diff(options) => diff::run(&context, &options),
+            Command::Undo(options) => undo::run(&context, &options),
+            Command::Completions(options) => Ok(completions::run(&options)),
             Command::Watch(options) => watch::run(&context, options),
             Command::List(options) => list::run(&context, &options),
             Command::New(options) => new::run(&context, *options),
@@ -108,4 +145,14 @@ impl Cli {
 pub fn say(line: impl std::fmt::Display) {
     use std::io::Write;
     let _ = writeln!(std::io::stdout(), "{line}");
+}
+
+/// The same for a longer output, where a full disk must not pass for success.
+fn printed(written: std::io::Result<()>) -> Result<()> {
+    match written {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Error::failure(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(()),
+    }
 }

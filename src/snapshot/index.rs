@@ -1,11 +1,12 @@
 //! The lasting index, with a copy in memory that spares git when nothing has changed.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::git::Git;
 use super::scan::Listing;
-use super::stamp::Stamp;
+use super::stamp::{self, Stamp};
 use super::{Tree, name};
 use crate::base::Result;
 
@@ -15,6 +16,8 @@ pub struct Index {
     stamp: Option<Stamp>,
     tree: Option<Tree>,
     files: Listing,
+    /// Digests of the files that were too new to go by their stamps, as a turn's last often are.
+    recent: HashMap<String, u64>,
 }
 
 impl Index {
@@ -24,6 +27,7 @@ impl Index {
             stamp: None,
             tree: None,
             files: Listing::new(),
+            recent: HashMap::new(),
         }
     }
 
@@ -36,13 +40,15 @@ impl Index {
             let names = git.run(&["ls-files", "-z"])?;
             self.files = name::split(&names).map(|name| (name, None)).collect();
             self.files.sort_by(|a, b| a.0.cmp(&b.0));
+            self.recent.clear();
             (self.stamp, self.tree) = (stamp, None);
         }
         Ok(&self.files)
     }
 
     /// Makes the index hold these files as they are now, and no others.
-    pub fn update(&mut self, git: &Git, files: Listing) -> Result<Tree> {
+    pub fn update(&mut self, git: &Git, root: &Path, files: Listing) -> Result<Tree> {
+        let recent = std::mem::take(&mut self.recent);
         let (mut gone, mut fresh) = (Vec::new(), Vec::new());
         let mut last = self.files.iter().peekable();
         for (path, stamp) in &files {
@@ -50,8 +56,18 @@ impl Index {
                 gone.push(before);
             }
             let known = last.next_if(|(before, _)| before == path);
-            if stamp.is_none() || known.is_none_or(|(_, before)| before != stamp) {
+            if stamp.is_some() && known.is_some_and(|(_, before)| before == stamp) {
+                continue;
+            }
+            let before = recent.get(path).copied();
+            let digest = (stamp.is_none() || before.is_some())
+                .then(|| stamp::digest(&root.join(name::path(path))))
+                .flatten();
+            if digest.is_none() || digest != before {
                 fresh.push(path);
+            }
+            if let (None, Some(digest)) = (stamp, digest) {
+                self.recent.insert(path.clone(), digest);
             }
         }
         gone.extend(last.map(|(before, _)| before));
@@ -79,6 +95,7 @@ impl Index {
         let _ = fs::remove_file(&self.file);
         (self.stamp, self.tree) = (None, None);
         self.files.clear();
+        self.recent.clear();
     }
 
     fn stamp_now(&self) -> Option<Stamp> {

@@ -1,10 +1,12 @@
 //! Tells from a file's metadata that it has not changed, without reading it.
 
-use std::fs::Metadata;
+use std::fs::{self, Metadata};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Stamp {
     inode: u64,
     size: u64,
@@ -35,4 +37,12 @@ impl Stamp {
         let changed = UNIX_EPOCH + Duration::from_nanos(stamp.changed.unsigned_abs());
         (changed + step < now).then_some(stamp)
     }
+}
+
+/// For a file whose stamp has not settled: a hash of that and of its content.
+pub fn digest(path: &Path) -> Option<u64> {
+    let file = fs::symlink_metadata(path).ok().filter(Metadata::is_file)?;
+    let mut hasher = DefaultHasher::new();
+    (Stamp::of(&file), fs::read(path).ok()?).hash(&mut hasher);
+    Some(hasher.finish())
 }

@@ -134,7 +134,7 @@ impl Store {
             began: SystemTime::now(),
         };
         let files = scan.run(&mut rules)?;
-        Ok((self.index.update(&self.git, files)?, Arc::new(rules)))
+        Ok((self.index.update(&self.git, root, files)?, Arc::new(rules)))
     }
 
     /// Creates the git directory if need be, and keeps other processes out until dropped.

@@ -355,3 +355,15 @@ fn a_rejected_commit_loses_nothing() {
     bench.commit(&["work"]).unwrap();
     assert_eq!(bench.sh("git status --short"), "A  mine\n");
 }
+
+#[test]
+fn git_is_not_started_when_nothing_has_changed() {
+    let mut bench = Bench::new("touch a", &[]);
+    let shim = r#"mkdir ~/bin; printf '#!/bin/sh\necho >>%s/calls; exec "%s" "$@"' ~ "$(command -v git)" >~/bin/git
+                  chmod +x ~/bin/git; printf %s ~/bin"#;
+    let env = bench.env.clone().with("PATH", bench.sh(shim));
+    bench.store = Store::open(&bench.project, &env).unwrap();
+    assert_eq!(bench.turn("echo 1 >a"), "~a");
+    assert_eq!(bench.turn("rm ~/calls"), "");
+    bench.sh("test ! -e ~/calls");
+}
