@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Binding, Check, Probe, expect, placeholder, span};
 use crate::base::{markdown, text};
 
-const LABEL_CHARS: usize = 200;
+pub const LABEL_CHARS: usize = 200;
 /// Linux passes no argument of more than twice this.
 const COMMAND_BYTES: usize = 64 * 1024;
 const MOST_REPEATS: u32 = 1_000;

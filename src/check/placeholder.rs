@@ -56,7 +56,7 @@ fn enclosed<'a>(text: &'a str, close: &str) -> Option<&'a str> {
 /// As in `<in >out`, `<in 2>err` and `<in>out`.
 fn is_redirection(name: &str, after: &str) -> bool {
     name.starts_with(' ')
-        || name.trim_end_matches(['1', '2']).ends_with(' ')
+        || name.trim_end_matches(['1', '2', '-']).ends_with(' ')
         || after.starts_with(char::is_alphanumeric)
         || after.starts_with("/dev/")
 }

@@ -14,7 +14,7 @@ pub use call::{Call, Calls};
 pub use files::{named_files, written_files};
 pub use needs::among;
 pub use status::{Ends, FILTERS};
-pub use syntax::{Joint, Pipeline, Script};
+pub use syntax::{Joint, Pipeline, Script, Stage};
 
 #[cfg(test)]
 mod tests;

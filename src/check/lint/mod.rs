@@ -1,14 +1,22 @@
 //! Finds the mechanical weaknesses of a set of checks.
 
+mod effects;
+mod hidden;
+mod shallow;
+mod suite;
+
 use std::fmt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Verdict};
+use super::{Check, Expect, Outcome, Probe, Verdict, grammar};
+use crate::base::text;
+use crate::shell::{Calls, Script};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Context<'a> {
+    /// The project, to tell its files from scratch files.
     pub root: &'a Path,
     /// What the checks showed before any work; empty if they have not run.
     pub verdicts: &'a [(String, Verdict)],
@@ -46,6 +54,119 @@ impl fmt::Display for Lens {
     }
 }
 
-pub fn lint(_checks: &[Check], _context: &Context<'_>) -> Vec<Finding> {
-    todo!()
+/// One check, read for the rules.
+struct Subject<'a> {
+    check: &'a Check,
+    probe: &'a Probe,
+    script: Script,
+    calls: Calls,
+    verdict: Option<&'a Verdict>,
+    context: &'a Context<'a>,
 }
+
+/// At most one finding of each kind for each check, and then any about the whole set.
+pub fn lint(checks: &[Check], context: &Context<'_>) -> Vec<Finding> {
+    let subjects: Vec<_> = checks
+        .iter()
+        .filter_map(|check| Subject::new(check, context))
+        .collect();
+    let mut findings = Vec::new();
+    for subject in &subjects {
+        let weakness = hidden::stray_expectation(subject)
+            .or_else(|| hidden::status(subject))
+            .or_else(|| shallow::presence(subject))
+            .or_else(|| shallow::silence(subject));
+        findings.extend([
+            weakness,
+            suite::uncounted(subject),
+            effects::side_effect(subject),
+        ]);
+    }
+    let guarded = subjects.iter().any(|subject| {
+        let green = subject
+            .verdict
+            .is_some_and(|it| it.outcome == Outcome::Pass);
+        let is_guard = context
+            .guard
+            .is_some_and(|guard| subject.probe.command.ends_with(guard));
+        subject.probe.can_fail() && (green || is_guard || suite::is_whole(subject))
+    });
+    if !guarded && !subjects.is_empty() {
+        findings.push(Some(Finding {
+            id: None,
+            lens: Lens::Incomplete,
+            message: "no check guards what works today, so the goal can be met by breaking it; add the project's whole test suite".into(),
+            rewrite: context.guard.map(|guard| Check::typed("", guard).text),
+        }));
+    }
+    findings.into_iter().flatten().collect()
+}
+
+impl<'a> Subject<'a> {
+    fn new(check: &'a Check, context: &'a Context<'a>) -> Option<Self> {
+        let probe = check.probe()?;
+        let verdict = context.verdicts.iter().find(|(id, _)| *id == check.id);
+        Some(Self {
+            check,
+            probe,
+            script: Script::parse(&probe.command),
+            calls: Calls::of(&probe.command),
+            verdict: verdict.map(|(_, verdict)| verdict),
+            context,
+        })
+    }
+
+    /// Only the exit status decides, and it must be 0.
+    fn wants_success(&self) -> bool {
+        self.probe
+            .expect
+            .iter()
+            .all(|expect| *expect == Expect::Exit(0))
+    }
+
+    fn finding(&self, lens: Lens, message: impl Into<String>, rewrite: Option<String>) -> Finding {
+        Finding {
+            id: Some(self.check.id.clone()),
+            lens,
+            message: text::line(&message.into(), 300),
+            rewrite,
+        }
+    }
+
+    fn with_command(&self, command: &str) -> String {
+        self.rewritten(command, &self.probe.expect)
+    }
+
+    /// The check with another command and expectations. Its label and its limits stay.
+    fn rewritten(&self, command: &str, expect: &[Expect]) -> String {
+        let wanted = Probe {
+            command: command.trim().to_owned(),
+            expect: expect.to_vec(),
+            ..self.probe.clone()
+        };
+        let mut line = grammar::quote(&wanted.command);
+        if !expect.is_empty() {
+            line += &format!(" → {}", wanted.expectation());
+        }
+        let labelled = self.check.label != text::line(&self.probe.command, grammar::LABEL_CHARS);
+        let mut lines = vec![if labelled {
+            format!("{} — {line}", self.check.label)
+        } else {
+            line.clone()
+        }];
+        lines.extend((wanted.repeat > 1).then(|| format!("repeat: {}", wanted.repeat)));
+        lines.extend(
+            wanted
+                .timeout
+                .map(|it| format!("timeout: {}", humantime::format_duration(it))),
+        );
+        let short = lines.join("\n");
+        match Check::typed("", &short).probe() == Some(&wanted) {
+            true => short,
+            false => self.check.bound_to(&line).text,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;
