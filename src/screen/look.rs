@@ -1,5 +1,7 @@
 //! What the person has chosen about the screen, and the context that every part of it works in.
 
+use std::sync::LazyLock;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
@@ -13,11 +15,14 @@ use crate::settings::Settings;
 use crate::status::{Live, LoopState, Status};
 use crate::theme::Theme;
 
+type Zone = LazyLock<TimeZone, Box<dyn FnOnce() -> TimeZone + Send>>;
+
 /// The theme, the key bindings and the time zone.
 pub struct Look {
     theme: Theme,
     keys: Keymap,
-    zone: TimeZone,
+    /// Finding it can walk the whole zone database, so it waits until a time shows.
+    zone: Zone,
 }
 
 impl Look {
@@ -25,11 +30,15 @@ impl Look {
     pub fn load(settings: &Settings, env: &Env) -> Result<Self> {
         let folder = project::config_home(env).map(|home| home.join("themes"));
         let theme = Theme::load(&settings.theme, folder.as_deref())?;
-        let zone = env.text("TZ").and_then(|name| TimeZone::get(name).ok());
+        let name = env.text("TZ").map(str::to_owned);
+        let zone = move || {
+            name.and_then(|name| TimeZone::get(&name).ok())
+                .unwrap_or_else(TimeZone::system)
+        };
         Ok(Self {
             theme: env.text("NO_COLOR").map_or(theme, |_| Theme::colourless()),
             keys: Keymap::new(&settings.keys)?,
-            zone: zone.unwrap_or_else(TimeZone::system),
+            zone: LazyLock::new(Box::new(zone)),
         })
     }
 
@@ -59,7 +68,7 @@ pub struct Context<'a> {
     pub mode: Mode,
     pub theme: &'a Theme,
     pub keys: &'a Keymap,
-    zone: &'a TimeZone,
+    zone: &'a Zone,
 }
 
 impl Context<'_> {

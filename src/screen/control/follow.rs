@@ -42,6 +42,11 @@ impl State {
 
     fn turn_to(&mut self, situation: &Situation, cx: Context<'_>) {
         self.answered = false;
+        if *situation == Situation::Driving && self.resuming {
+            // Someone else has resumed it.
+            self.dialog = None;
+            self.abandon_steps();
+        }
         self.follow_with_form(situation, cx);
         let in_the_pane = matches!(self.pane, PaneMode::Typing | PaneMode::History { .. });
         if in_the_pane || (cx.mode == Mode::Watch && cx.pane.is_hosting()) {

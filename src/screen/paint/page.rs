@@ -121,6 +121,7 @@ impl<'a> Page<'a> {
         let mut shades = Shades {
             theme: self.theme,
             inside: false,
+            named: false,
         };
         for line in source.lines() {
             if self.is_full() {
@@ -128,6 +129,7 @@ impl<'a> Page<'a> {
             }
             let style = match format {
                 Format::Plain => self.theme.text,
+                Format::Diff if shades.repeats_header(line) => continue,
                 Format::Diff => shades.diff(line),
                 Format::Markdown => shades.markdown(line),
             };
@@ -158,9 +160,20 @@ struct Shades<'a> {
     theme: &'a Theme,
     /// In a hunk, or a code fence, where a line that looks like a heading is none.
     inside: bool,
+    /// A `diff --git` line has named the file.
+    named: bool,
 }
 
 impl Shades<'_> {
+    /// True for the lines under `diff --git` that only name the file again.
+    fn repeats_header(&mut self, line: &str) -> bool {
+        self.named = line.starts_with("diff --git ") || (self.named && !line.starts_with('@'));
+        self.named
+            && ["index ", "--- ", "+++ "]
+                .iter()
+                .any(|start| line.starts_with(start))
+    }
+
     fn diff(&mut self, line: &str) -> Style {
         match line.bytes().next() {
             Some(b'@') => {
@@ -172,11 +185,7 @@ impl Shades<'_> {
             Some(b' ' | b'\\') | None => self.theme.text,
             _ => {
                 self.inside = false;
-                if line.starts_with("index ") {
-                    self.theme.dim
-                } else {
-                    self.theme.title
-                }
+                self.theme.title
             }
         }
     }

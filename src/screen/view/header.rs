@@ -49,7 +49,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, cx: Context<'_>) {
         usize::from(area.width).saturating_sub(width(&left).min(left[0].width() + GOAL_CELLS));
 
     let mut items = items(cx);
-    let cells = |items: &[Item]| items.iter().map(|item| item.1.width() + 3).sum::<usize>() - 1;
+    let cells = |items: &[Item]| items.iter().map(|item| item.1.width() + 3).sum::<usize>();
     while items.len() > 1 && cells(&items) > room {
         let lightest = (0..items.len()).rev().min_by_key(|&index| items[index].0);
         items.remove(lightest.unwrap_or_default());

@@ -85,21 +85,26 @@ fn under(body: Rect, view: View, cx: Context<'_>) -> Plan {
         (View::Tension, tension::glance_rows(cx)),
     ];
     let mut height = STRIP_ROWS.max(body.height / 4);
+    let mut rest = body;
+    let mut across = Vec::new();
+    let wanted = wall::glance(body.width / 2 - 4, cx).len();
     if view == View::Wall {
         // The stage is the Wall panel then, and needs the rows.
         height -= 2;
+    } else if cx.status.wall.is_some() && wanted > usize::from(height + 1 - STRIP_ROWS) {
+        // A wall shows whole, so a long one gets the full width.
+        height -= 2;
+        let most = body.height.saturating_sub(height + STAGE_ROWS).max(3);
+        let rows = most.min(wall::glance(body.width - 4, cx).len() as u16 + 2);
+        let [above, area] = split_rows(body, body.height - rows);
+        (rest, across) = (above, stack(area, &[(View::Wall, 1)]));
     } else {
-        let wanted = wall::glance(body.width / 2 - 4, cx).len();
         wishes.push((View::Wall, wanted));
-        if cx.status.wall.is_some() {
-            let most = (body.height - STAGE_ROWS).into();
-            height = height.max((usize::from(STRIP_ROWS) - 1 + wanted).min(most) as u16);
-        }
     }
-    let [stage, strip] = split_rows(body, body.height - height);
+    let [stage, strip] = split_rows(rest, rest.height - height);
     let [left, right] = split_columns(strip, body.width.div_ceil(2));
-    let mut panels = stack(left, &[(View::Checks, usize::MAX)]);
-    panels.extend(stack(right, &wishes));
+    let mut panels = stack(left, &[(View::Checks, 1)]);
+    panels.extend(stack(right, &wishes).into_iter().chain(across));
     Plan { stage, panels }
 }
 

@@ -25,7 +25,11 @@ pub fn glance(area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
     let (theme, height) = (cx.theme, usize::from(area.height));
     let entries: Vec<_> = notable(cx).take(height).collect();
     if entries.is_empty() {
-        return vec![Line::styled("nothing failing", theme.dim)];
+        let run = wall::entries(cx.status).any(|entry| entry.standing != Standing::NotRun);
+        return vec![Line::styled(
+            if run { "nothing failing" } else { "empty" },
+            theme.dim,
+        )];
     }
     let roomy = entries.len() * 2 <= height;
     let mut lines = Vec::new();

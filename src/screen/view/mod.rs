@@ -146,7 +146,7 @@ pub fn as_text(state: &State, cx: Context<'_>) -> String {
 }
 
 pub fn next_tick(state: &State, cx: Context<'_>) -> Option<Duration> {
-    let spins = cx.live.check.is_some() || state.form().is_some_and(Form::shows_agent);
+    let spins = cx.live.check.is_some() || state.form().is_some_and(Form::animates);
     let activity = match cx.status.activity {
         Some(Activity::Turn { since, .. }) => {
             Some(figure::clock_step(figure::between(since, cx.now)))

@@ -12,7 +12,7 @@ use crate::contract::{Entry, Standing, Wall, WallKind};
 use crate::screen::ability::allowed;
 use crate::screen::keys::{Action, View};
 use crate::screen::look::Context;
-use crate::screen::paint::{Canvas, Format, Page, Target, figure, said, spread, width};
+use crate::screen::paint::{Canvas, Format, Page, Target, after, figure, said, spread, width};
 use crate::screen::state::State;
 use crate::screen::wall;
 use crate::status::{Activity, LoopState};
@@ -20,6 +20,10 @@ use crate::status::{Activity, LoopState};
 /// Enough for the longest value that loopui writes.
 const GLANCE_ROWS: usize = 14;
 const EXCERPT_LINES: usize = 8;
+const GUTTER: usize = 3;
+const ROOMY_ROWS: u16 = 30;
+
+type Offer = (Action, Vec<Span<'static>>);
 
 pub fn is_alarming(cx: Context<'_>) -> bool {
     cx.status.wall.is_some() || cx.status.fault.is_some() || cx.live.needs_you.is_some()
@@ -223,7 +227,7 @@ pub fn offers(
 ) -> u16 {
     let theme = cx.theme;
     let urgent = wall::open_decisions(cx.status).len();
-    let offers: Vec<_> = (wall::offers(cx.status).into_iter().enumerate())
+    let offers: Vec<Offer> = (wall::offers(cx.status).into_iter().enumerate())
         .filter(|(_, offer)| allowed(offer.0, state, cx))
         .map(|(index, (action, words))| {
             let key = Span::styled(format!("{}  ", cx.keys.name(action)), theme.key);
@@ -237,31 +241,48 @@ pub fn offers(
             )
         })
         .collect();
-    let Some(widest) = offers.iter().map(|offer| width(&offer.1) + 3).max() else {
-        return 0;
+    let (cells, most) = (area.width.saturating_sub(4), usize::from(area.height / 2));
+    let column = |offers: &[Offer]| {
+        offers
+            .iter()
+            .map(|offer| width(&offer.1) + GUTTER)
+            .max()
+            .unwrap_or(0)
     };
-    let cells = area.width.saturating_sub(4);
-    let columns = (usize::from(cells + 3) / widest).clamp(1, 3);
-    let rows = offers.len().div_ceil(columns).min((area.height / 2).into());
+    let fits = |&rows: &usize| {
+        offers.chunks(rows).map(column).sum::<usize>() <= usize::from(cells) + GUTTER
+    };
+    // One under another where there is room, and side by side where rows are scarce.
+    let fewest = if area.height > ROOMY_ROWS {
+        offers.len()
+    } else {
+        offers.len().div_ceil(3)
+    };
+    let rows = (fewest.max(1)..offers.len())
+        .find(fits)
+        .unwrap_or(offers.len())
+        .min(most);
     if rows == 0 {
         return 0;
     }
     let [_, foot] = split_rows(area, area.height.saturating_sub(rows as u16 + 2));
     canvas.border(foot, JOINED, border);
     canvas.label(foot, vec![Span::styled("What you can do", theme.title)]);
-    let (inner, column) = (foot.inner(Margin::new(2, 1)), (widest as u16).min(cells));
-    for (index, (action, spans)) in offers.into_iter().enumerate() {
-        let (x, y) = (
-            inner.x + (index / rows) as u16 * column,
-            inner.y + (index % rows) as u16,
-        );
-        let place = Rect::new(x, y, column, 1).intersection(inner);
-        canvas.item(
-            place,
-            &spread(spans, vec![], place.width),
-            false,
-            Target::Action(action),
-        );
+    let mut rest = foot.inner(Margin::new(2, 1));
+    for offers in offers.chunks(rows) {
+        let taken = Rect {
+            width: column(offers).min(rest.width.into()) as u16,
+            ..rest
+        };
+        for ((action, spans), place) in offers.iter().zip(taken.rows()) {
+            canvas.item(
+                place,
+                &spread(spans.clone(), vec![], place.width),
+                false,
+                Target::Action(*action),
+            );
+        }
+        rest = after(rest, taken);
     }
     foot.height.saturating_sub(1)
 }

@@ -1,0 +1,245 @@
+//! A snapshot of every wall, and the way out of each.
+
+use super::Rig;
+use super::loops::{self, DIFF, add_check, changed, question, terms, walled};
+use crate::contract::Standing;
+use crate::report::Query;
+use crate::shell::safety::Danger;
+use crate::status::Status;
+
+#[test]
+fn no_progress() {
+    let mut status = walled("no-progress (C2)");
+    let row = &mut status.checks[1];
+    (row.entry.stalls, row.entry.tried) =
+        (2, vec!["drop-unwrap".to_owned(), "use-expect".to_owned()]);
+    let mut rig = Rig::new(status);
+    rig.snapshot("wall-no-progress")
+        .press("n")
+        .write("Use ?")
+        .press("enter r");
+    assert_eq!(rig.asked(), r#"[Note("Use ?"), Drive]"#);
+}
+
+#[test]
+fn cap_exhausted() {
+    let mut rig = Rig::new(Status {
+        round: 3,
+        ..walled("cap-exhausted")
+    });
+    rig.snapshot("wall-cap-exhausted")
+        .press("r")
+        .snapshot("resume-asks");
+    assert_eq!(
+        rig.press("enter").snapshot("raise").press("enter").asked(),
+        "[Amend(Cap(4)), Drive]"
+    );
+    rig.press("+ 3 enter")
+        .sees("That buys nothing")
+        .press("x enter")
+        .sees("Write it like 4");
+    assert_eq!(rig.press("ctrl-u 9 enter").asked(), "[Amend(Cap(9))]");
+    assert_eq!(rig.press("r esc r r").asked(), "[Drive]");
+    rig.change(|world| terms(&mut world.status).cap = 9);
+    assert_eq!(rig.press("r").asked(), "[Drive]");
+}
+
+#[test]
+fn tension() {
+    let mut status = walled("tension (C1↔C2)");
+    status
+        .regressions
+        .push(loops::regression("drop-unwrap", "C2", "C1"));
+    let mut rig = Rig::new(status);
+    rig.snapshot("wall-tension");
+    let mut rig = rig.wide();
+    assert_eq!(
+        rig.snapshot("wall-tension-wide").press("r").asked(),
+        "[Drive]"
+    );
+    rig.press("b")
+        .sees("Which check?")
+        .press("2")
+        .sees("grep -c");
+}
+
+#[test]
+fn a_fork_with_the_agents_question() {
+    let account = Some("Should week 53 of a short year be an error, or roll over?".to_owned());
+    let mut rig = Rig::new(Status {
+        wall_account: account,
+        ..walled("fork (week 53)")
+    });
+    rig.snapshot("wall-fork")
+        .press("r")
+        .sees("answer the agent")
+        .press("esc a")
+        .write("An error")
+        .press("enter r");
+    assert_eq!(
+        rig.asked(),
+        r#"[Amend(Decide { task: None, answer: "An error" }), Drive]"#
+    );
+}
+
+#[test]
+fn a_fork_over_scope() {
+    let outside = vec!["Cargo.toml".to_owned(), "docs/a, b.md".to_owned()];
+    let mut rig = Rig::new(Status {
+        outside,
+        ..walled("fork (Cargo.toml)")
+    });
+    rig.snapshot("wall-fork-scope").press("r w enter");
+    assert_eq!(
+        rig.asked(),
+        r#"[Amend(AddPaths(["Cargo.toml", "docs/a, b.md"])), Drive]"#
+    );
+}
+
+#[test]
+fn a_fork_with_parked_questions_asks_each_with_its_proposal() {
+    let questions = vec![
+        question("store", "Which format?", Some("JSON")),
+        question("name", "Which name?", Some("iso")),
+    ];
+    let mut rig = Rig::new(Status {
+        questions,
+        ..walled("fork (needs 2 decisions)")
+    });
+    rig.snapshot("wall-fork-questions")
+        .press("r a")
+        .snapshot("question")
+        .press("enter")
+        .write("week")
+        .press("enter");
+    assert_eq!(
+        rig.asked(),
+        r#"[Amend(Decide { task: Some("store"), answer: "JSON" }), Amend(Decide { task: Some("name"), answer: "week" }), Drive]"#
+    );
+}
+
+#[test]
+fn safety_is_never_allowed_by_enter_alone() {
+    let danger = Some(Danger {
+        class: "deploy".to_owned(),
+        action: "cargo publish".to_owned(),
+    });
+    let mut rig = Rig::new(Status {
+        danger,
+        ..walled("safety (deploy)")
+    });
+    assert_eq!(
+        rig.snapshot("wall-safety").press("r enter enter").asked(),
+        "[]"
+    );
+    assert_eq!(
+        rig.press("! y").asked(),
+        r#"[Amend(Allow("cargo publish"))]"#
+    );
+}
+
+#[test]
+fn unbound_checks_are_bound_one_after_another() {
+    let mut status = walled("unverifiable-uat (C3, C4)");
+    add_check(&mut status, "The docs build");
+    add_check(&mut status, "Nothing is slower");
+    let mut rig = Rig::new(status);
+    rig.snapshot("wall-unbound")
+        .press("r enter")
+        .sees("The docs build");
+}
+
+#[test]
+fn a_check_that_a_person_judges() {
+    let mut status = walled("unverifiable-uat (C3)");
+    add_check(&mut status, "The calendar reads well\nevidence: external");
+    let mut rig = Rig::new(status);
+    rig.snapshot("wall-sign-off").press("r s y");
+    assert_eq!(rig.asked(), r#"[Amend(SignOff("C3")), Drive]"#);
+}
+
+#[test]
+fn tamper_shows_what_is_held_and_will_not_resume_past_it() {
+    let mut status = walled("tamper (src/week.rs)");
+    status.held.files = vec![changed("src/week.rs")];
+    let mut rig = Rig::new(status);
+    rig.supply(Query::Held, DIFF).snapshot("wall-tamper");
+    assert_eq!(rig.press("r r").asked(), "[]");
+    assert_eq!(rig.press("x").asked(), "[Settle(Discard), Drive]");
+}
+
+#[test]
+fn a_held_edit_is_shown_before_a_key_settles_it() {
+    let mut status = loops::running();
+    status.held.edit = Some(("replan-cap: 3\n".to_owned(), "replan-cap: 9\n".to_owned()));
+    let mut rig = Rig::new(status);
+    rig.supply(Query::Held, "@@ -1 +1 @@\n-replan-cap: 3\n+replan-cap: 9\n");
+    assert_eq!(
+        rig.sees("changes are held")
+            .press("y")
+            .snapshot("held-edit")
+            .asked(),
+        "[]"
+    );
+    assert_eq!(rig.press("y").asked(), "[Settle(Accept)]");
+}
+
+#[test]
+fn budget_exhausted() {
+    let mut status = walled("budget-exhausted (usd)");
+    (
+        terms(&mut status).budget.usd,
+        terms(&mut status).budget.turns,
+    ) = (Some(1.5), Some(20));
+    let mut rig = Rig::new(status);
+    rig.snapshot("wall-budget").press("+ enter");
+    assert_eq!(
+        rig.asked(),
+        "[Amend(Budget(Budget { tokens: None, usd: Some(3.0), time: None, turns: Some(20) }))]"
+    );
+}
+
+#[test]
+fn the_walls_that_one_key_resumes() {
+    for (name, wall, account) in [
+        (
+            "wall-blocked-health",
+            "blocked-health (claude)",
+            Some("Invalid API key. Please run /login"),
+        ),
+        ("wall-halted", "halted (wrong branch)", None),
+        ("wall-foreign", "**Legal-review** (ask 법무)", None),
+    ] {
+        let mut rig = Rig::new(Status {
+            wall_account: account.map(String::from),
+            ..walled(wall)
+        });
+        assert_eq!(rig.snapshot(name).press("r").asked(), "[Drive]");
+        rig.press("1").sees(wall);
+    }
+}
+
+#[test]
+fn going_back_to_the_best_turn_lists_the_files_and_asks() {
+    let mut status = walled("no-progress (C2)");
+    status.checks[0].entry.standing = Standing::Fail;
+    status.turns[2].green = Some(0);
+    let mut rig = Rig::new(status);
+    rig.sees("go back to turn 1 (1/2 green)").press("B");
+    rig.supply(Query::UndoPreview(3), "M src/week.rs\n")
+        .snapshot("undo");
+    assert_eq!(rig.press("y").asked(), "[Undo(3)]");
+}
+
+#[test]
+fn a_contract_with_no_tasks_asks_which_plans_belong() {
+    let mut status = Status {
+        tasks: vec![],
+        strangers: vec!["one".to_owned(), "two".to_owned()],
+        ..loops::ready()
+    };
+    terms(&mut status).tasks = None;
+    let mut rig = Rig::new(status);
+    rig.press("r j space").snapshot("members").press("enter");
+    assert_eq!(rig.asked(), r#"[Amend(Members(["two"])), Drive]"#);
+}
