@@ -4,6 +4,8 @@ mod compose;
 mod plan;
 mod read;
 mod run;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub use plan::Plan;
