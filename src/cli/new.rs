@@ -136,6 +136,11 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
         text::count(terms.checks.len(), "check"),
         text::count(drafts.len(), "task"),
     ));
+    if let Some(list) = &terms.task_list {
+        say(text::plain(&format!(
+            "The tasks are the open items of {list}, in its order."
+        )));
+    }
     for part in left_out {
         say(text::plain(&format!("Left out {part}")));
     }

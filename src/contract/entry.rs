@@ -116,7 +116,9 @@ impl<'a> Record<'a> {
             }
         }
         for (nth, segment) in unknown(true).enumerate() {
-            let placed = nth > 0 || segment.gap.contains('\n');
+            // Unindented at a line's start, it could read as a bullet or a fence.
+            let own_line = segment.gap.rsplit_once('\n');
+            let placed = own_line.map_or(nth > 0, |(_, margin)| markdown::indent(margin) >= 2);
             text.extend([if placed { segment.gap } else { "\n      " }, segment.text]);
         }
         text

@@ -129,6 +129,13 @@ fn an_entry_keeps_what_is_not_ours() {
 }
 
 #[test]
+fn a_kept_remark_cannot_become_a_fence() {
+    let text = FOREIGN.replace("      reflection:", "``` reflection: `a`");
+    let text = edited(&text, |_, progress| progress.ledger[0].reflection = None);
+    assert_eq!(parsed(&text).terms().members().len(), 2);
+}
+
+#[test]
 fn what_is_missing_is_added_in_the_files_own_form() {
     let text = edited(WINDOWS, |terms, progress| {
         terms.tasks = Some(vec!["a".into()]);

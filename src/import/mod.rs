@@ -12,6 +12,8 @@ mod foreign;
 mod list;
 mod oracle;
 mod prd;
+#[cfg(test)]
+mod tests;
 mod write_back;
 
 pub use create::{create, create_with, list_slug, refuse_overwrite};
