@@ -1,10 +1,10 @@
 //! A task list, in either format, and which task stands for which of its items.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::{checklist, json, named_text, prd};
-use crate::base::{Error, Result, limits, text};
+use crate::base::{Error, Result, file, limits, text};
 use crate::contract::{CapPer, OnBlock, Terms};
 use crate::project::Project;
 use crate::task::{Draft, Place, Task};
@@ -49,7 +49,7 @@ pub fn growth(project: &Project, terms: &Terms, tasks: &[Task]) -> Result<Vec<Dr
         return Ok(Vec::new());
     };
     // A list that is gone or broken has gained nothing that could be approved.
-    let text = crate::base::file::read_text(&project.root.join(list), limits::LIST_BYTES)?;
+    let text = file::read_text(&project.root.join(list), limits::LIST_BYTES)?;
     let items = items(list, &text.unwrap_or_default()).unwrap_or_default();
     let owners = owners(&items, tasks);
     let gained = items
@@ -98,16 +98,9 @@ fn items(name: &str, text: &str) -> Result<Vec<Item>> {
         Some(value) => prd::items(name, text, &value?)?,
         None => checklist::items(name, text)?,
     };
-    let mut seen: HashMap<String, u32> = HashMap::new();
+    let mut seen = HashMap::new();
     for item in &mut items {
-        item.key = text::line(&item.key, 300);
-        let times = seen
-            .entry(item.key.clone())
-            .and_modify(|times| *times += 1)
-            .or_insert(1);
-        if *times > 1 {
-            item.key = format!("{times}. {}", item.key);
-        }
+        item.key = next_key(&text::line(&item.key, 300), &mut seen);
     }
     Ok(items)
 }
@@ -126,23 +119,43 @@ fn draft(item: Item, list: &str) -> Draft {
 
 /// The task for each item.
 fn owners<'a>(items: &[Item], tasks: &'a [Task]) -> Vec<Option<&'a Task>> {
-    let keyed = tasks
-        .iter()
-        .filter_map(|task| Some((task.plan.as_ref()?.list_item()?, task)));
+    let keyed = tasks.iter().filter_map(|task| Some((task.plan.as_ref()?.list_item()?, task)));
     let by_key: HashMap<_, _> = keyed.collect();
-    let present: HashSet<_> = items.iter().map(|item| item.key.as_str()).collect();
-    let owner = |item: &Item| {
+    // For each name that a task has, how many of its items the list no longer spells that way.
+    let mut lost: HashMap<&str, usize> = HashMap::new();
+    for (name, nth) in by_key.keys().map(|key| split_key(key)) {
+        let most = lost.entry(name).or_default();
+        *most = nth.max(*most);
+    }
+    for item in items {
+        if let Some(count) = lost.get_mut(split_key(&item.key).0) {
+            *count = count.saturating_sub(1);
+        }
+    }
+    let mut seen = HashMap::new();
+    let mut owners = Vec::new();
+    for item in items {
+        let mut name = split_key(&item.key).0;
         // An item keeps its task when it gains a remark such as `— done` or `(see PR)`.
-        let remarks = item
-            .key
-            .rmatch_indices(' ')
-            .filter(|&(at, _)| !item.key[at + 1..].starts_with(char::is_alphanumeric));
-        let earlier = remarks
-            .map(|(at, _)| &item.key[..at])
-            .filter(|key| !present.contains(key));
-        std::iter::once(item.key.as_str())
-            .chain(earlier)
-            .find_map(|key| by_key.get(key).copied())
-    };
-    items.iter().map(owner).collect()
+        let remarks = name.rmatch_indices(' ').filter(|&(at, _)| !name[at + 1..].starts_with(char::is_alphanumeric));
+        let earlier = remarks.map(|(at, _)| &name[..at]).find(|earlier| lost.get(earlier) > Some(&0));
+        if let Some(earlier) = earlier.filter(|_| !lost.contains_key(name)) {
+            lost.entry(earlier).and_modify(|count| *count -= 1);
+            name = earlier;
+        }
+        owners.push(by_key.get(&next_key(name, &mut seen)).copied());
+    }
+    owners
+}
+
+/// Items of one name are told apart by their order.
+fn next_key(name: &str, seen: &mut HashMap<String, usize>) -> String {
+    match seen.entry(name.to_owned()).and_modify(|nth| *nth += 1).or_insert(1) {
+        1 => name.to_owned(),
+        nth => format!("{name}\n{nth}"),
+    }
+}
+
+fn split_key(key: &str) -> (&str, usize) {
+    key.split_once('\n').map_or((key, 1), |(name, nth)| (name, nth.parse().unwrap_or(1)))
 }

@@ -144,7 +144,7 @@ fn each_open_box_is_an_item_with_its_details() {
         .iter()
         .map(|draft| draft.list_item.as_deref().unwrap())
         .collect();
-    assert_eq!(keys, ["T002", "Test it", "2. Test it"]);
+    assert_eq!(keys, ["T002", "Test it", "Test it\n2"]);
     assert!(
         drafts[0]
             .goal

@@ -1,17 +1,21 @@
 //! `loopui new`: a contract without questions.
 
+mod advice;
+mod limits;
+
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
+use self::limits::Limits;
 use super::{Context, say};
 use crate::base::{Error, Result, text};
-use crate::check::{self, Binding, Check, lint};
-use crate::contract::{self, Severity, Terms, amount};
-use crate::discovery::{self, Offer, Stage};
+use crate::check::{Binding, Check};
+use crate::contract::Terms;
+use crate::discovery;
 use crate::import::{self, Import};
 use crate::project::Project;
-use crate::task::{self, Draft};
+use crate::supervisor;
+use crate::task::Draft;
 
 /// Write a contract without questions
 ///
@@ -45,44 +49,13 @@ pub struct Options {
     limits: Limits,
 }
 
-#[derive(clap::Args)]
-struct Limits {
-    /// How many times the loop may replan [default: 3]
-    #[arg(long, value_name = "N")]
-    cap: Option<u32>,
-    /// The only paths that the agent may change, from the project's root, with commas between
-    #[arg(long, value_name = "GLOBS")]
-    paths: Vec<String>,
-    /// Files that the agent must not change, or one key of one: package.json#scripts.test
-    #[arg(long, value_name = "GLOBS")]
-    protect: Vec<String>,
-    /// Once the checks pass, review the work and fix findings of this severity or worse
-    #[arg(long, value_name = "SEVERITY", value_parser = reading(Severity::named, "minor, important or critical"))]
-    review: Option<Severity>,
-    /// Stop after this many tokens
-    #[arg(long, value_name = "N", value_parser = reading(amount::tokens, "a number such as 500000 or 2M"))]
-    budget_tokens: Option<u64>,
-    /// Stop after this many dollars
-    #[arg(long, value_name = "USD", value_parser = reading(amount::dollars, "an amount such as 7.50"))]
-    budget_usd: Option<f64>,
-    /// Stop after driving this long
-    #[arg(long, value_name = "TIME", value_parser = reading(amount::time, "a time such as 8h or 90m"))]
-    budget_time: Option<Duration>,
-    /// Stop after this many turns [default for a list: 3 for each item, and 10]
-    #[arg(long, value_name = "N")]
-    budget_turns: Option<u32>,
-}
-
-fn reading<T>(
-    read: fn(&str) -> Option<T>,
-    wanted: &'static str,
-) -> impl Fn(&str) -> Result<T, String> + Clone + use<T> {
-    move |value| read(value).ok_or_else(|| format!("it takes {wanted}"))
-}
-
 pub fn run(context: &Context, options: Options) -> Result<u8> {
     let project = context.project()?;
     import::refuse_overwrite(&project)?;
+    if supervisor::is_driving(&project) {
+        let hint = "stop it with `loopui halt`, or start this one in a git worktree";
+        return Err(Error::usage("another loop is being driven in this project").hint(hint));
+    }
     let Import {
         mut terms,
         progress,
@@ -125,7 +98,7 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
     };
     let offers = discovery::commands(&project.root, &context.env);
     if terms.checks.is_empty() {
-        return Err(no_checks(&project, &terms, &offers));
+        return Err(advice::no_checks(&project, &terms, &offers));
     }
 
     let project = import::create_with(&project, &context.env, terms.clone(), &progress, &drafts)?;
@@ -144,7 +117,7 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
     for part in left_out {
         say(text::plain(&format!("Left out {part}")));
     }
-    for warning in warnings(&project, &terms, &offers) {
+    for warning in advice::warnings(&project, &terms, &offers) {
         eprintln!("warning: {}", text::plain(&warning));
     }
     say(
@@ -160,32 +133,6 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
         },
     );
     Ok(0)
-}
-
-impl Limits {
-    fn apply(&self, project: &Project, terms: &mut Terms) {
-        let root = format!("{}/", project.root.display());
-        let paths = |lists: &[String]| {
-            // The shell has already quoted what is no list.
-            let paths = lists.iter().flat_map(|list| {
-                contract::read_paths(list).unwrap_or_else(|_| {
-                    list.split(',').map(|path| path.trim().to_owned()).collect()
-                })
-            });
-            paths
-                .map(|path| path.strip_prefix(&root).unwrap_or(&path).to_owned())
-                .collect::<Vec<_>>()
-        };
-        terms.scope.paths.extend(paths(&self.paths));
-        terms.scope.protect.extend(paths(&self.protect));
-        terms.cap = self.cap.unwrap_or(terms.cap);
-        terms.review = self.review.or(terms.review);
-        let budget = &mut terms.budget;
-        budget.tokens = self.budget_tokens.or(budget.tokens);
-        budget.usd = self.budget_usd.or(budget.usd);
-        budget.time = self.budget_time.or(budget.time);
-        budget.turns = self.budget_turns.or(budget.turns);
-    }
 }
 
 fn add_checks(terms: &mut Terms, inputs: &[String]) -> Result<()> {
@@ -262,71 +209,3 @@ fn within(project: &Project, dir: &Path, file: &Path) -> Result<String> {
         .into_owned())
 }
 
-fn no_checks(project: &Project, terms: &Terms, offers: &[Offer]) -> Error {
-    let quickstart = terms
-        .task_list
-        .iter()
-        .flat_map(|list| import::quickstart_checks(project, list));
-    let mut ideas = quickstart.chain(offers.iter().rev().map(|offer| offer.command.clone()));
-    let test = offers
-        .iter()
-        .find(|offer| offer.stage == Stage::Test)
-        .map(|offer| offer.command.clone());
-    let idea = test
-        .or_else(|| ideas.next())
-        .unwrap_or_else(|| "make test".to_owned());
-    Error::usage("there is no check, so nothing could show that the goal is met").hint(format!(
-        "add one, such as --check '{idea}', or run `loopui` to be offered some"
-    ))
-}
-
-fn warnings(project: &Project, terms: &Terms, offers: &[Offer]) -> Vec<String> {
-    let mut warnings = Vec::new();
-    for check in &terms.checks {
-        if let Binding::Unbound(reason) = &check.binding {
-            warnings.push(format!("{} is unbound: {reason}", check.id));
-        }
-    }
-    let guard = offers
-        .iter()
-        .find(|offer| offer.stage == Stage::Test)
-        .map(|offer| offer.command.as_str());
-    for finding in check::lint(
-        &terms.checks,
-        &lint::Context {
-            root: &project.root,
-            verdicts: &[],
-            guard,
-        },
-    ) {
-        let advice = finding.rewrite.map(|rewrite| match finding.id {
-            Some(_) => format!("\n  better: {rewrite}"),
-            None => format!("\n  add: {rewrite}"),
-        });
-        let about = finding.id.map(|id| format!("{id}: ")).unwrap_or_default();
-        warnings.push(format!(
-            "{about}{}{}",
-            finding.message,
-            advice.unwrap_or_default()
-        ));
-    }
-    for pattern in &terms.scope.protect {
-        let file = pattern.split('#').next().unwrap_or(pattern);
-        if !file.contains(['*', '?', '[', '{']) && !project.root.join(file).exists() {
-            warnings.push(format!(
-                "--protect {pattern}: there is no such file; paths start at the project's root"
-            ));
-        }
-    }
-    if let Some(slug) = task::read(project, terms.members())
-        .ok()
-        .and_then(|shelf| shelf.intruder)
-    {
-        let slot = project.forge.join("plan.md");
-        warnings.push(format!(
-            "{} holds the task {slug} of an earlier loop: move it away before this one runs",
-            slot.display()
-        ));
-    }
-    warnings
-}

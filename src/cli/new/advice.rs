@@ -1,0 +1,74 @@
+//! What `new` tells a person about a contract that is weak, or cannot be written.
+
+use crate::base::Error;
+use crate::check::{self, Binding, lint};
+use crate::contract::Terms;
+use crate::discovery::{Offer, Stage};
+use crate::project::Project;
+use crate::{import, task};
+
+pub fn no_checks(project: &Project, terms: &Terms, offers: &[Offer]) -> Error {
+    let quickstart = terms
+        .task_list
+        .iter()
+        .flat_map(|list| import::quickstart_checks(project, list));
+    let mut ideas = quickstart.chain(test_command(offers).map(String::from));
+    let idea = ideas.next()
+        .unwrap_or_else(|| "make test".to_owned());
+    Error::usage("there is no check, so nothing could show that the goal is met").hint(format!(
+        "add one, such as --check '{idea}', or run `loopui` to be offered some"
+    ))
+}
+
+pub fn warnings(project: &Project, terms: &Terms, offers: &[Offer]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for check in &terms.checks {
+        if let Binding::Unbound(reason) = &check.binding {
+            warnings.push(format!("{} is unbound: {reason}", check.id));
+        }
+    }
+    let guard = test_command(offers);
+    for finding in check::lint(
+        &terms.checks,
+        &lint::Context {
+            root: &project.root,
+            verdicts: &[],
+            guard,
+        },
+    ) {
+        let advice = finding.rewrite.map(|rewrite| match finding.id {
+            Some(_) => format!("\n  better: {rewrite}"),
+            None => format!("\n  add: {rewrite}"),
+        });
+        let about = finding.id.map(|id| format!("{id}: ")).unwrap_or_default();
+        warnings.push(format!(
+            "{about}{}{}",
+            finding.message,
+            advice.unwrap_or_default()
+        ));
+    }
+    for pattern in &terms.scope.protect {
+        let file = pattern.split('#').next().unwrap_or(pattern);
+        if !file.contains(['*', '?', '[', '{']) && !project.root.join(file).exists() {
+            warnings.push(format!(
+                "--protect {pattern}: there is no such file; paths start at the project's root"
+            ));
+        }
+    }
+    if let Some(slug) = task::read(project, terms.members())
+        .ok()
+        .and_then(|shelf| shelf.intruder)
+    {
+        let slot = project.forge.join("plan.md");
+        warnings.push(format!(
+            "{} holds the task {slug} of an earlier loop: move it away before this one runs",
+            slot.display()
+        ));
+    }
+    warnings
+}
+
+fn test_command(offers: &[Offer]) -> Option<&str> {
+    let offer = offers.iter().find(|offer| offer.stage == Stage::Test)?;
+    Some(&offer.command)
+}
