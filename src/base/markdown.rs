@@ -222,10 +222,10 @@ pub fn span(code: &str) -> String {
 
 /// The code span that opens `text`, and what follows it.
 pub fn leading_span(text: &str) -> Option<(&str, &str)> {
-    let inside = text.trim_start_matches('`');
+    let inside = text.strip_prefix('`')?.trim_start_matches('`');
     let fence = text.len() - inside.len();
     let mut rest = inside;
-    while fence > 0 {
+    loop {
         let start = &rest[rest.find('`')?..];
         rest = start.trim_start_matches('`');
         if start.len() - rest.len() == fence {
@@ -236,7 +236,6 @@ pub fn leading_span(text: &str) -> Option<(&str, &str)> {
             return Some((bare.unwrap_or(code), rest));
         }
     }
-    None
 }
 
 /// Wrapped lines as the one line that they stand for.

@@ -59,11 +59,11 @@ pub fn read<'a>(
         ));
     }
     let mut fields: Vec<Field<'a>> = Vec::new();
-    for at in 0..outline.header_end {
+    for (at, &line) in lines[..outline.header_end].iter().enumerate() {
         if fields.last().is_some_and(|field| field.lines.contains(&at)) {
             continue;
         }
-        let Some((name, value)) = pair(lines[at]) else {
+        let Some((name, value)) = pair(line) else {
             continue;
         };
         let Some(&(key, wanted)) = KEYS.iter().find(|row| row.0 == name) else {
@@ -89,7 +89,7 @@ pub fn read<'a>(
                 format!("it takes {wanted}"),
             )
         })?;
-        let line = lines[at].text.trim_end();
+        let line = line.text.trim_end();
         fields.push(Field {
             key,
             lines: at..end,

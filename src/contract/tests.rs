@@ -109,7 +109,7 @@ fn one_value_changes_one_line() {
     });
     assert_eq!(halted, FOREIGN.replace("wall: none", "wall: halted (x)"));
     let ticked = edited(FOREIGN, |_, progress| {
-        drop(progress.ticked.insert("C2".into()))
+        progress.ticked.extend(["C2".into()]);
     });
     assert_eq!(ticked, FOREIGN.replace("[ ] C2", "[x] C2"));
     let raised = edited(WINDOWS, |terms, _| terms.cap = 5);

@@ -119,7 +119,9 @@ fn draft(item: Item, list: &str) -> Draft {
 
 /// The task for each item.
 fn owners<'a>(items: &[Item], tasks: &'a [Task]) -> Vec<Option<&'a Task>> {
-    let keyed = tasks.iter().filter_map(|task| Some((task.plan.as_ref()?.list_item()?, task)));
+    let keyed = tasks
+        .iter()
+        .filter_map(|task| Some((task.plan.as_ref()?.list_item()?, task)));
     let by_key: HashMap<_, _> = keyed.collect();
     // For each name that a task has, how many of its items the list no longer spells that way.
     let mut lost: HashMap<&str, usize> = HashMap::new();
@@ -137,8 +139,12 @@ fn owners<'a>(items: &[Item], tasks: &'a [Task]) -> Vec<Option<&'a Task>> {
     for item in items {
         let mut name = split_key(&item.key).0;
         // An item keeps its task when it gains a remark such as `— done` or `(see PR)`.
-        let remarks = name.rmatch_indices(' ').filter(|&(at, _)| !name[at + 1..].starts_with(char::is_alphanumeric));
-        let earlier = remarks.map(|(at, _)| &name[..at]).find(|earlier| lost.get(earlier) > Some(&0));
+        let remarks = name
+            .rmatch_indices(' ')
+            .filter(|&(at, _)| !name[at + 1..].starts_with(char::is_alphanumeric));
+        let earlier = remarks
+            .map(|(at, _)| &name[..at])
+            .find(|earlier| lost.get(earlier) > Some(&0));
         if let Some(earlier) = earlier.filter(|_| !lost.contains_key(name)) {
             lost.entry(earlier).and_modify(|count| *count -= 1);
             name = earlier;
@@ -150,12 +156,17 @@ fn owners<'a>(items: &[Item], tasks: &'a [Task]) -> Vec<Option<&'a Task>> {
 
 /// Items of one name are told apart by their order.
 fn next_key(name: &str, seen: &mut HashMap<String, usize>) -> String {
-    match seen.entry(name.to_owned()).and_modify(|nth| *nth += 1).or_insert(1) {
+    match seen
+        .entry(name.to_owned())
+        .and_modify(|nth| *nth += 1)
+        .or_insert(1)
+    {
         1 => name.to_owned(),
         nth => format!("{name}\n{nth}"),
     }
 }
 
 fn split_key(key: &str) -> (&str, usize) {
-    key.split_once('\n').map_or((key, 1), |(name, nth)| (name, nth.parse().unwrap_or(1)))
+    key.split_once('\n')
+        .map_or((key, 1), |(name, nth)| (name, nth.parse().unwrap_or(1)))
 }

@@ -13,8 +13,7 @@ pub fn no_checks(project: &Project, terms: &Terms, offers: &[Offer]) -> Error {
         .iter()
         .flat_map(|list| import::quickstart_checks(project, list));
     let mut ideas = quickstart.chain(test_command(offers).map(String::from));
-    let idea = ideas.next()
-        .unwrap_or_else(|| "make test".to_owned());
+    let idea = ideas.next().unwrap_or_else(|| "make test".to_owned());
     Error::usage("there is no check, so nothing could show that the goal is met").hint(format!(
         "add one, such as --check '{idea}', or run `loopui` to be offered some"
     ))

@@ -65,4 +65,3 @@ impl Limits {
         budget.turns = self.budget_turns.or(budget.turns);
     }
 }
-

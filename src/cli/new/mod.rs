@@ -208,4 +208,3 @@ fn within(project: &Project, dir: &Path, file: &Path) -> Result<String> {
         .to_string_lossy()
         .into_owned())
 }
-
