@@ -15,6 +15,7 @@ mod keeper;
 mod notice;
 mod pane;
 mod project;
+mod prompt;
 mod report;
 mod screen;
 mod settings;

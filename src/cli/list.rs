@@ -23,7 +23,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
     let loops: Vec<_> = known.iter().filter_map(look_at).collect();
     if options.json {
         say(Value::from_iter(loops.iter().map(|(project, status)| {
-            let mut entry = status.json();
+            let mut entry = status.json(&context.env);
             (entry["project"], entry["branch"]) = (json!(project.root), json!(project.branch));
             entry
         })));
@@ -33,7 +33,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
         let heading = ["PROJECT", "BRANCH", "STATE", "CHECKS", "WALL"].map(String::from);
         let rows = loops
             .iter()
-            .map(|(project, status)| row(project, &status.json(), status));
+            .map(|(project, status)| row(project, &status.json(&context.env), status));
         print_table(&[heading].into_iter().chain(rows).collect::<Vec<_>>());
     }
     Ok(0)

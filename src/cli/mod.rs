@@ -2,7 +2,11 @@
 
 mod completions;
 mod diff;
+mod check;
+mod demo;
 mod halt;
+mod polish;
+mod status;
 mod hook;
 mod list;
 mod log;
@@ -56,6 +60,10 @@ enum Command {
     Watch(watch::Options),
     List(list::Options),
     New(Box<new::Options>),
+    Status(status::Options),
+    Check(check::Options),
+    Polish(polish::Options),
+    Demo(demo::Options),
     Hook(hook::Options),
     Completions(completions::Options),
 }
@@ -136,6 +144,10 @@ impl Cli {
             Command::Watch(options) => watch::run(&context, options),
             Command::List(options) => list::run(&context, &options),
             Command::New(options) => new::run(&context, *options),
+            Command::Status(options) => status::run(&context, &options),
+Command::Check(options) => check::run(&context, &options),
+Command::Polish(options) => polish::run(&context, &options),
+Command::Demo(options) => demo::run(&context, &options),
             Command::Hook(options) => hook::run(&context, options),
         }
     }

@@ -1,9 +1,62 @@
 //! What a person can ask of the engine, and how a drive ends.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use crate::check::Check;
 use crate::contract::{Budget, Wall};
+use crate::project::ForgeConfig;
+use crate::settings::Sources;
+
+#[derive(Clone, Debug)]
+pub enum Order {
+    /// Without `resume`, a standing wall stops it at once.
+    Start {
+        rules: Rules,
+        sources: Sources,
+        resume: Option<Resume>,
+    },
+    /// Asks for a pause after this turn, or takes that back.
+    Pause,
+    Halt(String),
+    /// Ends the drive and sets no wall.
+    Interrupt,
+    RetryNow,
+    Note(String),
+    Amend(Amendment),
+    Settle(Settle),
+}
+
+/// What the settings and the surroundings mean for one drive.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rules {
+    pub reach: Reach,
+    pub root: String,
+    pub branch: Option<String>,
+    pub forge: ForgeConfig,
+    pub turn_timeout: Duration,
+    pub max_wait: Duration,
+    pub has_fallback: bool,
+    pub reflect: bool,
+    /// Why no turn can work, if the preflight found that.
+    pub problem: Option<String>,
+}
+
+/// How far a drive goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reach {
+    /// To the goal or a wall.
+    #[default]
+    Goal,
+    /// Through one task or attempt.
+    Once,
+    /// No further than running the checks.
+    Checks,
+    /// No further than tidying the files.
+    Files,
+}
 
 /// What comes with clearing a wall.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! The engine's state on disk, and the audit trail beside it.
 
+mod books;
 mod file;
 mod trail;
 
@@ -7,8 +8,9 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-pub use file::{Durability, Journal, read};
 pub use trail::{append, log_path, older_log_path};
+pub use books::Books;
+pub use file::{Durability, Journal};
 
 use crate::base::{At, Result};
 use crate::project::Project;

@@ -69,7 +69,7 @@ pub fn send(notify: &Notify, env: &Env, status: &Status, needs_you: Option<&str>
     if let Some(command) = &notify.command {
         let log = Project::find(root, env).ok();
         let log = log.and_then(|project| File::create(project.records().join("notify.log")).ok());
-        let (argv, input) = (["bash", "-c", command], input(status, needs_you));
+        let (argv, input) = (["bash", "-c", command], input(env, status, needs_you));
         let _ = launch(&argv, &message.in_env(env), root, &input, log, LIMIT);
     }
 }
@@ -87,7 +87,7 @@ pub fn trial(notify: &Notify, env: &Env, status: &Status) -> Result<()> {
         return Ok(());
     };
     let mut bash = child::command("bash", &message.in_env(env), &status.root);
-    let why = match child::run(bash.args(["-c", command]), &input(status, None), LIMIT) {
+    let why = match child::run(bash.args(["-c", command]), &input(env, status, None), LIMIT) {
         Ok(output) if output.status.success() => return Ok(()),
         Ok(output) => output.words(),
         Err(error) => error.to_string(),
@@ -117,8 +117,8 @@ fn show(Message { title, body }: &Message, env: &Env) {
     let _ = launch(&argv, env, Path::new("/"), b"", None, LIMIT);
 }
 
-fn input(status: &Status, needs_you: Option<&str>) -> Vec<u8> {
-    let mut json = status.json();
+fn input(env: &Env, status: &Status, needs_you: Option<&str>) -> Vec<u8> {
+    let mut json = status.json(env);
     json["needs_you"] = needs_you.into();
     format!("{json}\n").into_bytes()
 }

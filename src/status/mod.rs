@@ -1,5 +1,8 @@
 //! The loop as plain data: what `status`, the report and the screen all show.
 
+mod gather;
+mod json;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -138,21 +141,5 @@ pub struct LiveCheck {
 impl Held {
     pub fn is_empty(&self) -> bool {
         self.edit.is_none() && self.files.is_empty() && self.items.is_empty()
-    }
-}
-
-impl Status {
-    /// Reads the journal and the files, and runs nothing. `supervised`: a supervisor holds the lock.
-    /// A contract that does not parse is no error here: see [`Status::fault`].
-    pub fn read(
-        _project: &crate::project::Project,
-        _supervised: bool,
-    ) -> crate::base::Result<Self> {
-        todo!()
-    }
-
-    /// What `status --json` prints.
-    pub fn json(&self) -> serde_json::Value {
-        todo!()
     }
 }

@@ -1,11 +1,19 @@
 //! The engine's hands, on a thread of their own: the journal, the files, turns and checks.
 
+mod desk;
+mod jobs;
+mod kit;
+mod scribe;
+
 use std::sync::Arc;
+use std::sync::mpsc::{self, SendError, Sender};
+use std::thread::{self, JoinHandle};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Env, Result};
-use crate::engine::{Amendment, Logged, Resume, Settle, Stop};
+use self::desk::Desk;
+use crate::base::{Env, Error, Result};
+use crate::engine::{Amendment, Finish, Logged, Resume, Settle, Stop};
 use crate::pane::Pane;
 use crate::project::Project;
 use crate::settings::Flags;
@@ -52,22 +60,43 @@ pub enum Update {
     Stopped(Stop),
 }
 
+type Answer = Box<dyn FnOnce(Result<()>) + Send>;
+
+enum Message {
+    Command(Command, Answer),
+    Progress(jobs::Progress),
+    Finished(Box<Result<Finish>>),
+    Quit,
+}
+
 /// Dropping it interrupts any drive, and waits until all that the drive started has ended.
-pub struct Driver;
+pub struct Driver {
+    inbox: Sender<Message>,
+    thread: Option<JoinHandle<()>>,
+}
 
 impl Driver {
-    /// The caller holds the project's lock. Nothing is written until a command asks for it, and
-    /// the first update is a `Status`.
-    pub fn spawn(
-        _project: Project,
-        _pane: Pane,
-        _update: impl Fn(Update) + Send + Sync + 'static,
-    ) -> Result<Self> {
-        todo!()
+    /// The caller holds the project's lock. A loop with no journal is not written to until a
+    /// command asks for it, and the first update is a `Status`.
+    pub fn spawn(project: Project, pane: Pane, update: impl Fn(Update) + Send + Sync + 'static) -> Result<Self> {
+        let (inbox, messages) = mpsc::channel();
+        let desk = Desk::new(project, pane, inbox.clone(), Box::new(update));
+        let thread = thread::Builder::new().name("driver".to_owned()).spawn(move || desk.serve(&messages));
+        let thread = thread.map_err(|error| Error::failure(format!("cannot start a thread: {error}")))?;
+        Ok(Self { inbox, thread: Some(thread) })
     }
 
     /// Never blocks. `answer` is called once the command is accepted or refused.
-    pub fn send(&self, _command: Command, _answer: impl FnOnce(Result<()>) + Send + 'static) {
-        todo!()
+    pub fn send(&self, command: Command, answer: impl FnOnce(Result<()>) + Send + 'static) {
+        if let Err(SendError(Message::Command(_, answer))) = self.inbox.send(Message::Command(command, Box::new(answer))) {
+            answer(Err(Error::failure("the driver has stopped").hint("quit, and start loopui again")));
+        }
+    }
+}
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        let _ = self.inbox.send(Message::Quit);
+        let _ = self.thread.take().map(JoinHandle::join);
     }
 }

@@ -1,0 +1,93 @@
+//! `loopui status`: reads only, and runs nothing.
+
+use super::{Context, say};
+use crate::base::{Env, Result, text};
+use crate::check::Binding;
+use crate::contract::Standing;
+use crate::status::{Activity, CheckRow, LoopState, Status};
+use crate::task::Place;
+
+/// Show the loop's state; runs nothing
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  loopui status\n  loopui status --json | jq -r .wall.kind")]
+pub struct Options {
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(context: &Context, options: &Options) -> Result<u8> {
+    let (_, status) = context.status()?;
+    if let (None, Some(fault)) = (&status.terms, &status.fault) {
+        return Err(fault.clone());
+    }
+    if options.json {
+        say(status.json(&context.env));
+    } else {
+        say(text::plain(&lines(&status, &context.env).join("\n")));
+    }
+    Ok(0)
+}
+
+fn lines(status: &Status, env: &Env) -> Vec<String> {
+    let Some(terms) = &status.terms else {
+        return vec!["No loop here. `loopui` starts one, and `loopui demo` shows one.".to_owned()];
+    };
+    let sealed = status.tasks.iter().filter(|task| matches!(task.place, Place::Sealed { .. })).count();
+    let mut summary = vec![state(status), format!("round {}/{}", status.round, terms.cap)];
+    summary.extend((!status.tasks.is_empty()).then(|| format!("{sealed}/{} tasks sealed", status.tasks.len())));
+    summary.extend((status.spent.turns > 0).then(|| text::count(status.spent.turns as usize, "turn")));
+    summary.extend(status.spent.usd.map(|usd| format!("${usd:.2}")));
+
+    let mut lines = vec![terms.goal.clone(), summary.join(" · "), String::new()];
+    lines.extend(status.checks.iter().map(|row| check_line(row, env)));
+    lines.push(String::new());
+    lines.extend(status.tension.iter().map(|(a, b)| format!("tension: {a}↔{b}")));
+    lines.extend(status.wall.iter().map(|wall| format!("wall: {wall}")));
+    lines.extend(status.fault.iter().map(|fault| format!("error: {fault}")));
+    if !status.held.is_empty() {
+        lines.push("held: changes wait for `loopui resume --accept` or `--discard`".to_owned());
+    }
+    let next = match status.state {
+        LoopState::Walled => "`loopui report` says why, and `loopui resume` goes on",
+        LoopState::Done => "`loopui report`, and `loopui diff` to review the work",
+        LoopState::Running | LoopState::Waiting => "`loopui` attaches, and `loopui halt` stops it",
+        LoopState::None | LoopState::Ready | LoopState::Paused => "`loopui`, or `loopui run`",
+    };
+    lines.push(format!("next: {next}"));
+    lines
+}
+
+fn state(status: &Status) -> String {
+    match (&status.activity, status.state) {
+        (Some(Activity::Turn { number, role, task, .. }), _) => {
+            format!("running turn {number}: {role} {}", task.as_deref().unwrap_or_default()).trim_end().to_owned()
+        }
+        (Some(Activity::Waiting { until, why }), _) => {
+            let until = until.to_zoned_datetime(jiff::tz::TimeZone::system());
+            format!("waiting until {} ({why})", until.strftime("%H:%M:%S"))
+        }
+        (Some(Activity::Checks), _) => "running the checks".to_owned(),
+        (Some(Activity::Snapshot), _) => "running".to_owned(),
+        (None, LoopState::Done) => "goal met".to_owned(),
+        (None, LoopState::Walled) => "at a wall".to_owned(),
+        (None, LoopState::Paused) => "paused".to_owned(),
+        (None, _) if status.crashed => "the last drive crashed".to_owned(),
+        (None, _) => "ready".to_owned(),
+    }
+}
+
+pub fn check_line(row: &CheckRow, env: &Env) -> String {
+    let unset = row.check.probe().and_then(|probe| probe.unset_variable(env));
+    let evidence = row.entry.evidence.clone();
+    let (mark, detail) = match (&row.check.binding, unset, row.entry.standing) {
+        (Binding::Unbound(why), ..) => ('?', Some(format!("unbound: {why}"))),
+        (_, Some(variable), _) => ('?', Some(format!("unbound: ${variable} is not set"))),
+        (_, _, Standing::Pass) => ('✓', None),
+        (Binding::External, ..) => ('·', Some("a person judges it".to_owned())),
+        (_, _, Standing::Fail) => ('✗', evidence),
+        (_, _, Standing::NotRun) => ('·', None),
+    };
+    let detail = detail.map(|detail| format!("\n    {}", text::line(&detail, 300))).unwrap_or_default();
+    format!("{mark} {} {}{detail}", row.check.id, text::line(&row.check.label, 100))
+}

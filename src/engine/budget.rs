@@ -1,0 +1,142 @@
+//! What the loop has spent, and whether its budget allows more.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::decide::Obstacle;
+use super::{Effect, Phase, State, Step};
+use crate::base::text;
+use crate::contract::{Budget, Spent, WallKind};
+use crate::turn::{Ending, Usage};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Meter {
+    pub spent: Spent,
+    /// While a drive goes on, `spent.time` is as of this moment.
+    pub clock: Option<Timestamp>,
+}
+
+impl From<Spent> for Meter {
+    fn from(spent: Spent) -> Self {
+        Self { spent, clock: None }
+    }
+}
+
+impl Meter {
+    pub(super) fn start(&mut self, now: Timestamp) {
+        self.clock = Some(now);
+    }
+
+    pub(super) fn tick(&mut self, now: Timestamp) {
+        if let Some(clock) = &mut self.clock {
+            // A clock that was set back takes nothing off.
+            self.spent.time += Duration::try_from(now.duration_since(*clock)).unwrap_or_default();
+            *clock = now;
+        }
+    }
+
+    pub(super) fn forget_clock(&mut self) {
+        self.clock = None;
+    }
+}
+
+fn plus(spent: Spent, usage: Usage) -> Spent {
+    let tokens = usage
+        .tokens
+        .map(|more| spent.tokens.unwrap_or(0).saturating_add(more));
+    let usd = usage
+        .usd
+        .filter(|more| more.is_finite() && *more >= 0.0)
+        .map(|more| spent.usd.unwrap_or(0.0) + more);
+    Spent {
+        tokens: tokens.or(spent.tokens),
+        usd: usd.or(spent.usd),
+        ..spent
+    }
+}
+
+impl State {
+    pub(super) fn time_left(&self) -> Duration {
+        self.pin.budget.time.map_or(Duration::MAX, |time| {
+            time.saturating_sub(self.meter.spent.time)
+        })
+    }
+
+    /// The wall, if the budget leaves nothing once `usage` is counted too.
+    pub(super) fn over_budget(&self, usage: Usage) -> Option<Obstacle> {
+        let (budget, spent) = (self.pin.budget, plus(self.meter.spent, usage));
+        let in_hand = u32::from(matches!(self.phase, Phase::Turn(_)));
+        let turns = budget
+            .turns
+            .filter(|&most| spent.turns.saturating_sub(in_hand) >= most);
+        let time = budget.time.filter(|&most| spent.time >= most);
+        let tokens = budget
+            .tokens
+            .filter(|&most| spent.tokens.unwrap_or(0) >= most);
+        let usd = budget.usd.filter(|&most| spent.usd.unwrap_or(0.0) >= most);
+        let detail = (turns.map(|most| text::count(most as usize, "turn")))
+            .or(time.map(text::span))
+            .or(tokens.map(|most| format!("{most} tokens")))
+            .or(usd.map(|most| format!("${most:.2}")))?;
+        Some(Obstacle::new(WallKind::BudgetExhausted, &detail))
+    }
+
+    /// Writes the spending into a contract that has a budget, so that it travels with the files.
+    pub(super) fn show_spending(&mut self) {
+        if self.pin.budget != Budget::default() {
+            let spent = self.meter.spent;
+            let usd = spent.usd.map(|usd| (usd * 1e4).round() / 1e4);
+            self.progress.spent = Some(Spent {
+                time: Duration::from_secs(spent.time.as_secs()),
+                usd,
+                ..spent
+            });
+        }
+    }
+}
+
+impl Step<'_> {
+    /// Ends a turn that is running through the budget.
+    pub(super) fn used(&mut self, usage: Usage) {
+        if matches!(self.state.phase, Phase::Turn(_))
+            && self.state.due.is_none()
+            && let Some(obstacle) = self.state.over_budget(usage)
+        {
+            self.state.due = Some(obstacle);
+            self.effects.push(Effect::Cancel);
+        }
+    }
+
+    pub(super) fn charge(&mut self, ending: &Ending, usage: Usage) {
+        let state = &mut *self.state;
+        state.meter.spent = plus(state.meter.spent, usage);
+        if matches!(ending, Ending::Limited(_) | Ending::Unusable(_)) {
+            state.meter.spent.turns = state.meter.spent.turns.saturating_sub(1);
+        }
+        state.show_spending();
+
+        let (budget, spent) = (state.pin.budget, state.meter.spent);
+        let blind = [
+            (
+                "budget-tokens",
+                budget.tokens.is_some() && spent.tokens.is_none(),
+            ),
+            ("budget-usd", budget.usd.is_some() && spent.usd.is_none()),
+        ];
+        if let Some((key, _)) = blind
+            .iter()
+            .find(|(_, blind)| *blind && *ending == Ending::Finished)
+        {
+            let obstacle = Obstacle::new(
+                WallKind::BlockedHealth,
+                &format!("the agent reports no usage for {key}"),
+            );
+            let account = format!(
+                "A budget that is not measured cannot hold. Remove `{key}`, or budget time or turns."
+            );
+            state.due.get_or_insert(obstacle.because(&account));
+        }
+    }
+}

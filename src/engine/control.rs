@@ -1,0 +1,317 @@
+//! What a person can order: starting, stopping, amending, and settling what is held.
+
+use super::state::Drive;
+use super::{Amendment, Effect, Fact, Job, Order, Phase, Reach, Resume, Rules, Settle, Step, Stop};
+use crate::base::{Error, Result, limits, text};
+use crate::check::Binding;
+use crate::contract::{Terms, Wall, WallKind};
+use crate::settings::Sources;
+use crate::task::{Origin, Place};
+
+impl Step<'_> {
+    pub(super) fn obey(&mut self, order: Order) -> Result<()> {
+        match order {
+            Order::Start {
+                rules,
+                sources,
+                resume,
+            } => self.start(rules, sources, resume)?,
+            Order::Pause if matches!(self.state.phase, Phase::Waiting { .. }) => {
+                self.cut_short(Stop::Paused)
+            }
+            Order::Pause => {
+                self.state.drive.pausing = self.state.is_driving() && !self.state.drive.pausing
+            }
+            Order::Halt(reason) => self.halt(Wall::new(WallKind::Halted, &reason)),
+            Order::Interrupt => self.cut_short(Stop::Interrupted),
+            Order::RetryNow => self.retry_now(),
+            Order::Note(note) => {
+                let note = within_limit(&note)?;
+                self.person(format!("noted: {}", text::line(&note, 200)));
+                self.add_note(note);
+            }
+            Order::Amend(amendment) => self.take_amendment(amendment)?,
+            Order::Settle(settle) => self.settle(settle),
+        }
+        Ok(())
+    }
+
+    fn person(&mut self, text: String) {
+        self.log(Fact::Person { text });
+    }
+
+    fn start(&mut self, rules: Rules, sources: Sources, resume: Option<Resume>) -> Result<()> {
+        let drives = matches!(rules.reach, Reach::Goal | Reach::Once);
+        if self.state.is_driving() {
+            return Err(Error::usage("the loop is already being driven")
+                .hint("`loopui` attaches to it, and `loopui halt` stops it"));
+        }
+        if let Some(slug) = self.state.shelf.intruder.as_ref().filter(|_| drives) {
+            return Err(Error::usage(format!(
+                "plan.md holds `{slug}`, which is no task of this loop"
+            ))
+            .hint(
+                "finish it, move it to the backlog, or add its slug under `## Tasks` in loop.md",
+            ));
+        }
+        if let Some(resume) = resume {
+            self.resume(resume)?;
+        }
+        if let Some(wall) = self.state.progress.wall.clone().filter(|_| drives) {
+            self.log(Fact::Wall {
+                wall: wall.to_string(),
+            });
+            self.effects.push(Effect::Stop(Stop::Wall(wall)));
+            return Ok(());
+        }
+        if drives {
+            let (goal, round, cap) = (
+                self.state.pin.goal.clone(),
+                self.state.progress.round,
+                self.state.pin.cap,
+            );
+            self.log(Fact::Started { goal, round, cap });
+            self.warn_of_absent_tasks();
+            self.state.meter.start(self.now.timestamp());
+        }
+        let state = &mut *self.state;
+        state.sources = sources;
+        state.drive = Drive {
+            rules,
+            ..Drive::default()
+        };
+        state.patience = super::patience::Patience::default();
+        let job = state
+            .guard
+            .discarding
+            .clone()
+            .map_or(Job::Survey, |held| held.undoing());
+        self.run(Phase::Starting, job);
+        Ok(())
+    }
+
+    fn warn_of_absent_tasks(&mut self) {
+        let missing = self
+            .state
+            .shelf
+            .members
+            .iter()
+            .filter(|task| task.place == Place::Missing);
+        let missing: Vec<_> = missing.map(|task| task.slug.as_str()).collect();
+        if !missing.is_empty() {
+            let slugs = text::line(&missing.join(", "), 300);
+            self.warn(format!("skipping tasks that have no plan file: {slugs}"));
+        }
+    }
+
+    fn resume(&mut self, resume: Resume) -> Result<()> {
+        if self.state.holds_anything() && resume.settle.is_none() {
+            return Err(Error::usage("changes are held, and wait for your word")
+                .hint("`loopui report` shows them; then `loopui resume --accept` or `loopui resume --discard`"));
+        }
+        let note = resume.note.as_deref().map(within_limit).transpose()?;
+        let signed: Vec<_> = resume
+            .sign_off
+            .iter()
+            .map(|id| self.external(id))
+            .collect::<Result<_>>()?;
+        if let Some(settle) = resume.settle {
+            self.settle(settle);
+        }
+        signed.into_iter().for_each(|id| self.sign_off(id));
+        if let Some(note) = note {
+            self.answer(None, &note);
+        }
+        if self.state.progress.wall.is_some() {
+            self.person("resumed".to_owned());
+            self.clear_wall();
+        }
+        Ok(())
+    }
+
+    pub(super) fn clear_wall(&mut self) {
+        let state = &mut *self.state;
+        let Some(wall) = state.progress.wall.take() else {
+            return;
+        };
+        state.obstacle = None;
+        if wall.kind() == WallKind::Fork {
+            state.ladder.parked.clear();
+        }
+        if wall.detail() == super::decide::WHICH_PLANS {
+            state.amend(|terms| {
+                terms.tasks.get_or_insert_default();
+            });
+        }
+    }
+
+    /// Sets a wall from outside, and ends the turn.
+    pub(super) fn halt(&mut self, wall: Wall) {
+        if self.state.is_driving() {
+            self.log(Fact::Wall {
+                wall: wall.to_string(),
+            });
+        }
+        self.state.progress.wall = Some(wall.clone());
+        self.state.obstacle = None;
+        self.cut_short(Stop::Wall(wall));
+    }
+
+    pub(super) fn cut_short(&mut self, stop: Stop) {
+        if self.state.is_driving() {
+            let stopping = &mut self.state.drive.stopping;
+            if !matches!(
+                (&stopping, &stop),
+                (Some(Stop::Wall(_)), Stop::Interrupted | Stop::Paused)
+            ) {
+                *stopping = Some(stop);
+            }
+            self.effects.push(Effect::Cancel);
+        }
+    }
+
+    pub(super) fn recovered(&mut self) {
+        if self.state.is_driving() {
+            self.warn("the last drive ended in a crash".to_owned());
+            self.state.file.unexpose();
+            self.state.meter.forget_clock();
+            self.state.phase = Phase::Crashed;
+        }
+    }
+
+    pub(super) fn add_note(&mut self, note: String) {
+        const MOST: usize = 20;
+        let notes = &mut self.state.notes;
+        notes.push(note);
+        notes.drain(..notes.len().saturating_sub(MOST));
+    }
+
+    fn take_amendment(&mut self, amendment: Amendment) -> Result<()> {
+        let old = self.state.pin.clone();
+        let mut amend = |said: String, change: &dyn Fn(&mut Terms)| {
+            self.state.amend(change);
+            self.person(said);
+        };
+        match amendment {
+            Amendment::Cap(cap) => amend(format!("set the cap to {cap}"), &|terms| terms.cap = cap),
+            Amendment::Budget(budget) => amend("changed the budget".to_owned(), &|terms| {
+                terms.budget = budget
+            }),
+            Amendment::AddPaths(paths) => amend(
+                format!("added {} to the scope", paths.join(", ")),
+                &|terms| {
+                    // An empty list allows every path already.
+                    if !terms.scope.paths.is_empty() {
+                        terms.scope.paths.extend(paths.iter().cloned());
+                    }
+                    terms
+                        .scope
+                        .protect
+                        .retain(|pattern| !paths.contains(pattern));
+                },
+            ),
+            Amendment::Check(check) => amend(format!("changed {}", check.id), &|terms| match terms
+                .checks
+                .iter_mut()
+                .find(|old| old.id == check.id)
+            {
+                Some(old) => old.clone_from(&check),
+                None => terms.checks.push(check.clone()),
+            }),
+            Amendment::Allow(action) => amend(format!("allowed `{action}`"), &|terms| {
+                terms.scope.safety.allowed.push(action.clone());
+            }),
+            Amendment::Members(slugs) => amend("chose the loop's tasks".to_owned(), &|terms| {
+                terms.tasks = Some(slugs.clone());
+            }),
+            Amendment::Decide { task, answer } => {
+                self.answer(task.as_deref(), &within_limit(&answer)?)
+            }
+            Amendment::SignOff(id) => self.sign_off(self.external(&id)?),
+        }
+        self.repinned(&old);
+        self.release_what_is_now_in_scope();
+        Ok(())
+    }
+
+    /// Records an answer with its question, so that it is never asked again.
+    fn answer(&mut self, task: Option<&str>, answer: &str) {
+        let parked = &mut self.state.ladder.parked;
+        let question = match parked
+            .iter()
+            .position(|question| Some(&*question.task) == task)
+        {
+            Some(at) => Some(parked.remove(at).reason),
+            None => self
+                .state
+                .obstacle
+                .as_ref()
+                .and_then(|obstacle| obstacle.question.clone()),
+        };
+        match question {
+            Some(question) => {
+                self.record_decision(&format!("{} → {answer}", text::line(&question, 300)))
+            }
+            None => self.record_decision(answer),
+        }
+    }
+
+    /// The id of a check that a person judges, as the contract spells it.
+    fn external(&self, id: &str) -> Result<String> {
+        match self.state.pin.check(id) {
+            Some(check) if check.binding == Binding::External => Ok(check.id.clone()),
+            Some(_) => Err(Error::usage(format!(
+                "{id} is not judged by a person, so it cannot be signed off"
+            ))
+            .hint(
+                "to judge it yourself, add an indented `evidence: external` under it in loop.md",
+            )),
+            None => Err(Error::usage(format!("the contract has no check {id}"))
+                .hint("`loopui status` lists them")),
+        }
+    }
+
+    fn sign_off(&mut self, id: String) {
+        self.person(format!("signed {id} off"));
+        self.state.signing.insert(id);
+    }
+
+    fn settle(&mut self, settle: Settle) {
+        if !self.state.holds_anything() {
+            return;
+        }
+        let old = self.state.pin.clone();
+        let items = std::mem::take(&mut self.state.new_items);
+        match settle {
+            Settle::Accept => {
+                self.person("accepted what was held".to_owned());
+                self.state.pin = self.state.file.terms.clone();
+                self.repinned(&old);
+                items
+                    .iter()
+                    .for_each(|item| drop(self.add_task(item, Origin::Person)));
+            }
+            Settle::Discard => {
+                self.person("discarded what was held".to_owned());
+                self.state.file.terms = old;
+                self.state
+                    .declined_items
+                    .extend(items.into_iter().filter_map(|item| item.list_item));
+            }
+        }
+        self.settle_files(settle);
+    }
+}
+
+fn within_limit(note: &str) -> Result<String> {
+    let hint = "put the long part in a file of the project, and name that";
+    match text::plain(note).trim() {
+        "" => Err(Error::usage("the note is empty")),
+        note if note.len() > limits::NOTE_BYTES => Err(Error::usage(format!(
+            "a note is limited to {} KiB",
+            limits::NOTE_BYTES / 1024
+        ))
+        .hint(hint)),
+        note => Ok(note.to_owned()),
+    }
+}

@@ -1,0 +1,348 @@
+//! Verdicts become the ledger: stalls, regressions, a sealed or a failed task.
+
+use std::collections::BTreeSet;
+
+use super::build::Attempt;
+use super::checks::Verdicts;
+use super::decide::{Obstacle, origin};
+use super::fact::Failure;
+use super::{Fact, Regression, Step};
+use crate::base::text;
+use crate::check::{Binding, Outcome, Verdict};
+use crate::contract::{Standing, WallKind};
+use crate::task::{Origin, Verified};
+
+const STALLS: u32 = 2;
+const HISTORY: usize = 40;
+const REGRESSIONS_KEPT: usize = 50;
+const FAILURES_LOGGED: usize = 10;
+
+/// What the verdicts are put down to.
+struct Cause {
+    slug: Option<String>,
+    attempt: Option<Attempt>,
+}
+
+/// What one verdict did to its entry.
+#[derive(PartialEq, Eq)]
+enum Shift {
+    Regressed,
+    Stalled,
+    Neither,
+}
+
+impl Step<'_> {
+    pub(super) fn judge(&mut self, verdicts: &Verdicts, flaky: &BTreeSet<String>) {
+        if self.test_count_fell(verdicts) {
+            return;
+        }
+        let state = &mut *self.state;
+        let built = state.built.take();
+        let task = built.as_ref().and_then(|built| state.task(&built.slug));
+        let cause = Cause {
+            slug: task.map(|task| task.slug.clone()),
+            attempt: task.and_then(|task| state.attempt(task)),
+        };
+        let own = task.or_else(|| state.failed_task()).and_then(|task| {
+            let own = state.own_checks(task);
+            Some((
+                task.slug.clone(),
+                combined(own.iter().filter_map(|check| verdicts.get(&check.id)))?,
+            ))
+        });
+        let regressed_before = state
+            .progress
+            .ledger
+            .iter()
+            .any(|entry| entry.regressed > 0);
+        let is_first = state.checked_tree.is_none()
+            && state
+                .progress
+                .ledger
+                .iter()
+                .all(|entry| entry.evidence.is_none());
+
+        let ids: Vec<_> = state
+            .pin
+            .checks
+            .iter()
+            .map(|check| check.id.clone())
+            .collect();
+        let ran = ids.iter().filter_map(|id| Some((id, verdicts.get(id)?)));
+        let mut shifts = Vec::new();
+        for (id, verdict) in ran.chain(own.iter().map(|(slug, verdict)| (slug, verdict))) {
+            shifts.push((
+                id.clone(),
+                self.enter(id, verdict, &cause, flaky.contains(id)),
+            ));
+        }
+        self.enter_sign_offs();
+        self.close_ledger(built.as_ref().map(|built| built.turn));
+        if is_first {
+            self.warn_of_green();
+        }
+
+        let with = |shift: Shift| {
+            shifts
+                .iter()
+                .filter(move |(_, it)| *it == shift)
+                .map(|(id, _)| id.as_str())
+        };
+        if let Some(attempt) = &cause.attempt {
+            self.state.drive.judged_an_attempt = true;
+            self.state.repair = None;
+            let pair = self.note_regressions(attempt, with(Shift::Regressed).collect());
+            let tension = pair
+                .filter(|_| regressed_before)
+                .map(|(a, b)| Obstacle::new(WallKind::Tension, &format!("{a}↔{b}")));
+            let stall = with(Shift::Stalled)
+                .next()
+                .map(|id| Obstacle::new(WallKind::NoProgress, id));
+            let account = self.state.last_account();
+            self.state.due = tension.or(stall).map(|obstacle| Obstacle {
+                reflect: true,
+                ..obstacle.because(&account)
+            });
+        }
+        self.state.drive.judged_a_build |= built.is_some();
+        self.verify(cause.slug.as_deref(), own.is_some());
+    }
+
+    fn enter(&mut self, id: &str, verdict: &Verdict, cause: &Cause, flaky: bool) -> Shift {
+        let passed = verdict.outcome == Outcome::Pass;
+        let flipped = !passed
+            && !flaky
+            && self.state.standing(id) == Standing::Pass
+            && self.state.pin.check(id).is_some();
+        let aimed = cause
+            .attempt
+            .as_ref()
+            .is_some_and(|attempt| attempt.targets.iter().any(|target| target == id));
+
+        let track = self.state.track_mut(id);
+        let changed = track
+            .signature
+            .as_ref()
+            .is_some_and(|last| *last != verdict.signature);
+        track.signature = Some(verdict.signature.clone());
+        track.excerpt = if passed {
+            String::new()
+        } else {
+            verdict.excerpt.clone()
+        };
+        track.duration = Some(verdict.duration);
+        track.history.push(passed);
+        track
+            .history
+            .drain(..track.history.len().saturating_sub(HISTORY));
+        if passed || flipped {
+            track.broken_by = cause.slug.clone().filter(|_| flipped);
+        }
+        let aside = match track
+            .broken_by
+            .as_ref()
+            .filter(|_| cause.attempt.is_none() && flipped)
+        {
+            Some(slug) => format!(" (red since {slug})"),
+            None => String::new(),
+        };
+
+        let entry = self.state.entry_mut(id);
+        entry.standing = if passed {
+            Standing::Pass
+        } else {
+            Standing::Fail
+        };
+        entry.evidence = Some(text::line(
+            &(text::line(&verdict.headline, 240) + &aside),
+            400,
+        ));
+        entry.stalls = if passed || changed {
+            0
+        } else {
+            entry.stalls + u32::from(aimed)
+        };
+        if flipped && cause.attempt.is_some() {
+            entry.regressed += 1;
+            Shift::Regressed
+        } else if aimed && entry.stalls >= STALLS {
+            Shift::Stalled
+        } else {
+            Shift::Neither
+        }
+    }
+
+    fn enter_sign_offs(&mut self) {
+        let external = self
+            .state
+            .pin
+            .checks
+            .iter()
+            .filter(|check| check.binding == Binding::External);
+        for id in external.map(|check| check.id.clone()).collect::<Vec<_>>() {
+            let signed = self.state.signed.contains(&id);
+            let entry = self.state.entry_mut(&id);
+            if signed {
+                (entry.standing, entry.evidence) =
+                    (Standing::Pass, Some("signed off by a person".to_owned()));
+            } else if entry.standing == Standing::Pass {
+                (entry.standing, entry.evidence) = (
+                    Standing::NotRun,
+                    Some("not signed off for this tree".to_owned()),
+                );
+            }
+        }
+    }
+
+    fn close_ledger(&mut self, turn: Option<u32>) {
+        let state = &mut *self.state;
+        let green = state
+            .pin
+            .checks
+            .iter()
+            .filter(|check| state.standing(&check.id) == Standing::Pass);
+        state.progress.ticked = green.map(|check| check.id.clone()).collect();
+        let (passed, total) = (state.progress.ticked.len(), state.pin.checks.len());
+        if let Some(record) = turn.and_then(|turn| state.turns.get_mut(&turn)) {
+            record.green = Some(passed);
+        }
+        state.checked_tree.clone_from(&state.tree);
+        state.drive.checked = true;
+        state.guard.touched = false;
+        let failing = state.failing().into_iter().take(FAILURES_LOGGED);
+        let failing = failing
+            .map(|id| Failure {
+                evidence: self.evidence(&id),
+                id,
+            })
+            .collect();
+        self.log(Fact::Checked {
+            passed,
+            total,
+            failing,
+            tree: self.state.tree.clone().unwrap_or_default(),
+        });
+    }
+
+    fn evidence(&self, id: &str) -> String {
+        self.state
+            .entry(id)
+            .and_then(|entry| entry.evidence.clone())
+            .unwrap_or_default()
+    }
+
+    fn warn_of_green(&mut self) {
+        let state = &*self.state;
+        let green = state
+            .pin
+            .checks
+            .iter()
+            .filter(|check| state.standing(&check.id) == Standing::Pass);
+        let green: Vec<_> = green.map(|check| check.id.as_str()).collect();
+        if !green.is_empty() && state.pin.polish.is_none() {
+            let ids = text::line(&green.join(", "), 200);
+            self.warn(format!(
+                "green before any work, so a guard and no proof of the goal: {ids}"
+            ));
+        }
+    }
+
+    /// Returns the first pair that the attempt traded.
+    fn note_regressions(
+        &mut self,
+        attempt: &Attempt,
+        broken: Vec<&str>,
+    ) -> Option<(String, String)> {
+        let mut first = None;
+        for broke in broken {
+            let target = attempt
+                .targets
+                .iter()
+                .find(|target| *target != broke)
+                .unwrap_or(&attempt.label);
+            first.get_or_insert_with(|| self.state.pair(target, broke));
+            let (attempt, target, broke) =
+                (attempt.label.clone(), target.clone(), broke.to_owned());
+            self.log(Fact::Regressed {
+                attempt: attempt.clone(),
+                target: target.clone(),
+                broke: broke.clone(),
+            });
+            self.state.regressions.push(Regression {
+                attempt,
+                target,
+                broke,
+            });
+        }
+        let regressions = &mut self.state.regressions;
+        regressions.drain(..regressions.len().saturating_sub(REGRESSIONS_KEPT));
+        first
+    }
+
+    /// Seals the task that was just built, or a failed one that has since been mended, if its
+    /// Verify passes.
+    fn verify(&mut self, built: Option<&str>, ran_own: bool) {
+        let state = &*self.state;
+        let Some(task) = built
+            .and_then(|slug| state.task(slug))
+            .or_else(|| state.failed_task())
+        else {
+            return;
+        };
+        let (slug, failed) = (task.slug.clone(), state.failed_verify(task));
+        let mut proof = state.targets(task);
+        proof.extend(Some(slug.clone()).filter(|_| ran_own));
+        let list = |ids: &[String]| {
+            let named = |id: &String| {
+                if *id == slug {
+                    self.evidence(id)
+                } else {
+                    format!("{id}: {}", self.evidence(id))
+                }
+            };
+            text::line(&ids.iter().map(named).collect::<Vec<_>>().join("; "), 300)
+        };
+        if failed.is_empty() && !proof.is_empty() {
+            let chosen = state
+                .worksite
+                .chosen
+                .iter()
+                .filter(|_| !state.has_verify(task));
+            let chosen: Vec<_> = chosen
+                .filter_map(|check| check.probe())
+                .map(|probe| format!("`{}`", probe.command))
+                .collect();
+            let evidence = match chosen.as_slice() {
+                [] => list(&proof),
+                _ => text::line(
+                    &format!("agent-chosen {}: {}", chosen.join(", "), list(&proof)),
+                    400,
+                ),
+            };
+            self.seal(&slug, evidence);
+        } else if built.is_some() {
+            let (evidence, is_polish) = (list(&failed), origin(task) == Origin::Polish);
+            self.log(Fact::Unverified {
+                task: slug.clone(),
+                evidence: evidence.clone(),
+            });
+            if is_polish {
+                self.fix_stayed_red(&slug);
+            } else {
+                self.state.set_verified(&slug, Verified::Failed(evidence));
+            }
+        }
+    }
+}
+
+/// A task's own commands count as one check: the first that failed speaks for all.
+fn combined<'a>(verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> Option<Verdict> {
+    let speaker = verdicts
+        .clone()
+        .find(|verdict| verdict.outcome != Outcome::Pass)
+        .or_else(|| verdicts.clone().next())?;
+    Some(Verdict {
+        signature: verdicts.map(|verdict| verdict.signature.as_str()).collect(),
+        ..speaker.clone()
+    })
+}

@@ -1,0 +1,187 @@
+//! Turns that spend no attempt: usage limits, failures that changed nothing, unusable replies.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::decide::Obstacle;
+use super::{Effect, Fact, Job, Phase, Step, Turn};
+use crate::base::text;
+use crate::contract::WallKind;
+use crate::turn::{Ending, Outcome, Role};
+
+const TRIES: u32 = 3;
+const RETRY_AFTER: Duration = Duration::from_secs(2);
+const FIRST_BACK_OFF: Duration = Duration::from_secs(5);
+const LAST_BACK_OFF: Duration = Duration::from_mins(15);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Patience {
+    /// The first agent, then the fallback.
+    agents: [Availability; 2],
+    /// When the present run of waits began.
+    waiting_since: Option<Timestamp>,
+    /// Turns in a row that failed and changed nothing.
+    pub(super) strikes: u32,
+    /// What was wrong with the last reply, for the one turn that may mend it.
+    pub complaint: Option<String>,
+    /// How many notes the turn in hand was given.
+    pub(super) notes_given: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Availability {
+    until: Option<Timestamp>,
+    why: String,
+    /// Limits in a row that named no reset.
+    back_offs: u32,
+}
+
+impl Step<'_> {
+    fn agents(&self) -> &[Availability] {
+        &self.state.patience.agents[..=usize::from(self.state.drive.rules.has_fallback)]
+    }
+
+    fn after(&self, span: Duration) -> Timestamp {
+        self.now
+            .timestamp()
+            .checked_add(span)
+            .unwrap_or(Timestamp::MAX)
+    }
+
+    /// Whether the next turn is the fallback agent's. `None` if no agent can take it now.
+    pub(super) fn free_agent(&self) -> Option<bool> {
+        let free = |agent: &Availability| {
+            agent
+                .until
+                .is_none_or(|until| until <= self.now.timestamp())
+        };
+        self.agents().iter().position(free).map(|index| index == 1)
+    }
+
+    /// Waits for whichever agent is free first.
+    pub(super) fn wait(&mut self) {
+        let now = self.now.timestamp();
+        let soonest = self.agents().iter().min_by_key(|agent| agent.until);
+        let (until, why) = soonest.map_or((now, String::new()), |agent| {
+            (agent.until.unwrap_or(now), agent.why.clone())
+        });
+        let since = *self.state.patience.waiting_since.get_or_insert(now);
+        if self.state.patience.strikes == 0
+            && until.duration_since(since).unsigned_abs() > self.state.drive.rules.max_wait
+        {
+            let reset = until
+                .to_zoned_datetime(self.now.time_zone().clone())
+                .strftime("%Y-%m-%d %H:%M %Z");
+            let obstacle = Obstacle::new(
+                WallKind::BlockedHealth,
+                &format!("usage limit until {reset}"),
+            );
+            return self.raise(obstacle.because(&why));
+        }
+        let until = until.min(self.after(self.state.time_left()));
+        let seconds = until
+            .duration_since(now)
+            .unsigned_abs()
+            .as_secs_f64()
+            .round() as u64;
+        self.log(Fact::Waiting {
+            until,
+            seconds,
+            why: why.clone(),
+        });
+        self.run(Phase::Waiting { until, why }, Job::Wait(until));
+    }
+
+    pub(super) fn retry_now(&mut self) {
+        if matches!(self.state.phase, Phase::Waiting { .. }) {
+            self.state
+                .patience
+                .agents
+                .iter_mut()
+                .for_each(|agent| agent.until = None);
+            self.effects.push(Effect::Cancel);
+        }
+    }
+
+    pub(super) fn note_limits(&mut self, turn: &Turn, ending: &Ending, outcome: &Outcome) {
+        let now = self.now.timestamp();
+        let ahead = |reset: &Option<Timestamp>| reset.filter(|&reset| reset > now);
+        let index = usize::from(turn.fallback);
+        let back_offs = self.state.patience.agents[index].back_offs;
+        let said = |what: &str| match text::line(&outcome.last_words, 160).as_str() {
+            "" => what.to_owned(),
+            words => format!("{what}: {words}"),
+        };
+        self.state.patience.agents[index] = match ending {
+            Ending::Limited(reset) if ahead(reset).is_some() => Availability {
+                until: *reset,
+                why: said("usage limit"),
+                back_offs: 0,
+            },
+            Ending::Limited(_) => {
+                let span = FIRST_BACK_OFF
+                    .saturating_mul(1 << back_offs.min(16))
+                    .min(LAST_BACK_OFF);
+                Availability {
+                    until: Some(self.after(span)),
+                    why: said("backing off"),
+                    back_offs: back_offs + 1,
+                }
+            }
+            _ => {
+                self.state.patience.waiting_since = None;
+                let why = "a quota window is nearly spent".to_owned();
+                Availability {
+                    until: ahead(&outcome.quota_reset),
+                    why,
+                    back_offs: 0,
+                }
+            }
+        };
+    }
+
+    /// A turn failed and changed nothing.
+    pub(super) fn strike(&mut self, words: &str) -> Option<Obstacle> {
+        let until = Some(self.after(RETRY_AFTER));
+        let patience = &mut self.state.patience;
+        patience.strikes += 1;
+        if patience.strikes >= TRIES {
+            let last = words
+                .lines()
+                .rfind(|line| !line.trim().is_empty())
+                .unwrap_or("it printed nothing");
+            let detail = format!("the agent failed {TRIES} times: {}", text::line(last, 200));
+            return Some(Obstacle::new(WallKind::BlockedHealth, &detail).because(words));
+        }
+        for agent in patience
+            .agents
+            .iter_mut()
+            .filter(|agent| agent.until < until)
+        {
+            agent.until = until;
+            "the agent failed and changed nothing".clone_into(&mut agent.why);
+        }
+        None
+    }
+
+    /// A reply that is required was unusable. The agent is asked once more.
+    pub(super) fn complain(&mut self, role: Role, fault: &str, words: &str) -> Option<Obstacle> {
+        let fault = text::line(fault, 300);
+        if self
+            .state
+            .patience
+            .complaint
+            .replace(fault.clone())
+            .is_some()
+        {
+            let detail = format!("no usable {role} reply, asked twice: {fault}");
+            return Some(Obstacle::new(WallKind::BlockedHealth, &detail).because(words));
+        }
+        self.warn(format!(
+            "no usable {role} reply ({fault}); asking once more"
+        ));
+        None
+    }
+}

@@ -1,0 +1,274 @@
+//! Findings, and the review gate, which can withhold "done" and never grant it.
+
+use serde::{Deserialize, Serialize};
+
+use super::build::Attempt;
+use super::decide::{Move, Obstacle};
+use super::{Fact, Finding, FindingState, State, Step, Work};
+use crate::base::text;
+use crate::contract::{Severity, WallKind};
+use crate::task::{Draft, Origin};
+use crate::turn::reply::{Claim, Proposal, Refute, Review};
+
+/// The lens of the review gate; polish has four of its own.
+pub const GATE: &str = "review";
+const CLAIMS_A_REVIEW: usize = 10;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reviews {
+    pub findings: Vec<Finding>,
+    /// The gate's reviewer has seen all that was built.
+    reviewed: bool,
+    pub(super) polish: super::polish::Pass,
+}
+
+impl Reviews {
+    pub(super) fn outdate(&mut self) {
+        self.reviewed = false;
+    }
+
+    pub(super) fn with(&self, state: &FindingState) -> impl Iterator<Item = usize> {
+        let all = self.findings.iter().enumerate();
+        all.filter(move |(_, finding)| finding.state == *state)
+            .map(|(index, _)| index)
+    }
+
+    /// A separate turn tries to refute each claim.
+    pub(super) fn next_refutation(&self) -> Option<Move> {
+        self.with(&FindingState::Claimed)
+            .next()
+            .map(|index| Move::Turn(Work::Refute(index)))
+    }
+}
+
+impl Finding {
+    pub fn place(&self) -> String {
+        self.line
+            .map_or_else(|| self.file.clone(), |line| format!("{}:{line}", self.file))
+    }
+
+    pub(super) fn proposal(&self) -> Proposal {
+        let step = format!(
+            "Mend this at {}: {} How it shows: {}",
+            self.place(),
+            self.summary,
+            self.scenario
+        );
+        Proposal {
+            title: self.summary.clone(),
+            steps: vec![step],
+            paths: vec![self.file.clone()],
+            ..Proposal::default()
+        }
+    }
+}
+
+impl State {
+    /// A fix may break nothing, so every check verifies it.
+    fn fix_for(&self, finding: &Finding) -> Draft {
+        let Proposal {
+            title,
+            steps,
+            paths,
+            ..
+        } = finding.proposal();
+        let bound = self
+            .pin
+            .checks
+            .iter()
+            .filter(|check| check.probe().is_some());
+        Draft {
+            title: text::clip(&title, 120),
+            goal: format!(
+                "Mend a confirmed {} finding, and keep every check green",
+                finding.lens
+            ),
+            steps,
+            paths,
+            verify: bound.map(|check| check.id.clone()).collect(),
+            list_item: None,
+        }
+    }
+}
+
+impl Step<'_> {
+    pub(super) fn review_gate(&mut self) -> Option<Move> {
+        self.state.pin.review?;
+        let reviews = &self.state.reviews;
+        if let Some(next) = reviews.next_refutation() {
+            return Some(next);
+        }
+        let confirmed: Vec<_> = reviews.with(&FindingState::Confirmed).collect();
+        if confirmed.is_empty() {
+            return (!reviews.reviewed).then(|| Move::Turn(Work::Review(GATE.to_owned())));
+        }
+
+        let findings = || confirmed.iter().map(|&index| &reviews.findings[index]);
+        if self.out_of_rounds().is_some() {
+            let account: Vec<_> = findings()
+                .map(|finding| format!("{}: {}", finding.place(), finding.summary))
+                .collect();
+            let detail = format!(
+                "the review has {}",
+                text::count(confirmed.len(), "confirmed finding")
+            );
+            return Some(Move::Wall(
+                Obstacle::new(WallKind::CapExhausted, &detail).because(&account.join("\n")),
+            ));
+        }
+        if let Some(obstacle) =
+            findings().find_map(|finding| self.state.gate(&finding.proposal()).err())
+        {
+            // The reviewer is asked afresh after the wall, and so sees what the person decided.
+            self.state
+                .reviews
+                .findings
+                .retain(|finding| finding.state != FindingState::Confirmed);
+            self.state.reviews.outdate();
+            return Some(Move::Wall(*obstacle));
+        }
+        self.state.progress.round += 1;
+        let slugs: Vec<_> = confirmed
+            .into_iter()
+            .map(|index| self.queue_fix(index, Origin::Review))
+            .collect();
+        slugs
+            .into_iter()
+            .min()
+            .map(|slug| Move::Turn(Work::Build(slug)))
+    }
+
+    pub(super) fn queue_fix(&mut self, index: usize, origin: Origin) -> String {
+        let draft = self.state.fix_for(&self.state.reviews.findings[index]);
+        let slug = self.add_task(&draft, origin);
+        if origin == Origin::Review {
+            self.announce(
+                &Attempt {
+                    label: slug.clone(),
+                    targets: Vec::new(),
+                },
+                &draft.title,
+            );
+        }
+        self.state.reviews.findings[index].state = FindingState::Queued { task: slug.clone() };
+        slug
+    }
+
+    pub(super) fn take_review(&mut self, lens: &str, review: Review) {
+        let is_gate = lens == GATE;
+        let reviews = &mut self.state.reviews;
+        if is_gate {
+            reviews.reviewed = true;
+        } else {
+            reviews.polish.lenses_done += 1;
+        }
+        let mut findings: Vec<_> = review
+            .findings
+            .iter()
+            .map(|claim| finding(lens, claim))
+            .collect();
+        findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        for mut finding in findings.into_iter().take(CLAIMS_A_REVIEW) {
+            // The gate hears again of a fault that a fix did not mend.
+            let settled = |old: &&Finding| {
+                !is_gate || matches!(old.state, FindingState::Refuted | FindingState::Minor)
+            };
+            let mut known = self.state.reviews.findings.iter().filter(settled);
+            if known.any(|old| old.file == finding.file && old.summary == finding.summary) {
+                continue;
+            }
+            if is_gate
+                && self
+                    .state
+                    .pin
+                    .review
+                    .is_some_and(|floor| finding.severity < floor)
+            {
+                finding.state = FindingState::Minor;
+            }
+            self.state.reviews.findings.push(finding);
+        }
+    }
+
+    pub(super) fn take_refutation(&mut self, index: usize, reply: &Refute) {
+        let Some(finding) = self.state.reviews.findings.get_mut(index) else {
+            return;
+        };
+        finding.public_contract |= reply.public_contract;
+        let state = match finding {
+            _ if !reply.confirmed => FindingState::Refuted,
+            Finding { lens, .. } if lens == GATE => FindingState::Confirmed,
+            Finding { optional: true, .. } => FindingState::Minor,
+            Finding {
+                public_contract: true,
+                ..
+            } => FindingState::Deferred,
+            _ => FindingState::Confirmed,
+        };
+        self.move_finding(index, state);
+    }
+
+    pub(super) fn move_finding(&mut self, index: usize, state: FindingState) {
+        let finding = &mut self.state.reviews.findings[index];
+        let name = match state {
+            FindingState::Claimed => "claimed",
+            FindingState::Refuted => "refuted",
+            FindingState::Minor => "optional",
+            FindingState::Deferred => "left to you",
+            FindingState::Confirmed | FindingState::Queued { .. } => "confirmed",
+            FindingState::Fixed => "fixed",
+            FindingState::Undone => "undone",
+        };
+        finding.state = state;
+        let fact = Fact::Finding {
+            place: finding.place(),
+            state: name.to_owned(),
+            summary: finding.summary.clone(),
+        };
+        self.log(fact);
+    }
+
+    /// The task is sealed. One that changed nothing has fixed nothing.
+    pub(super) fn settle_finding(&mut self, slug: &str, changed: bool) {
+        self.close_finding(
+            slug,
+            if changed {
+                FindingState::Fixed
+            } else {
+                FindingState::Deferred
+            },
+        );
+    }
+
+    pub(super) fn close_finding(&mut self, slug: &str, state: FindingState) {
+        let index = self
+            .state
+            .reviews
+            .with(&FindingState::Queued {
+                task: slug.to_owned(),
+            })
+            .next();
+        if let Some(index) = index {
+            self.move_finding(index, state);
+        }
+    }
+}
+
+fn finding(lens: &str, claim: &Claim) -> Finding {
+    Finding {
+        lens: lens.to_owned(),
+        file: text::line(&claim.file, 200),
+        line: claim.line,
+        // A severity that is not understood must not slip under the floor.
+        severity: match claim.severity.trim().to_lowercase().as_str() {
+            "minor" | "low" | "nit" => Severity::Minor,
+            "important" | "medium" | "med" => Severity::Important,
+            _ => Severity::Critical,
+        },
+        summary: text::line(&claim.summary, 300),
+        scenario: text::line(&claim.scenario, 600),
+        optional: claim.optional,
+        public_contract: claim.public_contract,
+        state: FindingState::Claimed,
+    }
+}

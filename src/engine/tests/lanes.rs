@@ -1,0 +1,198 @@
+//! The ladder, the review gate, polish, and a list that grows.
+
+use serde_json::{Value, json};
+
+use super::World;
+use crate::contract::{OnBlock, Polish, Severity};
+use crate::engine::{Amendment, Event, FindingState, Order, Settle, Work};
+use crate::task::Draft;
+use crate::turn::Role;
+
+fn claim(summary: &str, severity: &str) -> Value {
+    json!({"file": "src/x", "severity": severity, "summary": summary})
+}
+
+fn states(world: &World) -> Vec<(&str, FindingState)> {
+    world
+        .state
+        .reviews
+        .findings
+        .iter()
+        .map(|finding| (finding.summary.as_str(), finding.state.clone()))
+        .collect()
+}
+
+#[test]
+fn a_blocked_task_is_consulted_on_once_then_parked_while_others_go_on() {
+    let tasks = [("t1", "`t1`"), ("t2", "`t2`"), ("t3", "`t3`")];
+    let mut world =
+        World::new(&["t1"], &tasks, |terms| terms.on_block = OnBlock::Collect).agent(|hands| {
+            let slug = hands.state.subject(&hands.turn.work).unwrap().to_owned();
+            let decided = hands
+                .state
+                .pin
+                .decisions
+                .iter()
+                .any(|decision| decision.contains(&format!("{slug}? → yes")));
+            match hands.role {
+                Role::Consult => hands.reply(
+                    json!({"decision": "yes", "reversible": slug == "t2", "in_scope": true}),
+                ),
+                _ if decided || slug == "t3" => hands.write(&slug, "ok"),
+                _ => {
+                    hands.reply(json!({"blocked": {"kind": "fork", "reason": format!("{slug}?")}}))
+                }
+            }
+        });
+    assert_eq!(
+        (world.run(), world.sealed()),
+        ("fork (needs 1 decision)".to_owned(), vec!["t2", "t3"])
+    );
+    assert!(world.contract().contains("t2? → yes (provisional"));
+    assert_eq!(
+        (world.resume(), world.count(Role::Consult)),
+        ("fork (needs 1 decision)".to_owned(), 2)
+    );
+    world.feed(Event::Order(Order::Amend(Amendment::Decide {
+        task: Some("t1".into()),
+        answer: "yes".into(),
+    })));
+    assert_eq!(world.resume(), "met");
+}
+
+#[test]
+fn only_confirmed_findings_at_the_floor_become_work() {
+    let world = World::new(&["a"], &[], |terms| {
+        terms.review = Some(Severity::Important)
+    })
+    .with(&[("a", "ok")]);
+    let mut world = world.agent(|hands| match (hands.role, hands.nth) {
+        (Role::Review, 1) => hands.reply(json!({"findings": [claim("real", "critical"), claim("wrong", "important"), claim("nit", "minor")]})),
+        (Role::Review, _) => hands.reply(json!({"findings": [claim("wrong", "important")]})),
+        (Role::Refute, nth) => hands.reply(json!({"confirmed": nth == 1})),
+        _ => hands.write("src/x", "mended"),
+    });
+    assert_eq!(
+        (world.run(), world.state.progress.round),
+        ("met".to_owned(), 1)
+    );
+    assert_eq!(
+        states(&world),
+        [
+            ("real", FindingState::Fixed),
+            ("wrong", FindingState::Refuted),
+            ("nit", FindingState::Minor)
+        ]
+    );
+}
+
+#[test]
+fn the_review_gate_can_withhold_and_never_grant() {
+    let gated = || {
+        World::new(&["a"], &[], |terms| {
+            terms.review = Some(Severity::Important)
+        })
+    };
+    let mut world = gated().with(&[("a", "ok")]).agent(|hands| {
+        hands.reply(json!({"findings": [claim("real", "high")], "confirmed": true}))
+    });
+    assert_eq!(
+        world.run(),
+        "cap-exhausted (the review has 1 confirmed finding)"
+    );
+    assert!(
+        gated()
+            .with(&[("a", "ok")])
+            .run()
+            .starts_with("blocked-health (no usable review reply")
+    );
+    let mut world = gated();
+    assert_eq!(
+        (world.run(), world.count(Role::Review)),
+        ("no-progress (C1)".to_owned(), 0)
+    );
+}
+
+fn polishing(report_only: bool) -> World {
+    let polish = Some(Polish {
+        report_only,
+        paths: Vec::new(),
+    });
+    World::new(&["a"], &[], |terms| terms.polish = polish)
+        .with(&[("a", "ok")])
+        .agent(|hands| match &hands.turn.work {
+            Work::Review(lens) if lens == "correctness" => hands.reply(json!({"findings": [
+                claim("good", "critical"), claim("harmful", "important"),
+                {"summary": "taste", "severity": "minor", "optional": true},
+                {"summary": "rename", "severity": "minor", "public_contract": true},
+            ]})),
+            Work::Build(slug) if slug == "good" => hands.write("src/x", "mended"),
+            Work::Build(_) => hands.write("a", "broken"),
+            _ => hands.reply(json!({"findings": [], "confirmed": true})),
+        })
+}
+
+#[test]
+fn polish_fixes_what_it_may_and_takes_back_a_fix_that_stays_red() {
+    let mut world = polishing(false);
+    assert_eq!(world.run(), "met");
+    let expected = [
+        ("good", FindingState::Fixed),
+        ("harmful", FindingState::Undone),
+        ("taste", FindingState::Minor),
+        ("rename", FindingState::Deferred),
+    ];
+    assert_eq!(states(&world), expected);
+    assert_eq!(
+        [Role::Review, Role::Refute, Role::Build].map(|role| world.count(role)),
+        [8, 4, 3]
+    );
+    assert_eq!(
+        (&*world.files["a"], &*world.files["src/x"]),
+        ("ok", "mended")
+    );
+}
+
+#[test]
+fn polish_that_only_reports_builds_nothing() {
+    let mut world = polishing(true);
+    assert_eq!(
+        (
+            world.run(),
+            world.count(Role::Review),
+            world.count(Role::Build)
+        ),
+        ("met".to_owned(), 4, 0)
+    );
+}
+
+#[test]
+fn polish_stops_after_three_rounds() {
+    let mut world = polishing(false).agent(|hands| match hands.role {
+        Role::Build => hands.write("src/x", &hands.nth.to_string()),
+        _ => hands.reply(json!({"findings": [claim(&format!("fault {}", hands.nth), "minor")], "confirmed": true})),
+    });
+    assert_eq!(
+        (world.run(), world.count(Role::Review)),
+        ("met".to_owned(), 12)
+    );
+}
+
+#[test]
+fn a_list_that_grows_needs_approval() {
+    for (settle, builds) in [(Settle::Accept, 1), (Settle::Discard, 0)] {
+        let mut world = World::new(&["a"], &[], |_| {}).with(&[("a", "ok")]);
+        let item = Draft {
+            title: "More".into(),
+            verify: vec!["C1".into()],
+            list_item: Some("More".into()),
+            ..Draft::default()
+        };
+        world.feed(Event::Listed(vec![item]));
+        assert_eq!(world.run(), "fork (the task list has 1 new item)");
+        assert_eq!(
+            (world.settle(settle), world.count(Role::Build)),
+            ("met".to_owned(), builds)
+        );
+    }
+}

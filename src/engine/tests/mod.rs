@@ -1,0 +1,11 @@
+//! Whole drives against a simulated project, with no I/O.
+
+mod edits;
+mod guards;
+mod lanes;
+mod nights;
+mod properties;
+mod rounds;
+mod world;
+
+use world::World;

@@ -1,0 +1,184 @@
+//! Limits, failing agents and budgets.
+
+use std::time::Duration;
+
+use super::World;
+use super::rounds::creep;
+use super::world::Hands;
+use crate::contract::Budget;
+use crate::engine::{Event, Order, Reach, State};
+use crate::turn::{Ending, Role, Usage};
+
+fn one_task() -> World {
+    World::new(&["a"], &[("job", "C1")], |terms| terms.cap = 0)
+}
+
+fn limited(hands: &mut Hands<'_>, hours: u64) {
+    hands.end(Ending::Limited(Some(
+        hands.now + Duration::from_hours(hours),
+    )));
+}
+
+#[test]
+fn a_limit_is_waited_out_and_spends_nothing() {
+    let mut world = one_task().builder(|hands| {
+        if hands.nth == 1 {
+            limited(hands, 2)
+        } else {
+            hands.write("a", "ok")
+        }
+    });
+    let began = world.now;
+    assert_eq!(
+        (world.run(), world.state.meter.spent.turns),
+        ("met".to_owned(), 1)
+    );
+    assert_eq!(world.now.duration_since(began).as_hours(), 2);
+}
+
+#[test]
+fn waits_past_the_most_end_at_a_wall_after_few_turns() {
+    for hours in [0, 2, 100] {
+        let mut world = one_task().builder(move |hands| limited(hands, hours));
+        let began = world.now;
+        assert!(
+            world
+                .run()
+                .starts_with("blocked-health (usage limit until 2027-01-")
+        );
+        assert!(world.turns.len() < 35 && world.now.duration_since(began).as_hours() <= 6);
+    }
+}
+
+#[test]
+fn the_fallback_takes_over_until_the_reset() {
+    let mut world = World::new(&["a"], &[], |_| {}).builder(|hands| match hands.nth {
+        1 => limited(hands, 1),
+        2 => limited(hands, 3),
+        _ => hands.write("a", "ok"),
+    });
+    world.rules.has_fallback = true;
+    assert_eq!(world.run(), "met");
+    assert_eq!(
+        world
+            .turns
+            .iter()
+            .map(|(turn, _)| turn.fallback)
+            .collect::<Vec<_>>(),
+        [false, false, true, false]
+    );
+}
+
+#[test]
+fn a_nearly_spent_quota_pauses_ahead() {
+    let mut world = World::new(&["a"], &[], |_| {}).agent(|hands| match hands.role {
+        Role::Plan => hands.outcome.quota_reset = Some(hands.now + Duration::from_hours(1)),
+        _ => hands.write("a", "ok"),
+    });
+    assert_eq!(
+        (world.run(), world.state.meter.spent.time.as_secs() / 3600),
+        ("met".to_owned(), 1)
+    );
+}
+
+#[test]
+fn a_failure_is_judged_only_if_it_changed_something() {
+    let mut world = one_task().builder(|hands| {
+        hands.end(Ending::Failed);
+        hands.outcome.last_words = "please log in".into();
+    });
+    assert_eq!(
+        (world.run(), world.turns.len()),
+        (
+            "blocked-health (the agent failed 3 times: please log in)".to_owned(),
+            3
+        )
+    );
+    for ending in [Ending::Failed, Ending::TimedOut] {
+        let mut world = one_task().builder(move |hands| {
+            hands.end(ending.clone());
+            hands.write("a", "ok");
+        });
+        assert_eq!(world.run(), "met");
+    }
+}
+
+#[test]
+fn each_budget_holds_across_machines() {
+    let none = Budget::default();
+    for (budget, wall) in [
+        (
+            Budget {
+                turns: Some(4),
+                ..none
+            },
+            "4 turns",
+        ),
+        (
+            Budget {
+                tokens: Some(400),
+                ..none
+            },
+            "400 tokens",
+        ),
+        (
+            Budget {
+                usd: Some(1.0),
+                ..none
+            },
+            "$1.00",
+        ),
+        (
+            Budget {
+                time: Some(Duration::from_secs(9)),
+                ..none
+            },
+            "9.0s",
+        ),
+    ] {
+        let world = World::new(&["a"], &[], |terms| (terms.budget, terms.cap) = (budget, 9));
+        let mut world = world.agent(|hands| {
+            hands.outcome.usage = Usage {
+                tokens: Some(100),
+                usd: Some(0.25),
+            };
+            if hands.role == Role::Build {
+                creep(hands);
+            }
+        });
+        world.rules.reach = Reach::Once;
+        assert_eq!(world.run(), "paused");
+        let (shelf, text) = (world.state.shelf.clone(), world.contract().to_owned());
+        world.state = State::import(text).unwrap();
+        world.feed(Event::Shelved(shelf));
+        world.rules.reach = Reach::Goal;
+        assert_eq!(
+            (world.run(), world.turns.len()),
+            (format!("budget-exhausted ({wall})"), 4)
+        );
+    }
+}
+
+#[test]
+fn a_budget_that_nothing_measures_does_not_pass_for_one() {
+    let mut world = World::new(&["a"], &[("job", "C1")], |terms| {
+        terms.budget.usd = Some(5.0)
+    });
+    assert_eq!(
+        world.run(),
+        "blocked-health (the agent reports no usage for budget-usd)"
+    );
+}
+
+#[test]
+fn a_note_reaches_the_planner_and_then_one_builder() {
+    let mut world = World::new(&["a"], &[], |_| {});
+    world.feed(Event::Order(Order::Note("mind the cache".into())));
+    world.run();
+    let told: Vec<_> = world
+        .turns
+        .iter()
+        .map(|(_, prompt)| prompt.contains("mind the cache"))
+        .collect();
+    assert_eq!(told, [true, true, false, false, false]);
+}

@@ -1,0 +1,412 @@
+//! A project in memory: files, a contract, a clock, and an agent that is a closure.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
+use serde_json::{Value, json};
+
+use crate::base::Globs;
+use crate::check::{self, Check, Expect, Verdict};
+use crate::contract::{Contract, Terms};
+use crate::engine::{
+    Effect, Event, Fact, Finish, Job, Order, Product, Resume, Rules, Settle, State, Stop, Turn,
+    step,
+};
+use crate::settings::Sources;
+use crate::snapshot::{Change, ChangeKind, Survey};
+use crate::task::{Draft, Origin, Place, Plan, Shelf, Task};
+use crate::turn::{Ending, Outcome, Role};
+
+type Files = BTreeMap<String, String>;
+type Agent = Box<dyn FnMut(&mut Hands<'_>)>;
+
+/// A check's command here is the name of a file. It passes if the file starts with `ok`, its
+/// evidence is the file's text, and a number at the end of that is its test count. `flaky N`
+/// fails on each Nth run.
+pub struct World {
+    pub state: State,
+    pub files: Files,
+    /// `loop.md`.
+    pub text: Option<String>,
+    pub rules: Rules,
+    pub now: Timestamp,
+    pub facts: Vec<Fact>,
+    /// Each turn so far, with its prompt.
+    pub turns: Vec<(Turn, String)>,
+    pub check_runs: usize,
+    /// The supervisor dies after doing this many more jobs.
+    pub jobs_left: usize,
+    agent: Agent,
+    trees: BTreeMap<String, Files>,
+}
+
+/// What an agent can reach in a turn.
+pub struct Hands<'a> {
+    pub role: Role,
+    /// Counts this role's turns from 1.
+    pub nth: usize,
+    pub state: &'a State,
+    pub files: &'a mut Files,
+    pub text: &'a mut Option<String>,
+    pub outcome: Outcome,
+    pub turn: &'a Turn,
+    pub now: Timestamp,
+}
+
+impl Hands<'_> {
+    pub fn write(&mut self, path: &str, text: &str) {
+        self.files.insert(path.to_owned(), text.to_owned());
+    }
+
+    pub fn reply(&mut self, reply: Value) {
+        self.outcome.reply = Some(Ok(reply));
+    }
+
+    pub fn end(&mut self, ending: Ending) {
+        self.outcome.ending = ending;
+    }
+
+    pub fn edit(&mut self, old: &str, new: &str) {
+        *self.text = self.text.as_deref().map(|text| replaced(text, old, new));
+    }
+}
+
+#[track_caller]
+fn replaced(text: &str, old: &str, new: &str) -> String {
+    assert!(text.contains(old), "no {old:?} in:\n{text}");
+    text.replacen(old, new, 1)
+}
+
+impl World {
+    /// `checks` are file names; `tasks` are slugs, each with its Verify.
+    pub fn new(checks: &[&str], tasks: &[(&str, &str)], shape: impl FnOnce(&mut Terms)) -> Self {
+        let checks = checks
+            .iter()
+            .zip(1..)
+            .map(|(file, n)| Check::typed(&format!("C{n}"), file));
+        let mut terms = Terms::new("Make it work", checks.collect());
+        terms.tasks = Some(tasks.iter().map(|(slug, _)| (*slug).to_owned()).collect());
+        shape(&mut terms);
+        let text = Contract::compose(&terms);
+        let hour = Duration::from_hours(1);
+        let mut world = Self {
+            state: State::import(text.clone()).unwrap(),
+            files: Files::new(),
+            text: Some(text),
+            rules: Rules {
+                turn_timeout: hour,
+                max_wait: 6 * hour,
+                reflect: true,
+                ..Rules::default()
+            },
+            now: Timestamp::from_second(1_800_000_000).unwrap(),
+            facts: Vec::new(),
+            turns: Vec::new(),
+            check_runs: 0,
+            jobs_left: 100_000,
+            agent: Box::new(|_| {}),
+            trees: BTreeMap::new(),
+        };
+        let members = tasks.iter().zip(1..).map(|(&(slug, verify), number)| {
+            let verify = Some(verify.to_owned())
+                .filter(|verify| !verify.is_empty())
+                .into_iter()
+                .collect();
+            let draft = Draft {
+                title: slug.to_owned(),
+                verify,
+                ..Draft::default()
+            };
+            let plan = Plan::compose(&draft, slug, number, Origin::Person, false);
+            Task {
+                slug: slug.to_owned(),
+                place: Place::Backlog,
+                plan: Some(Arc::new(plan)),
+                run: None,
+            }
+        });
+        world.feed(Event::Shelved(Shelf {
+            members: members.collect(),
+            ..Shelf::default()
+        }));
+        world
+    }
+
+    pub fn with(mut self, files: &[(&str, &str)]) -> Self {
+        self.files.extend(
+            files
+                .iter()
+                .map(|&(path, text)| (path.to_owned(), text.to_owned())),
+        );
+        self
+    }
+
+    /// Unless the agent replies otherwise, a planner aims at the first failing check.
+    pub fn agent(mut self, agent: impl FnMut(&mut Hands<'_>) + 'static) -> Self {
+        self.agent = Box::new(agent);
+        self
+    }
+
+    pub fn builder(self, mut builder: impl FnMut(&mut Hands<'_>) + 'static) -> Self {
+        self.agent(move |hands| {
+            if hands.role == Role::Build {
+                builder(hands);
+            }
+        })
+    }
+
+    /// The person saves the contract.
+    #[track_caller]
+    pub fn edit(&mut self, old: &str, new: &str) {
+        self.save(replaced(self.text.as_deref().unwrap(), old, new));
+    }
+
+    pub fn save(&mut self, text: String) {
+        self.text = Some(text.clone());
+        self.feed(Event::Edited(Some(text)));
+    }
+
+    pub fn run(&mut self) -> String {
+        self.start(None)
+    }
+
+    pub fn resume(&mut self) -> String {
+        self.start(Some(Resume::default()))
+    }
+
+    pub fn settle(&mut self, settle: Settle) -> String {
+        self.start(Some(Resume {
+            settle: Some(settle),
+            ..Resume::default()
+        }))
+    }
+
+    /// Drives until it stops, and says how: `met`, `paused`, `crashed`, a wall or a refusal.
+    pub fn start(&mut self, resume: Option<Resume>) -> String {
+        self.feed(Event::Recovered);
+        let order = Order::Start {
+            rules: self.rules.clone(),
+            sources: Sources::default(),
+            resume,
+        };
+        let mut effects = self.feed(Event::Order(order));
+        loop {
+            let (job, since, protect) = match effects.pop() {
+                Some(Effect::Run {
+                    job,
+                    since,
+                    protect,
+                }) => (job, since, protect),
+                Some(Effect::Stop(Stop::Wall(wall))) => return wall.to_string(),
+                Some(Effect::Stop(Stop::GoalMet)) => return "met".to_owned(),
+                Some(Effect::Stop(stop)) => return format!("{stop:?}").to_lowercase(),
+                Some(Effect::Refuse(error)) => return format!("refused: {error}"),
+                other => panic!("a drive neither goes on nor stops: {other:?}"),
+            };
+            let text = self.text.clone();
+            let product = self.work(job);
+            let survey = self.survey(since.as_deref(), &protect);
+            if self.text != text {
+                self.feed(Event::Edited(self.text.clone()));
+            }
+            let Some(left) = self.jobs_left.checked_sub(1) else {
+                self.state =
+                    serde_json::from_value(serde_json::to_value(&self.state).unwrap()).unwrap();
+                return "crashed".to_owned();
+            };
+            self.jobs_left = left;
+            effects = self.feed(Event::Finished(Ok(Finish { product, survey })));
+        }
+    }
+
+    /// Steps, writes the contract as the driver does, and returns the effects that are no facts.
+    pub fn feed(&mut self, event: Event) -> Vec<Effect> {
+        let now: ZonedDateTime = self.now.to_zoned_datetime(TimeZone::UTC);
+        let mut effects = step(&mut self.state, &now, event);
+        if self.state.file.fault.is_none() && !self.state.file.gone {
+            let text = self.state.contract_text(&self.state.file.terms);
+            self.text = Some(text.clone());
+            step(&mut self.state, &now, Event::Projected(text));
+        }
+        for effect in effects.extract_if(.., |effect| matches!(effect, Effect::Log(_))) {
+            if let Effect::Log(fact) = effect {
+                self.facts.push(fact);
+            }
+        }
+        effects
+    }
+
+    fn work(&mut self, job: Job) -> Product {
+        self.now += Duration::from_secs(1);
+        let mut put = |path: &str, text: Option<&String>| match text {
+            Some(text) => drop(self.files.insert(path.to_owned(), text.clone())),
+            None => drop(self.files.remove(path)),
+        };
+        match job {
+            Job::Survey => Product::Nothing,
+            Job::Wait(until) => {
+                self.now = self.now.max(until);
+                Product::Nothing
+            }
+            Job::Turn { turn, .. } => Product::Turn(self.turn(turn)),
+            Job::Checks(checks) => {
+                self.check_runs += 1;
+                Product::Verdicts(
+                    checks
+                        .iter()
+                        .map(|check| (check.id.clone(), self.verdict(check)))
+                        .collect(),
+                )
+            }
+            Job::PutBack(protected) => {
+                protected
+                    .iter()
+                    .for_each(|(path, text)| put(path, text.as_ref()));
+                Product::PutBack(Vec::new())
+            }
+            Job::Restore {
+                tree,
+                paths,
+                protected,
+            } => {
+                paths
+                    .iter()
+                    .for_each(|path| put(path, self.trees[&tree].get(path)));
+                protected
+                    .iter()
+                    .for_each(|(path, text)| put(path, text.as_ref()));
+                Product::Restored
+            }
+            Job::Commit { .. } => {
+                Product::Committed(self.files.get("pre-commit").cloned().map_or(Ok(()), Err))
+            }
+        }
+    }
+
+    fn turn(&mut self, turn: Turn) -> Outcome {
+        let role = turn.work.role();
+        let prompt = crate::prompt::compose(&self.state, &turn.work, "");
+        self.turns.push((turn.clone(), prompt));
+        let nth = self.count(role);
+        let (state, files, text) = (&self.state, &mut self.files, &mut self.text);
+        let mut hands = Hands {
+            role,
+            nth,
+            state,
+            files,
+            text,
+            outcome: Outcome::default(),
+            turn: &turn,
+            now: self.now,
+        };
+        if role == Role::Plan {
+            let id = state.failing().into_iter().next().unwrap_or_default();
+            let plan = json!({"title": format!("fix {id} take {nth}"), "checks": [id], "steps": [format!("step {nth}")]});
+            hands.reply(json!({"reflections": {id: format!("thought {nth}")}, "plans": [plan]}));
+        }
+        (self.agent)(&mut hands);
+        hands.outcome
+    }
+
+    fn verdict(&mut self, check: &Check) -> Verdict {
+        let probe = check.probe().unwrap();
+        let text = self
+            .files
+            .get(&probe.command)
+            .cloned()
+            .unwrap_or_else(|| "no such file".to_owned());
+        let number = text
+            .rsplit(' ')
+            .next()
+            .and_then(|word| word.parse::<u64>().ok());
+        let (passes, tests_run) = match text.split(' ').next() {
+            Some("flaky") => (
+                !(self.check_runs as u64).is_multiple_of(number.unwrap()),
+                None,
+            ),
+            word => (word == Some("ok"), number),
+        };
+        if text.contains("writes") {
+            self.files
+                .insert("report.xml".to_owned(), self.check_runs.to_string());
+        }
+        let outcome = match passes != probe.expect.contains(&Expect::Fails) {
+            _ if text == "missing" => check::Outcome::Missing(probe.command.clone()),
+            true => check::Outcome::Pass,
+            false => check::Outcome::Fail,
+        };
+        Verdict {
+            outcome,
+            headline: text.clone(),
+            excerpt: text.clone(),
+            signature: text,
+            tests_run,
+            duration: Duration::ZERO,
+        }
+    }
+
+    fn survey(&mut self, since: Option<&str>, protect: &[String]) -> Survey {
+        let tree = format!(
+            "{:08x}",
+            crc32fast::hash(format!("{:?}", self.files).as_bytes())
+        );
+        self.trees.insert(tree.clone(), self.files.clone());
+        let before = &self.trees[since.unwrap_or(&tree)];
+        let paths: std::collections::BTreeSet<_> = before.keys().chain(self.files.keys()).collect();
+        let changes = paths.into_iter().filter_map(|path| {
+            let kind = match (before.get(path), self.files.get(path)) {
+                (old, new) if old == new => return None,
+                (None, _) => ChangeKind::Added,
+                (_, None) => ChangeKind::Removed,
+                _ => ChangeKind::Modified,
+            };
+            Some(Change {
+                path: path.clone(),
+                kind,
+            })
+        });
+        let (globs, mut fingerprints) = (Globs::new(protect), self.files.clone());
+        fingerprints.retain(|path, _| globs.matches(path));
+        Survey {
+            changes: changes.collect(),
+            fingerprints,
+            branch: self.files.get("HEAD").cloned(),
+            tree,
+            ..Survey::default()
+        }
+    }
+
+    pub fn count(&self, role: Role) -> usize {
+        self.turns
+            .iter()
+            .filter(|(turn, _)| turn.work.role() == role)
+            .count()
+    }
+
+    #[track_caller]
+    pub fn prompt(&self, role: Role, nth: usize) -> &str {
+        &self
+            .turns
+            .iter()
+            .filter(|(turn, _)| turn.work.role() == role)
+            .nth(nth - 1)
+            .unwrap()
+            .1
+    }
+
+    /// In the order of their sealing.
+    pub fn sealed(&self) -> Vec<&str> {
+        let sealed = self.facts.iter().filter_map(|fact| match fact {
+            Fact::Sealed { task, .. } => Some(task.as_str()),
+            _ => None,
+        });
+        sealed.collect()
+    }
+
+    pub fn contract(&self) -> &str {
+        self.text.as_deref().unwrap()
+    }
+}

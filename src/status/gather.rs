@@ -1,0 +1,108 @@
+//! From the engine's state to what people are shown.
+
+use super::{Activity, CheckRow, Held, LoopState, Status};
+use crate::base::Result;
+use crate::contract::Entry;
+use crate::engine::{Phase, State};
+use crate::journal::Books;
+use crate::project::Project;
+
+impl Status {
+    /// Reads the journal and the files, and runs nothing. `supervised`: a supervisor holds the lock.
+    /// A contract that does not parse is no error here: see [`Status::fault`].
+    pub fn read(project: &Project, supervised: bool) -> Result<Self> {
+        Books::glance(project, supervised).map(|books| Self::of(&books))
+    }
+
+    pub fn of(books: &Books) -> Self {
+        let status = Self {
+            root: books.project.root.clone(),
+            contract: books.project.contract(),
+            fault: books.fault.clone(),
+            ..Self::default()
+        };
+        let Some(state) = books.state.as_ref().filter(|state| !state.file.gone) else {
+            return status;
+        };
+        let obstacle = state.obstacle.as_ref();
+        let of_task = |entry: &&Entry| state.pin.check(&entry.id).is_none() && state.task(&entry.id).is_some();
+        Self {
+            state: loop_state(state),
+            terms: Some(state.pin.clone()),
+            round: state.progress.round,
+            wall: state.progress.wall.clone(),
+            wall_account: obstacle.and_then(|obstacle| obstacle.account.clone()),
+            danger: obstacle.and_then(|obstacle| obstacle.danger.clone()),
+            outside: obstacle.map(|obstacle| obstacle.outside.clone()).unwrap_or_default(),
+            held: held(state),
+            checks: check_rows(state),
+            task_entries: state.progress.ledger.iter().filter(of_task).cloned().collect(),
+            tasks: state.shelf.members.clone(),
+            strangers: state.shelf.strangers.clone(),
+            tension: state.tension(),
+            regressions: state.regressions.clone(),
+            questions: state.ladder.parked.clone(),
+            findings: state.reviews.findings.clone(),
+            notes: state.notes.clone(),
+            turns: state.turns.values().cloned().collect(),
+            activity: activity(state),
+            pausing: state.drive.pausing,
+            spent: state.meter.spent,
+            clock: state.meter.clock,
+            first_tree: state.first_tree.clone(),
+            checked_tree: state.checked_tree.clone(),
+            skipped: state.skipped.clone(),
+            crashed: state.phase == Phase::Crashed,
+            ..status
+        }
+    }
+}
+
+fn loop_state(state: &State) -> LoopState {
+    match state.phase {
+        Phase::Done => LoopState::Done,
+        Phase::Waiting { .. } => LoopState::Waiting,
+        _ if state.is_driving() => LoopState::Running,
+        _ if state.progress.wall.is_some() => LoopState::Walled,
+        Phase::Paused => LoopState::Paused,
+        _ => LoopState::Ready,
+    }
+}
+
+fn held(state: &State) -> Held {
+    let edited = state.pin != state.file.terms;
+    Held {
+        edit: edited.then(|| (state.contract_text(&state.pin), state.contract_text(&state.file.terms))),
+        files: state.guard.held.iter().flat_map(|held| held.changes.clone()).collect(),
+        items: state.new_items.iter().map(|item| item.title.clone()).collect(),
+    }
+}
+
+fn check_rows(state: &State) -> Vec<CheckRow> {
+    let rows = state.pin.checks.iter().map(|check| {
+        let unrun = || Entry { id: check.id.clone(), ..Entry::default() };
+        let track = state.tracks.get(&check.id).cloned().unwrap_or_default();
+        CheckRow {
+            check: check.clone(),
+            entry: state.entry(&check.id).cloned().unwrap_or_else(unrun),
+            history: track.history,
+            duration: track.duration,
+            excerpt: track.excerpt,
+            flaky: track.flakes > 0,
+        }
+    });
+    rows.collect()
+}
+
+fn activity(state: &State) -> Option<Activity> {
+    Some(match &state.phase {
+        Phase::Idle | Phase::Paused | Phase::Crashed | Phase::Done => return None,
+        Phase::Starting | Phase::Tending => Activity::Snapshot,
+        Phase::Checks(_) => Activity::Checks,
+        Phase::Waiting { until, why } => Activity::Waiting { until: *until, why: why.clone() },
+        Phase::Turn(turn) => {
+            let record = state.turns.get(&turn.number)?;
+            Activity::Turn { number: turn.number, role: record.role, task: record.task.clone(), since: record.started }
+        }
+    })
+}

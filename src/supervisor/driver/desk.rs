@@ -1,0 +1,332 @@
+//! The driver's thread: each message becomes events, then a record, and only then effects.
+
+use std::collections::VecDeque;
+use std::fs;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender};
+use std::thread;
+
+use jiff::Timestamp;
+
+use super::jobs::{Progress, Ticket, Workshop};
+use super::kit::Kit;
+use super::scribe::Scribe;
+use super::{Answer, Caller, Command, Message, Update};
+use crate::base::{Cancel, Env, Error, Result};
+use crate::check::{self, Run};
+use crate::engine::{Effect, Event, Fact, Finish, Job, Logged, Order, Reach, Resume, Stop};
+use crate::notice::{self, Awake};
+use crate::pane::Pane;
+use crate::project::Project;
+use crate::status::{Live, Status};
+use crate::{agent, journal};
+
+pub struct Desk {
+    project: Project,
+    pane: Pane,
+    inbox: Sender<Message>,
+    update: Box<dyn Fn(Update) + Send + Sync>,
+    /// `None` after a failure to read or write, so that the next message starts from the disk.
+    scribe: Option<Scribe>,
+    drive: Option<Drive>,
+    live: Live,
+    /// Commands that wait for the present drive to stop, and answers that do.
+    deferred: VecDeque<(Command, Answer)>,
+    halts: Vec<Answer>,
+    quitting: bool,
+}
+
+struct Drive {
+    workshop: Arc<Workshop>,
+    /// The job in hand.
+    job: Option<Cancel>,
+    /// It has got past any standing wall.
+    began: bool,
+    /// The disk failed it, and it ends once its job has.
+    failure: Option<Error>,
+    _awake: Option<Awake>,
+}
+
+impl Drive {
+    /// False where it only runs the checks, or tidies files.
+    fn is_full(&self) -> bool {
+        matches!(self.workshop.kit.rules.reach, Reach::Goal | Reach::Once)
+    }
+}
+
+impl Desk {
+    pub fn new(project: Project, pane: Pane, inbox: Sender<Message>, update: Box<dyn Fn(Update) + Send + Sync>) -> Self {
+        let (deferred, halts, live) = (VecDeque::new(), Vec::new(), Live::default());
+        Self { project, pane, inbox, update, scribe: None, drive: None, live, deferred, halts, quitting: false }
+    }
+
+    pub fn serve(mut self, messages: &Receiver<Message>) {
+        self.command(Command::Reload, Box::new(drop));
+        while let Ok(message) = messages.recv() {
+            match message {
+                Message::Command(command, answer) => self.command(command, answer),
+                Message::Progress(progress) => self.progress(progress),
+                Message::Finished(finish) => self.finished(*finish),
+                Message::Quit => {
+                    self.quitting = true;
+                    if self.drive.is_some() {
+                        self.command(Command::Interrupt, Box::new(drop));
+                    }
+                }
+            }
+            while self.drive.is_none()
+                && !self.quitting
+                && let Some((command, answer)) = self.deferred.pop_front()
+            {
+                self.command(command, answer);
+            }
+            if self.quitting && self.drive.is_none() {
+                return;
+            }
+        }
+    }
+
+    fn command(&mut self, command: Command, answer: Answer) {
+        let starts = matches!(command, Command::Start { .. } | Command::Settle(..));
+        if starts && self.drive.as_ref().is_some_and(|drive| !drive.is_full()) {
+            return self.deferred.push_back((command, answer));
+        }
+        if let Some(error) = self.drive.as_ref().and_then(|drive| drive.failure.clone()) {
+            return answer(Err(error));
+        }
+        let is_halt = matches!(command, Command::Halt(_));
+        if let Err(error) = self.catch_up() {
+            self.fail(error.clone());
+            return answer(Err(error));
+        }
+        let obeyed = self.obey(command);
+        let written = self.write();
+        match obeyed.and(written.clone()) {
+            Ok(()) if is_halt && self.drive.is_some() => self.halts.push(answer),
+            Err(error) => {
+                // A start that is refused was no drive.
+                self.drive.take_if(|drive| !drive.began);
+                answer(Err(error));
+            }
+            Ok(()) => answer(Ok(())),
+        }
+        self.act(written);
+    }
+
+    fn catch_up(&mut self) -> Result<()> {
+        if self.scribe.is_none() {
+            self.scribe = Some(Scribe::open(&self.project)?);
+        }
+        self.scribe.as_mut().map_or(Ok(()), Scribe::catch_up)
+    }
+
+    fn obey(&mut self, command: Command) -> Result<()> {
+        match command {
+            Command::Start { caller, once, resume } => self.start(caller, if once { Reach::Once } else { Reach::Goal }, resume),
+            Command::RunChecks(caller) => self.start(caller, Reach::Checks, None),
+            Command::Settle(caller, settle) => {
+                self.order(Order::Settle(settle))?;
+                let state = self.scribe.as_ref().and_then(|scribe| scribe.books.open_loop());
+                let discards = state.is_some_and(|state| state.guard.discarding.is_some());
+                if discards && self.drive.is_none() { self.start(caller, Reach::Files, None) } else { Ok(()) }
+            }
+            Command::Pause => self.order(Order::Pause),
+            Command::Halt(reason) => self.order(Order::Halt(reason)),
+            Command::Interrupt if self.drive.is_some() => self.order(Order::Interrupt),
+            Command::RetryNow => self.order(Order::RetryNow),
+            Command::Note(note) => self.order(Order::Note(note)),
+            Command::Amend(amendment) => self.order(Order::Amend(amendment)),
+            Command::Interrupt | Command::Reload => Ok(()),
+        }
+    }
+
+    /// The scribe, if there is a loop to give orders to.
+    fn open_loop(&mut self) -> Result<&mut Scribe> {
+        let driving = self.drive.is_some();
+        let none = Error::no_contract(&self.project.contract());
+        let scribe = self.scribe.as_mut().ok_or(none.clone())?;
+        match (&scribe.books.fault, scribe.books.open_loop()) {
+            _ if driving => Ok(scribe),
+            (Some(fault), _) => Err(fault.clone()),
+            (None, None) => Err(none),
+            (None, Some(_)) => Ok(scribe),
+        }
+    }
+
+    fn order(&mut self, order: Order) -> Result<()> {
+        let scribe = self.open_loop()?;
+        scribe.books.feed(Event::Order(order));
+        match scribe.books.effects.pop_if(|effect| matches!(effect, Effect::Refuse(_))) {
+            Some(Effect::Refuse(error)) => Err(error),
+            _ => scribe.adopt(),
+        }
+    }
+
+    fn start(&mut self, caller: Caller, reach: Reach, resume: Option<Resume>) -> Result<()> {
+        let project = self.project.clone();
+        let Some(state) = &self.open_loop()?.books.state else {
+            return Ok(());
+        };
+        let kit = Kit::pack(&project, state, caller, reach, resume.as_ref())?;
+        self.order(Order::Start { rules: kit.rules.clone(), sources: kit.sources.clone(), resume })?;
+        let warnings = kit.warnings.iter().map(|text| Effect::Log(Fact::Warning { text: text.clone() }));
+        self.open_loop()?.books.effects.extend(warnings);
+        let awake = (kit.settings.keep_awake && reach != Reach::Files).then(|| Awake::hold(&kit.env));
+        let workshop = Workshop::new(kit, self.pane.clone());
+        self.drive = Some(Drive { workshop, job: None, began: false, failure: None, _awake: awake });
+        Ok(())
+    }
+
+    fn progress(&mut self, progress: Progress) {
+        match progress {
+            Progress::Check(check) => self.live.check = Some(check),
+            Progress::Agent(agent::Progress::NeedsYou(dialog)) => {
+                if let Some(dialog) = dialog.as_ref().filter(|_| self.live.needs_you.is_none()) {
+                    let text = format!("the agent needs you: {}", crate::base::text::line(dialog, 300));
+                    self.log(vec![Fact::Warning { text }]);
+                    self.notify(Some(dialog));
+                }
+                self.live.needs_you = dialog;
+            }
+            Progress::Agent(agent::Progress::Usage(usage)) => {
+                self.live.usage = usage;
+                if let Some(scribe) = &mut self.scribe {
+                    scribe.books.feed(Event::Used(usage));
+                    if !scribe.books.effects.is_empty() {
+                        let written = self.write();
+                        self.act(written);
+                    }
+                }
+            }
+        }
+        (self.update)(Update::Live(self.live.clone()));
+    }
+
+    fn finished(&mut self, finish: Result<Finish>) {
+        self.live = Live { agent: self.live.agent.take(), skips_permissions: self.live.skips_permissions, ..Live::default() };
+        (self.update)(Update::Live(self.live.clone()));
+        let Some(drive) = &mut self.drive else {
+            return;
+        };
+        drive.job = None;
+        if let Some(error) = drive.failure.take() {
+            return self.fail(error);
+        }
+        let written = self.catch_up().and_then(|()| {
+            self.scribe.iter_mut().for_each(|scribe| scribe.books.feed(Event::Finished(finish.clone())));
+            self.write()
+        });
+        self.act(written);
+    }
+
+    fn write(&mut self) -> Result<()> {
+        let env = self.drive.as_ref().map_or_else(Env::current, |drive| drive.workshop.kit.env.clone());
+        self.scribe.as_mut().map_or(Ok(()), |scribe| scribe.commit(&env))
+    }
+
+    /// Carries out the effects of a transition, if its record was written.
+    fn act(&mut self, written: Result<()>) {
+        let scribe = match (written, &mut self.scribe) {
+            (Ok(()), Some(scribe)) => scribe,
+            (Ok(()), None) => return,
+            (Err(error), _) => return self.fail(error),
+        };
+        let (mut facts, mut ticket, mut stop) = (Vec::new(), None, None);
+        for effect in std::mem::take(&mut scribe.books.effects) {
+            match (effect, &self.drive, &scribe.books.state) {
+                (Effect::Log(fact), ..) => facts.push(fact),
+                (Effect::Stop(why), ..) => stop = Some(why),
+                (Effect::Run { job, since, protect }, Some(drive), Some(state)) => {
+                    if let Job::Turn { turn, .. } = &job {
+                        self.live.agent = drive.workshop.kit.agent(turn).ok().map(|agent| agent.name().to_owned());
+                        self.live.skips_permissions = drive.workshop.kit.settings.skip_permissions;
+                        (self.update)(Update::Live(self.live.clone()));
+                    }
+                    ticket = Some((drive.workshop.ticket(state, job, since, protect), Cancel::default()));
+                }
+                (Effect::Cancel, Some(drive), _) => {
+                    ticket.iter().map(|(_, cancel)| cancel).chain(&drive.job).for_each(Cancel::cancel);
+                }
+                (Effect::Run { .. } | Effect::Cancel | Effect::Refuse(_), ..) => {}
+            }
+        }
+        let status = Arc::new(Status::of(&scribe.books));
+        if let Some((ticket, cancel)) = ticket {
+            self.launch(ticket, cancel);
+        }
+        self.log(facts);
+        (self.update)(Update::Status(status));
+        if let Some(stop) = stop {
+            self.stopped(stop);
+        }
+    }
+
+    fn launch(&mut self, ticket: Ticket, cancel: Cancel) {
+        let Some(drive) = &mut self.drive else {
+            return;
+        };
+        (drive.job, drive.began) = (Some(cancel.clone()), true);
+        let (workshop, inbox) = (Arc::clone(&drive.workshop), self.inbox.clone());
+        let finish = |inbox: &Sender<Message>, finish| drop(inbox.send(Message::Finished(Box::new(finish))));
+        let spawned = thread::Builder::new().name("job".to_owned()).spawn(move || {
+            let progress = |progress| drop(inbox.send(Message::Progress(progress)));
+            let work = AssertUnwindSafe(|| workshop.work(ticket, &cancel, &progress));
+            let panicked = |_| Err(Error::failure("loopui hit a bug").hint("resume to try again, and please report it"));
+            finish(&inbox, panic::catch_unwind(work).unwrap_or_else(panicked));
+        });
+        if let Err(error) = spawned {
+            finish(&self.inbox, Err(Error::failure(format!("cannot start a thread: {error}"))));
+        }
+    }
+
+    fn log(&mut self, facts: Vec<Fact>) {
+        for fact in &facts {
+            if let Fact::Sealed { task, .. } | Fact::Dropped { task, .. } = fact {
+                for run in [Run::Latest, Run::Previous] {
+                    // Only a task with a Verify of its own has a log.
+                    let _ = fs::remove_file(check::log_path(&self.project.check_logs(), task, run));
+                }
+            }
+        }
+        let at = Timestamp::now();
+        let logged: Vec<_> = facts.into_iter().map(|fact| Logged { at, fact }).collect();
+        // The journal is the truth. A trail that cannot be written stops nothing.
+        let _ = journal::append(&self.project, &logged);
+        logged.into_iter().for_each(|logged| (self.update)(Update::Logged(logged)));
+    }
+
+    fn notify(&self, needs_you: Option<&str>) {
+        if let (Some(drive), Some(scribe)) = (&self.drive, &self.scribe) {
+            let Kit { settings, env, .. } = &drive.workshop.kit;
+            notice::send(&settings.notify, env, &Status::of(&scribe.books), needs_you);
+        }
+    }
+
+    fn stopped(&mut self, stop: Stop) {
+        let drove = self.drive.as_ref().is_some_and(|drive| drive.began && drive.is_full());
+        if drove && matches!(stop, Stop::Wall(_) | Stop::GoalMet) {
+            self.notify(None);
+        }
+        self.halts.drain(..).for_each(|answer| answer(Ok(())));
+        if self.drive.take().is_some_and(|drive| drive.is_full()) {
+            (self.update)(Update::Stopped(stop));
+        }
+    }
+
+    /// The disk has failed. What is in memory is dropped, so that only what was recorded counts.
+    fn fail(&mut self, error: Error) {
+        self.scribe = None;
+        if let Some(drive) = &mut self.drive
+            && let Some(job) = &drive.job
+        {
+            job.cancel();
+            drive.failure = Some(error);
+            return;
+        }
+        let blank = || Status { root: self.project.root.clone(), contract: self.project.contract(), ..Status::default() };
+        let status = Status::read(&self.project, false).unwrap_or_else(|_| blank());
+        (self.update)(Update::Status(Arc::new(Status { fault: Some(error.clone()), ..status })));
+        self.stopped(Stop::Failed(error));
+    }
+}

@@ -1,0 +1,118 @@
+//! What one drive works with: its caller's environment, the settings, and the agents.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::Caller;
+use crate::agent::{self, Agent, Choice, Level};
+use crate::base::{Env, Error, Result, file, limits};
+use crate::engine::{Reach, Resume, Rules, Settle, State, Turn};
+use crate::project::Project;
+use crate::prompt;
+use crate::settings::{Settings, Sources};
+use crate::turn::Role;
+
+pub struct Kit {
+    pub project: Project,
+    pub env: Env,
+    pub settings: Settings,
+    pub sources: Sources,
+    pub rules: Rules,
+    /// What the preflight found that does not stop the drive.
+    pub warnings: Vec<String>,
+    pub charter: String,
+    /// By role, and by whether it is the fallback.
+    agents: BTreeMap<(Role, bool), Agent>,
+    /// `.forge/config.json` says where the contract lives, so a turn may not take it away.
+    forge_config: Option<String>,
+}
+
+impl Kit {
+    pub fn pack(project: &Project, state: &State, caller: Caller, reach: Reach, resume: Option<&Resume>) -> Result<Self> {
+        let Caller { env, flags } = caller;
+        let mut sources = Sources::read(project, &env)?;
+        let accepted = resume.is_some_and(|resume| resume.settle == Some(Settle::Accept));
+        if state.doubts_settings(accepted) {
+            sources.project.clone_from(&state.sources.project);
+            sources.prompts.clone_from(&state.sources.prompts);
+        }
+        let settings = Settings::resolve(&sources, &flags)?;
+        prompt::check_names(&sources.prompts)?;
+        let charter = state.pin.charter.as_ref().map(|path| file::read_text(&project.root.join(path), limits::CONTRACT_BYTES));
+        let mut kit = Self {
+            rules: Rules {
+                reach,
+                root: project.root.to_string_lossy().into_owned(),
+                branch: project.branch.clone(),
+                forge: project.config()?,
+                turn_timeout: settings.turn_timeout,
+                max_wait: settings.max_wait,
+                has_fallback: settings.fallback.is_some(),
+                reflect: settings.reflect,
+                problem: None,
+            },
+            warnings: Vec::new(),
+            charter: charter.transpose()?.flatten().unwrap_or_default(),
+            agents: BTreeMap::new(),
+            forge_config: file::read_text(&forge_config(project), limits::CONTRACT_BYTES)?,
+            project: project.clone(),
+            env,
+            settings,
+            sources,
+        };
+        let walled = state.progress.wall.is_some() && resume.is_none();
+        if matches!(reach, Reach::Goal | Reach::Once) && !walled {
+            kit.find_agents(state)?;
+        }
+        Ok(kit)
+    }
+
+    fn find_agents(&mut self, state: &State) -> Result<()> {
+        let choices = [Some(Choice::Primary), self.rules.has_fallback.then_some(Choice::Fallback)];
+        for choice in choices.into_iter().flatten() {
+            for role in Role::ALL.into_iter().filter(|&role| role != Role::Inquire) {
+                let agent = Agent::find(&self.settings, role, choice, &self.env)?;
+                let budget = state.pin.budget;
+                let blind = [
+                    ("budget-tokens", budget.tokens.is_some() && !agent.measures_tokens()),
+                    ("budget-usd", budget.usd.is_some() && !agent.measures_cost()),
+                ];
+                if let Some((key, _)) = blind.iter().find(|(_, blind)| *blind) {
+                    let message = format!("{}: {} does not report what `{key}` limits", self.project.contract().display(), agent.name());
+                    return Err(Error::usage(message).hint("use `budget-time` or `budget-turns` in its place"));
+                }
+                self.agents.insert((role, choice == Choice::Fallback), agent);
+            }
+        }
+        for diagnosis in agent::preflight(&self.project, &self.settings, &self.env, &state.pin) {
+            match diagnosis.level {
+                Level::Ok => {}
+                Level::Warning => self.warnings.push(diagnosis.to_string()),
+                Level::Problem => drop(self.rules.problem.get_or_insert_with(|| diagnosis.to_string())),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn agent(&self, turn: &Turn) -> Result<&Agent> {
+        let role = turn.work.role();
+        self.agents.get(&(role, turn.fallback)).ok_or_else(|| Error::failure(format!("no agent for the role {role}")))
+    }
+
+    pub fn restore_forge_config(&self) -> Result<()> {
+        let path = forge_config(&self.project);
+        let Some(pinned) = &self.forge_config else {
+            return Ok(());
+        };
+        match std::fs::read(&path) {
+            Ok(found) if found == pinned.as_bytes() => return Ok(()),
+            Ok(found) => file::write(&self.project.rescue().join("config.json"), found)?,
+            Err(_) => {}
+        }
+        file::write(&path, pinned)
+    }
+}
+
+fn forge_config(project: &Project) -> PathBuf {
+    project.root.join(".forge/config.json")
+}
