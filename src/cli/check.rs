@@ -10,7 +10,9 @@ use crate::status::CheckRow;
 
 /// Run the checks once; exit 0 if all pass, else 1
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  loopui check\n  loopui check --json | jq '.checks[] | select(.result != \"pass\")'")]
+#[command(
+    after_help = "Examples:\n  loopui check\n  loopui check --json | jq '.checks[] | select(.result != \"pass\")'"
+)]
 pub struct Options {
     /// Print the result as `status --json` does
     #[arg(long)]
@@ -20,13 +22,25 @@ pub struct Options {
 pub fn run(context: &Context, options: &Options) -> Result<u8> {
     let (project, mut status) = context.status()?;
     status.fault.clone().map_or(Ok(()), Err)?;
-    let terms = status.terms.as_ref().ok_or_else(|| Error::no_contract(&project.contract()))?;
+    let terms = status
+        .terms
+        .as_ref()
+        .ok_or_else(|| Error::no_contract(&project.contract()))?;
     let settings = Settings::load(&project, &context.env, &context.flags)?;
-    let runner = Runner { root: project.root, env: context.env.clone(), timeout: settings.check_timeout, fence: None, logs: None };
+    let runner = Runner {
+        root: project.root,
+        env: context.env.clone(),
+        timeout: settings.check_timeout,
+        fence: None,
+        logs: None,
+    };
 
     let rows = &mut status.checks;
     // A person's sign-off stands; every other result is this run's.
-    for row in rows.iter_mut().filter(|row| row.check.binding != Binding::External) {
+    for row in rows
+        .iter_mut()
+        .filter(|row| row.check.binding != Binding::External)
+    {
         (row.entry.standing, row.entry.evidence) = (Standing::NotRun, None);
     }
     runner.run(&terms.checks, &Cancel::default(), &mut |progress| {
@@ -40,13 +54,21 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
         }
     })?;
 
-    let passed = rows.iter().filter(|row| row.entry.standing == Standing::Pass).count();
+    let passed = rows
+        .iter()
+        .filter(|row| row.entry.standing == Standing::Pass)
+        .count();
     let total = rows.len();
     if options.json {
         say(status.json(&context.env));
     } else {
-        rows.iter().filter(|row| row.check.probe().is_none()).for_each(|row| say(check_line(row, &context.env)));
-        say(format_args!("{passed} of {} pass", text::count(total, "check")));
+        rows.iter()
+            .filter(|row| row.check.probe().is_none())
+            .for_each(|row| say(check_line(row, &context.env)));
+        say(format_args!(
+            "{passed} of {} pass",
+            text::count(total, "check")
+        ));
     }
     Ok(u8::from(passed < total))
 }

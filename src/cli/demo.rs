@@ -42,7 +42,10 @@ pub struct Options {
 
 pub fn run(context: &Context, options: &Options) -> Result<u8> {
     let headless = options.headless || !io::stdin().is_terminal() || !io::stdout().is_terminal();
-    let scratch = tempfile::Builder::new().prefix("loopui-demo-").tempdir().at("create a folder in", &std::env::temp_dir())?;
+    let scratch = tempfile::Builder::new()
+        .prefix("loopui-demo-")
+        .tempdir()
+        .at("create a folder in", &std::env::temp_dir())?;
     let context = set_up(scratch.path(), &context.env, headless)?;
     if headless {
         return without_screen(&context);
@@ -62,14 +65,30 @@ fn set_up(scratch: &Path, env: &Env, headless: bool) -> Result<Context> {
     }
     let dir = scratch.join("durations");
     let mut git = Command::new("git");
-    git.args(["-c", "init.defaultBranch=main", "init", "-q"]).current_dir(&dir).env_clear();
+    git.args(["-c", "init.defaultBranch=main", "init", "-q"])
+        .current_dir(&dir)
+        .env_clear();
     git.envs(env.get("PATH").map(|path| ("PATH", path)));
-    if !child::run(&mut git, &[], Duration::from_secs(30)).is_ok_and(|output| output.status.success()) {
+    if !child::run(&mut git, &[], Duration::from_secs(30))
+        .is_ok_and(|output| output.status.success())
+    {
         return Err(Error::failure("the demo cannot run `git init`").hint("install git"));
     }
-    let env = env.clone().with("XDG_STATE_HOME", scratch.join("state")).with("XDG_CONFIG_HOME", scratch.join("config"));
-    let pace = if headless { "0" } else { env.text("DEMO_PACE").unwrap_or("0.6") }.to_owned();
-    Ok(Context { dir, env: env.with("DEMO_PACE", pace), flags: Flags::default() })
+    let env = env
+        .clone()
+        .with("XDG_STATE_HOME", scratch.join("state"))
+        .with("XDG_CONFIG_HOME", scratch.join("config"));
+    let pace = if headless {
+        "0"
+    } else {
+        env.text("DEMO_PACE").unwrap_or("0.6")
+    }
+    .to_owned();
+    Ok(Context {
+        dir,
+        env: env.with("DEMO_PACE", pace),
+        flags: Flags::default(),
+    })
 }
 
 fn without_screen(context: &Context) -> Result<u8> {

@@ -1,21 +1,21 @@
 //! The commands, a file each.
 
-mod completions;
-mod diff;
 mod check;
+mod completions;
 mod demo;
+mod diff;
 mod halt;
-mod polish;
-mod status;
 mod hook;
 mod list;
 mod log;
 mod new;
 mod note;
 mod open;
+mod polish;
 mod report;
 mod resume;
 mod run;
+mod status;
 mod undo;
 mod watch;
 
@@ -145,9 +145,9 @@ impl Cli {
             Command::List(options) => list::run(&context, &options),
             Command::New(options) => new::run(&context, *options),
             Command::Status(options) => status::run(&context, &options),
-Command::Check(options) => check::run(&context, &options),
-Command::Polish(options) => polish::run(&context, &options),
-Command::Demo(options) => demo::run(&context, &options),
+            Command::Check(options) => check::run(&context, &options),
+            Command::Polish(options) => polish::run(&context, &options),
+            Command::Demo(options) => demo::run(&context, &options),
             Command::Hook(options) => hook::run(&context, options),
         }
     }

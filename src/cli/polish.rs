@@ -11,7 +11,9 @@ use crate::{discovery, import};
 
 /// Review the code through four lenses, and fix what a second look confirms
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  loopui polish src/parser\n  loopui polish --report-only --check 'make test'")]
+#[command(
+    after_help = "Examples:\n  loopui polish src/parser\n  loopui polish --report-only --check 'make test'"
+)]
 pub struct Options {
     /// What to review [default: the whole project]
     #[arg(value_name = "PATH")]
@@ -33,54 +35,113 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
     match standing.map(|terms| terms.polish.is_some()) {
         Some(true) => eprintln!("Going on with the polish that was begun here."),
         Some(false) => {
-            return Err(Error::usage(format!("{} holds another loop", project.contract().display()))
-                .hint("finish that one first, or delete the file to give it up"));
+            return Err(Error::usage(format!(
+                "{} holds another loop",
+                project.contract().display()
+            ))
+            .hint("finish that one first, or delete the file to give it up"));
         }
         None => begin(context, &project, options)?,
     }
-    if options.screen { open::run(context, true) } else { run::drive(context, &run::Options::default(), None) }
+    if options.screen {
+        open::run(context, true)
+    } else {
+        run::drive(context, &run::Options::default(), None)
+    }
 }
 
 fn begin(context: &Context, project: &Project, options: &Options) -> Result<()> {
-    let paths: Vec<_> = options.paths.iter().map(|path| in_project(context, project, path)).collect::<Result<_>>()?;
-    let goal = format!("Polish {}", if paths.is_empty() { "the project".to_owned() } else { paths.join(", ") });
+    let paths: Vec<_> = options
+        .paths
+        .iter()
+        .map(|path| in_project(context, project, path))
+        .collect::<Result<_>>()?;
+    let goal = format!(
+        "Polish {}",
+        if paths.is_empty() {
+            "the project".to_owned()
+        } else {
+            paths.join(", ")
+        }
+    );
     let mut terms = Terms::new(&goal, baseline(context, project, &options.checks)?);
-    terms.polish = Some(Polish { report_only: options.report_only, paths });
+    terms.polish = Some(Polish {
+        report_only: options.report_only,
+        paths,
+    });
     import::create(project, &context.env, terms, &[]).map(drop)
 }
 
 fn in_project(context: &Context, project: &Project, path: &str) -> Result<String> {
     let found = context.dir.join(path).canonicalize().ok();
-    let inside = found.as_ref().and_then(|found| found.strip_prefix(&project.root).ok()?.to_str());
-    let inside = inside.ok_or_else(|| Error::usage(format!("{path} is no file or folder of this project")).hint("name one that exists"))?;
+    let inside = found
+        .as_ref()
+        .and_then(|found| found.strip_prefix(&project.root).ok()?.to_str());
+    let inside = inside.ok_or_else(|| {
+        Error::usage(format!("{path} is no file or folder of this project"))
+            .hint("name one that exists")
+    })?;
     Ok(if inside.is_empty() { "." } else { inside }.to_owned())
 }
 
 /// The checks that are green now. One that the person named has to be.
 fn baseline(context: &Context, project: &Project, named: &[String]) -> Result<Vec<Check>> {
-    let own = || discovery::commands(&project.root, &context.env).into_iter().map(|offer| offer.command).collect();
-    let commands = if named.is_empty() { own() } else { named.to_vec() };
+    let own = || {
+        discovery::commands(&project.root, &context.env)
+            .into_iter()
+            .map(|offer| offer.command)
+            .collect()
+    };
+    let commands = if named.is_empty() {
+        own()
+    } else {
+        named.to_vec()
+    };
     let numbered = |commands: &[String]| -> Vec<_> {
-        commands.iter().zip(1..).map(|(command, number)| Check::typed(&format!("C{number}"), command)).collect()
+        commands
+            .iter()
+            .zip(1..)
+            .map(|(command, number)| Check::typed(&format!("C{number}"), command))
+            .collect()
     };
     let settings = Settings::load(project, &context.env, &context.flags)?;
-    let runner = Runner { root: project.root.clone(), env: context.env.clone(), timeout: settings.check_timeout, fence: None, logs: None };
+    let runner = Runner {
+        root: project.root.clone(),
+        env: context.env.clone(),
+        timeout: settings.check_timeout,
+        fence: None,
+        logs: None,
+    };
 
     let mut green = Vec::new();
     for (command, check) in commands.iter().zip(numbered(&commands)) {
-        let verdict = runner.run(&[check], &Cancel::default(), &mut |_| {})?.pop().map(|(_, verdict)| verdict);
-        let evidence = verdict.as_ref().map_or("it is unbound", |verdict| &verdict.headline);
-        if verdict.as_ref().is_some_and(|verdict| verdict.outcome == Outcome::Pass) {
+        let verdict = runner
+            .run(&[check], &Cancel::default(), &mut |_| {})?
+            .pop()
+            .map(|(_, verdict)| verdict);
+        let evidence = verdict
+            .as_ref()
+            .map_or("it is unbound", |verdict| &verdict.headline);
+        if verdict
+            .as_ref()
+            .is_some_and(|verdict| verdict.outcome == Outcome::Pass)
+        {
             say(format_args!("baseline: ✓ {command}: {evidence}"));
             green.push(command.clone());
         } else if named.is_empty() {
-            say(format_args!("baseline: ✗ {command} is red already, and left out: {evidence}"));
+            say(format_args!(
+                "baseline: ✗ {command} is red already, and left out: {evidence}"
+            ));
         } else {
-            return Err(Error::usage(format!("`{command}` is red: {evidence}")).hint("polish starts from green; `loopui new` can get it there"));
+            return Err(Error::usage(format!("`{command}` is red: {evidence}"))
+                .hint("polish starts from green; `loopui new` can get it there"));
         }
     }
     if green.is_empty() {
-        return Err(Error::usage("no green check was found, so nothing would show a fix to be safe").hint("name one with --check CMD"));
+        return Err(Error::usage(
+            "no green check was found, so nothing would show a fix to be safe",
+        )
+        .hint("name one with --check CMD"));
     }
     Ok(numbered(&green))
 }

@@ -33,16 +33,31 @@ fn lines(status: &Status, env: &Env) -> Vec<String> {
     let Some(terms) = &status.terms else {
         return vec!["No loop here. `loopui` starts one, and `loopui demo` shows one.".to_owned()];
     };
-    let sealed = status.tasks.iter().filter(|task| matches!(task.place, Place::Sealed { .. })).count();
-    let mut summary = vec![state(status), format!("round {}/{}", status.round, terms.cap)];
-    summary.extend((!status.tasks.is_empty()).then(|| format!("{sealed}/{} tasks sealed", status.tasks.len())));
-    summary.extend((status.spent.turns > 0).then(|| text::count(status.spent.turns as usize, "turn")));
+    let sealed = status
+        .tasks
+        .iter()
+        .filter(|task| matches!(task.place, Place::Sealed { .. }))
+        .count();
+    let mut summary = vec![
+        state(status),
+        format!("round {}/{}", status.round, terms.cap),
+    ];
+    summary.extend(
+        (!status.tasks.is_empty()).then(|| format!("{sealed}/{} tasks sealed", status.tasks.len())),
+    );
+    summary
+        .extend((status.spent.turns > 0).then(|| text::count(status.spent.turns as usize, "turn")));
     summary.extend(status.spent.usd.map(|usd| format!("${usd:.2}")));
 
     let mut lines = vec![terms.goal.clone(), summary.join(" · "), String::new()];
     lines.extend(status.checks.iter().map(|row| check_line(row, env)));
     lines.push(String::new());
-    lines.extend(status.tension.iter().map(|(a, b)| format!("tension: {a}↔{b}")));
+    lines.extend(
+        status
+            .tension
+            .iter()
+            .map(|(a, b)| format!("tension: {a}↔{b}")),
+    );
     lines.extend(status.wall.iter().map(|wall| format!("wall: {wall}")));
     lines.extend(status.fault.iter().map(|fault| format!("error: {fault}")));
     if !status.held.is_empty() {
@@ -60,9 +75,17 @@ fn lines(status: &Status, env: &Env) -> Vec<String> {
 
 fn state(status: &Status) -> String {
     match (&status.activity, status.state) {
-        (Some(Activity::Turn { number, role, task, .. }), _) => {
-            format!("running turn {number}: {role} {}", task.as_deref().unwrap_or_default()).trim_end().to_owned()
-        }
+        (
+            Some(Activity::Turn {
+                number, role, task, ..
+            }),
+            _,
+        ) => format!(
+            "running turn {number}: {role} {}",
+            task.as_deref().unwrap_or_default()
+        )
+        .trim_end()
+        .to_owned(),
         (Some(Activity::Waiting { until, why }), _) => {
             let until = until.to_zoned_datetime(jiff::tz::TimeZone::system());
             format!("waiting until {} ({why})", until.strftime("%H:%M:%S"))
@@ -78,7 +101,10 @@ fn state(status: &Status) -> String {
 }
 
 pub fn check_line(row: &CheckRow, env: &Env) -> String {
-    let unset = row.check.probe().and_then(|probe| probe.unset_variable(env));
+    let unset = row
+        .check
+        .probe()
+        .and_then(|probe| probe.unset_variable(env));
     let evidence = row.entry.evidence.clone();
     let (mark, detail) = match (&row.check.binding, unset, row.entry.standing) {
         (Binding::Unbound(why), ..) => ('?', Some(format!("unbound: {why}"))),
@@ -88,6 +114,12 @@ pub fn check_line(row: &CheckRow, env: &Env) -> String {
         (_, _, Standing::Fail) => ('✗', evidence),
         (_, _, Standing::NotRun) => ('·', None),
     };
-    let detail = detail.map(|detail| format!("\n    {}", text::line(&detail, 300))).unwrap_or_default();
-    format!("{mark} {} {}{detail}", row.check.id, text::line(&row.check.label, 100))
+    let detail = detail
+        .map(|detail| format!("\n    {}", text::line(&detail, 300)))
+        .unwrap_or_default();
+    format!(
+        "{mark} {} {}{detail}",
+        row.check.id,
+        text::line(&row.check.label, 100)
+    )
 }

@@ -36,9 +36,16 @@ impl Books {
         let file = state.as_ref().map(|state| &state.file);
         Ok(Self {
             imported: false,
-            fault: file.and_then(|file| file.fault.as_ref()).map(|fault| fault.in_file(&project.contract())),
-            seen: file.filter(|file| file.fault.is_none() && !file.gone).map(|file| file.text.clone()),
-            shelved: state.iter().flat_map(|state| state.shelf.members.clone()).collect(),
+            fault: file
+                .and_then(|file| file.fault.as_ref())
+                .map(|fault| fault.in_file(&project.contract())),
+            seen: file
+                .filter(|file| file.fault.is_none() && !file.gone)
+                .map(|file| file.text.clone()),
+            shelved: state
+                .iter()
+                .flat_map(|state| state.shelf.members.clone())
+                .collect(),
             effects: Vec::new(),
             state,
             project,
@@ -47,7 +54,11 @@ impl Books {
 
     /// The journal and the files, as of one moment, for a process that does not hold the lock.
     pub fn glance(project: &Project, supervised: bool) -> Result<Self> {
-        let stamp = || fs::metadata(path(project)).ok().map(|found| (found.ino(), found.len()));
+        let stamp = || {
+            fs::metadata(path(project))
+                .ok()
+                .map(|found| (found.ino(), found.len()))
+        };
         // The journal is written before the files, so while it stands still they agree with it.
         for _ in 0..5 {
             let before = stamp();
@@ -85,7 +96,9 @@ impl Books {
 
     /// The state, unless the loop is over or its contract is gone.
     pub fn open_loop(&self) -> Option<&State> {
-        self.state.as_ref().filter(|state| state.phase != Phase::Done && !state.file.gone)
+        self.state
+            .as_ref()
+            .filter(|state| state.phase != Phase::Done && !state.file.gone)
     }
 
     pub fn read_contract(&mut self) {
@@ -93,34 +106,50 @@ impl Books {
             Ok(text) => self.take_contract(text),
             Err(error) => {
                 let hint = error.hint.clone().unwrap_or_default();
-                self.feed(Event::Unreadable(Fault { line: 1, message: error.message.clone(), hint }));
+                self.feed(Event::Unreadable(Fault {
+                    line: 1,
+                    message: error.message.clone(),
+                    hint,
+                }));
                 (self.fault, self.seen) = (Some(error), None);
             }
         }
     }
 
     pub fn take_contract(&mut self, text: Option<String>) {
-        let done = self.state.as_ref().is_some_and(|state| state.phase == Phase::Done);
+        let done = self
+            .state
+            .as_ref()
+            .is_some_and(|state| state.phase == Phase::Done);
         if text == self.seen && self.fault.is_none() && !done {
             return;
         }
         let path = self.project.contract();
         self.seen.clone_from(&text);
         self.fault = None;
-        let is_new = |text: &String| self.state.as_ref().is_none_or(|state| state.is_succeeded_by(text));
+        let is_new = |text: &String| {
+            self.state
+                .as_ref()
+                .is_none_or(|state| state.is_succeeded_by(text))
+        };
         if let Some(text) = text.clone().filter(is_new) {
-            let imported = State::import(text).map_err(|fault| self.fault = Some(fault.in_file(&path)));
+            let imported =
+                State::import(text).map_err(|fault| self.fault = Some(fault.in_file(&path)));
             (self.state, self.imported) = (imported.ok(), true);
         } else if !done {
             self.feed(Event::Edited(text));
-            let fault = self.state.as_ref().and_then(|state| state.file.fault.as_ref());
+            let fault = self
+                .state
+                .as_ref()
+                .and_then(|state| state.file.fault.as_ref());
             self.fault = fault.map(|fault| fault.in_file(&path));
         }
     }
 
     /// Whether the pin has members whose files were never read.
     pub fn lacks_tasks(&self) -> bool {
-        self.open_loop().is_some_and(|state| state.pin.members().len() > state.shelf.members.len())
+        self.open_loop()
+            .is_some_and(|state| state.pin.members().len() > state.shelf.members.len())
     }
 
     pub fn read_tasks(&mut self) -> Result<()> {

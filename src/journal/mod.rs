@@ -8,9 +8,9 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-pub use trail::{append, log_path, older_log_path};
 pub use books::Books;
 pub use file::{Durability, Journal};
+pub use trail::{append, log_path, older_log_path};
 
 use crate::base::{At, Result};
 use crate::project::Project;

@@ -17,15 +17,26 @@ macro_rules! builtin {
     };
 }
 
-const BUILTIN: [(&str, &str); 8] = builtin!("context", "build", "verify", "plan", "reflect", "consult", "review", "refute");
+const BUILTIN: [(&str, &str); 8] = builtin!(
+    "context", "build", "verify", "plan", "reflect", "consult", "review", "refute"
+);
 
 pub fn compose(state: &State, work: &Work, charter: &str) -> String {
     let fill = |name: &str, values: &[(&str, String)]| {
-        let builtin = BUILTIN.iter().find(|(known, _)| *known == name).map_or("", |(_, text)| text);
-        let values: Vec<_> = values.iter().map(|(key, value)| (*key, value.as_str())).collect();
+        let builtin = BUILTIN
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map_or("", |(_, text)| text);
+        let values: Vec<_> = values
+            .iter()
+            .map(|(key, value)| (*key, value.as_str()))
+            .collect();
         Template::new(name, builtin, &state.sources.prompts).fill(&values)
     };
-    let parts = Parts { state, task: state.subject(work).and_then(|slug| state.task(slug)) };
+    let parts = Parts {
+        state,
+        task: state.subject(work).and_then(|slug| state.task(slug)),
+    };
     let mut values = parts.context(charter);
     values.push(("context", fill("context", &values)));
     values.extend(parts.work(work));
@@ -42,20 +53,37 @@ pub fn compose(state: &State, work: &Work, charter: &str) -> String {
 
 fn focus(lens: &str) -> &'static str {
     match lens {
-        GATE => "whether the goal is truly met: wrong behaviour, unhandled cases, work that satisfies a check's letter and not the goal, weakened tests, security faults",
-        "correctness" => "correctness: wrong results, unhandled errors and edge cases, races, leaks",
-        "test-coverage" => "test-coverage: behaviour that no test would notice breaking, and tests that assert nothing",
-        "simplification" => "simplification: dead code, duplication, needless indirection, and what the standard library already does",
-        _ => "consistency: names, error handling and structure that depart from the rest of the project, and comments or docs that are no longer true",
+        GATE => {
+            "whether the goal is truly met: wrong behaviour, unhandled cases, work that satisfies a check's letter and not the goal, weakened tests, security faults"
+        }
+        "correctness" => {
+            "correctness: wrong results, unhandled errors and edge cases, races, leaks"
+        }
+        "test-coverage" => {
+            "test-coverage: behaviour that no test would notice breaking, and tests that assert nothing"
+        }
+        "simplification" => {
+            "simplification: dead code, duplication, needless indirection, and what the standard library already does"
+        }
+        _ => {
+            "consistency: names, error handling and structure that depart from the rest of the project, and comments or docs that are no longer true"
+        }
     }
 }
 
 /// An override with a misspelt name would silently do nothing.
 pub fn check_names(overrides: &BTreeMap<String, String>) -> Result<()> {
     let known = BUILTIN.map(|(name, _)| name);
-    match overrides.keys().find(|name| !known.contains(&name.as_str()) && !name.starts_with("inquire-")) {
+    match overrides
+        .keys()
+        .find(|name| !known.contains(&name.as_str()) && !name.starts_with("inquire-"))
+    {
         None => Ok(()),
-        Some(name) => Err(Error::usage(format!("{PROMPTS_FOLDER}/{name}.md overrides no prompt"))
-            .hint(format!("the prompts are {}, and the inquiry's `inquire-*`", known.join(", ")))),
+        Some(name) => Err(
+            Error::usage(format!("{PROMPTS_FOLDER}/{name}.md overrides no prompt")).hint(format!(
+                "the prompts are {}, and the inquiry's `inquire-*`",
+                known.join(", ")
+            )),
+        ),
     }
 }

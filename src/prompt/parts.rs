@@ -25,9 +25,29 @@ impl Parts<'_> {
     /// What every role is told.
     pub fn context(&self, charter: &str) -> Values {
         let (state, scope) = (self.state, &self.state.pin.scope);
-        let spans = |items: &[String]| text::clip(&items.iter().map(|item| span(item)).collect::<Vec<_>>().join(", "), LIST_BYTES);
-        let protected: Vec<_> = scope.protect.iter().chain(&state.guard.sealed_tests).cloned().collect();
-        let halts: Vec<_> = scope.safety.classes.iter().chain(&scope.safety.patterns).cloned().collect();
+        let spans = |items: &[String]| {
+            text::clip(
+                &items
+                    .iter()
+                    .map(|item| span(item))
+                    .collect::<Vec<_>>()
+                    .join(", "),
+                LIST_BYTES,
+            )
+        };
+        let protected: Vec<_> = scope
+            .protect
+            .iter()
+            .chain(&state.guard.sealed_tests)
+            .cloned()
+            .collect();
+        let halts: Vec<_> = scope
+            .safety
+            .classes
+            .iter()
+            .chain(&scope.safety.patterns)
+            .cloned()
+            .collect();
         vec![
             ("goal", text::line(&state.pin.goal, 2000)),
             ("checks", self.checks()),
@@ -38,36 +58,87 @@ impl Parts<'_> {
             ("allowed", spans(&scope.safety.allowed)),
             ("decisions", bullets(&state.pin.decisions)),
             ("charter", text::ends(&text::plain(charter), CHARTER_BYTES)),
-            ("notes", text::ends(&state.notes.join("\n\n"), 2 * LIST_BYTES)),
+            (
+                "notes",
+                text::ends(&state.notes.join("\n\n"), 2 * LIST_BYTES),
+            ),
         ]
     }
 
     pub fn work(&self, work: &Work) -> Values {
         let state = self.state;
         let plan = self.task.and_then(|task| task.plan.as_ref());
-        let repair = state.repair.as_ref().filter(|repair| self.task.is_some_and(|task| task.slug == repair.slug));
-        let tdd = plan.and_then(|plan| plan.tdd()).unwrap_or(state.drive.rules.forge.tdd);
+        let repair = state
+            .repair
+            .as_ref()
+            .filter(|repair| self.task.is_some_and(|task| task.slug == repair.slug));
+        let tdd = plan
+            .and_then(|plan| plan.tdd())
+            .unwrap_or(state.drive.rules.forge.tdd);
         let has_verify = self.task.is_some_and(|task| state.has_verify(task));
         let slug = self.task.map(|task| task.slug.clone()).unwrap_or_default();
-        let only = |holds: bool, text: &str| if holds { text.to_owned() } else { String::new() };
+        let only = |holds: bool, text: &str| {
+            if holds {
+                text.to_owned()
+            } else {
+                String::new()
+            }
+        };
         let question = state.ladder.consulting.as_ref();
         let focus = self.focus(work);
         vec![
-            ("task", plan.map(|plan| text::ends(&text::plain(plan.text()), PLAN_BYTES)).unwrap_or_default()),
+            (
+                "task",
+                plan.map(|plan| text::ends(&text::plain(plan.text()), PLAN_BYTES))
+                    .unwrap_or_default(),
+            ),
             ("verify", self.verify()),
             ("unverified", only(!has_verify, &slug)),
             ("tdd", only(tdd, "on")),
-            ("repair", repair.map(|repair| format!("{}\n{}", repair.title, bullets(&repair.steps))).unwrap_or_default()),
-            ("evidence", focus.iter().take(EVIDENCE).map(|id| self.evidence(id)).collect::<Vec<_>>().join("\n\n")),
+            (
+                "repair",
+                repair
+                    .map(|repair| format!("{}\n{}", repair.title, bullets(&repair.steps)))
+                    .unwrap_or_default(),
+            ),
+            (
+                "evidence",
+                focus
+                    .iter()
+                    .take(EVIDENCE)
+                    .map(|id| self.evidence(id))
+                    .collect::<Vec<_>>()
+                    .join("\n\n"),
+            ),
             ("failing", text::clip(&focus.join(", "), LIST_BYTES)),
             ("newly_red", self.newly_red()),
             ("satisfy_both", self.satisfy_both()),
             ("round", (state.progress.round + 1).to_string()),
             ("cap", state.pin.cap.to_string()),
-            ("complaint", state.patience.complaint.clone().unwrap_or_default()),
-            ("wall", state.due.as_ref().map(|due| due.wall.to_string()).unwrap_or_default()),
-            ("question", question.map(|question| question.reason.clone()).unwrap_or_default()),
-            ("proposal", question.and_then(|question| question.proposal.clone()).unwrap_or_default()),
+            (
+                "complaint",
+                state.patience.complaint.clone().unwrap_or_default(),
+            ),
+            (
+                "wall",
+                state
+                    .due
+                    .as_ref()
+                    .map(|due| due.wall.to_string())
+                    .unwrap_or_default(),
+            ),
+            (
+                "question",
+                question
+                    .map(|question| question.reason.clone())
+                    .unwrap_or_default(),
+            ),
+            (
+                "proposal",
+                question
+                    .and_then(|question| question.proposal.clone())
+                    .unwrap_or_default(),
+            ),
             ("files", self.files()),
             ("settled", self.settled_findings()),
             ("finding", self.finding(work)),
@@ -99,17 +170,30 @@ impl Parts<'_> {
         let Some(task) = self.task else {
             return String::new();
         };
-        let named = self.state.targets(task).into_iter().filter_map(|id| self.state.pin.check(&id).cloned());
+        let named = self
+            .state
+            .targets(task)
+            .into_iter()
+            .filter_map(|id| self.state.pin.check(&id).cloned());
         let checks = named.chain(self.state.own_checks(task)).take(CHECKS);
-        checks.map(|check| format!("- {}: {}\n", check.id, describe(&check))).collect()
+        checks
+            .map(|check| format!("- {}: {}\n", check.id, describe(&check)))
+            .collect()
     }
 
     /// The ledger entries whose evidence this work needs, the most telling first.
     fn focus(&self, work: &Work) -> Vec<String> {
-        let mut ids = self.task.map(|task| self.state.failed_verify(task)).unwrap_or_default();
+        let mut ids = self
+            .task
+            .map(|task| self.state.failed_verify(task))
+            .unwrap_or_default();
         let is_build = matches!(work, Work::Build(_));
         for id in self.state.failing() {
-            let newly_red = self.state.tracks.get(&id).is_some_and(|track| track.broken_by.is_some());
+            let newly_red = self
+                .state
+                .tracks
+                .get(&id)
+                .is_some_and(|track| track.broken_by.is_some());
             if (newly_red || !is_build) && !ids.contains(&id) {
                 ids.push(id);
             }
@@ -118,19 +202,35 @@ impl Parts<'_> {
     }
 
     fn evidence(&self, id: &str) -> String {
-        let (entry, track) = (self.state.entry(id).cloned().unwrap_or_default(), self.state.tracks.get(id));
+        let (entry, track) = (
+            self.state.entry(id).cloned().unwrap_or_default(),
+            self.state.tracks.get(id),
+        );
         let output = track.map_or("", |track| &track.excerpt);
         let headline = entry.evidence.unwrap_or_default();
-        let data = if output.contains(&headline) { output.to_owned() } else { format!("{headline}\n{output}") };
+        let data = if output.contains(&headline) {
+            output.to_owned()
+        } else {
+            format!("{headline}\n{output}")
+        };
         let mut parts = vec![format!("### {id}"), fenced(&data)];
 
         // The attempt in hand is on the list already, but is no history yet.
-        let in_hand = self.task.and_then(|task| self.state.attempt(task)).filter(|_| self.state.failed_task().is_none());
-        let past = entry.tried.iter().filter(|label| in_hand.as_ref().is_none_or(|attempt| attempt.label != **label));
+        let in_hand = self
+            .task
+            .and_then(|task| self.state.attempt(task))
+            .filter(|_| self.state.failed_task().is_none());
+        let past = entry.tried.iter().filter(|label| {
+            in_hand
+                .as_ref()
+                .is_none_or(|attempt| attempt.label != **label)
+        });
         let approaches = track.map_or(&[][..], |track| &track.approaches);
-        let tried = past.rev().take(EVIDENCE).map(|label| match approaches.iter().find(|(known, _)| known == label) {
-            Some((_, title)) => format!("{label}: {title}"),
-            None => text::line(label, 200),
+        let tried = past.rev().take(EVIDENCE).map(|label| {
+            match approaches.iter().find(|(known, _)| known == label) {
+                Some((_, title)) => format!("{label}: {title}"),
+                None => text::line(label, 200),
+            }
         });
         let mut tried: Vec<_> = tried.collect();
         tried.reverse();
@@ -138,27 +238,55 @@ impl Parts<'_> {
             parts.push(format!("Already tried:\n{}", bullets(&tried)));
         }
         if entry.stalls > 0 {
-            parts.push("The last attempt left this evidence unchanged. One more like it stops the loop.".to_owned());
+            parts.push(
+                "The last attempt left this evidence unchanged. One more like it stops the loop."
+                    .to_owned(),
+            );
         }
-        parts.extend(entry.reflection.map(|reflection| format!("Reflection: {}", text::clip(&reflection, 1000))));
+        parts.extend(
+            entry
+                .reflection
+                .map(|reflection| format!("Reflection: {}", text::clip(&reflection, 1000))),
+        );
         parts.retain(|part| !part.is_empty());
         parts.join("\n")
     }
 
     fn newly_red(&self) -> String {
-        let broken = self.state.tracks.iter().filter_map(|(id, track)| Some(format!("{id}, since {}", track.broken_by.as_ref()?)));
+        let broken =
+            self.state.tracks.iter().filter_map(|(id, track)| {
+                Some(format!("{id}, since {}", track.broken_by.as_ref()?))
+            });
         bullets(&broken.collect::<Vec<_>>())
     }
 
     fn satisfy_both(&self) -> String {
         let flips = self.state.regressions.iter().map(|flip| {
-            format!("{} and {}: {} was aimed at the first, and broke the second", flip.target, flip.broke, flip.attempt)
+            format!(
+                "{} and {}: {} was aimed at the first, and broke the second",
+                flip.target, flip.broke, flip.attempt
+            )
         });
         let mut flips: Vec<_> = flips.collect();
         // From the files alone, only the count is known.
-        let counted = self.state.progress.ledger.iter().filter(|entry| entry.regressed > 0);
-        let counted = counted.filter(|entry| self.state.regressions.iter().all(|flip| flip.broke != entry.id));
-        flips.extend(counted.map(|entry| format!("{} and the check being fixed: an earlier fix broke it", entry.id)));
+        let counted = self
+            .state
+            .progress
+            .ledger
+            .iter()
+            .filter(|entry| entry.regressed > 0);
+        let counted = counted.filter(|entry| {
+            self.state
+                .regressions
+                .iter()
+                .all(|flip| flip.broke != entry.id)
+        });
+        flips.extend(counted.map(|entry| {
+            format!(
+                "{} and the check being fixed: an earlier fix broke it",
+                entry.id
+            )
+        }));
         bullets(&flips)
     }
 
@@ -176,9 +304,19 @@ impl Parts<'_> {
     fn settled_findings(&self) -> String {
         let findings = self.state.reviews.findings.iter();
         let settled = findings.filter(|finding| {
-            matches!(finding.state, FindingState::Refuted | FindingState::Minor | FindingState::Deferred | FindingState::Undone)
+            matches!(
+                finding.state,
+                FindingState::Refuted
+                    | FindingState::Minor
+                    | FindingState::Deferred
+                    | FindingState::Undone
+            )
         });
-        bullets(&settled.map(|finding| format!("{}: {}", finding.place(), finding.summary)).collect::<Vec<_>>())
+        bullets(
+            &settled
+                .map(|finding| format!("{}: {}", finding.place(), finding.summary))
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn finding(&self, work: &Work) -> String {
@@ -186,7 +324,16 @@ impl Parts<'_> {
             Work::Refute(index) => self.state.reviews.findings.get(*index),
             _ => None,
         };
-        finding.map(|finding| fenced(&format!("{}: {}\n{}", finding.place(), finding.summary, finding.scenario))).unwrap_or_default()
+        finding
+            .map(|finding| {
+                fenced(&format!(
+                    "{}: {}\n{}",
+                    finding.place(),
+                    finding.summary,
+                    finding.scenario
+                ))
+            })
+            .unwrap_or_default()
     }
 }
 
@@ -198,7 +345,10 @@ fn describe(check: &Check) -> String {
 /// A Markdown list of the latest items that fit.
 fn bullets(items: &[String]) -> String {
     let mut room = LIST_BYTES;
-    let lines = items.iter().rev().map(|item| format!("- {}", text::line(item, 1000)));
+    let lines = items
+        .iter()
+        .rev()
+        .map(|item| format!("- {}", text::line(item, 1000)));
     let fitting = lines.map_while(|line| {
         room = room.checked_sub(line.len())?;
         Some(line)

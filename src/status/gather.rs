@@ -25,7 +25,9 @@ impl Status {
             return status;
         };
         let obstacle = state.obstacle.as_ref();
-        let of_task = |entry: &&Entry| state.pin.check(&entry.id).is_none() && state.task(&entry.id).is_some();
+        let of_task = |entry: &&Entry| {
+            state.pin.check(&entry.id).is_none() && state.task(&entry.id).is_some()
+        };
         Self {
             state: loop_state(state),
             terms: Some(state.pin.clone()),
@@ -33,10 +35,18 @@ impl Status {
             wall: state.progress.wall.clone(),
             wall_account: obstacle.and_then(|obstacle| obstacle.account.clone()),
             danger: obstacle.and_then(|obstacle| obstacle.danger.clone()),
-            outside: obstacle.map(|obstacle| obstacle.outside.clone()).unwrap_or_default(),
+            outside: obstacle
+                .map(|obstacle| obstacle.outside.clone())
+                .unwrap_or_default(),
             held: held(state),
             checks: check_rows(state),
-            task_entries: state.progress.ledger.iter().filter(of_task).cloned().collect(),
+            task_entries: state
+                .progress
+                .ledger
+                .iter()
+                .filter(of_task)
+                .cloned()
+                .collect(),
             tasks: state.shelf.members.clone(),
             strangers: state.shelf.strangers.clone(),
             tension: state.tension(),
@@ -72,15 +82,32 @@ fn loop_state(state: &State) -> LoopState {
 fn held(state: &State) -> Held {
     let edited = state.pin != state.file.terms;
     Held {
-        edit: edited.then(|| (state.contract_text(&state.pin), state.contract_text(&state.file.terms))),
-        files: state.guard.held.iter().flat_map(|held| held.changes.clone()).collect(),
-        items: state.new_items.iter().map(|item| item.title.clone()).collect(),
+        edit: edited.then(|| {
+            (
+                state.contract_text(&state.pin),
+                state.contract_text(&state.file.terms),
+            )
+        }),
+        files: state
+            .guard
+            .held
+            .iter()
+            .flat_map(|held| held.changes.clone())
+            .collect(),
+        items: state
+            .new_items
+            .iter()
+            .map(|item| item.title.clone())
+            .collect(),
     }
 }
 
 fn check_rows(state: &State) -> Vec<CheckRow> {
     let rows = state.pin.checks.iter().map(|check| {
-        let unrun = || Entry { id: check.id.clone(), ..Entry::default() };
+        let unrun = || Entry {
+            id: check.id.clone(),
+            ..Entry::default()
+        };
         let track = state.tracks.get(&check.id).cloned().unwrap_or_default();
         CheckRow {
             check: check.clone(),
@@ -99,10 +126,18 @@ fn activity(state: &State) -> Option<Activity> {
         Phase::Idle | Phase::Paused | Phase::Crashed | Phase::Done => return None,
         Phase::Starting | Phase::Tending => Activity::Snapshot,
         Phase::Checks(_) => Activity::Checks,
-        Phase::Waiting { until, why } => Activity::Waiting { until: *until, why: why.clone() },
+        Phase::Waiting { until, why } => Activity::Waiting {
+            until: *until,
+            why: why.clone(),
+        },
         Phase::Turn(turn) => {
             let record = state.turns.get(&turn.number)?;
-            Activity::Turn { number: turn.number, role: record.role, task: record.task.clone(), since: record.started }
+            Activity::Turn {
+                number: turn.number,
+                role: record.role,
+                task: record.task.clone(),
+                since: record.started,
+            }
         }
     })
 }

@@ -38,7 +38,10 @@ impl Status {
 }
 
 fn check(row: &CheckRow, env: &Env) -> Value {
-    let probe = row.check.probe().filter(|probe| probe.unset_variable(env).is_none());
+    let probe = row
+        .check
+        .probe()
+        .filter(|probe| probe.unset_variable(env).is_none());
     let entry = &row.entry;
     json!({
         "id": row.check.id,
@@ -63,6 +66,9 @@ fn task(task: &Task) -> Value {
         Place::Dropped => "dropped",
         Place::Missing => "missing",
     };
-    let generated = task.plan.as_ref().is_some_and(|plan| plan.origin() != Origin::Person);
+    let generated = task
+        .plan
+        .as_ref()
+        .is_some_and(|plan| plan.origin() != Origin::Person);
     json!({"slug": task.slug, "state": state, "generated": generated})
 }

@@ -56,9 +56,25 @@ impl Drive {
 }
 
 impl Desk {
-    pub fn new(project: Project, pane: Pane, inbox: Sender<Message>, update: Box<dyn Fn(Update) + Send + Sync>) -> Self {
+    pub fn new(
+        project: Project,
+        pane: Pane,
+        inbox: Sender<Message>,
+        update: Box<dyn Fn(Update) + Send + Sync>,
+    ) -> Self {
         let (deferred, halts, live) = (VecDeque::new(), Vec::new(), Live::default());
-        Self { project, pane, inbox, update, scribe: None, drive: None, live, deferred, halts, quitting: false }
+        Self {
+            project,
+            pane,
+            inbox,
+            update,
+            scribe: None,
+            drive: None,
+            live,
+            deferred,
+            halts,
+            quitting: false,
+        }
     }
 
     pub fn serve(mut self, messages: &Receiver<Message>) {
@@ -123,13 +139,24 @@ impl Desk {
 
     fn obey(&mut self, command: Command) -> Result<()> {
         match command {
-            Command::Start { caller, once, resume } => self.start(caller, if once { Reach::Once } else { Reach::Goal }, resume),
+            Command::Start {
+                caller,
+                once,
+                resume,
+            } => self.start(caller, if once { Reach::Once } else { Reach::Goal }, resume),
             Command::RunChecks(caller) => self.start(caller, Reach::Checks, None),
             Command::Settle(caller, settle) => {
                 self.order(Order::Settle(settle))?;
-                let state = self.scribe.as_ref().and_then(|scribe| scribe.books.open_loop());
+                let state = self
+                    .scribe
+                    .as_ref()
+                    .and_then(|scribe| scribe.books.open_loop());
                 let discards = state.is_some_and(|state| state.guard.discarding.is_some());
-                if discards && self.drive.is_none() { self.start(caller, Reach::Files, None) } else { Ok(()) }
+                if discards && self.drive.is_none() {
+                    self.start(caller, Reach::Files, None)
+                } else {
+                    Ok(())
+                }
             }
             Command::Pause => self.order(Order::Pause),
             Command::Halt(reason) => self.order(Order::Halt(reason)),
@@ -157,7 +184,11 @@ impl Desk {
     fn order(&mut self, order: Order) -> Result<()> {
         let scribe = self.open_loop()?;
         scribe.books.feed(Event::Order(order));
-        match scribe.books.effects.pop_if(|effect| matches!(effect, Effect::Refuse(_))) {
+        match scribe
+            .books
+            .effects
+            .pop_if(|effect| matches!(effect, Effect::Refuse(_)))
+        {
             Some(Effect::Refuse(error)) => Err(error),
             _ => scribe.adopt(),
         }
@@ -169,12 +200,26 @@ impl Desk {
             return Ok(());
         };
         let kit = Kit::pack(&project, state, caller, reach, resume.as_ref())?;
-        self.order(Order::Start { rules: kit.rules.clone(), sources: kit.sources.clone(), resume })?;
-        let warnings = kit.warnings.iter().map(|text| Effect::Log(Fact::Warning { text: text.clone() }));
+        self.order(Order::Start {
+            rules: kit.rules.clone(),
+            sources: kit.sources.clone(),
+            resume,
+        })?;
+        let warnings = kit
+            .warnings
+            .iter()
+            .map(|text| Effect::Log(Fact::Warning { text: text.clone() }));
         self.open_loop()?.books.effects.extend(warnings);
-        let awake = (kit.settings.keep_awake && reach != Reach::Files).then(|| Awake::hold(&kit.env));
+        let awake =
+            (kit.settings.keep_awake && reach != Reach::Files).then(|| Awake::hold(&kit.env));
         let workshop = Workshop::new(kit, self.pane.clone());
-        self.drive = Some(Drive { workshop, job: None, began: false, failure: None, _awake: awake });
+        self.drive = Some(Drive {
+            workshop,
+            job: None,
+            began: false,
+            failure: None,
+            _awake: awake,
+        });
         Ok(())
     }
 
@@ -183,7 +228,10 @@ impl Desk {
             Progress::Check(check) => self.live.check = Some(check),
             Progress::Agent(agent::Progress::NeedsYou(dialog)) => {
                 if let Some(dialog) = dialog.as_ref().filter(|_| self.live.needs_you.is_none()) {
-                    let text = format!("the agent needs you: {}", crate::base::text::line(dialog, 300));
+                    let text = format!(
+                        "the agent needs you: {}",
+                        crate::base::text::line(dialog, 300)
+                    );
                     self.log(vec![Fact::Warning { text }]);
                     self.notify(Some(dialog));
                 }
@@ -204,7 +252,11 @@ impl Desk {
     }
 
     fn finished(&mut self, finish: Result<Finish>) {
-        self.live = Live { agent: self.live.agent.take(), skips_permissions: self.live.skips_permissions, ..Live::default() };
+        self.live = Live {
+            agent: self.live.agent.take(),
+            skips_permissions: self.live.skips_permissions,
+            ..Live::default()
+        };
         (self.update)(Update::Live(self.live.clone()));
         let Some(drive) = &mut self.drive else {
             return;
@@ -214,15 +266,22 @@ impl Desk {
             return self.fail(error);
         }
         let written = self.catch_up().and_then(|()| {
-            self.scribe.iter_mut().for_each(|scribe| scribe.books.feed(Event::Finished(finish.clone())));
+            self.scribe
+                .iter_mut()
+                .for_each(|scribe| scribe.books.feed(Event::Finished(finish.clone())));
             self.write()
         });
         self.act(written);
     }
 
     fn write(&mut self) -> Result<()> {
-        let env = self.drive.as_ref().map_or_else(Env::current, |drive| drive.workshop.kit.env.clone());
-        self.scribe.as_mut().map_or(Ok(()), |scribe| scribe.commit(&env))
+        let env = self
+            .drive
+            .as_ref()
+            .map_or_else(Env::current, |drive| drive.workshop.kit.env.clone());
+        self.scribe
+            .as_mut()
+            .map_or(Ok(()), |scribe| scribe.commit(&env))
     }
 
     /// Carries out the effects of a transition, if its record was written.
@@ -237,16 +296,36 @@ impl Desk {
             match (effect, &self.drive, &scribe.books.state) {
                 (Effect::Log(fact), ..) => facts.push(fact),
                 (Effect::Stop(why), ..) => stop = Some(why),
-                (Effect::Run { job, since, protect }, Some(drive), Some(state)) => {
+                (
+                    Effect::Run {
+                        job,
+                        since,
+                        protect,
+                    },
+                    Some(drive),
+                    Some(state),
+                ) => {
                     if let Job::Turn { turn, .. } = &job {
-                        self.live.agent = drive.workshop.kit.agent(turn).ok().map(|agent| agent.name().to_owned());
+                        self.live.agent = drive
+                            .workshop
+                            .kit
+                            .agent(turn)
+                            .ok()
+                            .map(|agent| agent.name().to_owned());
                         self.live.skips_permissions = drive.workshop.kit.settings.skip_permissions;
                         (self.update)(Update::Live(self.live.clone()));
                     }
-                    ticket = Some((drive.workshop.ticket(state, job, since, protect), Cancel::default()));
+                    ticket = Some((
+                        drive.workshop.ticket(state, job, since, protect),
+                        Cancel::default(),
+                    ));
                 }
                 (Effect::Cancel, Some(drive), _) => {
-                    ticket.iter().map(|(_, cancel)| cancel).chain(&drive.job).for_each(Cancel::cancel);
+                    ticket
+                        .iter()
+                        .map(|(_, cancel)| cancel)
+                        .chain(&drive.job)
+                        .for_each(Cancel::cancel);
                 }
                 (Effect::Run { .. } | Effect::Cancel | Effect::Refuse(_), ..) => {}
             }
@@ -268,15 +347,24 @@ impl Desk {
         };
         (drive.job, drive.began) = (Some(cancel.clone()), true);
         let (workshop, inbox) = (Arc::clone(&drive.workshop), self.inbox.clone());
-        let finish = |inbox: &Sender<Message>, finish| drop(inbox.send(Message::Finished(Box::new(finish))));
-        let spawned = thread::Builder::new().name("job".to_owned()).spawn(move || {
-            let progress = |progress| drop(inbox.send(Message::Progress(progress)));
-            let work = AssertUnwindSafe(|| workshop.work(ticket, &cancel, &progress));
-            let panicked = |_| Err(Error::failure("loopui hit a bug").hint("resume to try again, and please report it"));
-            finish(&inbox, panic::catch_unwind(work).unwrap_or_else(panicked));
-        });
+        let finish =
+            |inbox: &Sender<Message>, finish| drop(inbox.send(Message::Finished(Box::new(finish))));
+        let spawned = thread::Builder::new()
+            .name("job".to_owned())
+            .spawn(move || {
+                let progress = |progress| drop(inbox.send(Message::Progress(progress)));
+                let work = AssertUnwindSafe(|| workshop.work(ticket, &cancel, &progress));
+                let panicked = |_| {
+                    Err(Error::failure("loopui hit a bug")
+                        .hint("resume to try again, and please report it"))
+                };
+                finish(&inbox, panic::catch_unwind(work).unwrap_or_else(panicked));
+            });
         if let Err(error) = spawned {
-            finish(&self.inbox, Err(Error::failure(format!("cannot start a thread: {error}"))));
+            finish(
+                &self.inbox,
+                Err(Error::failure(format!("cannot start a thread: {error}"))),
+            );
         }
     }
 
@@ -293,7 +381,9 @@ impl Desk {
         let logged: Vec<_> = facts.into_iter().map(|fact| Logged { at, fact }).collect();
         // The journal is the truth. A trail that cannot be written stops nothing.
         let _ = journal::append(&self.project, &logged);
-        logged.into_iter().for_each(|logged| (self.update)(Update::Logged(logged)));
+        logged
+            .into_iter()
+            .for_each(|logged| (self.update)(Update::Logged(logged)));
     }
 
     fn notify(&self, needs_you: Option<&str>) {
@@ -304,7 +394,10 @@ impl Desk {
     }
 
     fn stopped(&mut self, stop: Stop) {
-        let drove = self.drive.as_ref().is_some_and(|drive| drive.began && drive.is_full());
+        let drove = self
+            .drive
+            .as_ref()
+            .is_some_and(|drive| drive.began && drive.is_full());
         if drove && matches!(stop, Stop::Wall(_) | Stop::GoalMet) {
             self.notify(None);
         }
@@ -324,9 +417,16 @@ impl Desk {
             drive.failure = Some(error);
             return;
         }
-        let blank = || Status { root: self.project.root.clone(), contract: self.project.contract(), ..Status::default() };
+        let blank = || Status {
+            root: self.project.root.clone(),
+            contract: self.project.contract(),
+            ..Status::default()
+        };
         let status = Status::read(&self.project, false).unwrap_or_else(|_| blank());
-        (self.update)(Update::Status(Arc::new(Status { fault: Some(error.clone()), ..status })));
+        (self.update)(Update::Status(Arc::new(Status {
+            fault: Some(error.clone()),
+            ..status
+        })));
         self.stopped(Stop::Failed(error));
     }
 }

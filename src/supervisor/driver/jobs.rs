@@ -53,24 +53,45 @@ struct Briefing {
 
 impl Workshop {
     pub fn new(kit: Kit, pane: Pane) -> Arc<Self> {
-        Arc::new(Self { kit, pane, store: Mutex::new(None) })
+        Arc::new(Self {
+            kit,
+            pane,
+            store: Mutex::new(None),
+        })
     }
 
-    pub fn ticket(&self, state: &State, job: Job, since: Option<Tree>, protect: Vec<String>) -> Ticket {
+    pub fn ticket(
+        &self,
+        state: &State,
+        job: Job,
+        since: Option<Tree>,
+        protect: Vec<String>,
+    ) -> Ticket {
         let briefing = match &job {
             Job::Turn { turn, .. } => Briefing {
                 prompt: prompt::compose(state, &turn.work, &self.kit.charter),
                 task: state.subject(&turn.work).map(String::from),
                 safety: state.pin.scope.safety.clone(),
                 protected: state.protected_files(),
-                keep: (turn.number % PRUNE_EVERY == 1).then(|| (state.trees(), state.guard.baseline.clone())),
+                keep: (turn.number % PRUNE_EVERY == 1)
+                    .then(|| (state.trees(), state.guard.baseline.clone())),
             },
             _ => Briefing::default(),
         };
-        Ticket { job, since, protect, briefing }
+        Ticket {
+            job,
+            since,
+            protect,
+            briefing,
+        }
     }
 
-    pub fn work(&self, ticket: Ticket, cancel: &Cancel, progress: &(dyn Fn(Progress) + Sync)) -> Result<Finish> {
+    pub fn work(
+        &self,
+        ticket: Ticket,
+        cancel: &Cancel,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Finish> {
         let Kit { project, env, .. } = &self.kit;
         let mut slot = self.store.lock().unwrap_or_else(PoisonError::into_inner);
         let store = match &mut *slot {
@@ -81,7 +102,10 @@ impl Workshop {
             Job::Survey => Product::Nothing,
             Job::Turn { turn, timeout } => {
                 if let Some((trees, prints)) = &ticket.briefing.keep {
-                    store.prune(&trees.iter().map(String::as_str).collect::<Vec<_>>(), prints)?;
+                    store.prune(
+                        &trees.iter().map(String::as_str).collect::<Vec<_>>(),
+                        prints,
+                    )?;
                 }
                 self.turn(&turn, timeout, &ticket.briefing, cancel, progress)?
             }
@@ -91,14 +115,18 @@ impl Workshop {
                 Product::Nothing
             }
             Job::PutBack(protected) => Product::PutBack(self.put_back(store, &protected)?),
-            Job::Restore { tree, paths, protected } => {
+            Job::Restore {
+                tree,
+                paths,
+                protected,
+            } => {
                 store.restore(&tree, &paths, &project.rescue())?;
                 self.put_back(store, &protected)?;
                 Product::Restored
             }
-            Job::Commit { paths, message } => {
-                Product::Committed(snapshot::commit(project, env, &paths, &message).map_err(|error| error.message))
-            }
+            Job::Commit { paths, message } => Product::Committed(
+                snapshot::commit(project, env, &paths, &message).map_err(|error| error.message),
+            ),
         };
         let survey = store.survey(ticket.since.as_deref(), &ticket.protect)?;
         Ok(Finish { product, survey })
@@ -126,13 +154,28 @@ impl Workshop {
             safety: &briefing.safety,
             protected: &briefing.protected,
         };
-        let outcome = self.kit.agent(turn)?.run(&spec, &self.pane, cancel, &mut |news| progress(Progress::Agent(news)))?;
+        let outcome = self
+            .kit
+            .agent(turn)?
+            .run(&spec, &self.pane, cancel, &mut |news| {
+                progress(Progress::Agent(news))
+            })?;
         self.kit.restore_forge_config()?;
         Ok(Product::Turn(outcome))
     }
 
-    fn checks(&self, checks: &[Check], cancel: &Cancel, progress: &(dyn Fn(Progress) + Sync)) -> Result<Product> {
-        let Kit { project, env, settings, .. } = &self.kit;
+    fn checks(
+        &self,
+        checks: &[Check],
+        cancel: &Cancel,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Product> {
+        let Kit {
+            project,
+            env,
+            settings,
+            ..
+        } = &self.kit;
         let runner = Runner {
             root: project.root.clone(),
             env: env.clone(),
@@ -140,11 +183,19 @@ impl Workshop {
             fence: Some(project.fence()),
             logs: Some(project.check_logs()),
         };
-        let mut live = LiveCheck { id: String::new(), since: Timestamp::now(), output: String::new() };
+        let mut live = LiveCheck {
+            id: String::new(),
+            since: Timestamp::now(),
+            output: String::new(),
+        };
         let verdicts = runner.run(checks, cancel, &mut |news| {
             match news {
                 check::Progress::Started(check) => {
-                    live = LiveCheck { id: check.id.clone(), since: Timestamp::now(), output: String::new() };
+                    live = LiveCheck {
+                        id: check.id.clone(),
+                        since: Timestamp::now(),
+                        output: String::new(),
+                    };
                 }
                 check::Progress::Output(output) => output.clone_into(&mut live.output),
                 check::Progress::Ended(..) => return,
@@ -156,9 +207,15 @@ impl Workshop {
     }
 
     /// Returns where the versions that were replaced are saved.
-    fn put_back(&self, store: &mut Store, protected: &[(String, Option<String>)]) -> Result<Vec<String>> {
+    fn put_back(
+        &self,
+        store: &mut Store,
+        protected: &[(String, Option<String>)],
+    ) -> Result<Vec<String>> {
         let rescue = self.kit.project.rescue();
-        let saved = protected.iter().filter_map(|(name, print)| store.put_back(name, print.as_deref(), &rescue).transpose());
+        let saved = protected.iter().filter_map(|(name, print)| {
+            store.put_back(name, print.as_deref(), &rescue).transpose()
+        });
         saved.map(|path| Ok(path?.display().to_string())).collect()
     }
 }

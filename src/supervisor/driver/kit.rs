@@ -28,7 +28,13 @@ pub struct Kit {
 }
 
 impl Kit {
-    pub fn pack(project: &Project, state: &State, caller: Caller, reach: Reach, resume: Option<&Resume>) -> Result<Self> {
+    pub fn pack(
+        project: &Project,
+        state: &State,
+        caller: Caller,
+        reach: Reach,
+        resume: Option<&Resume>,
+    ) -> Result<Self> {
         let Caller { env, flags } = caller;
         let mut sources = Sources::read(project, &env)?;
         let accepted = resume.is_some_and(|resume| resume.settle == Some(Settle::Accept));
@@ -38,7 +44,11 @@ impl Kit {
         }
         let settings = Settings::resolve(&sources, &flags)?;
         prompt::check_names(&sources.prompts)?;
-        let charter = state.pin.charter.as_ref().map(|path| file::read_text(&project.root.join(path), limits::CONTRACT_BYTES));
+        let charter = state
+            .pin
+            .charter
+            .as_ref()
+            .map(|path| file::read_text(&project.root.join(path), limits::CONTRACT_BYTES));
         let mut kit = Self {
             rules: Rules {
                 reach,
@@ -68,27 +78,43 @@ impl Kit {
     }
 
     fn find_agents(&mut self, state: &State) -> Result<()> {
-        let choices = [Some(Choice::Primary), self.rules.has_fallback.then_some(Choice::Fallback)];
+        let choices = [
+            Some(Choice::Primary),
+            self.rules.has_fallback.then_some(Choice::Fallback),
+        ];
         for choice in choices.into_iter().flatten() {
             for role in Role::ALL.into_iter().filter(|&role| role != Role::Inquire) {
                 let agent = Agent::find(&self.settings, role, choice, &self.env)?;
                 let budget = state.pin.budget;
                 let blind = [
-                    ("budget-tokens", budget.tokens.is_some() && !agent.measures_tokens()),
+                    (
+                        "budget-tokens",
+                        budget.tokens.is_some() && !agent.measures_tokens(),
+                    ),
                     ("budget-usd", budget.usd.is_some() && !agent.measures_cost()),
                 ];
                 if let Some((key, _)) = blind.iter().find(|(_, blind)| *blind) {
-                    let message = format!("{}: {} does not report what `{key}` limits", self.project.contract().display(), agent.name());
-                    return Err(Error::usage(message).hint("use `budget-time` or `budget-turns` in its place"));
+                    let message = format!(
+                        "{}: {} does not report what `{key}` limits",
+                        self.project.contract().display(),
+                        agent.name()
+                    );
+                    return Err(Error::usage(message)
+                        .hint("use `budget-time` or `budget-turns` in its place"));
                 }
-                self.agents.insert((role, choice == Choice::Fallback), agent);
+                self.agents
+                    .insert((role, choice == Choice::Fallback), agent);
             }
         }
         for diagnosis in agent::preflight(&self.project, &self.settings, &self.env, &state.pin) {
             match diagnosis.level {
                 Level::Ok => {}
                 Level::Warning => self.warnings.push(diagnosis.to_string()),
-                Level::Problem => drop(self.rules.problem.get_or_insert_with(|| diagnosis.to_string())),
+                Level::Problem => drop(
+                    self.rules
+                        .problem
+                        .get_or_insert_with(|| diagnosis.to_string()),
+                ),
             }
         }
         Ok(())
@@ -96,7 +122,9 @@ impl Kit {
 
     pub fn agent(&self, turn: &Turn) -> Result<&Agent> {
         let role = turn.work.role();
-        self.agents.get(&(role, turn.fallback)).ok_or_else(|| Error::failure(format!("no agent for the role {role}")))
+        self.agents
+            .get(&(role, turn.fallback))
+            .ok_or_else(|| Error::failure(format!("no agent for the role {role}")))
     }
 
     pub fn restore_forge_config(&self) -> Result<()> {

@@ -78,18 +78,32 @@ pub struct Driver {
 impl Driver {
     /// The caller holds the project's lock. A loop with no journal is not written to until a
     /// command asks for it, and the first update is a `Status`.
-    pub fn spawn(project: Project, pane: Pane, update: impl Fn(Update) + Send + Sync + 'static) -> Result<Self> {
+    pub fn spawn(
+        project: Project,
+        pane: Pane,
+        update: impl Fn(Update) + Send + Sync + 'static,
+    ) -> Result<Self> {
         let (inbox, messages) = mpsc::channel();
         let desk = Desk::new(project, pane, inbox.clone(), Box::new(update));
-        let thread = thread::Builder::new().name("driver".to_owned()).spawn(move || desk.serve(&messages));
-        let thread = thread.map_err(|error| Error::failure(format!("cannot start a thread: {error}")))?;
-        Ok(Self { inbox, thread: Some(thread) })
+        let thread = thread::Builder::new()
+            .name("driver".to_owned())
+            .spawn(move || desk.serve(&messages));
+        let thread =
+            thread.map_err(|error| Error::failure(format!("cannot start a thread: {error}")))?;
+        Ok(Self {
+            inbox,
+            thread: Some(thread),
+        })
     }
 
     /// Never blocks. `answer` is called once the command is accepted or refused.
     pub fn send(&self, command: Command, answer: impl FnOnce(Result<()>) + Send + 'static) {
-        if let Err(SendError(Message::Command(_, answer))) = self.inbox.send(Message::Command(command, Box::new(answer))) {
-            answer(Err(Error::failure("the driver has stopped").hint("quit, and start loopui again")));
+        if let Err(SendError(Message::Command(_, answer))) =
+            self.inbox.send(Message::Command(command, Box::new(answer)))
+        {
+            answer(Err(
+                Error::failure("the driver has stopped").hint("quit, and start loopui again")
+            ));
         }
     }
 }

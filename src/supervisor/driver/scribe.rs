@@ -32,7 +32,10 @@ impl Scribe {
             crate::keeper::await_fence(&project.fence())?;
         }
         books.read_files(true)?;
-        Ok(Self { books, journal: Journal::at(journal::path(project)) })
+        Ok(Self {
+            books,
+            journal: Journal::at(journal::path(project)),
+        })
     }
 
     /// File events are hints, so this also comes before every decision.
@@ -44,15 +47,22 @@ impl Scribe {
             *self = Self::open(&books.project)?;
             return Ok(());
         }
-        if books.open_loop().is_some() && books.seen.is_some() && !books.project.contract().exists() {
+        if books.open_loop().is_some() && books.seen.is_some() && !books.project.contract().exists()
+        {
             std::thread::sleep(EDITOR_GAP);
         }
         books.read_contract();
-        let waiting = books.state.as_ref().is_some_and(|state| matches!(state.phase, Phase::Waiting { .. }));
+        let waiting = books
+            .state
+            .as_ref()
+            .is_some_and(|state| matches!(state.phase, Phase::Waiting { .. }));
         if idle || waiting || books.seen.is_none() || books.lacks_tasks() {
             books.read_tasks()?;
         }
-        if let Some(state) = books.open_loop().filter(|state| state.pin.task_list.is_some()) {
+        if let Some(state) = books
+            .open_loop()
+            .filter(|state| state.pin.task_list.is_some())
+        {
             // A list that cannot be read has gained nothing, and the mirror warns of it.
             let items = import::growth(&books.project, &state.pin, &state.shelf.members);
             books.feed(Event::Listed(items.unwrap_or_default()));
@@ -89,8 +99,11 @@ impl Scribe {
             }
         }
         let path = self.books.project.contract();
-        Err(Error::failure(format!("{} keeps changing while loopui writes it", path.display()))
-            .hint("stop whatever writes to it, then run again"))
+        Err(Error::failure(format!(
+            "{} keeps changing while loopui writes it",
+            path.display()
+        ))
+        .hint("stop whatever writes to it, then run again"))
     }
 
     /// Journals the state. Returns the contract's text if any file now lags behind.
@@ -100,7 +113,10 @@ impl Scribe {
             return Ok(None);
         };
         let text = state.contract_text(&state.file.terms);
-        let stops = books.effects.iter().any(|effect| matches!(effect, Effect::Stop(_)));
+        let stops = books
+            .effects
+            .iter()
+            .any(|effect| matches!(effect, Effect::Stop(_)));
         let open = state.phase != Phase::Done && !state.file.gone;
         let text_lags = books.fault.is_none() && books.seen.as_ref() != Some(&text);
         state.file.behind |= stops || (open && (text_lags || state.shelf.members != books.shelved));
@@ -117,13 +133,20 @@ impl Scribe {
         let Some(state) = &books.state else {
             return Ok(());
         };
-        let places: BTreeMap<_, _> = books.shelved.iter().map(|task| (&task.slug, &task.place)).collect();
+        let places: BTreeMap<_, _> = books
+            .shelved
+            .iter()
+            .map(|task| (&task.slug, &task.place))
+            .collect();
         let is_open = |task: &Task| matches!(task.place, Place::Backlog | Place::Active);
         let due = |task: &&Task| is_open(task) || places.get(&task.slug) != Some(&&task.place);
         let due: Vec<_> = state.shelf.members.iter().filter(due).collect();
         let rescue = books.project.rescue();
         for path in task::write(&books.project, &due, &rescue)? {
-            let text = format!("{path} is pinned, so its edit is undone; the edited text is under {}", rescue.display());
+            let text = format!(
+                "{path} is pinned, so its edit is undone; the edited text is under {}",
+                rescue.display()
+            );
             books.effects.push(Effect::Log(Fact::Warning { text }));
         }
         books.shelved.clone_from(&state.shelf.members);
@@ -132,10 +155,15 @@ impl Scribe {
 
     fn write_mirrors(&mut self) {
         let books = &mut self.books;
-        if books.state.as_ref().is_some_and(|state| !state.pin.mirrors().is_empty())
+        if books
+            .state
+            .as_ref()
+            .is_some_and(|state| !state.pin.mirrors().is_empty())
             && let Err(error) = import::mirror(&books.project, &Status::of(books))
         {
-            books.effects.push(Effect::Log(Fact::Warning { text: error.message }));
+            books.effects.push(Effect::Log(Fact::Warning {
+                text: error.message,
+            }));
         }
     }
 
@@ -143,7 +171,11 @@ impl Scribe {
     /// is then merged, and its prose is what the next write keeps.
     fn write_contract(&mut self, text: String, env: &Env) -> Result<Option<String>> {
         let books = &mut self.books;
-        if books.state.as_ref().is_some_and(|state| state.phase == Phase::Done) {
+        if books
+            .state
+            .as_ref()
+            .is_some_and(|state| state.phase == Phase::Done)
+        {
             archive(books, &text, env)?;
             return Ok(Some(text));
         }
@@ -154,7 +186,9 @@ impl Scribe {
             return Ok(Some(text));
         }
         let path = books.project.contract();
-        let Some(displaced) = contract::replace(&path, books.seen.as_deref().unwrap_or_default(), &text)? else {
+        let Some(displaced) =
+            contract::replace(&path, books.seen.as_deref().unwrap_or_default(), &text)?
+        else {
             books.seen = Some(text.clone());
             return Ok(Some(text));
         };
@@ -172,13 +206,28 @@ impl Scribe {
 /// Saves the report and the contract of a loop that has met its goal, and deletes `loop.md`.
 fn archive(books: &mut Books, text: &str, env: &Env) -> Result<()> {
     let (project, status) = (&books.project, Status::of(books));
-    let ended = status.turns.last().and_then(|turn| turn.ended).unwrap_or_else(jiff::Timestamp::now);
-    let folder = project.records().join("archive").join(ended.strftime("%Y%m%dT%H%M%SZ").to_string());
+    let ended = status
+        .turns
+        .last()
+        .and_then(|turn| turn.ended)
+        .unwrap_or_else(jiff::Timestamp::now);
+    let folder = project
+        .records()
+        .join("archive")
+        .join(ended.strftime("%Y%m%dT%H%M%SZ").to_string());
     let report = report::lookup(project, env, &status, &Query::Report);
-    file::write(&folder.join("report.txt"), report.unwrap_or_else(|error| error.message))?;
+    file::write(
+        &folder.join("report.txt"),
+        report.unwrap_or_else(|error| error.message),
+    )?;
     file::write(&folder.join("loop.md"), text)?;
     let path = project.contract();
-    let last_edit = fs::read(&path).ok().filter(|found| books.state.as_ref().is_some_and(|state| found != state.file.text.as_bytes()));
+    let last_edit = fs::read(&path).ok().filter(|found| {
+        books
+            .state
+            .as_ref()
+            .is_some_and(|state| found != state.file.text.as_bytes())
+    });
     if let Some(edited) = last_edit {
         file::write(&folder.join("loop.edited.md"), edited)?;
     }
