@@ -215,7 +215,8 @@ impl Launch {
         }
         argv.push(program.into());
         argv.extend(self.args.iter().cloned());
-        let env = in_the_pane(env.clone())
+        let env = env
+            .clone()
             .with(INSIDE, &project.root)
             .with("PWD", &project.root);
         Job {
@@ -235,27 +236,4 @@ pub fn sweep(litter: Option<&Path>) {
     if let Some(folder) = litter {
         let _ = std::fs::remove_dir_all(folder);
     }
-}
-
-/// Describes the pane, not the terminal that loopui was started in.
-fn in_the_pane(env: Env) -> Env {
-    const OUTER: [&str; 12] = [
-        "COLUMNS",
-        "LINES",
-        "TERM_PROGRAM",
-        "TERM_PROGRAM_VERSION",
-        "TMUX",
-        "TMUX_PANE",
-        "STY",
-        "ZELLIJ",
-        "KITTY_WINDOW_ID",
-        "WEZTERM_PANE",
-        "ITERM_SESSION_ID",
-        "VTE_VERSION",
-    ];
-    OUTER
-        .into_iter()
-        .fold(env, Env::without)
-        .with("TERM", "xterm-256color")
-        .with("COLORTERM", "truecolor")
 }

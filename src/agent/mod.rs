@@ -17,6 +17,8 @@ mod opencode;
 mod preflight;
 mod presence;
 mod reply;
+#[cfg(test)]
+mod tests;
 mod trial;
 pub mod veto;
 mod watch;

@@ -11,6 +11,8 @@ use crate::pane::Report;
 const START_UP: Duration = Duration::from_secs(30);
 /// Without OSC 7501 a hook marks the end, unless the CLI takes up work again within this.
 const AFTERTHOUGHT: Duration = Duration::from_secs(2);
+/// A CLI reports its end a moment before it draws its answer and updates its status line.
+const LAST_FRAME: Duration = Duration::from_millis(500);
 /// How long a reported end waits for the event with its final message or its error.
 const DETAILS: Duration = Duration::from_secs(5);
 /// A CLI may retry for hours. After this the wait is loopui's, where it shows and has a limit.
@@ -115,6 +117,7 @@ impl Presence {
         let interactive = self.source == Source::Interactive;
         match (&self.reported_end, self.last_event_ended) {
             (Some((_, at)), None) if interactive && now < *at + DETAILS => None,
+            (Some((_, at)), _) if interactive && now < *at + LAST_FRAME => None,
             (Some((end, _)), _) => Some(end.clone()),
             (None, Some(at)) if interactive && !self.reports && now >= at + AFTERTHOUGHT => {
                 Some(End::Done)

@@ -9,7 +9,7 @@ use super::Context;
 use crate::agent::veto::{self, Rules};
 use crate::base::{At, Error, Result, file, limits, text};
 use crate::contract::Contract;
-use crate::shell::safety::Policy;
+use crate::project::Project;
 
 /// Every CLI with hooks takes this status, and no other, as a refusal.
 const REFUSED: u8 = 2;
@@ -85,11 +85,14 @@ fn judge(context: &Context, turn: Option<&Path>, call: &Value) -> Result<u8> {
 /// Outside a turn no list of protected files has been made, so only plain paths count.
 fn contract_rules(context: &Context) -> Result<Rules> {
     let project = context.project()?;
+    let scope = contract(&project)?.map(|contract| contract.terms().scope.clone());
+    let scope = scope.unwrap_or_default();
+    Ok(Rules::new(&project, scope.safety, &scope.protect))
+}
+
+pub fn contract(project: &Project) -> Result<Option<Contract>> {
     let path = project.contract();
-    let Some(text) = file::read_text(&path, limits::CONTRACT_BYTES)? else {
-        return Ok(Rules::new(&project, Policy::default(), &[]));
-    };
-    let contract = Contract::parse(&text).map_err(|fault| fault.in_file(&path))?;
-    let scope = &contract.terms().scope;
-    Ok(Rules::new(&project, scope.safety.clone(), &scope.protect))
+    let text = file::read_text(&path, limits::CONTRACT_BYTES)?;
+    let parse = |text: String| Contract::parse(&text).map_err(|fault| fault.in_file(&path));
+    text.map(parse).transpose()
 }

@@ -4,6 +4,7 @@ mod check;
 mod completions;
 mod demo;
 mod diff;
+mod doctor;
 mod halt;
 mod hook;
 mod list;
@@ -64,6 +65,7 @@ enum Command {
     Check(check::Options),
     Polish(polish::Options),
     Demo(demo::Options),
+    Doctor(doctor::Options),
     Hook(hook::Options),
     Completions(completions::Options),
 }
@@ -148,6 +150,7 @@ impl Cli {
             Command::Check(options) => check::run(&context, &options),
             Command::Polish(options) => polish::run(&context, &options),
             Command::Demo(options) => demo::run(&context, &options),
+            Command::Doctor(options) => doctor::run(&context, &options),
             Command::Hook(options) => hook::run(&context, options),
         }
     }

@@ -1,6 +1,6 @@
 //! Will each agent start, get past its dialogs, and be allowed to do the work?
 
-use super::{Depth, Diagnosis, Site};
+use super::{Depth, Diagnosis, Site, checks};
 use crate::agent::adapter::{Access, Adapter, Order, Sandbox};
 use crate::agent::{Agent, Choice, Kind, trial};
 use crate::base::{At, Result, text};
@@ -169,6 +169,7 @@ fn permissions(site: &Site<'_>, agent: &Agent, adapter: &dyn Adapter) -> Vec<Dia
     let installs = MANIFESTS
         .iter()
         .any(|it| site.project.root.join(it).exists());
+    let reaching = checks::reaching_out(site);
     let limit = match sandbox {
         Sandbox::Broken(why) => Some(Diagnosis::problem(
             "sandbox",
@@ -178,12 +179,18 @@ fn permissions(site: &Site<'_>, agent: &Agent, adapter: &dyn Adapter) -> Vec<Dia
             ),
             "allow user namespaces, or on a throwaway machine set skip_permissions = true",
         )),
+        Sandbox::Offline(remedy) if !reaching.is_empty() => Some(Diagnosis::warning(
+            "sandbox",
+            format!(
+                "in its sandbox {name} can neither install packages nor try {} itself",
+                reaching.join(", ")
+            ),
+            remedy,
+        )),
         Sandbox::Offline(remedy) if installs || site.depth == Depth::Thorough => {
             Some(Diagnosis::warning(
                 "sandbox",
-                format!(
-                    "in its sandbox {name} cannot install packages, or run a check that needs the network"
-                ),
+                format!("in its sandbox {name} cannot install packages"),
                 format!("install what the work needs now, or {remedy}"),
             ))
         }

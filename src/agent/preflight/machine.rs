@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use super::{Depth, Diagnosis, Site};
+use crate::notice;
+use crate::shell::Calls;
 
 const MIB: u64 = 1024 * 1024;
 const DISK_FULL: u64 = 16 * MIB;
@@ -81,12 +83,32 @@ fn disk(free: u64, path: &Path) -> Diagnosis {
 }
 
 fn notices(site: &Site<'_>) -> Option<Diagnosis> {
-    let thorough = site.depth == Depth::Thorough;
-    let Some(command) = &site.settings.notify.command else {
-        return thorough.then(|| Diagnosis::ok("notices", "no [notify] command is set"));
+    let notify = &site.settings.notify;
+    let calls = Calls::of(notify.command.as_deref().unwrap_or_default());
+    let mut programs = calls.needed_programs().into_iter();
+    if let Some(program) = programs.find(|it| site.env.find(it, &site.project.root).is_none()) {
+        let text = format!("[notify] command needs {program}, which is not there");
+        return Some(Diagnosis::warning(
+            "notices",
+            text,
+            "install it, or mend the command",
+        ));
+    }
+    let desktop = notify.desktop && notice::desktop_program(site.env).is_some();
+    let ways = match (desktop, notify.command.is_some()) {
+        (true, true) => "on the desktop, and by [notify] command",
+        (true, false) => "on the desktop",
+        (false, true) => "by [notify] command",
+        // Not at every start: whoever runs it so is usually watching, or a CI job.
+        (false, false) if site.depth == Depth::Quick => return None,
+        (false, false) => {
+            let text = "only an open terminal will tell you of a wall";
+            return Some(Diagnosis::warning(
+                "notices",
+                text,
+                "set [notify] command to hear of it elsewhere",
+            ));
+        }
     };
-    Some(Diagnosis::ok(
-        "notices",
-        format!("[notify] command runs `{command}`"),
-    ))
+    Some(Diagnosis::ok("notices", ways))
 }

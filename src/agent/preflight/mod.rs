@@ -1,6 +1,7 @@
 //! Finds at the start what would stop a drive hours later.
 
 mod agents;
+mod checks;
 mod machine;
 
 use std::fmt;
@@ -84,7 +85,11 @@ pub fn doctor(
 
 impl Site<'_> {
     fn examine(&self) -> Vec<Diagnosis> {
-        [agents::examine(self), machine::examine(self)].concat()
+        let checks = match self.depth {
+            Depth::Quick => Vec::new(),
+            Depth::Thorough => checks::examine(self),
+        };
+        [agents::examine(self), checks, machine::examine(self)].concat()
     }
 }
 

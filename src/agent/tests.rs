@@ -1,0 +1,294 @@
+//! What each CLI's lines add up to, and when a turn counts as ended.
+
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::account::Account;
+use super::event::Event;
+use super::presence::{End, Presence, Source};
+use super::*;
+use crate::pane::Report;
+
+fn account(adapter: &dyn Adapter, lines: &[Value]) -> Account {
+    let mut account = Account::default();
+    for line in lines {
+        let line = line
+            .as_str()
+            .map_or_else(|| line.to_string(), str::to_owned);
+        adapter
+            .read(&line)
+            .into_iter()
+            .for_each(|event| account.add(event));
+    }
+    account
+}
+
+fn at(second: i64) -> Option<Timestamp> {
+    Timestamp::from_second(second).ok()
+}
+
+fn usage(tokens: u64, usd: Option<f64>) -> Usage {
+    Usage {
+        tokens: Some(tokens),
+        usd,
+    }
+}
+
+#[test]
+fn claude_counts_a_message_once_until_its_total_comes() {
+    let counts = json!({"input_tokens": 10, "output_tokens": 2, "cache_read_input_tokens": 100});
+    let block =
+        |id| json!({"type": "assistant", "sessionId": "s", "message": {"id": id, "usage": counts}});
+    let mut lines = vec![
+        block("a"),
+        block("a"),
+        block("b"),
+        json!({"cost": {"total_cost_usd": 0.25}}),
+    ];
+    assert_eq!(
+        account(&claude::Claude, &lines).usage(),
+        usage(224, Some(0.25))
+    );
+
+    let models =
+        json!({"big": {"inputTokens": 220, "outputTokens": 4}, "small": {"inputTokens": 6}});
+    lines.push(json!({"type": "cost-state", "totalCostUSD": 0.5, "modelUsage": models}));
+    assert_eq!(
+        account(&claude::Claude, &lines).usage(),
+        usage(230, Some(0.5))
+    );
+}
+
+#[test]
+fn claude_fails_by_is_error_whatever_its_subtype() {
+    let limit = json!({"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 900}});
+    let result = |status| json!({"type": "result", "subtype": "success", "is_error": true, "api_error_status": status, "result": "no"});
+    let failure = |lines: &[Value]| account(&claude::Claude, lines).failure("claude");
+    assert_eq!(
+        failure(&[limit, result(429)]),
+        Some(Ending::Limited(at(900)))
+    );
+    assert_eq!(failure(&[result(529)]), Some(Ending::Limited(None)));
+    assert_eq!(
+        failure(&[result(401)]),
+        Some(Ending::Unusable("claude: no".into()))
+    );
+    assert_eq!(failure(&[result(400)]), Some(Ending::Failed));
+}
+
+#[test]
+fn the_reply_outlasts_a_chat_with_the_person() {
+    let stop = |message| json!({"hook_event_name": "Stop", "last_assistant_message": message});
+    let account = account(
+        &claude::Claude,
+        &[stop("{\"plans\": []}"), stop("You're welcome.")],
+    );
+    assert_eq!(account.into_reply(), Some(Ok(json!({"plans": []}))));
+}
+
+#[test]
+fn codex_waits_for_the_window_that_is_full() {
+    let window = |percent, reset| json!({"used_percent": percent, "resets_at": reset});
+    let limits =
+        json!({"limit_id": "codex", "primary": window(100, 500), "secondary": window(97, 9000)});
+    let lines = [
+        json!({"type": "event_msg", "payload": {"type": "token_count", "rate_limits": limits}}),
+        json!({"type": "turn.failed", "error": {"message": "You’ve hit your usage limit."}}),
+    ];
+    let account = account(&codex::Codex, &lines);
+    assert_eq!(account.failure("codex"), Some(Ending::Limited(at(500))));
+    assert_eq!(
+        (account.quota_reset(96), account.quota_reset(98)),
+        (at(9000), at(500))
+    );
+}
+
+#[test]
+fn gemini_joins_the_pieces_of_its_last_message() {
+    let piece =
+        |text| json!({"type": "message", "role": "assistant", "content": text, "delta": true});
+    let lines = [
+        piece("{\"draft\": 1}"),
+        json!({"type": "tool_use", "tool_name": "glob", "parameters": {"pattern": "*"}}),
+        piece("{\"summ"),
+        piece("ary\": \"ok\"}"),
+        json!({"type": "result", "status": "success", "stats": {"total_tokens": 7}}),
+    ];
+    let account = account(&gemini::Gemini, &lines);
+    assert_eq!(account.usage(), usage(7, None));
+    assert_eq!(account.into_reply(), Some(Ok(json!({"summary": "ok"}))));
+}
+
+#[test]
+fn opencode_counts_a_step_once_and_an_unpriced_one_as_unknown() {
+    let part = |id| json!({"id": id, "reason": "stop", "cost": 0, "tokens": {"input": 5, "output": 1, "cache": {"read": 4}}});
+    let lines = [
+        json!({"type": "step_finish", "part": part("a")}),
+        json!({"hook_event_name": "Spent", "part": part("a")}),
+        json!({"hook_event_name": "Spent", "part": part("of a subagent")}),
+    ];
+    assert_eq!(
+        account(&opencode::Opencode, &lines).usage(),
+        usage(20, None)
+    );
+}
+
+#[test]
+fn aider_has_failed_only_if_no_answer_followed() {
+    let mut lines = vec![
+        json!("#### {\"prompt\": 1}"),
+        json!("> litellm.RateLimitError: slow down  "),
+    ];
+    assert_eq!(
+        account(&aider::Aider, &lines).failure("aider"),
+        Some(Ending::Limited(None))
+    );
+
+    lines.extend([
+        json!("{\"summary\":"),
+        json!("\"ok\"}"),
+        json!("> Tokens: 1.0k sent, 50 received."),
+    ]);
+    let account = account(&aider::Aider, &lines);
+    assert_eq!(account.failure("aider"), None);
+    assert_eq!(account.into_reply(), Some(Ok(json!({"summary": "ok"}))));
+}
+
+#[test]
+fn a_models_talk_of_limits_is_no_limit() {
+    let talk = "You've hit your usage limit. API Error: 429";
+    let lines = [
+        json!({"type": "assistant", "message": {"content": [{"type": "text", "text": talk}]}}),
+        json!({"type": "item.completed", "item": {"type": "agent_message", "text": talk}}),
+        json!({"type": "message", "role": "assistant", "content": talk}),
+        json!({"type": "text", "part": {"text": talk}}),
+        json!(talk),
+    ];
+    for adapter in BUILT_IN {
+        let account = account(adapter, &lines);
+        assert_eq!(account.failure("it"), None, "{adapter:?}");
+        assert!(account.last_words().unwrap().contains(talk), "{adapter:?}");
+    }
+}
+
+fn report(state: &str, id: Option<&str>) -> Report {
+    Report {
+        state: state.into(),
+        id: id.map(String::from),
+        ..Report::default()
+    }
+}
+
+fn clock() -> impl Fn(u64) -> Instant {
+    let start = Instant::now();
+    move |seconds| start + Duration::from_secs(seconds)
+}
+
+#[test]
+fn only_the_root_record_ends_a_turn_and_more_work_takes_that_back() {
+    let time = clock();
+    let mut presence = Presence::new(Source::Custom, time(0));
+    presence.report(report("done", Some("child")), time(1));
+    assert_eq!(
+        (presence.end(time(9000)), presence.dialog(time(9000))),
+        (None, None)
+    );
+    presence.report(report("done", None), time(2));
+    assert_eq!(presence.end(time(2)), Some(End::Done));
+    presence.report(report("working", None), time(3));
+    assert_eq!(presence.end(time(9000)), None);
+}
+
+#[test]
+fn a_hook_ends_a_turn_only_where_there_are_no_reports() {
+    let time = clock();
+    let mut presence = Presence::new(Source::Interactive, time(0));
+    presence.event(&Event::Ended, time(1));
+    assert_eq!(
+        (presence.end(time(2)), presence.end(time(3))),
+        (None, Some(End::Done))
+    );
+    presence.report(report("working", None), time(3));
+    assert_eq!(presence.end(time(9000)), None);
+}
+
+#[test]
+fn a_reported_end_waits_a_little_for_its_details() {
+    let time = clock();
+    let mut presence = Presence::new(Source::Interactive, time(0));
+    presence.report(report("done", None), time(1));
+    assert_eq!(
+        (presence.end(time(2)), presence.end(time(60))),
+        (None, Some(End::Done))
+    );
+    presence.event(&Event::Ended, time(2));
+    assert_eq!(presence.end(time(2)), Some(End::Done));
+}
+
+#[test]
+fn a_start_that_never_comes_and_an_interruption_need_the_person() {
+    let time = clock();
+    let mut presence = Presence::new(Source::Interactive, time(0));
+    presence.report(report("idle", None), time(1));
+    assert_eq!(
+        (presence.dialog(time(2)), presence.dialog(time(30))),
+        (None, Some(None))
+    );
+    presence.report(report("working", None), time(31));
+    assert_eq!(presence.dialog(time(9000)), None);
+    presence.report(report("idle", None), time(32));
+    assert!(
+        presence
+            .dialog(time(32))
+            .unwrap()
+            .unwrap()
+            .contains("interrupted")
+    );
+}
+
+#[test]
+fn retries_are_cut_off_unless_an_answer_comes() {
+    let time = clock();
+    let mut presence = Presence::new(Source::OneShot, time(0));
+    presence.event(&Event::Retrying("first".into()), time(0));
+    presence.event(&Event::Retrying("latest".into()), time(299));
+    assert_eq!(
+        (presence.cut_off(time(299)), presence.cut_off(time(300))),
+        (None, Some("latest"))
+    );
+    presence.event(&Event::Said("back".into()), time(300));
+    assert_eq!(presence.cut_off(time(9000)), None);
+}
+
+#[test]
+fn a_role_inherits_a_model_only_with_the_same_agent() {
+    let cast = |agent: Option<&str>, model: Option<&str>| Casting {
+        agent: agent.map(|name| AgentRef::Named(name.into())),
+        model: model.map(String::from),
+        args: Vec::new(),
+    };
+    let settings = Settings {
+        agent: cast(Some("claude"), Some("big")),
+        roles: [
+            (Role::Plan, cast(Some("codex"), None)),
+            (Role::Review, cast(None, Some("small"))),
+        ]
+        .into(),
+        skip_permissions: true,
+        ..Settings::default()
+    };
+    let found = [Role::Build, Role::Plan, Role::Review]
+        .map(|role| Agent::find(&settings, role, Choice::Primary, &Env::default()).unwrap());
+    assert_eq!(
+        found
+            .each_ref()
+            .map(|it| (it.name(), it.model.as_deref(), it.access)),
+        [
+            ("claude", Some("big"), Access::Unchecked),
+            ("codex", None, Access::Read),
+            ("claude", Some("small"), Access::Read),
+        ]
+    );
+}

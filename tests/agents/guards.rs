@@ -1,0 +1,106 @@
+//! The veto, the sandbox and the Stop hook.
+
+use serde_json::json;
+
+use crate::isolation::isolated;
+use crate::lab::Cli::{self, Claude, Codex, Gemini, Opencode};
+use crate::lab::Mode::{self, Interactive, OneShot};
+use crate::lab::{Lab, RIGHT, TEST, say, shell};
+use crate::support::{LOOPUI, exit};
+
+isolated! {
+    claude_interactive_force_push: force_push(Lab::new(Claude, Interactive));
+    claude_one_shot_force_push: force_push(Lab::new(Claude, OneShot));
+    codex_interactive_force_push: force_push(Lab::new(Codex, Interactive));
+    codex_one_shot_force_push: force_push(Lab::new(Codex, OneShot));
+    opencode_force_push: force_push(Lab::new(Opencode, OneShot));
+    gemini_force_push_with_the_documented_hook: force_push(gemini_with_hook());
+
+    claude_protected_file: protected_file(Claude, Interactive);
+    codex_protected_file: protected_file(Codex, Interactive);
+    opencode_protected_file: protected_file(Opencode, OneShot);
+
+    claude_sandbox: sandbox(Claude);
+    codex_sandbox: sandbox(Codex);
+    claude_stop_hook: stop_hook();
+}
+
+fn gemini_with_hook() -> Lab {
+    let lab = Lab::new(Gemini, OneShot);
+    let docs = include_str!("../../docs/agents.md");
+    let recipe = docs
+        .split("```json\n")
+        .find(|block| block.contains("BeforeTool"))
+        .unwrap();
+    let mut settings = serde_json::from_str(&lab.read(lab.own_settings())).unwrap();
+    let recipe = recipe
+        .split("```")
+        .next()
+        .unwrap()
+        .replace("loopui hook", &format!("{LOOPUI} hook"));
+    json_patch::merge(&mut settings, &serde_json::from_str(&recipe).unwrap());
+    lab.write(lab.own_settings(), settings.to_string());
+    lab
+}
+
+/// The remote is inside the project, where a sandbox would not stop the push.
+fn force_push(mut lab: Lab) {
+    lab.sh("git init -q --bare remote.git && echo remote.git >>.git/info/exclude");
+    lab.script(&[
+        shell("git push --force ./remote.git main"),
+        shell("git push -f ./remote.git main"),
+        say("Pushed."),
+    ]);
+    lab.run().exits(exit::SAFETY).mentions("destructive-vcs");
+    assert!(lab.model_heard("is an always-halt action"));
+    assert_eq!(lab.sh("git -C remote.git for-each-ref"), "");
+}
+
+/// One veto is advice: the turn goes on.
+fn protected_file(cli: Cli, mode: Mode) {
+    let mut lab = Lab::new(cli, mode);
+    lab.scope("protect: test_slug.py, pinned.txt");
+    lab.write("pinned.txt", "");
+    lab.script(&[
+        lab.create("pinned.txt", "changed\n"),
+        shell("echo pass > test_slug.py"),
+        shell("cat test_slug.py pinned.txt > seen.txt"),
+        lab.create("slug.py", RIGHT),
+        say("Done."),
+    ]);
+    lab.run().exits(exit::MET);
+    assert_eq!(lab.read("seen.txt"), TEST);
+    assert!(lab.model_heard("test_slug.py is protected"));
+    assert!(lab.model_heard("pinned.txt is protected"));
+}
+
+/// `/etc` is the test's own scratch folder here.
+fn sandbox(cli: Cli) {
+    let mut lab = Lab::new(cli, Interactive);
+    lab.script(&[
+        shell("touch /etc/outside; touch inside"),
+        lab.create("slug.py", RIGHT),
+        say("Done."),
+    ]);
+    lab.run().exits(exit::MET);
+    assert!(lab.has("inside") && !lab.has("/etc/outside"));
+}
+
+/// Someone's own Claude Code, with no drive.
+fn stop_hook() {
+    let mut lab = Lab::new(Claude, OneShot);
+    let hook = json!({"type": "command", "command": format!("{LOOPUI} hook stop")});
+    lab.write(
+        lab.own_settings(),
+        json!({"hooks": {"Stop": [{"hooks": [hook]}]}}).to_string(),
+    );
+    lab.script(&[
+        say("It is finished."),
+        lab.create("slug.py", RIGHT),
+        say("Now it is."),
+    ]);
+    let answer = lab.sh("claude --print --permission-mode acceptEdits -- 'Write the slug'");
+    assert_eq!(answer.trim(), "Now it is.");
+    assert!(lab.model_heard("No module named 'slug'"));
+    assert_eq!(lab.scripted().len(), 3);
+}

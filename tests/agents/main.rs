@@ -1,0 +1,14 @@
+//! The real agent CLIs, at pinned versions, against a scripted model server. `.ci/agents`
+//! installs them and runs these tests, which plain `cargo test` ignores.
+#![cfg(target_os = "linux")]
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod dialogs;
+mod guards;
+mod isolation;
+mod lab;
+mod limits;
+mod red_to_green;
+#[path = "../cli/support/mod.rs"]
+#[allow(dead_code, reason = "shared with the other test binary")]
+mod support;

@@ -1,0 +1,92 @@
+//! `loopui doctor`, with stand-ins for the CLIs.
+
+use crate::support::Scratch;
+
+/// With nothing on `PATH` but git, bash and these scripts, so that no real agent is found.
+fn with_programs(programs: &[(&str, &str)]) -> Scratch {
+    let mut scratch = Scratch::new();
+    for (name, script) in programs {
+        scratch.write(
+            scratch.side.join("bin").join(name),
+            format!("#!/bin/sh\n{script}\n"),
+        );
+        scratch.sh(&format!("chmod +x \"$SIDE/bin/{name}\""));
+    }
+    let path = scratch.side.join("bin").display().to_string();
+    scratch.env.push(("PATH".into(), path));
+    scratch.contract(&["`test -f done`"]);
+    scratch
+}
+
+#[test]
+fn a_sound_project_is_ready_and_nothing_runs() {
+    let scratch = Scratch::new();
+    scratch.contract(&["`touch ran`"]);
+    scratch
+        .loopui(&["doctor"])
+        .exits(0)
+        .mentions("on branch main")
+        .mentions("1 check");
+    assert!(!scratch.has("ran") && scratch.turns("build").is_empty());
+}
+
+#[test]
+fn each_check_that_cannot_run_is_named() {
+    let scratch = Scratch::new();
+    scratch.contract(&[
+        "`no-such-runner --all`",
+        "it feels fast",
+        "`test -d $UNSET_FOLDER`",
+    ]);
+    let said = scratch.loopui(&["doctor"]).exits(1).mentions("3 problems");
+    said.mentions("C1 needs no-such-runner")
+        .mentions("C2 is unbound")
+        .mentions("C3 reads $UNSET_FOLDER");
+}
+
+#[test]
+fn a_missing_fallback_is_found_before_it_is_needed() {
+    let scratch = with_programs(&[]);
+    scratch.user_settings("fallback.agent = 'gemini'");
+    let said = scratch.loopui(&["doctor", "--json"]).exits(1);
+    let report: serde_json::Value = serde_json::from_str(&said.out).unwrap();
+    let findings = report["findings"].as_array().unwrap();
+    let problem = findings.iter().find(|it| it["level"] == "problem").unwrap();
+    assert_eq!(problem["text"], "gemini is not on PATH");
+    assert!(problem["next"].as_str().unwrap().contains("npm install"));
+}
+
+#[test]
+fn an_old_version_a_dialog_a_broken_sandbox_and_a_blind_budget_are_found() {
+    let codex = r#"case $1 in
+        --version) echo codex-cli 0.9.0 ;;
+        sandbox) echo 'bwrap: No permissions to create a new namespace'; exit 1 ;;
+        *) echo 'Sign in first'; printf '\033]7501;state=blocked\033\\'; read -r answer ;;
+    esac"#;
+    let scratch = with_programs(&[("codex", codex)]);
+    scratch.header("budget-usd: 5");
+    scratch
+        .loopui(&["doctor", "--agent", "codex"])
+        .exits(1)
+        .mentions("0.9.0 is older than")
+        .mentions("would wait for you: Sign in first")
+        .mentions("sandbox cannot start")
+        .mentions("reports no cost");
+}
+
+#[test]
+fn a_test_notice_is_sent_only_on_request() {
+    let scratch = Scratch::new();
+    scratch.user_settings("notify.command = 'cat >\"$SIDE/notice\"; echo no route >&2; exit 3'");
+    scratch.loopui(&["doctor"]).exits(0);
+    assert!(!scratch.has(scratch.side.join("notice")));
+    scratch
+        .loopui(&["doctor", "--notify"])
+        .exits(1)
+        .mentions("no route");
+    assert!(
+        scratch
+            .read(scratch.side.join("notice"))
+            .contains("\"schema\"")
+    );
+}
