@@ -97,6 +97,7 @@ pub struct Draft {
 pub fn slug(title: &str, taken: impl Fn(&str) -> bool) -> String {
     const LONGEST: usize = 48;
     let mut base = String::new();
+    let title: String = title.to_lowercase().chars().map(unaccented).collect();
     let words = title.split(|c: char| !c.is_ascii_alphanumeric());
     for word in words.filter(|word| !word.is_empty()) {
         if base.is_empty() {
@@ -107,7 +108,7 @@ pub fn slug(title: &str, taken: impl Fn(&str) -> bool) -> String {
             break;
         }
     }
-    let base = match base.to_lowercase() {
+    let base = match base {
         base if base.is_empty() => "task".to_owned(),
         // In a contract these would read as a check's id, or as no task.
         base if base == "none" || (is_check_id(&base) && !base.contains('-')) => {
@@ -120,6 +121,25 @@ pub fn slug(title: &str, taken: impl Fn(&str) -> bool) -> String {
         .chain(numbered)
         .find(|slug| !taken(slug))
         .unwrap_or_default()
+}
+
+/// Slugs are ASCII, since file systems disagree on how to store an accent.
+fn unaccented(letter: char) -> char {
+    const FAMILIES: [&str; 9] = [
+        "aàáâãäåą",
+        "cçćč",
+        "eèéêëęě",
+        "iìíîï",
+        "nñń",
+        "oòóôõöø",
+        "sßśš",
+        "uùúûü",
+        "zźżž",
+    ];
+    let family = FAMILIES.iter().find(|family| family.contains(letter));
+    family
+        .and_then(|family| family.chars().next())
+        .unwrap_or(letter)
 }
 
 /// What the forge root holds.

@@ -273,6 +273,7 @@ fn a_slug_never_leaves_the_forge_root() {
     for (title, expected) in [
         ("../Fix: the ISO weeks!", "fix-the-iso-weeks"),
         ("주간", "task"),
+        ("Implémenté", "implemente"),
         ("C1", "c1-task"),
         ("Taken", "taken-2"),
     ] {

@@ -1,5 +1,7 @@
 //! What `new` tells a person about a contract that is weak, or cannot be written.
 
+use std::path::Path;
+
 use crate::base::Error;
 use crate::check::{self, Binding, lint};
 use crate::contract::Terms;
@@ -7,14 +9,20 @@ use crate::discovery::{Offer, Stage};
 use crate::project::Project;
 use crate::{import, task};
 
-pub fn no_checks(project: &Project, terms: &Terms, offers: &[Offer]) -> Error {
+pub fn no_checks(project: &Project, terms: &Terms, from: Option<&Path>, offers: &[Offer]) -> Error {
     let quickstart = terms
         .task_list
         .iter()
         .flat_map(|list| import::quickstart_checks(project, list));
     let mut ideas = quickstart.chain(test_command(offers).map(String::from));
     let idea = ideas.next().unwrap_or_else(|| "make test".to_owned());
-    Error::usage("there is no check, so nothing could show that the goal is met").hint(format!(
+    let lack = from.map_or("there is".to_owned(), |file| {
+        format!("{} names", file.display())
+    });
+    Error::usage(format!(
+        "{lack} no check, so nothing could show that the goal is met"
+    ))
+    .hint(format!(
         "add one, such as --check '{idea}', or run `loopui` to be offered some"
     ))
 }

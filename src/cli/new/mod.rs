@@ -98,7 +98,12 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
     };
     let offers = discovery::commands(&project.root, &context.env);
     if terms.checks.is_empty() {
-        return Err(advice::no_checks(&project, &terms, &offers));
+        return Err(advice::no_checks(
+            &project,
+            &terms,
+            options.from.as_deref(),
+            &offers,
+        ));
     }
 
     let project = import::create_with(&project, &context.env, terms.clone(), &progress, &drafts)?;
