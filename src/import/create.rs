@@ -12,7 +12,8 @@ use crate::project::Project;
 use crate::task::{self, Draft, Origin, Place, Plan, Task};
 
 const GOAL_CHARS: usize = 400;
-const USUAL_SCOPE: &str = "fix-forward tasks that trace to a failing check, nothing else";
+const WHOLE_GOAL_CHARS: usize = 16_000;
+pub const USUAL_SCOPE: &str = "fix-forward tasks that trace to a failing check, nothing else";
 
 /// Writes a new loop: its plans, then its contract, which gains their slugs and today's date.
 /// It never overwrites a contract, and returns the project afresh (see `Project::with_forge`).
@@ -29,12 +30,16 @@ pub fn create_with(
     drafts: &[Draft],
 ) -> Result<Project> {
     refuse_overwrite(project)?;
-    terms.goal = text::line(&terms.goal, GOAL_CHARS);
     terms
         .started
         .get_or_insert_with(|| jiff::ZonedDateTime::now().date().to_string());
     if terms.scope.notes.is_empty() {
         terms.scope.notes.push(USUAL_SCOPE.to_owned());
+    }
+    let whole = text::line(&terms.goal, WHOLE_GOAL_CHARS);
+    terms.goal = text::clip(&whole, GOAL_CHARS);
+    if terms.goal != whole {
+        terms.scope.notes.push(format!("The goal in full: {whole}"));
     }
     let tasks = plan(project, drafts)?;
     terms

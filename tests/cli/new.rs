@@ -22,6 +22,14 @@ fn a_goal_and_its_checks_become_a_loop_that_runs() {
 }
 
 #[test]
+fn a_goal_too_long_for_a_title_is_kept_whole() {
+    let scratch = Scratch::new();
+    let goal = format!("{}\n## Tasks\nand the end", "word ".repeat(100));
+    scratch.loopui(&["new", &goal, "--check", "false"]).exits(0);
+    assert!(scratch.read(CONTRACT).contains("word ## Tasks and the end\n"));
+}
+
+#[test]
 fn a_contract_is_never_overwritten() {
     let scratch = Scratch::new();
     scratch.write(CONTRACT, "half a thought");
