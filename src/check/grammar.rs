@@ -87,7 +87,7 @@ impl Check {
 /// characters, as a JSON string on a `run:` line.
 pub fn quote(command: &str) -> String {
     let breaks = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
-    if !command.contains(breaks) && command.trim() == command {
+    if !command.is_empty() && !command.contains(breaks) && command.trim() == command {
         return markdown::span(command);
     }
     let escape = |c: char| match c {
@@ -116,7 +116,8 @@ fn written(input: &str) -> String {
         Key::Evidence => true,
         Key::Repeat | Key::Timeout => false,
     };
-    if trimmed.is_empty() || labelled || parts.settings.iter().any(set) {
+    if trimmed.is_empty() || trimmed.starts_with('`') || labelled || parts.settings.iter().any(set)
+    {
         let lines = trimmed
             .lines()
             .map(str::trim)
@@ -135,7 +136,7 @@ fn is_typed_label(before: &str) -> bool {
         && !matches!(before.split(' ').next(), Some("echo" | "printf"));
     let like_a_program = before.starts_with(|c: char| c.is_ascii() && !c.is_ascii_uppercase());
     let ascii_dash = before.trim_end().ends_with('-');
-    before.is_empty() || (label_of(before).is_some() && words && !(ascii_dash && like_a_program))
+    label_of(before).is_some() && words && !(ascii_dash && like_a_program)
 }
 
 impl Key {

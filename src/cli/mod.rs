@@ -7,6 +7,7 @@ mod diff;
 mod doctor;
 mod halt;
 mod hook;
+mod hook_stop;
 mod list;
 mod log;
 mod new;

@@ -19,7 +19,8 @@ static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
                      | no \x20 tests \x20 ran \x20 ) in \x20 [\d.]+ \x20? s
         | SUBFAIL | !+ \x20 Interrupted: \x20 \d+ \x20 errors? \x20 during \x20 collection
           # unittest
-        | Ran \x20 \d+ \x20 tests? \x20 in \x20 | (?: OK | FAILED ) \x20 \( [a-z\x20]+ = \d | ERROR: \x20 \S+ \x20 \( unittest\.loader\._FailedTest
+        | Ran \x20 \d+ \x20 tests? \x20 in \x20 | (?: OK | FAILED ) \x20 \( [a-z\x20]+ = \d
+        | (?: FAIL | ERROR ) : \x20 \S+ \x20 \( \w+ \.
           # jest and vitest
         | Tests: \x20+ \d+ \x20 [a-z] | \x20+ Tests \x20\x20 (?: \d+ \x20 [a-z] | no \x20 tests )
         | \x20* ● \x20 Test \x20 suite \x20 failed \x20 to \x20 run | (?: ⎯ )+ \x20 Failed \x20 Suites
@@ -47,8 +48,13 @@ pub struct Counts {
     in_nextest: bool,
     /// The tests of unittest's last `Ran` line, which count as passed until the next line says more.
     ran: u64,
+    /// The tests that unittest named as failed. Its own figure counts subtests.
+    named: u64,
+    last_named: String,
     /// pytest counts each failed subtest as a failure, but no passed one as a pass.
     failed_subtests: u64,
+    /// Those of them that a summary has counted.
+    summed_subtests: u64,
 }
 
 impl Counts {
@@ -86,6 +92,10 @@ impl Counts {
             self.failed_subtests += 1;
         } else if BROKEN.into_iter().any(has) {
             self.broken = true;
+        } else if line.starts_with("FAIL: ") || line.starts_with("ERROR: ") {
+            let test = line.split(')').next().unwrap_or(line);
+            self.named += u64::from(test != self.last_named);
+            test.clone_into(&mut self.last_named);
         } else if has("Starting ") {
             self.in_nextest = true;
         } else if has("OK (") || has("FAILED (") {
@@ -115,24 +125,33 @@ impl Counts {
         }
         self.failed = self
             .failed
-            .saturating_sub(std::mem::take(&mut self.failed_subtests));
+            .saturating_sub(self.failed_subtests - self.summed_subtests);
+        self.summed_subtests = self.failed_subtests;
     }
 
-    /// As in `FAILED (failures=2, skipped=1)`. Subtests can make more failures than tests.
+    /// As in `FAILED (failures=2, skipped=1)`.
     fn unittest_outcome(&mut self, line: &str) {
-        let list = line
-            .rsplit('(')
-            .next()
-            .unwrap_or_default()
-            .trim_end_matches(')');
-        let mut left = std::mem::take(&mut self.ran);
-        for (name, count) in list.rsplit(", ").filter_map(|item| item.split_once('=')) {
-            let count = left.min(count.parse().unwrap_or(0));
-            left -= count;
-            self.passed = self.passed.saturating_sub(count);
-            let skipped = matches!(name, "skipped" | "expected failures");
-            self.add(if skipped { "skipped" } else { "failed" }, count);
+        let list = line.rsplit('(').next().unwrap_or_default();
+        let items = list.trim_end_matches(')').split(", ");
+        let (mut skipped, mut failed) = (0_u64, 0_u64);
+        for (name, count) in items.filter_map(|item| item.split_once('=')) {
+            let total = match name {
+                "skipped" | "expected failures" => &mut skipped,
+                _ => &mut failed,
+            };
+            *total = total.saturating_add(count.parse().unwrap_or(0));
         }
+        let (ran, named) = (
+            std::mem::take(&mut self.ran),
+            std::mem::take(&mut self.named),
+        );
+        let skipped = skipped.min(ran);
+        let failed = failed
+            .min(ran - skipped)
+            .min(if named > 0 { named } else { ran });
+        self.passed = self.passed.saturating_sub(skipped + failed);
+        self.add("skipped", skipped);
+        self.add("failed", failed);
     }
 
     fn add(&mut self, word: &str, count: u64) {
@@ -156,6 +175,7 @@ impl fmt::Display for Counts {
         let others = [
             (self.skipped, "skipped"),
             (self.failed, "failed"),
+            (self.failed_subtests, "failed as subtests"),
             (self.errors, errors),
         ];
         others

@@ -14,14 +14,14 @@ const END_BYTES: usize = 1200;
 /// A line that names a failed test.
 static FAILED_TEST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^ (?: test \x20 ([^\n]+) \x20 \.\.\. \x20 FAILED | (\S+) \x20 --- \x20 FAILED | ---- \x20 ([^\n]+) \x20 stdout \x20 ----
+        r#"^ (?: test \x20 ([^\n]+) \x20 \.\.\. \x20 FAILED | (\S+) \x20 --- \x20 FAILED | ---- \x20 ([^\n]+) \x20 stdout \x20 ----
             | \x20* (?: FAIL | TIMEOUT | SIG[A-Z]+ ) \x20 \[ [^\]\n]* \] (?: \x20 \( [^)\n]* \) )? \x20 ([^\n]+)
             | (?: FAILED | ERROR | SUBFAILED \S* ) \x20 ( \S+ \.py [^\n]* )
             | (?: FAIL | ERROR ) : \x20 (\w+) \x20 \(
             | \x20+ ● \x20 ([^\n]+) \n\n \x20{4} (?: [^c\s] | c[^o] ) | \x20 FAIL \x20\x20 ( [^\n]+ \x20 > \x20 [^\n]+ )
-            | \x20* --- \x20 FAIL: \x20 (\S+)
+            | (?: \{"Time" [^\n]* "Output":" )? \x20* --- \x20 FAIL: \x20 (\S+)
             | \x20* not \x20 ok \x20 \d+ \x20 (?: - \x20 )? ([^\n]+) | \x20* (?: ✖ | \(fail\) ) \x20 ([^\n]+) \x20 [(\[] [\d.]+ ms
-            | \x20+ 1 \) \x20 ([^\n]+) )",
+            | \x20+ 1 \) \x20 ([^\n]+) )"#,
     )
 });
 

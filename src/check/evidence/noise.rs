@@ -41,7 +41,7 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| {
         | \b \d\d? : \d\d : \d\d (?: [.,] \d+ )? (?: \x20? [AP]M )?
         | \b (?: 1[7-9] | 2[01] ) \d{8} (?: \.\d+ | \d{9} | \d{6} | \d{3} )? \b
         # Durations and speeds.
-        | \( \d [\d.]* \x20? m?s \) | \( \d+ : \d\d : \d\d \) | \( cached \) | \( \d+ \x20 slow \) | duration_ms :? \x20 [\d.]+
+        | \( \d [\d.]* \x20? m?s \) | \( \d+ : \d\d : \d\d \) | \( cached \) | \( \d+ \x20 slow \) | (?: duration_ms :? \x20 | "Elapsed": ) [\d.]+
         | \b (?: \d+ (?: \.\d+ )? \x20? (?: ns | us | µs | ms | s | m | h | secs? | mins? | (?:milli)?seconds? | minutes? ) )+ \b
         | \b \d [\d.]* \x20? (?: [kKMG]i?B | it | ops | runs | assertions ) /s
         # Temporary paths and generated names.

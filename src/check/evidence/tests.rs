@@ -228,3 +228,67 @@ fn counts_names_and_values_change_the_signature() {
     let measured = |output| judge("= 0", 0, output, "").signature;
     assert_ne!(measured("1790000000"), measured("1790000001"));
 }
+
+/// Each sample is a real runner's output for two tests that pass, one that fails and one skipped.
+#[test]
+fn real_runners_are_counted() {
+    for (output, failed) in [
+        (include_str!("samples/cargo.txt"), "week_53"),
+        (include_str!("samples/nextest.txt"), "week week_53"),
+        (
+            include_str!("samples/pytest.txt"),
+            "test_w.py::test_week_53",
+        ),
+        (include_str!("samples/unittest.txt"), "test_week_53"),
+        (include_str!("samples/jest.txt"), "week 53"),
+        (include_str!("samples/vitest.txt"), "w.test.js > week 53"),
+        (include_str!("samples/mocha.txt"), "week 53"),
+        (include_str!("samples/node-tap.txt"), "week 53"),
+        (include_str!("samples/node-spec.txt"), "week 53"),
+        (include_str!("samples/go.txt"), "TestWeek53"),
+        (include_str!("samples/go-json.txt"), "TestWeek53"),
+    ] {
+        let verdict = judge("", 1, output, "");
+        let headline = format!("2 passed, 1 skipped, 1 failed: {failed}");
+        assert!(verdict.headline.starts_with(&headline), "{verdict:#?}");
+        assert_eq!(verdict.tests_run, Some(3), "{output}");
+        assert!(verdict.excerpt.contains("53"), "{output}");
+    }
+}
+
+#[test]
+fn a_failing_run_never_counts_more_tests_than_there_are() {
+    let nextest = "Starting 2 tests across 1 binary\ntest result: FAILED. 0 passed; 1 failed;\n\
+        Summary [ 1s] 1/2 tests run: 0 passed, 1 failed, 0 skipped\n";
+    for (output, run) in [
+        (include_str!("samples/pytest-subtests.txt"), Some(3)),
+        (nextest, Some(1)),
+        ("== 1 passed, 1 error in 0.1s ==", Some(1)),
+        ("== no tests ran in 0.1s ==", Some(0)),
+        (
+            "Ran 3 tests in 0.1s\n\nOK (skipped=1, expected failures=1)",
+            Some(1),
+        ),
+        (
+            "test result: ok. 1 passed;\nerror: could not compile `a`",
+            None,
+        ),
+        (
+            "!!! Interrupted: 1 error during collection !!!\n== 1 error in 0.1s ==",
+            None,
+        ),
+        (
+            "ERROR: a (unittest.loader._FailedTest.a)\nRan 1 test in 0s\nFAILED (errors=1)",
+            None,
+        ),
+        (
+            "  ● Test suite failed to run\nTests:       2 passed, 2 total",
+            None,
+        ),
+        ("--- PASS: TestA (0s)\nFAIL\tweek/b [build failed]", None),
+        ("--- FAIL: TestA (0s)\nFAIL", None),
+        ("3 checks passed in review", None),
+    ] {
+        assert_eq!(judge("", 1, output, "").tests_run, run, "{output}");
+    }
+}
