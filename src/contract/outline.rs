@@ -234,6 +234,17 @@ fn refuse_broken(document: &Document<'_>) -> Result<(), Fault> {
             "keep one side and delete the markers",
         ));
     }
+    if let Some(at) = document
+        .lines
+        .iter()
+        .position(|line| line.text.starts_with('\x1b'))
+    {
+        return Err(Fault::new(
+            at,
+            "this line begins with a terminal's colour code",
+            "delete the code",
+        ));
+    }
     match document.unclosed {
         Some(at) => Err(Fault::new(
             at,

@@ -71,17 +71,41 @@ fn update(path: &Path, change: impl Fn(&str) -> String) -> Result<()> {
 
 /// The text of a file that a person named, from the project's root.
 fn named_text(project: &Project, name: &str) -> Result<String> {
-    file::read_text(&project.root.join(name), limits::LIST_BYTES)?
-        .ok_or_else(|| Error::usage(format!("{name} does not exist")).hint("check the path"))
+    let refuse = |message: String, hint: &str| Error::usage(message).hint(hint);
+    let text = file::read_text(&project.root.join(name), limits::LIST_BYTES)?
+        .ok_or_else(|| refuse(format!("{name} does not exist"), "check the path"))?;
+    if text.trim_start_matches('\u{feff}').trim().is_empty() {
+        return Err(refuse(
+            format!("{name} is empty"),
+            "check that it was saved",
+        ));
+    }
+    match text.lines().position(|line| line.starts_with('\x1b')) {
+        Some(at) => Err(refuse(
+            format!(
+                "{name}:{}: this line begins with a terminal's colour code",
+                at + 1
+            ),
+            "delete the code",
+        )),
+        None => Ok(text),
+    }
 }
 
 /// `None` for a text that does not open as JSON does.
 fn json(name: &str, text: &str) -> Option<Result<serde_json::Value>> {
     let text = text.trim_start_matches('\u{feff}');
-    text.trim_start().starts_with('{').then(|| {
+    let wrapping = |line: &&str| {
+        line.is_empty()
+            || ["//", "/*", "```"]
+                .iter()
+                .any(|mark| line.starts_with(mark))
+    };
+    let first = text.lines().map(str::trim).find(|line| !wrapping(line))?;
+    first.starts_with('{').then(|| {
         serde_json::from_str(text).map_err(|fault| {
             Error::usage(format!("{name}:{}: {fault}", fault.line()))
-                .hint("mend it: JSON has no comments, curly quotes or trailing commas")
+                .hint("mend it: JSON has no comments, code fences, curly quotes or trailing commas")
         })
     })
 }

@@ -349,6 +349,9 @@ fn a_file_is_refused_for_what_it_is() {
             "# Main loop\nIt polls.",
             "named like a loop-brief charter",
         ),
+        ("loop.json", "// mine\n{}", "loop.json:1"),
+        ("LOOP.md", "\u{feff}\n", "is empty"),
+        ("LOOP.md", "# Loop\n\x1b[1m- a", "LOOP.md:2"),
         ("criteria.tsv", "1,builds,make", "tabs"),
         ("criteria.tsv", "1\ta\tmake\n2\tb\n", "criteria.tsv:2"),
         (

@@ -25,6 +25,7 @@ fn a_fault_names_its_line_and_its_cause() {
             "Authorized replan scope",
         ),
         ("wall: none", "<<<<<<< HEAD", 3, "conflict"),
+        ("wall: none", "\x1b[1mwall: halted", 3, "colour code"),
         ("wall: none", "```", 3, "never closed"),
         ("- [ ] C1. `true`", "", 5, "no checks"),
         ("C1. `true`", "`true`", 6, "no id"),
