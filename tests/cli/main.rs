@@ -5,4 +5,6 @@ mod checks;
 mod custom_agent;
 mod doctor;
 mod hook;
+mod import;
+mod new;
 mod support;

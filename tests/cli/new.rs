@@ -7,18 +7,39 @@ const NEW: [&str; 4] = ["new", "Make it work", "--check", "test -f done"];
 #[test]
 fn a_goal_and_its_checks_become_a_loop_that_runs() {
     let scratch = Scratch::new();
-    let limits = ["--cap", "2", "--paths", "done, src/**", "--budget-time", "90m"];
+    let limits = [
+        "--cap",
+        "2",
+        "--paths",
+        "done, src/**",
+        "--budget-time",
+        "90m",
+    ];
     let odd = "test `echo a` = a &&\n  test -f README.md";
-    scratch.loopui(&[&NEW[..], &limits, &["--check", odd]].concat()).exits(0);
+    scratch
+        .loopui(&[&NEW[..], &limits, &["--check", odd]].concat())
+        .exits(0);
     let (contract, status) = (scratch.read(CONTRACT), scratch.status());
-    assert!(contract.contains("- paths: done, src/**\n") && contract.contains("budget-time: 1h 30m\n"));
-    assert_eq!((&status["cap"], &status["checks"][1]["command"]), (&2.into(), &odd.into()));
-    assert!(scratch.read(".forge/backlog/make-it-work.md").ends_with("## Verify\n- C1\n- C2\n"));
+    assert!(
+        contract.contains("- paths: done, src/**\n") && contract.contains("budget-time: 1h 30m\n")
+    );
+    assert_eq!(
+        (&status["cap"], &status["checks"][1]["command"]),
+        (&2.into(), &odd.into())
+    );
+    assert!(
+        scratch
+            .read(".forge/backlog/make-it-work.md")
+            .ends_with("## Verify\n- C1\n- C2\n")
+    );
     scratch.role("build", "touch done").run().exits(exit::MET);
 
     scratch.loopui(&NEW).exits(0);
     let status = scratch.status();
-    assert_eq!((&status["state"], &status["tasks"][0]["slug"]), (&"ready".into(), &"make-it-work-2".into()));
+    assert_eq!(
+        (&status["state"], &status["tasks"][0]["slug"]),
+        (&"ready".into(), &"make-it-work-2".into())
+    );
 }
 
 #[test]
@@ -26,14 +47,21 @@ fn a_goal_too_long_for_a_title_is_kept_whole() {
     let scratch = Scratch::new();
     let goal = format!("{}\n## Tasks\nand the end", "word ".repeat(100));
     scratch.loopui(&["new", &goal, "--check", "false"]).exits(0);
-    assert!(scratch.read(CONTRACT).contains("word ## Tasks and the end\n"));
+    assert!(
+        scratch
+            .read(CONTRACT)
+            .contains("word ## Tasks and the end\n")
+    );
 }
 
 #[test]
 fn a_contract_is_never_overwritten() {
     let scratch = Scratch::new();
     scratch.write(CONTRACT, "half a thought");
-    scratch.loopui(&NEW).exits(exit::USAGE).mentions("already exists");
+    scratch
+        .loopui(&NEW)
+        .exits(exit::USAGE)
+        .mentions("already exists");
     assert_eq!(scratch.read(CONTRACT), "half a thought");
     assert!(!scratch.has(".forge/backlog"));
 }
@@ -46,11 +74,26 @@ fn bad_input_is_named_and_nothing_is_written() {
         (&["new", "Goal"][..], "no check"),
         (&["new", " ", "--check", "true"], "goal is empty"),
         (&["new", "Goal", "--check", ""], "check is empty"),
-        (&["new", "Goal", "--check", "true", "--budget-usd", "7,50"], "7.50"),
-        (&["new", "Goal", "--check", "true", "--tasks", "gone.md"], "gone.md"),
-        (&["new", "Goal", "--check", "true", "--tasks", "README.md"], "holds no tasks"),
-        (&["new", "Goal", "--check", "true", "--tasks", "done.md"], "already done"),
-        (&["new", "Goal", "--check", "true", "--tasks"], "--tasks FILE"),
+        (
+            &["new", "Goal", "--check", "true", "--budget-usd", "7,50"],
+            "7.50",
+        ),
+        (
+            &["new", "Goal", "--check", "true", "--tasks", "gone.md"],
+            "gone.md",
+        ),
+        (
+            &["new", "Goal", "--check", "true", "--tasks", "README.md"],
+            "holds no tasks",
+        ),
+        (
+            &["new", "Goal", "--check", "true", "--tasks", "done.md"],
+            "already done",
+        ),
+        (
+            &["new", "Goal", "--check", "true", "--tasks"],
+            "--tasks FILE",
+        ),
         (&["new", "--from", "README.md"], "criteria.tsv"),
     ] {
         scratch.loopui(args).exits(exit::USAGE).mentions(words);
@@ -60,8 +103,19 @@ fn bad_input_is_named_and_nothing_is_written() {
 
 #[test]
 fn a_weak_check_and_a_slip_in_protect_are_warned_of() {
-    let args = ["new", "Goal", "--check", "make test || true", "--protect", "Makefil"];
-    Scratch::new().loopui(&args).exits(0).mentions("warning: C1").mentions("no such file");
+    let args = [
+        "new",
+        "Goal",
+        "--check",
+        "make test || true",
+        "--protect",
+        "Makefil",
+    ];
+    Scratch::new()
+        .loopui(&args)
+        .exits(0)
+        .mentions("warning: C1")
+        .mentions("no such file");
 }
 
 #[test]
@@ -70,11 +124,18 @@ fn the_real_default_branch_is_recorded_and_its_state_kept_out_of_git() {
     scratch.sh("git branch -m master && git rm -q .gitignore && git commit -qm bare");
     scratch.loopui(&NEW).exits(0);
     assert!(scratch.has(CONTRACT));
-    assert_eq!(scratch.sh("git status --porcelain -uall"), "?? .forge/config.json\n");
+    assert_eq!(
+        scratch.sh("git status --porcelain -uall"),
+        "?? .forge/config.json\n"
+    );
 
     scratch.sh("git checkout -qb fix/weeks");
     scratch.loopui(&NEW).exits(0);
-    assert!(scratch.sh("git status --porcelain -uall").contains(".forge/branch/fix/weeks/loop.md"));
+    assert!(
+        scratch
+            .sh("git status --porcelain -uall")
+            .contains(".forge/branch/fix/weeks/loop.md")
+    );
     scratch.sh("git checkout -q --detach && rm .forge/loop.md");
     assert_eq!(scratch.status()["state"], "none");
 }
@@ -91,6 +152,8 @@ fn a_forge_folder_that_exists_is_left_as_it_is() {
 fn a_worktree_is_a_project_of_its_own() {
     let scratch = Scratch::new();
     scratch.sh("git worktree add -qb side ../tree && mkdir ../tree/src");
-    scratch.loopui(&[&["-C", "../tree/src"], &NEW[..]].concat()).exits(0);
+    scratch
+        .loopui(&[&["-C", "../tree/src"], &NEW[..]].concat())
+        .exits(0);
     assert!(scratch.has("../tree/.forge/branch/side/loop.md") && !scratch.has(".forge"));
 }
