@@ -20,6 +20,8 @@ use std::time::Duration;
 use crossterm::event::Event;
 use ratatui::Frame;
 
+#[cfg(test)]
+pub use keys::GROUPS;
 pub use look::Look;
 pub use scene::{Answer, Mode, Request, Scene};
 use state::State;

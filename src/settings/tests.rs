@@ -26,11 +26,18 @@ fn casting(agent: &str, model: Option<&str>) -> Casting {
 
 #[test]
 fn the_example_shows_the_defaults() {
-    let example = Settings {
-        keys: BTreeMap::new(),
-        ..read(EXAMPLE).unwrap()
+    let rows = crate::screen::GROUPS.iter().flat_map(|group| group.rows);
+    let keys = rows.map(|row| {
+        (
+            row.name.into(),
+            row.keys.split(' ').map(Into::into).collect(),
+        )
+    });
+    let defaults = Settings {
+        keys: keys.collect(),
+        ..Settings::default()
     };
-    assert_eq!(example, Settings::default());
+    assert_eq!(read(EXAMPLE).unwrap(), defaults);
 }
 
 #[test]

@@ -2,9 +2,15 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod checks;
+mod commit;
 mod custom_agent;
 mod doctor;
 mod hook;
 mod import;
 mod new;
+mod notice;
+mod report;
+mod settings;
 mod support;
+mod undo;
+mod worktree;
