@@ -2,12 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::fs::{self, File};
-use std::io;
-use std::path::Path;
 
 use super::git::Git;
-use super::name;
+use super::{index, name};
 use crate::base::{At, Env, Error, Result};
 use crate::project::{Project, Repository};
 
@@ -40,7 +37,7 @@ pub fn commit(project: &Project, env: &Env, paths: &[String], message: &str) -> 
     let index = scratch.path().join("index");
     let git = real.with("GIT_INDEX_FILE", &index);
     if real.has_commit("HEAD")? {
-        copy_index(&repository.folder().join("index"), &index).at("write", &index)?;
+        index::copy(&repository.folder().join("index"), &index)?;
         git.run(&["read-tree", "--reset", "HEAD"])?;
     }
     let mut paths = wanted(&git, project, paths)?;
@@ -97,13 +94,4 @@ fn wanted(git: &Git, project: &Project, paths: &[String]) -> Result<BTreeSet<Str
     let ignored: BTreeSet<_> = name::split(&ignored.stdout).collect();
     let paths = (paths.iter().cloned()).filter(|path| !ignored.contains(&format!("./{path}")));
     Ok(paths.chain(name::split(&forge)).collect())
-}
-
-/// With its time, by which git knows which entries it may trust without reading the files.
-fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
-    let Ok(original) = fs::metadata(from) else {
-        return Ok(());
-    };
-    fs::copy(from, to)?;
-    File::open(to)?.set_modified(original.modified()?)
 }

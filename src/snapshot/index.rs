@@ -1,16 +1,17 @@
 //! The lasting index, with a copy in memory that spares git when nothing has changed.
 
 use std::collections::HashMap;
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use super::git::Git;
 use super::scan::Listing;
 use super::stamp::{self, Stamp};
 use super::{Tree, name};
-use crate::base::Result;
+use crate::base::{At, Result};
 
 pub struct Index {
+    git: Git,
     file: PathBuf,
     /// The file as this process left it. Another may have written it since.
     stamp: Option<Stamp>,
@@ -21,9 +22,11 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn new(dir: &Path) -> Self {
+    pub fn new(git: &Git, dir: &Path) -> Self {
+        let file = dir.join("index");
         Self {
-            file: dir.join("index"),
+            git: git.with("GIT_INDEX_FILE", &file),
+            file,
             stamp: None,
             tree: None,
             files: Listing::new(),
@@ -31,13 +34,18 @@ impl Index {
         }
     }
 
+    pub fn copy_to(&self, dir: &Path) -> Result<Self> {
+        let other = Self::new(&self.git, dir);
+        copy(&self.file, &other.file).map(|()| other)
+    }
+
     /// The files of the last snapshot. The caller holds the store's lock.
-    pub fn load(&mut self, git: &Git) -> Result<&Listing> {
+    pub fn load(&mut self) -> Result<&Listing> {
         // So any lock of git's own was left by a crash.
         let _ = fs::remove_file(self.file.with_extension("lock"));
         let stamp = self.stamp_now();
         if stamp != self.stamp {
-            let names = git.run(&["ls-files", "-z"])?;
+            let names = self.git.run(&["ls-files", "-z"])?;
             self.files = name::split(&names).map(|name| (name, None)).collect();
             self.files.sort_by(|a, b| a.0.cmp(&b.0));
             self.recent.clear();
@@ -47,7 +55,7 @@ impl Index {
     }
 
     /// Makes the index hold these files as they are now, and no others.
-    pub fn update(&mut self, git: &Git, root: &Path, files: Listing) -> Result<Tree> {
+    pub fn update(&mut self, root: &Path, files: Listing) -> Result<Tree> {
         let recent = std::mem::take(&mut self.recent);
         let (mut gone, mut fresh) = (Vec::new(), Vec::new());
         let mut last = self.files.iter().peekable();
@@ -78,13 +86,13 @@ impl Index {
         ] {
             if !paths.is_empty() {
                 let args = [&["update-index"], options, &["-z", "--stdin"]].concat();
-                git.feed(&args, &name::list(paths))?;
+                self.git.feed(&args, &name::list(paths))?;
                 self.tree = None;
             }
         }
         let tree = match self.tree.take() {
             Some(tree) => tree,
-            None => git.line(&["write-tree"])?,
+            None => self.git.line(&["write-tree"])?,
         };
         (self.files, self.stamp) = (files, self.stamp_now());
         Ok(self.tree.insert(tree).clone())
@@ -101,4 +109,14 @@ impl Index {
     fn stamp_now(&self) -> Option<Stamp> {
         fs::metadata(&self.file).ok().as_ref().map(Stamp::of)
     }
+}
+
+/// Copies an index with its time, by which git knows which entries it may trust unread.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    let Ok(original) = fs::metadata(from) else {
+        return Ok(());
+    };
+    fs::copy(from, to)
+        .and_then(|_| File::open(to)?.set_modified(original.modified()?))
+        .at("write", to)
 }

@@ -28,8 +28,8 @@ const CONFIG: &str = "\
 \tversion = 4
 ";
 
-/// Outranks the project's `.gitattributes`, so that every byte is kept as it is.
-const ATTRIBUTES: &str = "* -text -eol -filter -ident -working-tree-encoding\n";
+/// Outranks the project's `.gitattributes`, so that every byte is kept and shown as it is.
+const ATTRIBUTES: &str = "* -text -eol !diff -filter -ident -working-tree-encoding\n";
 
 /// Holds one file for each tree, named after it. The name carries the format's version.
 const RULES: &str = "rules-1";
@@ -49,12 +49,13 @@ impl Store {
     pub fn open(project: &Project, env: &Env) -> Result<Self> {
         let dir = project.records().join("snapshots");
         let git = Git::in_project(&project.root, env)?;
+        let sealed = git.sealed(&dir);
         Ok(Self {
             project: project.clone(),
-            git: git.sealed(&dir),
             protected: Protected::new(&project.root, dir.join("protected")),
             upstream: Upstream::new(git, env),
-            index: Index::new(&dir),
+            index: Index::new(&sealed, &dir),
+            git: sealed,
             last: None,
             dir,
         })
@@ -90,7 +91,12 @@ impl Store {
     pub fn glance(&mut self, since: Option<&str>) -> Result<Tree> {
         let _lock = self.lock()?;
         let before = since.map(|tree| self.rules(tree)).transpose()?;
-        let (tree, rules) = self.take(before.as_deref())?;
+        let scratch = tempfile::tempdir_in(&self.dir).at("write to", &self.dir)?;
+        let copy = self.index.copy_to(scratch.path())?;
+        let lasting = std::mem::replace(&mut self.index, copy);
+        let taken = self.take(before.as_deref());
+        self.index = lasting;
+        let (tree, rules) = taken?;
         if !self.has(&tree) {
             self.save_rules(&tree, &rules)?;
         }
@@ -130,11 +136,11 @@ impl Store {
             state: &fs::canonicalize(state).at("read", state)?,
             before,
             tracked: self.upstream.tracked(root)?,
-            last: self.index.load(&self.git)?,
+            last: self.index.load()?,
             began: SystemTime::now(),
         };
         let files = scan.run(&mut rules)?;
-        Ok((self.index.update(&self.git, root, files)?, Arc::new(rules)))
+        Ok((self.index.update(root, files)?, Arc::new(rules)))
     }
 
     /// Creates the git directory if need be, and keeps other processes out until dropped.

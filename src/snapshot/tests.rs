@@ -367,3 +367,15 @@ fn git_is_not_started_when_nothing_has_changed() {
     assert_eq!(bench.turn("rm ~/calls"), "");
     bench.sh("test ! -e ~/calls");
 }
+
+#[test]
+fn a_glance_in_the_middle_of_a_turn_changes_nothing() {
+    let mut bench = Bench::new("touch .gitignore", &[]);
+    bench.sh("mkdir dist; touch dist/a");
+    let mut other = Store::open(&bench.project, &bench.env).unwrap();
+    assert_ne!(
+        other.glance(Some(&bench.last.tree)).unwrap(),
+        bench.last.tree
+    );
+    assert_eq!(bench.turn("echo dist >.gitignore"), "~.gitignore");
+}

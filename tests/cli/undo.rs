@@ -50,7 +50,7 @@ fn a_diff_is_the_loops_alone_and_applies() {
 fn a_diff_cannot_command_the_terminal() {
     let scratch = Scratch::new();
     after_turns(&scratch, &[r"printf 'one\n\033[2J\033[Htwo\n' >a"]);
-    let mut terminal = Terminal::open(&scratch, &["diff"]);
+    let terminal = Terminal::open(&scratch, &["diff"]);
     terminal.sees("+two").sees("+one");
 }
 
@@ -115,7 +115,7 @@ fn undo_asks_before_it_replaces_an_edit_and_saves_it() {
         .mentions("--yes");
     assert!(scratch.has("junk"));
 
-    let mut terminal = Terminal::open(&scratch, &["undo"]);
+    let terminal = Terminal::open(&scratch, &["undo"]);
     terminal
         .sees("[y/N]")
         .keys("y")
