@@ -44,12 +44,28 @@ fn at_wall(status: &Status, wall: &Wall) -> Vec<Step> {
     let contract = contract.unwrap_or(&status.contract).display();
     let after = |deed: &str| step(&format!("{deed} in {contract}, then"), "resume");
     let note = |when: &str| step(when, "resume --note \"…\"");
+    let detail = wall.detail();
     let mut steps = match wall.kind() {
         // Held files are the wall itself.
         _ if !status.held.files.is_empty() => return settle(),
         WallKind::NoProgress => vec![note("Tell the agent what it is missing, or mend the check")],
         WallKind::CapExhausted => vec![after("Raise replan-cap")],
         WallKind::Tension => vec![note("Say how both checks can hold, or change one of them")],
+        WallKind::Fork if detail.starts_with("commit rejected") => {
+            vec![step("Mend what git objects to, then", "resume")]
+        }
+        WallKind::Fork if detail.starts_with("branch switched") => {
+            vec![step("Switch back to the loop's branch, then", "resume")]
+        }
+        WallKind::Fork
+            if status.terms.as_ref().is_some_and(|it| it.tasks.is_none())
+                && !status.strangers.is_empty() =>
+        {
+            vec![
+                step("Choose the loop's plans on the screen", ""),
+                after("Or list them under ## Tasks"),
+            ]
+        }
         WallKind::Fork if !status.outside.is_empty() => vec![
             after(&format!("Add {} to paths:", status.outside.join(", "))),
             note("Or steer the agent elsewhere"),
@@ -69,6 +85,9 @@ fn at_wall(status: &Status, wall: &Wall) -> Vec<Step> {
             .unwrap_or_else(|| vec![step("Give the task a `## Verify` section, then", "resume")]),
         WallKind::Tamper => vec![step("Look at what changed", "diff"), step("Then", "resume")],
         WallKind::BudgetExhausted => vec![after("Raise the budget")],
+        WallKind::BlockedHealth if detail.starts_with("usage limit") => {
+            vec![step("Once the limit has reset", "resume")]
+        }
         WallKind::BlockedHealth => vec![
             step("Find the cause", "doctor"),
             step("Once it is mended", "resume"),

@@ -31,11 +31,8 @@ pub fn outcome(page: &mut Page, status: &Status) {
     let passing = entries.filter(|it| it.standing == Standing::Pass).count();
     let spent = &status.spent;
     let figures = [
-        format!(
-            "{passing} of {} pass",
-            text::count(status.checks.len(), "check")
-        ),
-        format!("round {} of {}", status.round, terms.cap),
+        format!("checks {passing}/{}", status.checks.len()),
+        format!("round {}/{}", status.round, terms.cap),
         text::count(spent.turns as usize, "turn"),
         text::span(spent.time),
         (spent.tokens).map_or("tokens unknown".into(), |it| format!("{it} tokens")),

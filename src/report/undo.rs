@@ -1,16 +1,17 @@
 //! Takes turns back: each path that they changed returns to what it was before the first did.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::{fmt, fs};
 
 use jiff::Timestamp;
 
 use super::History;
 use crate::base::{Result, text};
-use crate::engine::{Fact, Logged};
+use crate::engine::{Fact, Logged, TurnRecord};
 use crate::journal;
 use crate::project::Project;
-use crate::snapshot::{Store, Tree, Version, name};
+use crate::snapshot::{Delta, Store, Tree, Version, name};
 
 /// What an undo would do. It shows as the list of its files.
 pub struct Undo {
@@ -29,64 +30,49 @@ struct Step {
     edited: bool,
 }
 
-/// What the turns did to one path.
-struct Trail {
-    tree: Tree,
-    original: Option<Version>,
-    /// What turns that ran to their end left there.
-    written: Vec<Option<Version>>,
-    /// What the later turns found there.
-    found: Vec<Option<Version>>,
+/// A turn that changed files.
+struct Changed<'a> {
+    turn: &'a TurnRecord,
+    deltas: Vec<Delta>,
+}
+
+/// The project's files as they are now.
+struct Present<'a> {
+    root: &'a Path,
+    versions: BTreeMap<String, Version>,
 }
 
 impl Undo {
     /// Without a turn: from the last whose changes are still there, so each undo goes one further.
     pub fn plan(mut history: History, turn: Option<u32>) -> Result<Self> {
-        let (turns, root) = (&history.status.turns, &history.status.root);
-        let wanted = turn.map(|number| history.index(number)).transpose()?;
-        let (mut trails, mut steps, mut range) = (BTreeMap::new(), Vec::new(), String::new());
-        let present = match turns.is_empty() {
-            true => BTreeMap::new(),
-            false => history.now().and_then(|now| history.store.versions(&now))?,
-        };
-        for (index, turn) in turns.iter().enumerate().rev() {
+        let status = history.status;
+        let first = turn.map(|number| history.index(number)).transpose()?;
+        let mut changed = Vec::new();
+        for (index, turn) in status.turns.iter().enumerate().skip(first.unwrap_or(0)) {
             let after = history.after(index)?;
-            for delta in history.store.deltas(&turn.before, &after)? {
-                let later: Option<Trail> = trails.remove(&delta.change.path);
-                let (mut written, found) = later.map_or_else(Default::default, |mut later| {
-                    later.found.push(later.original);
-                    (later.written, later.found)
-                });
-                written.extend(turn.after.is_some().then_some(delta.new));
-                let trail = Trail {
-                    tree: turn.before.clone(),
-                    original: delta.old,
-                    written,
-                    found,
-                };
-                trails.insert(delta.change.path, trail);
-            }
-            if wanted.is_some_and(|wanted| wanted != index) {
-                continue;
-            }
-            let exists = |path: &str| fs::symlink_metadata(root.join(name::path(path)));
-            steps = Vec::from_iter(trails.iter().filter_map(|(path, trail)| {
-                let now = present.get(path).cloned();
-                let is_unseen = now.is_none() && exists(path).is_ok_and(|it| !it.is_dir());
-                trail.step(path, &now, is_unseen)
-            }));
-            range = match turns.last().map(|last| last.number) {
-                Some(last) if last > turn.number => format!("turns {} to {last}", turn.number),
-                _ => format!("turn {}", turn.number),
-            };
-            if wanted.is_some() || !steps.is_empty() {
-                break;
-            }
+            let deltas = history.store.deltas(&turn.before, &after)?;
+            changed.extend((!deltas.is_empty()).then_some(Changed { turn, deltas }));
         }
+        let present = Present {
+            root: &status.root,
+            versions: match changed.is_empty() {
+                true => BTreeMap::new(),
+                false => history.now().and_then(|now| history.store.versions(&now))?,
+            },
+        };
+        let changed = match turn {
+            Some(_) => &changed,
+            None => &changed[present.last_standing(&changed)..],
+        };
+        let turns = match changed {
+            [] => String::new(),
+            [only] => format!("turn {}", only.turn.number),
+            [first, .., last] => format!("turns {} to {}", first.turn.number, last.turn.number),
+        };
         Ok(Self {
             store: history.store,
-            turns: range,
-            steps,
+            turns,
+            steps: present.steps(changed),
         })
     }
 
@@ -111,8 +97,8 @@ impl Undo {
 
         let count = text::count(self.steps.len(), "file");
         let mut said = format!("Took back {}: {count}.\n", self.turns);
-        let fact = Fact::Warning {
-            text: format!("undo took back {}: {count}", self.turns),
+        let fact = Fact::Person {
+            text: format!("took back {}: {count}", self.turns),
         };
         let at = Timestamp::now();
         // The files are back, and a trail that cannot be written does not change that.
@@ -134,16 +120,48 @@ impl Undo {
     }
 }
 
-impl Trail {
-    /// `is_unseen`: a file is there, but snapshots now pass over it.
-    fn step(&self, path: &str, now: &Option<Version>, is_unseen: bool) -> Option<Step> {
-        let is_known =
-            |version: &Option<Version>| *version == self.original || self.written.contains(version);
-        (is_unseen || *now != self.original).then(|| Step {
+impl Present<'_> {
+    /// The index of the last turn that has not been taken back, or 0 if all have.
+    fn last_standing(&self, changed: &[Changed]) -> usize {
+        let stands = |delta: &Delta| self.versions.get(&delta.change.path) == delta.new.as_ref();
+        let is_undone = |&from: &usize| self.steps(&changed[from..]).is_empty();
+        let standing = match changed.last() {
+            Some(last) if last.deltas.iter().all(stands) => None,
+            _ => (0..changed.len()).find(is_undone),
+        };
+        standing.unwrap_or(changed.len()).saturating_sub(1)
+    }
+
+    fn steps(&self, changed: &[Changed]) -> Vec<Step> {
+        let mut trails = BTreeMap::<&str, Vec<_>>::new();
+        for Changed { turn, deltas } in changed {
+            for delta in deltas {
+                let trail = trails.entry(&delta.change.path).or_default();
+                trail.push((*turn, delta));
+            }
+        }
+        let steps = trails.iter().map(|(path, trail)| self.step(path, trail));
+        steps.flatten().collect()
+    }
+
+    /// `trail`: each turn that changed the path, and how.
+    fn step(&self, path: &str, trail: &[(&TurnRecord, &Delta)]) -> Option<Step> {
+        let (first, Delta { old: original, .. }) = trail.first()?;
+        let now = self.versions.get(path).cloned();
+        // A file that snapshots now pass over is still someone's.
+        let is_unseen = now.is_none()
+            && fs::symlink_metadata(self.root.join(name::path(path))).is_ok_and(|it| !it.is_dir());
+        // What a turn wrote is known only if it has a snapshot of its own end.
+        let is_known = |version: &Option<Version>| {
+            let mut ended = trail.iter().filter(|(turn, _)| turn.after.is_some());
+            version == original || ended.any(|(_, delta)| delta.new == *version)
+        };
+        let mut seen = trail.iter().map(|(_, delta)| &delta.old).chain([&now]);
+        (is_unseen || now != *original).then(|| Step {
             path: path.to_owned(),
-            tree: self.tree.clone(),
-            removes: self.original.is_none(),
-            edited: is_unseen || !self.found.iter().chain([now]).all(is_known),
+            tree: first.before.clone(),
+            removes: original.is_none(),
+            edited: is_unseen || !seen.all(is_known),
         })
     }
 }

@@ -19,7 +19,7 @@ mod tests;
 mod upstream;
 
 pub use commit::commit;
-pub use compare::Version;
+pub use compare::{Delta, Version};
 pub use git::Git;
 pub use paths::{is_runner_setting, is_test};
 pub use restore::copy_all;

@@ -30,10 +30,7 @@ fn a_rejected_commit_is_no_success_and_loses_nothing() {
         "#!/bin/sh\necho the-hook-says-no; exit 1",
     );
     scratch.sh("chmod +x .git/hooks/pre-commit");
-    scratch
-        .run()
-        .exits(exit::HEALTH)
-        .mentions("the-hook-says-no");
+    scratch.run().exits(exit::FORK).mentions("the-hook-says-no");
     assert_eq!(scratch.sh("git status --short; cat a"), "?? a\nwork\n");
 
     scratch.sh("rm .git/hooks/pre-commit");

@@ -47,6 +47,27 @@ fn a_diff_is_the_loops_alone_and_applies() {
 }
 
 #[test]
+fn a_protected_file_that_was_put_back_is_no_part_of_the_diff() {
+    let scratch = Scratch::new();
+    scratch
+        .contract(&["`test -f done`"])
+        .scope("protect: README.md");
+    scratch
+        .task("job", "C1")
+        .role("build", "touch done; echo x >README.md");
+    scratch.run().exits(exit::MET);
+    assert_eq!(scratch.loopui(&["diff", "--name-only"]).out, "done\n");
+    assert_eq!(scratch.loopui(&["diff", "1", "--name-only"]).out, "done\n");
+}
+
+#[test]
+fn a_turn_that_reverted_the_one_before_can_be_undone() {
+    let scratch = Scratch::new();
+    after_turns(&scratch, &["touch a", "rm a"]);
+    scratch.loopui(&["undo"]).exits(0).mentions("restored a");
+}
+
+#[test]
 fn a_diff_cannot_command_the_terminal() {
     let scratch = Scratch::new();
     after_turns(&scratch, &[r"printf 'one\n\033[2J\033[Htwo\n' >a"]);
@@ -72,7 +93,7 @@ fn each_undo_goes_one_turn_further_back() {
         .loopui(&["undo"])
         .exits(0)
         .mentions("nothing to take back");
-    scratch.loopui(&["log"]).mentions("took back turns 1 to 3");
+    scratch.loopui(&["log"]).mentions("took back turns 1 to 2");
 }
 
 #[test]
