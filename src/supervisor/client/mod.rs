@@ -2,6 +2,7 @@
 
 mod attach;
 mod beacon;
+mod decoder;
 mod follow;
 mod input;
 mod signals;
