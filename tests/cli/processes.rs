@@ -17,14 +17,21 @@ pub fn signal(pid: u32, signal: Signal) {
 }
 
 fn stray(scratch: &Scratch) -> u32 {
-    scratch.read(scratch.side.join("stray")).trim().parse().unwrap()
+    scratch
+        .read(scratch.side.join("stray"))
+        .trim()
+        .parse()
+        .unwrap()
 }
 
 /// A drive whose first turn holds, having run `first`, and whose next meets the goal.
 fn holding(first: &str) -> Scratch {
     let scratch = Scratch::new();
     let build = format!("if [ $N = 1 ]; then {first}\nhold; else touch done; fi");
-    scratch.contract(&["`test -f done`"]).task("job", "C1").role("build", &build);
+    scratch
+        .contract(&["`test -f done`"])
+        .task("job", "C1")
+        .role("build", &build);
     scratch
 }
 
@@ -76,7 +83,13 @@ fn a_signal_ends_the_turn_and_sets_no_wall() {
 fn under_nohup_a_hang_up_stops_nothing() {
     let scratch = holding("touch done");
     let mut nohup = scratch.command("nohup");
-    let drive = Running(nohup.args([LOOPUI, "run"]).stdout(std::process::Stdio::null()).spawn().unwrap());
+    let drive = Running(
+        nohup
+            .args([LOOPUI, "run"])
+            .stdout(std::process::Stdio::null())
+            .spawn()
+            .unwrap(),
+    );
     scratch.held();
     signal(drive.0.id(), Signal::HUP);
     scratch.release();
@@ -91,7 +104,10 @@ fn an_interrupt_at_any_moment_leaves_no_writer() {
         std::thread::sleep(std::time::Duration::from_millis(delay));
         signal(drive.0.id(), Signal::INT);
         let status = eventually("loopui exits", || drive.0.try_wait().unwrap());
-        assert!(matches!(status.code(), None | Some(130)), "{status} after {delay} ms");
+        assert!(
+            matches!(status.code(), None | Some(130)),
+            "{status} after {delay} ms"
+        );
         let writer = fs::read_to_string(scratch.side.join("stray")).unwrap_or_default();
         assert!(!writer.trim().parse().is_ok_and(is_alive));
     }
@@ -102,7 +118,10 @@ fn after_a_kill_the_next_agent_waits_for_the_last_to_be_gone() {
     let scratch = Scratch::new();
     let second = r#"kill -0 "$(cat "$SIDE/stray")" && touch "$SIDE/both"; touch done"#;
     scratch.contract(&["`test -f done`"]).task("job", "C1");
-    scratch.role("build", &format!("if [ $N = 1 ]; then {STRAY} hold; else {second}; fi"));
+    scratch.role(
+        "build",
+        &format!("if [ $N = 1 ]; then {STRAY} hold; else {second}; fi"),
+    );
     let drive = scratch.start(&["run"]);
     scratch.held();
     drop(drive);
@@ -129,7 +148,12 @@ fn a_drive_survives_an_upgrade_of_its_binary() {
     let installed = folder.path().join("loopui");
     fs::hard_link(LOOPUI, &installed).unwrap();
     let mut run = scratch.command(installed.to_str().unwrap());
-    let drive = Running(run.arg("run").stdout(std::process::Stdio::null()).spawn().unwrap());
+    let drive = Running(
+        run.arg("run")
+            .stdout(std::process::Stdio::null())
+            .spawn()
+            .unwrap(),
+    );
     scratch.held();
     fs::remove_file(&installed).unwrap();
     scratch.release();

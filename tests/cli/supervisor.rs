@@ -42,7 +42,10 @@ fn a_second_drive_is_refused_and_harms_nothing() {
     let drive = scratch.start(&["run"]);
     scratch.held();
     for command in ["run", "resume"] {
-        scratch.loopui(&[command]).exits(exit::USAGE).mentions("already being driven");
+        scratch
+            .loopui(&[command])
+            .exits(exit::USAGE)
+            .mentions("already being driven");
     }
     assert_eq!(scratch.status()["state"], "running");
     scratch.release();
@@ -55,7 +58,8 @@ fn of_drives_that_start_together_one_runs() {
     let mut drives: Vec<_> = (0..4).map(|_| scratch.start(&["run"])).collect();
     scratch.held();
     eventually("the others are refused", || {
-        drives.retain_mut(|drive| drive.0.try_wait().unwrap().and_then(|end| end.code()) != Some(2));
+        drives
+            .retain_mut(|drive| drive.0.try_wait().unwrap().and_then(|end| end.code()) != Some(2));
         (drives.len() == 1).then_some(())
     });
     scratch.release();
@@ -69,7 +73,9 @@ fn a_detached_drive_is_listed_takes_a_note_and_halts() {
     scratch.loopui(&["list"]).exits(0).mentions("No loop");
     scratch.loopui(&["run", "--detach"]).exits(0);
     let agent = scratch.held();
-    scratch.loopui(&["list"]).mentions("a project  main    running  0/1");
+    scratch
+        .loopui(&["list"])
+        .mentions("a project  main    running  0/1");
     scratch.loopui(&["note", "mind", "the cache"]).exits(0);
     scratch.loopui(&["halt", "lunch"]).exits(0);
     assert!(!is_alive(agent));
@@ -86,7 +92,10 @@ fn with_no_drive_a_halt_changes_only_its_line() {
     let scratch = holding();
     let before = scratch.read(CONTRACT);
     scratch.loopui(&["halt", "not today"]).exits(0);
-    assert_eq!(scratch.read(CONTRACT), before.replace("wall: none", "wall: halted (not today)"));
+    assert_eq!(
+        scratch.read(CONTRACT),
+        before.replace("wall: none", "wall: halted (not today)")
+    );
     Scratch::new().loopui(&["halt"]).exits(exit::USAGE);
 }
 
@@ -97,7 +106,10 @@ fn json_is_events_and_nothing_else() {
     let said = scratch.loopui(&["run", "--json"]).exits(exit::MET);
     assert!(said.out.lines().count() > 3);
     for line in said.out.lines() {
-        assert!(serde_json::from_str::<Value>(line).unwrap()["event"].is_string(), "{line}");
+        assert!(
+            serde_json::from_str::<Value>(line).unwrap()["event"].is_string(),
+            "{line}"
+        );
     }
 }
 
@@ -110,7 +122,11 @@ fn a_live_drive_is_found_from_another_branch() {
     assert_eq!(scratch.status()["state"], "running");
     scratch.loopui(&["halt", "wrong branch"]).exits(0);
     drive.exits(exit::HALTED);
-    assert!(scratch.read(CONTRACT).contains("wall: halted (wrong branch)"));
+    assert!(
+        scratch
+            .read(CONTRACT)
+            .contains("wall: halted (wrong branch)")
+    );
 }
 
 #[test]
@@ -129,7 +145,9 @@ fn a_turn_can_neither_resume_nor_open_the_screen() {
 fn a_home_too_deep_for_a_socket_address_works() {
     let mut scratch = holding();
     let deep = scratch.home.join("deep/".repeat(40));
-    scratch.env.push(("XDG_STATE_HOME".into(), deep.display().to_string()));
+    scratch
+        .env
+        .push(("XDG_STATE_HOME".into(), deep.display().to_string()));
     let drive = scratch.start(&["run"]);
     scratch.held();
     scratch.loopui(&["halt"]).exits(0);
@@ -141,10 +159,18 @@ fn a_client_of_another_version_can_halt() {
     let scratch = holding();
     let drive = scratch.start(&["run"]);
     scratch.held();
-    let mode = fs::metadata(state_folder(&scratch)).unwrap().permissions().mode();
+    let mode = fs::metadata(state_folder(&scratch))
+        .unwrap()
+        .permissions()
+        .mode();
     assert_eq!(mode & 0o777, 0o700);
     let mut stream = UnixStream::connect(socket(&scratch)).unwrap();
-    writeln!(stream, "{}", json!({"version": "9.0.0+4", "pid": 1, "halt": "upgrade"})).unwrap();
+    writeln!(
+        stream,
+        "{}",
+        json!({"version": "9.0.0+4", "pid": 1, "halt": "upgrade"})
+    )
+    .unwrap();
     let answer = BufReader::new(&stream).lines().nth(1).unwrap().unwrap();
     assert_eq!(answer, r#"{"Answer":{"Ok":null}}"#);
     drive.exits(exit::HALTED);
@@ -167,7 +193,11 @@ fn a_supervisor_of_another_version_is_named_and_can_be_halted() {
         };
         listener.incoming().take(2).map(greet).collect::<Vec<_>>()
     });
-    scratch.run().exits(exit::USAGE).mentions("0.0.1").mentions("loopui halt");
+    scratch
+        .run()
+        .exits(exit::USAGE)
+        .mentions("0.0.1")
+        .mentions("loopui halt");
     scratch.loopui(&["halt", "upgrade"]).exits(0);
     assert_eq!(older.join().unwrap(), [json!(null), json!("upgrade")]);
 }
@@ -202,7 +232,12 @@ fn a_screen_on_a_foreground_run_outlasts_it() {
 #[test]
 fn an_idle_screen_follows_the_branch() {
     let scratch = holding();
-    scratch.write(".forge/branch/other/loop.md", scratch.read(CONTRACT).replace("Make it work", "Another goal"));
+    scratch.write(
+        ".forge/branch/other/loop.md",
+        scratch
+            .read(CONTRACT)
+            .replace("Make it work", "Another goal"),
+    );
     let terminal = Terminal::open(&scratch, &[]);
     terminal.sees("Make it work");
     scratch.sh("git switch -qc other");

@@ -28,11 +28,20 @@ fn recorder(setup: &str, count: usize) -> String {
 fn bad_input_is_refused_before_the_screen_opens() {
     let scratch = holding();
     for args in [&[][..], &["watch"]] {
-        scratch.loopui(args).exits(exit::USAGE).mentions("needs a terminal");
+        scratch
+            .loopui(args)
+            .exits(exit::USAGE)
+            .mentions("needs a terminal");
     }
     let refused = |args: &[&str], word| {
         let mut terminal = Terminal::open(&scratch, args);
-        assert!(!terminal.exits(2).sees(word).received().contains("\x1b[?1049h"));
+        assert!(
+            !terminal
+                .exits(2)
+                .sees(word)
+                .received()
+                .contains("\x1b[?1049h")
+        );
     };
     refused(&["--agent", "cladue"], "claude");
     refused(&["watch", "--", "no-such-program"], "no-such-program");
@@ -50,17 +59,30 @@ fn quitting_restores_the_terminal_and_swallows_late_mouse_reports() {
     let stalled = terminal.stall();
     terminal.keys("q").keys(&"\x1b[<64;5;5M".repeat(50));
     drop(stalled);
-    terminal.sees("left").is_restored().keys("clean\r").sees("[clean]");
+    terminal
+        .sees("left")
+        .is_restored()
+        .keys("clean\r")
+        .sees("[clean]");
     await_no_supervisor(&scratch);
 }
 
 #[test]
 fn a_signal_restores_the_terminal_and_the_drive_goes_on() {
     let scratch = holding();
-    let script = format!(r#"bash -c 'echo $$ >"$SIDE/client"; exec "$0"' '{LOOPUI}'; echo "left $?"; read -r"#);
+    let script = format!(
+        r#"bash -c 'echo $$ >"$SIDE/client"; exec "$0"' '{LOOPUI}'; echo "left $?"; read -r"#
+    );
     let terminal = Terminal::running(&scratch, "bash", &["-c", &script]);
     terminal.sees("Make it work").keys("r").sees("at-work");
-    signal(scratch.read(scratch.side.join("client")).trim().parse().unwrap(), Signal::TERM);
+    signal(
+        scratch
+            .read(scratch.side.join("client"))
+            .trim()
+            .parse()
+            .unwrap(),
+        Signal::TERM,
+    );
     terminal.sees("left 143").is_restored();
     scratch.release();
     await_state(&scratch, "done");
@@ -78,8 +100,14 @@ fn closing_the_terminal_stops_nothing_and_the_next_one_attaches() {
     third.sees("at-work");
     second.exits(0).sees("moved to another terminal");
     scratch.release();
-    third.until("the goal rings", |_| third.received().contains("\x1b\\\x07"));
-    assert!(third.received().contains("\x1b]2;loopui a project: goal met\x1b\\\x1b]7501;state=done"));
+    third.until("the goal rings", |_| {
+        third.received().contains("\x1b\\\x07")
+    });
+    assert!(
+        third
+            .received()
+            .contains("\x1b]2;loopui a project: goal met\x1b\\\x1b]7501;state=done")
+    );
     assert_eq!(scratch.turns("build").len(), 1);
     third.close();
     await_no_supervisor(&scratch);
@@ -91,18 +119,32 @@ fn ctrl_z_gives_the_shell_its_terminal_until_fg() {
     let terminal = Terminal::running(&scratch, "bash", &["--norc", "--noediting", "-i"]);
     terminal.keys(&format!("'{LOOPUI}'\r")).sees("Make it work");
     terminal.keys("\x1a").sees("Stopped").is_restored();
-    terminal.keys("fg\r").sees("Make it work").keys("q").is_restored();
+    terminal
+        .keys("fg\r")
+        .sees("Make it work")
+        .keys("q")
+        .is_restored();
 }
 
 #[test]
 fn the_editor_gets_the_terminal_and_the_keys() {
     let mut scratch = holding();
-    let editor = r#"echo editing; read -r goal; sed "s/Make it work/$goal/" "$1" >new; mv new "$1""#;
+    let editor =
+        r#"echo editing; read -r goal; sed "s/Make it work/$goal/" "$1" >new; mv new "$1""#;
     fs::write(scratch.side.join("editor"), editor).unwrap();
-    scratch.env.push(("EDITOR".into(), r#"sh "$SIDE/editor""#.into()));
+    scratch
+        .env
+        .push(("EDITOR".into(), r#"sh "$SIDE/editor""#.into()));
     let terminal = Terminal::open(&scratch, &[]);
-    terminal.sees("Make it work").keys("e").sees("editing").is_restored();
-    terminal.keys("Quite a new goal\r").sees("Checks").sees("Quite a new goal");
+    terminal
+        .sees("Make it work")
+        .keys("e")
+        .sees("editing")
+        .is_restored();
+    terminal
+        .keys("Quite a new goal\r")
+        .sees("Checks")
+        .sees("Quite a new goal");
 }
 
 #[test]
@@ -116,13 +158,18 @@ fn a_stalled_terminal_holds_up_neither_agent_nor_engine() {
     scratch.release();
     await_state(&scratch, "done");
     drop(stalled);
-    terminal.until("the goal shows", |_| terminal.received().contains("goal met"));
+    terminal.until("the goal shows", |_| {
+        terminal.received().contains("goal met")
+    });
 }
 
 #[test]
 fn a_paste_arrives_as_one_block_and_shift_enter_as_itself() {
     let scratch = Scratch::new();
-    let paste = format!("\x1b[200~{}\x1b[201~", "a line of the paste, 한글\r".repeat(400));
+    let paste = format!(
+        "\x1b[200~{}\x1b[201~",
+        "a line of the paste, 한글\r".repeat(400)
+    );
     let typed = format!("{paste}\x1b[13;2u\x1b[99;5u{}", "x".repeat(3000));
     let terminal = watching(&scratch, &recorder(r"\033[?2004h\033[>1u", typed.len()));
     terminal.sees("ready").keys(&typed).sees("saved");
@@ -133,7 +180,10 @@ fn a_paste_arrives_as_one_block_and_shift_enter_as_itself() {
 fn queries_are_answered_in_order_with_no_screen() {
     let scratch = holding();
     let answers = "\x1b]11;rgb:0000/0000/0000\x07\x1b[1;1R\x1b]7501;?\x1b\\\x1b[?6c";
-    let asking = recorder(r"\033[H\033]11;?\a\033[6n\033]7501;?\a\033[c", answers.len());
+    let asking = recorder(
+        r"\033[H\033]11;?\a\033[6n\033]7501;?\a\033[c",
+        answers.len(),
+    );
     scratch.role("build", &format!("{asking}; touch done"));
     scratch.run().exits(exit::MET);
     assert_eq!(scratch.read(scratch.side.join("input")), answers);
@@ -143,8 +193,14 @@ fn queries_are_answered_in_order_with_no_screen() {
 fn an_agent_is_told_the_colour_of_the_persons_terminal() {
     let scratch = Scratch::new();
     let answer = "\x1b]11;rgb:fdfd/f6f6/e3e3\x07";
-    let script = format!("echo waiting; read -r; {}", recorder(r"\033]11;?\a", answer.len()));
-    watching(&scratch, &script).sees("waiting").keys(key::ENTER).sees("saved");
+    let script = format!(
+        "echo waiting; read -r; {}",
+        recorder(r"\033]11;?\a", answer.len())
+    );
+    watching(&scratch, &script)
+        .sees("waiting")
+        .keys(key::ENTER)
+        .sees("saved");
     assert_eq!(scratch.read(scratch.side.join("input")), answer);
 }
 
@@ -162,14 +218,19 @@ fn no_sequence_of_the_agents_reaches_the_terminal() {
 #[test]
 fn the_agent_follows_the_size_and_survives_any() {
     let scratch = Scratch::new();
-    let terminal = watching(&scratch, r#"while echo "$((++n)): $(stty size)."; do read -r; done"#);
+    let terminal = watching(
+        &scratch,
+        r#"while echo "$((++n)): $(stty size)."; do read -r; done"#,
+    );
     terminal.sees("1: ");
     for (columns, rows) in [(2, 1), (20, 5), (300, 90)] {
         terminal.resize(columns, rows);
     }
     terminal.until("the pane is tall", |shown| {
         terminal.keys(key::ENTER);
-        let mut heights = shown.split(": ").filter_map(|rest| rest.split(' ').next()?.parse().ok());
+        let mut heights = shown
+            .split(": ")
+            .filter_map(|rest| rest.split(' ').next()?.parse().ok());
         heights.any(|rows: u16| (80..90).contains(&rows))
     });
 }

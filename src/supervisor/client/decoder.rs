@@ -91,13 +91,18 @@ impl Decoder {
     }
 
     fn key(&mut self, code: KeyCode, held: KeyModifiers) {
-        self.decoded.push(Up::Input(Event::Key(KeyEvent::new(code, held))));
+        self.decoded
+            .push(Up::Input(Event::Key(KeyEvent::new(code, held))));
     }
 }
 
 fn colour(reply: &[u8]) -> Option<Up> {
     let (name, levels) = str::from_utf8(reply).ok()?.split_once(':')?;
-    let ink = if name.starts_with("10") { Ink::Foreground } else { Ink::Background };
+    let ink = if name.starts_with("10") {
+        Ink::Foreground
+    } else {
+        Ink::Background
+    };
     let mut levels = levels.split('/');
     let mut level = || u8::from_str_radix(levels.next()?.repeat(2).get(..2)?, 16).ok();
     Some(Up::Ink(ink, [level()?, level()?, level()?]))
@@ -130,15 +135,25 @@ mod tests {
     #[test]
     fn a_colour_reply_is_never_taken_for_keys() {
         let replies = "\x1b]10;rgb:ffff/8080/0000\x1b\\\x1b]11;rgba:1/2/3/f\x07\x1b[?62;22cq";
-        let expected = ["Ink(Foreground, [255, 128, 0])", "Ink(Background, [17, 34, 51])", "q"];
+        let expected = [
+            "Ink(Foreground, [255, 128, 0])",
+            "Ink(Background, [17, 34, 51])",
+            "q",
+        ];
         assert_eq!(decoded(replies), expected);
         assert_eq!(decoded("\x1b]1x"), ["4 ]", "1", "x"]);
     }
 
     #[test]
     fn keys_and_pastes_survive_any_split() {
-        assert_eq!(decoded("한\x1d\x1b[93;5u\x1b\x1b[A\x1b"), ["한", "2 ]", "2 ]", "Esc", "Up", "Esc"]);
+        assert_eq!(
+            decoded("한\x1d\x1b[93;5u\x1b\x1b[A\x1b"),
+            ["한", "2 ]", "2 ]", "Esc", "Up", "Esc"]
+        );
         assert_eq!(decoded("\x1b[1;\x1b[B\x1b["), ["Down", "4 ["]);
-        assert_eq!(decoded("\x1b[200~q\x1br\x1b[201~"), [r#"Input(Paste("q\u{1b}r"))"#]);
+        assert_eq!(
+            decoded("\x1b[200~q\x1br\x1b[201~"),
+            [r#"Input(Paste("q\u{1b}r"))"#]
+        );
     }
 }

@@ -30,12 +30,14 @@ impl Reader {
             let (stop, stopped) = UnixStream::pair()?;
             let (signal, resized) = UnixStream::pair()?;
             let hook = pipe::register(SIGWINCH, signal)?;
-            let thread = std::thread::Builder::new().name("input".into()).spawn(move || {
-                if relay(&sender, &resized, &stopped).is_err() {
-                    sender.hang_up();
-                }
-                unregister(hook);
-            })?;
+            let thread = std::thread::Builder::new()
+                .name("input".into())
+                .spawn(move || {
+                    if relay(&sender, &resized, &stopped).is_err() {
+                        sender.hang_up();
+                    }
+                    unregister(hook);
+                })?;
             Ok(Self(Some((stop, thread))))
         };
         start().map_err(|cause| Error::failure(format!("cannot read the terminal: {cause}")))
@@ -66,7 +68,10 @@ fn relay(sender: &Sender, resized: &UnixStream, stopped: &UnixStream) -> Result<
             PollFd::new(stopped, PollFlags::IN),
         ];
         let patience = Timespec::try_from(ESCAPE_TIME).ok();
-        let outcome = poll(&mut watched, patience.filter(|_| decoder.is_in_doubt()).as_ref());
+        let outcome = poll(
+            &mut watched,
+            patience.filter(|_| decoder.is_in_doubt()).as_ref(),
+        );
         let messages = match (outcome, watched.map(|each| !each.revents().is_empty())) {
             (Ok(0), _) => decoder.settle(),
             (Ok(_), [_, _, true]) => return Ok(()),
