@@ -7,7 +7,6 @@ mod editor;
 mod errand;
 mod interview;
 mod keys;
-mod pending;
 mod reply;
 mod sheet;
 #[cfg(test)]

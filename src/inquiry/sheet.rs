@@ -6,6 +6,7 @@ use crate::base::text;
 use crate::check::Check;
 use crate::check::lint::Lens;
 use crate::contract::{Budget, Scope, Terms};
+use crate::import;
 use crate::task::Draft;
 
 /// The line that marks a check as one that a person judges.
@@ -146,7 +147,7 @@ impl Sheet {
         terms.decisions = self.decisions();
         if self.list.is_some() {
             terms.task_list.clone_from(&self.list);
-            super::pending::for_list(&mut terms, self.tasks.len());
+            import::for_list(&mut terms, self.tasks.len());
         }
         terms.budget = Budget {
             turns: self.budget.turns.or(terms.budget.turns),

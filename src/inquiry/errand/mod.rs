@@ -22,7 +22,7 @@ use crate::project::Project;
 use crate::settings::{Flags, Settings};
 use crate::shell::safety::Policy;
 use crate::task::Draft;
-use crate::{import, inquiry::pending as worktree};
+use crate::{import, worktree};
 
 /// Work that the form cannot do itself.
 #[derive(Clone, Debug)]

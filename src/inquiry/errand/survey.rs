@@ -4,7 +4,7 @@ use super::Place;
 use crate::agent::{Agent, Choice};
 use crate::base::Result;
 use crate::discovery::{self, Offer, Stage};
-use crate::inquiry::pending as import;
+use crate::import;
 use crate::turn::Role;
 
 #[derive(Clone, Debug)]
