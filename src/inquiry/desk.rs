@@ -1,6 +1,7 @@
 //! What either kind of form has in hand: errands sent, results of trials, and a word to the person.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Output;
 use super::brief::{Brief, Stage};
@@ -21,7 +22,6 @@ pub struct Desk {
     pub dialog: Option<String>,
     /// The running check's last line.
     pub output: String,
-    last_ticket: Ticket,
     turn: Option<(Ticket, Stage)>,
     /// The keys of the checks that are being tried.
     trying: Vec<(Ticket, String)>,
@@ -40,8 +40,9 @@ pub enum Delivery {
 
 impl Desk {
     pub fn send(&mut self, job: Job) -> Ticket {
-        self.last_ticket += 1;
-        let ticket = self.last_ticket;
+        // Unique across forms: an errand's answer can arrive after the next form has opened.
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        let ticket = NEXT.fetch_add(1, Ordering::Relaxed);
         self.outputs.push(Output::Errand(Errand { ticket, job }));
         ticket
     }

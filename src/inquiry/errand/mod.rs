@@ -97,8 +97,14 @@ pub enum News {
 pub struct List {
     pub path: String,
     pub items: Vec<Draft>,
-    /// The text of `quickstart.md`, if there is one beside it.
-    pub quickstart: Option<String>,
+    pub quickstart: Quickstart,
+}
+
+/// The `quickstart.md` beside a list; empty if there is none.
+#[derive(Clone, Debug, Default)]
+pub struct Quickstart {
+    pub text: String,
+    pub checks: Vec<String>,
 }
 
 /// Where errands run, and for whom.
@@ -205,12 +211,15 @@ impl Place<'_> {
         if items.is_empty() {
             return Err(Error::usage(format!("{path} has no open item")));
         }
-        let quickstart =
-            file::read_text(&whole.with_file_name("quickstart.md"), limits::PLAN_BYTES);
+        let text = file::read_text(&whole.with_file_name("quickstart.md"), limits::PLAN_BYTES);
+        let quickstart = Quickstart {
+            text: text.ok().flatten().unwrap_or_default(),
+            checks: import::quickstart_checks(self.project, &path),
+        };
         Ok(List {
             path,
             items,
-            quickstart: quickstart.ok().flatten(),
+            quickstart,
         })
     }
 

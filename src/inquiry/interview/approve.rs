@@ -1,7 +1,7 @@
 //! The last page: the contract, the agent and its permissions. One key writes it and drives.
 
 use super::Interview;
-use crate::contract::Contract;
+use crate::contract::{Contract, Terms};
 use crate::inquiry::desk::describe;
 use crate::inquiry::errand::Job;
 use crate::inquiry::keys::{Action, Key};
@@ -91,7 +91,7 @@ impl Interview {
         match self.worktree() {
             Some(name) => body.key(
                 "Where",
-                &format!("a new worktree and branch, {name}; this checkout stays yours"),
+                &format!("a worktree of its own, on the branch loopui/{name}"),
             ),
             None if self.offers_worktree() => body.key(
                 "Where",

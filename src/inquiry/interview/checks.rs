@@ -36,14 +36,20 @@ impl Interview {
                 kept: !(has_tests && offer.stage == discovery::Stage::Build),
                 ..Row::new(&offer.command, Author::Project, "")
             });
-            let quickstart = commands_in(self.quickstart.as_deref().unwrap_or_default());
-            let quickstart = quickstart.map(|command| Row {
+            let quickstart = self.quickstart.checks.iter().map(|command| Row {
                 kept: false,
                 ..Row::new(command, Author::Project, "from quickstart.md")
             });
-            self.sheet
-                .rows
-                .extend(offers.chain(quickstart.take(MOST_PROPOSALS)));
+            for row in offers.chain(quickstart.take(MOST_PROPOSALS)) {
+                if self
+                    .sheet
+                    .rows
+                    .iter()
+                    .all(|other| other.check.text != row.check.text)
+                {
+                    self.sheet.rows.push(row);
+                }
+            }
             self.sheet.renumber();
         }
         if !self.desk.has_agent() {
@@ -65,7 +71,7 @@ impl Interview {
             .brief(Stage::Checks)
             .with("checks", others.map(|row| &row.check.text))
             .with("list", self.list_lines())
-            .with("quickstart", &self.quickstart);
+            .with("quickstart", [&self.quickstart.text]);
         self.desk.ask(brief, &self.sheet.scope.safety);
     }
 
@@ -323,18 +329,4 @@ self.put_check(index, other);
             body.say(example, theme.dim);
         }
     }
-}
-
-/// The whole commands in a Markdown text's shell blocks.
-fn commands_in(markdown: &str) -> impl Iterator<Item = &str> {
-    let (mut in_shell, mut continued) = (false, false);
-    markdown.lines().map(str::trim).filter_map(move |line| {
-        if let Some(language) = line.strip_prefix("```") {
-            in_shell = ["sh", "bash", "shell", "zsh"].contains(&language.trim());
-            return None;
-        }
-        let partial = std::mem::replace(&mut continued, line.ends_with('\\')) || continued;
-        (in_shell && !partial && !line.is_empty() && !line.starts_with('#'))
-            .then(|| line.trim_start_matches("$ "))
-    })
 }

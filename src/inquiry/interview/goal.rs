@@ -7,7 +7,7 @@ use regex::Regex;
 use super::{Interview, Step};
 use crate::base::text;
 use crate::inquiry::editor::{Editor, Field};
-use crate::inquiry::errand::{Job, List, Survey};
+use crate::inquiry::errand::{Job, List, Quickstart, Survey};
 use crate::inquiry::keys::{Action, Key};
 use crate::inquiry::sheet::Sheet;
 use crate::inquiry::view::Page;
@@ -79,7 +79,7 @@ impl Interview {
             (_, Some(list)) => self.awaited = Some(self.desk.send(Job::ReadList(list))),
             _ if self.sheet.goal.is_empty() => self.desk.say("Type the goal first."),
             _ => {
-                self.quickstart = None;
+                self.quickstart = Quickstart::default();
                 self.sheet.tasks.retain(|task| task.list_item.is_none());
                 self.leave_goal();
             }

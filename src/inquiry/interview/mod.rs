@@ -16,7 +16,7 @@ use super::Output;
 use super::brief::{Brief, Stage};
 use super::desk::{Delivery, Desk};
 use super::editor::Editor;
-use super::errand::{Answer, Job, News, Ticket};
+use super::errand::{Answer, Job, News, Quickstart, Ticket};
 use super::keys::{self, Action, Key};
 use super::reply::Reply;
 use super::sheet::Sheet;
@@ -69,7 +69,7 @@ pub struct Interview {
     linting: Ticket,
     /// A reply that came while an item was being edited.
     postponed: Option<(Stage, Box<Reply>)>,
-    quickstart: Option<String>,
+    quickstart: Quickstart,
     protectable: Vec<String>,
     /// An answer was not the recommended one, so the agent's checks may no longer fit.
     overruled: bool,
@@ -96,7 +96,7 @@ impl Interview {
             awaited: None,
             linting: 0,
             postponed: None,
-            quickstart: None,
+            quickstart: Quickstart::default(),
             protectable: Vec::new(),
             overruled: false,
             accepts_green: false,

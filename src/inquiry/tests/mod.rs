@@ -13,7 +13,7 @@ use ratatui::backend::TestBackend;
 use serde_json::{Value, json};
 
 use super::brief::Brief;
-use super::errand::{Cast, Job, List, News, Survey};
+use super::errand::{Cast, Job, List, News, Quickstart, Survey};
 use super::reply::Reply;
 use super::sheet::Sheet;
 use super::trial::Trial;
@@ -170,8 +170,10 @@ impl Bench {
                 ]
                 .map(item)
                 .into();
-                let quickstart =
-                    Some("```bash\n# Try\ncargo run -- W53\nlong \\\n  one\n```\nprose".into());
+                let quickstart = Quickstart {
+                    text: "Run `cargo run -- W53`".into(),
+                    checks: vec!["cargo run -- W53".into(), "cargo test".into()],
+                };
                 self.tell(
                     ticket,
                     News::Listed(List {

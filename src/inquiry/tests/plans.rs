@@ -146,11 +146,7 @@ fn a_task_list_gets_a_verify_for_each_item_and_the_terms_of_a_list() {
     bench
         .reply(json!({"checks": [{"check": "./week"}]}))
         .sees("[ ] `cargo run -- W53`");
-    assert_eq!(
-        bench.draft.rows.len(),
-        4,
-        "a continued line is no whole command"
-    );
+    assert_eq!(bench.draft.rows.len(), 4, "`cargo test` is offered once");
     assert!(
         bench
             .press("enter enter enter")
