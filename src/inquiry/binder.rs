@@ -181,7 +181,9 @@ impl Binder {
             body.say(&format!("{id}. {}", self.check.text), theme.text);
         }
         if let Binding::Unbound(why) = &self.check.binding {
-            body.say(&format!("Unbound: {why}"), theme.dim);
+            // What follows the reason is advice on editing the file, which this form does.
+            let reason = why.split(';').next().unwrap_or_default();
+            body.say(&format!("Unbound: {reason}"), theme.dim);
         }
         if !self.why.is_empty() {
             body.gap();

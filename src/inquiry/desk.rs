@@ -204,7 +204,7 @@ impl Desk {
 pub fn describe(error: &Error) -> String {
     let message = error.message.trim_end_matches('.');
     match &error.hint {
-        Some(hint) => format!("{message}: {}", hint.trim_end_matches('.')),
+        Some(hint) => format!("{message}; {}", hint.trim_end_matches('.')),
         None => message.to_owned(),
     }
 }

@@ -7,6 +7,7 @@ mod custom_agent;
 mod doctor;
 mod hook;
 mod import;
+mod inquiry;
 mod new;
 mod notice;
 mod processes;

@@ -106,14 +106,12 @@ impl Interview {
             );
         }
         body.gap();
-        let mut terms = self.sheet.terms();
-        let mut slugs = Vec::new();
-        for draft in &self.sheet.tasks {
-            slugs.push(task::slug(&draft.title, |slug| {
-                slugs.iter().any(|taken| taken == slug)
-            }));
-        }
-        terms.tasks = Some(slugs);
+        // Tasks get their slugs only when they are written.
+        let titles = self.sheet.tasks.iter().map(|task| task.title.clone());
+        let terms = Terms {
+            tasks: Some(titles.collect()),
+            ..self.sheet.terms()
+        };
         for line in Contract::compose(&terms)
             .lines()
             .filter(|line| !line.is_empty())

@@ -286,7 +286,7 @@ self.put_check(index, other);
             }
             if let Err(error) = &survey.inquirer {
                 body.say(
-                    &format!("You fill this in by hand: {}.", describe(error)),
+                    &format!("{}. You can go on by hand.", describe(error)),
                     theme.dim,
                 );
                 body.gap();
@@ -323,7 +323,7 @@ self.put_check(index, other);
         for example in [
             "make test",
             "Weeks parse — `cargo test week` → passed ≥ 3",
-            "`grep -rc TODO src/week.rs` = 0",
+            "`grep -c TODO src/week.rs` = 0",
             "`./app 2026-W53` → contains \"Dec 28\"",
         ] {
             body.say(example, theme.dim);

@@ -1,6 +1,7 @@
 //! Grilling the checks: the limits that they must cover, and the ways in which they could lie.
 
 use super::{Interview, Step};
+use crate::base::text;
 use crate::check::{Check, lint};
 use crate::inquiry::brief::Stage;
 use crate::inquiry::editor::{Editor, Field};
@@ -65,7 +66,7 @@ impl Interview {
                     format!(
                         "{}\n{}",
                         trial.summary(),
-                        crate::base::text::ends(&trial.verdict.excerpt, 1200)
+                        text::ends(&trial.verdict.excerpt, 1200)
                     )
                 }
                 trial => trial.map(trial::Trial::summary).unwrap_or_default(),
@@ -161,14 +162,15 @@ impl Interview {
             Some(Finding {
                 rewrite: Some(_), ..
             }) => keys.extend([
-                Key::new("y", "accept the rewrite", Action::Yes),
-                Key::quiet("space", "accept the rewrite", Action::Yes),
+                Key::new("y", "accept it", Action::Yes),
+                Key::quiet("space", "accept it", Action::Yes),
             ]),
             _ => {}
         }
         if self.sheet.findings.get(self.viewport.selected).is_some() {
             keys.push(Key::new("e", "edit", Action::Edit));
         }
+        keys.push(Key::new("a", "add a check", Action::Add));
         if self.desk.has_agent() && !self.desk.is_busy() {
             keys.push(Key::quiet("r", "ask the agent again", Action::AskAgain));
         }
@@ -187,6 +189,7 @@ impl Interview {
                 self.desk
                     .say("The checks have changed, and need another look.");
             }
+            (Action::Add, _) => self.edit_check(self.sheet.rows.len(), ""),
             (Action::AskAgain, _) => self.ask_for_findings(),
             (Action::Yes, Some(finding)) => self.accept(place, &finding),
             (Action::Delete, Some(finding)) => self.take_back(place, &finding),
@@ -257,6 +260,14 @@ impl Interview {
 
     pub(super) fn write_grill(&self, page: &mut Page<'_>) {
         page.ask("Could these checks pass without the goal being met?", "");
+        let has_limits = !(self.sheet.never.is_empty() && self.sheet.speed.is_empty());
+        if has_limits
+            && self.sheet.grilled_for != Some(self.grill_subject())
+            && !self.desk.is_busy()
+        {
+            page.body.say("Your limits are told to the builder, but only a check can hold it to them. Press a to add one.", page.head.theme.warn);
+            page.body.gap();
+        }
         if self.sheet.findings.is_empty() && !self.desk.is_busy() {
             page.body.say("Nothing was found.", page.head.theme.pass);
             page.body.gap();

@@ -2,6 +2,8 @@
 
 mod approve;
 mod checks;
+mod draw;
+mod fields;
 mod goal;
 mod grill;
 mod red_check;
@@ -9,19 +11,16 @@ mod scope;
 mod tasks;
 
 use crossterm::event::Event;
-use ratatui::Frame;
-use ratatui::layout::Rect;
 
+use self::fields::Fields;
 use super::Output;
 use super::brief::{Brief, Stage};
 use super::desk::{Delivery, Desk};
-use super::editor::Editor;
 use super::errand::{Answer, Job, News, Quickstart, Ticket};
 use super::keys::{self, Action, Key};
 use super::reply::Reply;
 use super::sheet::Sheet;
-use super::view::{Page, Viewport};
-use crate::theme::Theme;
+use super::view::Viewport;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -35,23 +34,6 @@ pub enum Step {
     Scope,
     Tasks,
     Approve,
-}
-
-const STEPS: [&str; 7] = [
-    "Goal",
-    "Checks",
-    "Red-check",
-    "Grill",
-    "Scope",
-    "Tasks",
-    "Approve",
-];
-
-/// The fields on the page, and what they are for.
-struct Fields {
-    editor: Editor,
-    /// `None` for the step's own; else they edit the item at this place, or add one past the last.
-    item: Option<usize>,
 }
 
 pub struct Interview {
@@ -110,6 +92,10 @@ impl Interview {
         if self.shows_help {
             return vec![Key::new("esc", "close the help", Action::Help)];
         }
+        self.step_keys()
+    }
+
+    fn step_keys(&self) -> Vec<Key> {
         let mut keys = match (self.edited_item(), self.step) {
             (Some(_), Step::Checks | Step::RedCheck | Step::Grill) => vec![
                 Key::new("enter", "keep", Action::Next),
@@ -250,50 +236,6 @@ impl Interview {
         self.save();
     }
 
-    pub fn draw(&mut self, frame: &mut Frame<'_>, area: Rect, theme: &Theme) {
-        let place = match self.step {
-            Step::Goal => 0,
-            Step::Question(_) | Step::Checks => 1,
-            Step::RedCheck => 2,
-            Step::Limits | Step::Grill => 3,
-            Step::Scope => 4,
-            Step::Tasks => 5,
-            Step::Approve => 6,
-        };
-        let title = format!("New loop · {} {}/{}", STEPS[place], place + 1, STEPS.len());
-        let mut page = Page::open(frame, area, theme, &title, self.viewport.selected);
-        if self.shows_help {
-            self.write_help(&mut page);
-            return page.finish(frame, &mut Viewport::default(), None, &self.desk);
-        }
-        page.steps(&STEPS, place);
-        match self.step {
-            Step::Goal => self.write_goal(&mut page),
-            Step::Question(index) => self.write_question(&mut page, index),
-            Step::Checks | Step::RedCheck | Step::Grill if self.edited_item().is_some() => {
-                self.write_edited_check(&mut page)
-            }
-            Step::Checks => self.write_checks(&mut page),
-            Step::RedCheck => self.write_red_check(&mut page),
-            Step::Limits => Self::write_limits(&mut page),
-            Step::Grill => self.write_grill(&mut page),
-            Step::Scope => self.write_scope(&mut page),
-            Step::Tasks => self.write_tasks(&mut page),
-            Step::Approve => self.write_approve(&mut page),
-        }
-        let editor = self.fields.as_mut().map(|fields| &mut fields.editor);
-        page.finish(frame, &mut self.viewport, editor, &self.desk);
-    }
-
-    fn write_help(&mut self, page: &mut Page<'_>) {
-        self.shows_help = false;
-        for same in self.keys().chunk_by(|a, b| a.action == b.action) {
-            let names: Vec<_> = same.iter().map(|key| key.name).collect();
-            page.body.key(&names.join(" "), same[0].meaning);
-        }
-        self.shows_help = true;
-    }
-
     fn go(&mut self, step: Step) {
         self.step = step;
         self.viewport.reset();
@@ -363,56 +305,6 @@ impl Interview {
             _ => 0,
         };
         self.viewport.select(index.min(items.saturating_sub(1)));
-    }
-
-    fn editor(&self) -> Option<&Editor> {
-        self.fields.as_ref().map(|fields| &fields.editor)
-    }
-
-    /// The text of a field.
-    fn typed(&self, index: usize) -> String {
-        self.editor()
-            .map(|editor| editor.value(index))
-            .unwrap_or_default()
-    }
-
-    /// The text of a field, on one line.
-    fn typed_line(&self, index: usize) -> String {
-        self.editor()
-            .map(|editor| editor.line(index))
-            .unwrap_or_default()
-    }
-
-    fn edited_item(&self) -> Option<usize> {
-        self.fields.as_ref()?.item
-    }
-
-    fn edit_item(&mut self, item: usize, editor: Editor) {
-        self.fields = Some(Fields {
-            editor,
-            item: Some(item),
-        });
-    }
-
-    fn close_item(&mut self) {
-        self.fields = None;
-        if let Some((stage, reply)) = self.postponed.take() {
-            self.hear(stage, *reply);
-        }
-    }
-
-    /// Copies the step's own fields to the sheet, so that the draft has them at every key.
-    fn take_down(&mut self) {
-        match self.step {
-            Step::Goal => {
-                self.sheet.goal = self.typed_line(0);
-                self.sheet.list = Some(self.typed_line(1)).filter(|list| !list.is_empty());
-            }
-            Step::Limits => {
-                (self.sheet.never, self.sheet.speed) = (self.typed_line(0), self.typed_line(1))
-            }
-            _ => {}
-        }
     }
 
     fn save(&mut self) {

@@ -97,7 +97,7 @@ fn a_flagged_proposal_is_left_out_and_runs_only_on_a_second_request() {
     bench.reply(json!({"checks": [{"check": "git push --force"}]}));
     bench
         .sees("[ ] `git push --force`")
-        .sees("always-halt action (destructive-vcs)");
+        .sees("is an always-halt action");
     bench
         .press("space enter enter")
         .sees("C1 is not run unasked")

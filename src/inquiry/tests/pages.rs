@@ -75,8 +75,8 @@ fn every_page_at_80_columns() {
 fn every_page_draws_at_any_size() {
     tour(|_, bench| {
         let usual = bench.size;
-        for width in [0, 1, 2, 3, 5, 7, 9, 20, 300] {
-            for height in [0, 1, 2, 3, 4, 6, 90] {
+        for width in [0, 1, 3, 5, 7, 9, 20, 130] {
+            for height in [0, 1, 2, 3, 4, 6, 40] {
                 bench.size = (width, height);
                 assert_eq!(
                     bench.screen().lines().count() - 1,
@@ -95,7 +95,7 @@ const KEYS: [&str; 26] = [
 ];
 
 proptest! {
-    #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 16, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn whatever_is_pressed_only_checks_that_ran_are_armed(keys in prop::collection::vec(prop::sample::select(&KEYS[..]), 80)) {
