@@ -5,13 +5,15 @@ use serde_json::{Value, json};
 use crate::support::terminal::{Terminal, key::ENTER};
 use crate::support::{CONTRACT, Scratch, eventually, exit};
 
+const GIVE_REPLY: &str = r#"cp "$SIDE/$LOOPUI_TASK.json" "$LOOPUI_REPLY""#;
+
 /// Has the scripted agent give this reply at this stage of the inquiry.
 fn replies(scratch: &Scratch, stage: &str, reply: Value) {
     scratch.write(
         scratch.side.join(format!("{stage}.json")),
         reply.to_string(),
     );
-    scratch.role("inquire", r#"cp "$SIDE/$LOOPUI_TASK.json" "$LOOPUI_REPLY""#);
+    scratch.role("inquire", GIVE_REPLY);
 }
 
 /// Presses Enter once each of these texts shows.
@@ -45,6 +47,7 @@ fn from_an_empty_project_through_the_form_and_a_wall_to_the_goal() {
         "grill",
         json!({"findings": [finding], "tasks": [task]}),
     );
+    scratch.role("inquire", &format!("[ $N = 1 ] || hold; {GIVE_REPLY}"));
     scratch.role(
         "build",
         r#"if [ $N = 1 ]; then reply '{"blocked": {"kind": "fork", "reason": "bash or sh?"}}'
@@ -61,16 +64,10 @@ fn from_an_empty_project_through_the_form_and_a_wall_to_the_goal() {
     );
     terminal.keys(ENTER);
     enter_at(&terminal, &["✗ target", "must not happen"]);
-    terminal.sees("It may greet nobody.");
-    terminal.until("the agent's finding is selected", |screen| {
-        let selected = screen
-            .lines()
-            .any(|row| row.contains("› [ ] C1") && row.contains("agent"));
-        if !selected {
-            terminal.keys("j");
-        }
-        selected
-    });
+    // The lint's findings come first, so the agent's is the last.
+    terminal.sees("· lint");
+    scratch.release();
+    terminal.sees("It may greet nobody.").keys("jjjjj");
     terminal.keys("y");
     enter_at(&terminal, &["✗ target", "Replan cap", "Write the script"]);
     terminal.sees("Start this loop?");
@@ -91,7 +88,7 @@ fn from_an_empty_project_through_the_form_and_a_wall_to_the_goal() {
     );
     terminal
         .keys("a")
-        .sees("Answer")
+        .sees("Your decision")
         .keys("bash, please")
         .keys(ENTER);
     eventually("the answer is recorded", || {
@@ -173,7 +170,7 @@ fn a_task_list_is_driven_in_a_worktree_and_the_checkout_stays_as_it_was() {
     eventually("both boxes are ticked", || {
         (std::fs::read_to_string(&list).ok()? == "- [x] Make a\n- [x] Make b\n").then_some(())
     });
-    terminal.sees("done");
+    terminal.sees("goal met");
     assert_eq!(scratch.sh("git status --porcelain --ignored"), "");
 }
 
