@@ -26,8 +26,8 @@ pub struct Desk {
     /// The keys of the checks that are being tried.
     trying: Vec<(Ticket, String)>,
     trials: HashMap<String, Trial>,
-    /// A flagged check that the person has just been warned about.
-    warned: Option<String>,
+    /// The last key, and the warning that it brought.
+    warned: Option<(String, String)>,
 }
 
 /// An answer that the form has to act on.
@@ -74,6 +74,13 @@ impl Desk {
 
     pub fn is_trying(&self) -> bool {
         !self.trying.is_empty()
+    }
+
+    /// The check waits for those before it.
+    pub fn is_queued(&self, check: &Check) -> bool {
+        self.trying
+            .first()
+            .is_some_and(|first| Some(&first.1) != trial::key(check).as_ref())
     }
 
     pub fn is_busy(&self) -> bool {
@@ -129,23 +136,28 @@ impl Desk {
         let Some(danger) = trial::danger(check, policy) else {
             return true;
         };
-        let request = format!("{key} {}", check.text);
+        let (action, class) = (danger.action, danger.class);
+        self.confirms(
+            key,
+            &format!("`{action}` is an always-halt action ({class})."),
+        )
+    }
+
+    /// True if `key` has been pressed twice in a row; the first press shows the warning.
+    pub fn confirms(&mut self, key: &str, warning: &str) -> bool {
+        let request = (key.to_owned(), warning.to_owned());
         if self.warned.take().as_ref() == Some(&request) {
             return true;
         }
         self.warned = Some(request);
-        let (action, class) = (danger.action, danger.class);
-        self.say(format!(
-            "`{action}` is an always-halt action ({class}). Press {key} again if you mean it."
-        ));
+        self.say(format!("{warning} Press {key} again if you mean it."));
         false
     }
 
     /// To be called with each key's name, before it acts.
     pub fn pressed(&mut self, key: &str) {
         self.notice = None;
-        self.warned
-            .take_if(|request| request.split(' ').next() != Some(key));
+        self.warned.take_if(|request| request.0 != key);
     }
 
     fn run(&mut self, checks: Vec<Check>, often: bool) {

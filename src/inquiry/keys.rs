@@ -22,7 +22,7 @@ pub enum Action {
     Delete,
     Try,
     Judge,
-    Repeat,
+    Tighten,
     Skip,
     AskAgain,
     Yes,

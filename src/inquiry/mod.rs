@@ -23,6 +23,7 @@ use self::binder::Binder;
 use self::desk::Desk;
 pub use self::errand::{Answer, Errand};
 use self::interview::Interview;
+use self::keys::{Action, Key};
 pub use self::triage::triage;
 use crate::check::Check;
 use crate::contract::Terms;
@@ -95,7 +96,9 @@ impl Form {
             Kind::NewLoop(interview) => interview.keys(),
             Kind::OneCheck(binder) => binder.keys(),
         };
-        let shown = keys.into_iter().filter(|key| key.in_footer);
+        // At a dialog the key that matters is the screen's own, to the pane: leave it room.
+        let matters = |key: &Key| self.desk().dialog.is_none() || key.action == Action::Skip;
+        let shown = keys.into_iter().filter(|key| key.in_footer && matters(key));
         shown.map(|key| (key.name, key.meaning)).collect()
     }
 

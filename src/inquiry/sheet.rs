@@ -136,6 +136,7 @@ impl Sheet {
         let mut terms = Terms::new(&self.goal, self.checks().cloned().collect());
         terms.cap = self.cap.unwrap_or(Terms::DEFAULT_CAP);
         terms.scope = self.scope.clone();
+        terms.scope.notes.push(import::USUAL_SCOPE.to_owned());
         for (label, limit) in [
             ("speed limit", &self.speed),
             ("must not happen", &self.never),

@@ -51,29 +51,14 @@ pub fn triage(
         .with("roadmap", [items])
         .with("commands", offers.iter().map(|offer| &offer.command));
     eprintln!("The agent is sorting {name}…");
-    let cancel = Cancel::default();
     let place = Place {
         project,
         env,
         flags,
         pane: &Pane::new(|| {}),
-        cancel: &cancel,
+        cancel: &Cancel::default(),
     };
-    // Nobody can see the pane, so nobody can answer a dialog in it.
-    let mut dialog = None;
-    let reply = ask::ask(&place, &brief, &Policy::default(), &mut |text| {
-        dialog = dialog.take().or(text);
-        cancel.cancel();
-    });
-    if let Some(dialog) = dialog {
-        let message = format!(
-            "the agent waits for an answer: {}",
-            text::line(&dialog, 300)
-        );
-        return Err(
-            Error::failure(message).hint("start the agent here once and answer it, then try again")
-        );
-    }
+    let reply = ask::ask(&place, &brief, &Policy::default(), None);
     let reply = reply.map_err(|error| match error.hint {
         Some(_) => error,
         None => error.hint("nothing was written: try again, or run `loopui doctor`"),

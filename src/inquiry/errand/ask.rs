@@ -9,12 +9,15 @@ use crate::settings::{Settings, Sources};
 use crate::shell::safety::Policy;
 use crate::turn::{Ending, Outcome, Role};
 
-/// `dialog` hears when the agent waits for the person, and when it no longer does.
+/// Hears when the agent waits for the person, and when it no longer does.
+type Listener<'a> = &'a mut dyn FnMut(Option<String>);
+
+/// With no `listener` nobody sees the pane, so the agent runs in its one-shot mode.
 pub fn ask(
     place: &Place<'_>,
     brief: &Brief,
     safety: &Policy,
-    dialog: &mut dyn FnMut(Option<String>),
+    mut listener: Option<Listener<'_>>,
 ) -> Result<Reply> {
     // The pane hosts one command at a time, and a skipped turn takes a moment to end.
     let _alone = lock(place.project, "turn")?;
@@ -22,7 +25,8 @@ pub fn ask(
         return Err(Error::failure("the turn was skipped"));
     }
     let sources = Sources::read(place.project, place.env)?;
-    let settings = Settings::resolve(&sources, place.flags)?;
+    let mut settings = Settings::resolve(&sources, place.flags)?;
+    settings.one_shot |= listener.is_none();
     let agent = Agent::find(&settings, Role::Inquire, Choice::Primary, place.env)?;
     let turn = Turn {
         project: place.project,
@@ -34,8 +38,8 @@ pub fn ask(
         protected: &[],
     };
     let outcome = agent.run(&turn, place.pane, place.cancel, &mut |progress| {
-        if let Progress::NeedsYou(text) = progress {
-            dialog(text);
+        if let (Progress::NeedsYou(text), Some(listener)) = (progress, &mut listener) {
+            listener(text);
         }
     })?;
     reply(outcome).map_err(|why| Error::failure(format!("{} {why}", agent.name())))

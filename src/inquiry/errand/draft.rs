@@ -57,3 +57,55 @@ pub fn save(project: &Project, revision: u64, sheet: Sheet) -> Result<()> {
     .map_err(|fault| Error::failure(format!("cannot save the draft: {fault}")))?;
     file::write(&path(project), json)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn project(folder: &tempfile::TempDir) -> Project {
+        let root = folder.path().to_owned();
+        Project {
+            forge: root.join(".forge"),
+            state: root.join("state"),
+            root,
+            branch: None,
+        }
+    }
+
+    fn sheet(goal: &str) -> Sheet {
+        Sheet {
+            goal: goal.into(),
+            ..Sheet::default()
+        }
+    }
+
+    #[test]
+    fn a_save_that_arrives_late_changes_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        save(&project(&folder), 2, sheet("ab")).unwrap();
+        save(&project(&folder), 1, sheet("a")).unwrap();
+        assert_eq!(load(&project(&folder)).unwrap(), (2, sheet("ab")));
+    }
+
+    #[test]
+    fn a_draft_of_another_version_is_kept_aside() {
+        let folder = tempfile::tempdir().unwrap();
+        let (project, text) = (
+            project(&folder),
+            r#"{"version": 2, "revision": 1, "sheet": {}}"#,
+        );
+        file::write(&path(&project), text).unwrap();
+        assert!(
+            load(&project)
+                .unwrap_err()
+                .hint
+                .unwrap()
+                .ends_with("draft.json.unread")
+        );
+        assert_eq!(
+            fs::read_to_string(path(&project).with_extension("json.unread")).unwrap(),
+            text
+        );
+        assert_eq!(load(&project).unwrap(), (0, Sheet::default()));
+    }
+}

@@ -159,7 +159,12 @@ impl Place<'_> {
             Job::ReadList(path) => tell(News::Listed(self.read_list(&path)?)),
             Job::Ask(brief, policy) => {
                 let mut dialog = |text| tell(News::NeedsYou(text));
-                tell(News::Replied(ask::ask(self, &brief, &policy, &mut dialog)?));
+                tell(News::Replied(ask::ask(
+                    self,
+                    &brief,
+                    &policy,
+                    Some(&mut dialog),
+                )?));
             }
             Job::Try { checks, often } => self.try_out(&checks, often, tell)?,
             Job::Lint {

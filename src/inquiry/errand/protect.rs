@@ -20,7 +20,7 @@ const JUDGES: [&str; 7] = [
 ];
 
 /// A word of a command, and the settings that it obeys: files, or keys of a manifest.
-const SETTINGS: [(&str, &[&str]); 14] = [
+const SETTINGS: [(&str, &[&str]); 13] = [
     (
         "pytest",
         &[
@@ -63,7 +63,12 @@ const SETTINGS: [(&str, &[&str]); 14] = [
     ("golangci-lint", &[".golangci.yml", ".golangci.yaml"]),
     ("rspec", &[".rspec"]),
     ("phpunit", &["phpunit.xml", "phpunit.xml.dist"]),
+];
+
+const TASK_RUNNERS: [(&str, &[&str]); 3] = [
     ("just", &["justfile", "Justfile", ".justfile"]),
+    ("make", &["GNUmakefile", "Makefile", "makefile"]),
+    ("task", &["Taskfile.yml", "Taskfile.yaml"]),
 ];
 
 pub fn propose(root: &Path, checks: &[Check], verdicts: &[(String, Verdict)]) -> Vec<String> {
@@ -76,7 +81,19 @@ pub fn propose(root: &Path, checks: &[Check], verdicts: &[(String, Verdict)]) ->
             protect.push(format!("package.json#scripts.{name}"));
             words.extend(body.split_whitespace().map(String::from));
         }
-        let named = shell::named_files(&probe.command, root);
+        let mut named = shell::named_files(&probe.command, root);
+        let targets = words.windows(2).filter(|pair| pair[0] == "--test");
+        named.extend(targets.map(|pair| format!("tests/{}.rs", pair[1])));
+        if let Some((path, recipes)) = runner_file(root, &words) {
+            // One that lists sources to compile has to change with them.
+            if !["$(CC)", "$(CXX)", ".o "]
+                .iter()
+                .any(|sign| recipes.contains(sign))
+            {
+                protect.push(path);
+            }
+            words.extend(recipes.split_whitespace().map(String::from));
+        }
         let named = named
             .into_iter()
             .filter(|path| judges.matches(path) && root.join(path).is_file());
@@ -130,6 +147,22 @@ fn package_script(root: &Path, words: &[String]) -> Option<(String, String)> {
     Some((name.clone(), package["scripts"][name].as_str()?.to_owned()))
 }
 
+/// The name and the text of the file that `just test` or `make lint` takes its recipe from.
+fn runner_file(root: &Path, words: &[String]) -> Option<(String, String)> {
+    let (_, names) = TASK_RUNNERS
+        .iter()
+        .find(|(runner, _)| words.first().is_some_and(|word| word == runner))?;
+    // By its exact name, also where the file system ignores case.
+    let mut present = root
+        .read_dir()
+        .ok()?
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok());
+    let name = present.find(|name| names.contains(&name.as_str()))?;
+    let recipes = file::read_text(&root.join(&name), limits::CONTRACT_BYTES).ok()??;
+    Some((name, recipes))
+}
+
 fn exists(root: &Path, name: &str) -> bool {
     match name.split_once('#') {
         None => root.join(name).is_file(),
@@ -159,6 +192,9 @@ mod tests {
             ("tests/test_week.py", ""),
             ("src/week.py", ""),
             ("app.sh", ""),
+            ("tests/week.rs", ""),
+            ("justfile", "test:\n  pytest\n"),
+            ("Makefile", "app: main.o week.o\n"),
             ("scripts/check.sh", ""),
             ("jest.config.js", ""),
             ("pyproject.toml", "[tool.pytest.ini_options]\nx = 1\n"),
@@ -191,6 +227,12 @@ mod tests {
             proposed("bash scripts/check.sh", None),
             ["scripts/check.sh"]
         );
+        assert_eq!(proposed("cargo test --test week", None), ["tests/week.rs"]);
+        assert_eq!(
+            proposed("just test", None),
+            ["justfile", "pyproject.toml#tool.pytest"]
+        );
+        assert!(proposed("make test", None).is_empty());
         assert!(proposed("./app.sh && grep -q week src/week.py", None).is_empty());
     }
 

@@ -198,7 +198,7 @@ impl Interview {
 };
 self.put_check(index, other);
             }
-            (Action::Repeat, Some(index)) => self.demand_repeats(index),
+            (Action::Tighten, Some(index)) => self.tighten(index),
             _ => {}
         }
     }

@@ -70,11 +70,13 @@ impl Interview {
         }
     }
 
-    pub(super) fn goal_act(&mut self, action: Action) {
+    pub(super) fn goal_act(&mut self, action: Action, key: &str) {
         match (action, self.sheet.list.clone()) {
             (Action::StartOver, _) => {
-                self.sheet = Sheet::default();
-                self.go(Step::Goal);
+                if self.desk.confirms(key, "This throws the draft away.") {
+                    self.sheet = Sheet::default();
+                    self.go(Step::Goal);
+                }
             }
             (_, Some(list)) => self.awaited = Some(self.desk.send(Job::ReadList(list))),
             _ if self.sheet.goal.is_empty() => self.desk.say("Type the goal first."),

@@ -193,7 +193,7 @@ impl Interview {
                 self.desk
                     .say("The agent is not done yet. Wait, or press s to go on without it.");
             }
-            (_, None, Step::Goal) => self.goal_act(action),
+            (_, None, Step::Goal) => self.goal_act(action, key),
             (_, None, Step::Question(index)) => self.answer_question(index),
             (_, None, Step::Checks | Step::RedCheck) => self.check_act(action, key),
             (_, None, Step::Limits) => self.begin_grill(),

@@ -4,7 +4,7 @@ use super::{Interview, Step};
 use crate::base::text;
 use crate::check::Check;
 use crate::inquiry::keys::{Action, Key};
-use crate::inquiry::sheet::Author;
+use crate::inquiry::sheet::{Author, Row};
 use crate::inquiry::trial::{Standing, Trial};
 use crate::inquiry::view::Page;
 
@@ -30,12 +30,12 @@ impl Interview {
     }
 
     fn select_what_needs_care(&mut self) {
-        let flaky = || {
+        let weak = || {
             self.sheet
                 .checks()
-                .position(|check| self.lacks_repeats(check))
+                .position(|check| self.weakness(check).is_some())
         };
-        self.select(self.first_unusable().or_else(flaky).unwrap_or(0));
+        self.select(self.first_unusable().or_else(weak).unwrap_or(0));
     }
 
     fn first_unusable(&self) -> Option<usize> {
@@ -70,14 +70,32 @@ impl Interview {
         self.all_are_sound() && !self.needs_a_yes()
     }
 
-    fn lacks_repeats(&self, check: &Check) -> bool {
-        self.desk.trial(check).is_some_and(Trial::is_flaky)
-            && check.probe().is_some_and(|probe| probe.repeat <= 1)
+    /// What the trial showed to be too weak about a check, and its text with that mended.
+    fn weakness(&self, check: &Check) -> Option<(String, String)> {
+        let (trial, probe, text) = (self.desk.trial(check)?, check.probe()?, &check.text);
+        let Trial {
+            runs,
+            passes,
+            verdict,
+        } = trial;
+        if trial.is_flaky() && probe.repeat <= 1 {
+            let words = format!(
+                "Flaky: it passed {passes} of {runs} runs. + adds `repeat: {REPEATS}`, so that luck cannot pass it."
+            );
+            Some((words, format!("{text}\nrepeat: {REPEATS}")))
+        } else if *passes > 0 && verdict.tests_run == Some(0) && text.ends_with('`') {
+            let words =
+                "It is green only because it ran no test. + demands one at least.".to_owned();
+            Some((words, format!("{text} → passed ≥ 1")))
+        } else {
+            None
+        }
     }
 
-    pub(super) fn demand_repeats(&mut self, index: usize) {
-        let text = format!("{}\nrepeat: {REPEATS}", self.sheet.rows[index].check.text);
-        self.put_check(index, Check::parse("", &text));
+    pub(super) fn tighten(&mut self, index: usize) {
+        if let Some((_, text)) = self.weakness(&self.sheet.rows[index].check) {
+            self.put_check(index, Check::parse("", &text));
+        }
     }
 
     pub(super) fn red_check_keys(&self) -> Vec<Key> {
@@ -91,9 +109,9 @@ impl Interview {
         };
         if self
             .selected_row()
-            .is_some_and(|index| self.lacks_repeats(&self.sheet.rows[index].check))
+            .is_some_and(|index| self.weakness(&self.sheet.rows[index].check).is_some())
         {
-            keys.push(Key::new("+", "repeat it", Action::Repeat));
+            keys.insert(0, Key::new("+", "tighten it", Action::Tighten));
         }
         keys
     }
@@ -150,24 +168,20 @@ impl Interview {
                 "A target is red and must turn green. A guard is green and must stay so.",
             );
         }
-        for row in self.sheet.rows.iter().filter(|row| row.kept) {
+        let kept = self.sheet.rows.iter().filter(|row| row.kept);
+        let is_target = |row: &Row| self.standing(&row.check) == Standing::Target;
+        let has_own_target = kept
+            .clone()
+            .any(|row| row.author != Author::Project && is_target(row));
+        for row in kept {
             self.write_row(&mut page.body, row, "");
-            match self.desk.trial(&row.check) {
-                Some(Trial { runs, passes, .. }) if self.lacks_repeats(&row.check) => {
-                    let words = format!(
-                        "Flaky: it passed {passes} of {runs} runs. + adds `repeat: {REPEATS}`, so that luck cannot pass it."
-                    );
-                    page.body.detail(&words, theme.warn);
-                }
-                _ if row.author == Author::Project
-                    && self.standing(&row.check) == Standing::Target =>
-                {
-                    page.body.detail(
-                        "The project's own, and red: the loop will have to mend it.",
-                        theme.dim,
-                    );
-                }
-                _ => {}
+            if let Some((words, _)) = self.weakness(&row.check) {
+                page.body.detail(&words, theme.warn);
+            } else if row.author == Author::Project && has_own_target && is_target(row) {
+                page.body.detail(
+                    "Already red: the loop has to mend this too, unless you drop it.",
+                    theme.dim,
+                );
             }
         }
     }

@@ -75,3 +75,15 @@ fn a_bound_check_is_edited_whole_without_the_agent() {
         ("Weeks", 20)
     );
 }
+
+#[test]
+fn a_late_proposal_for_one_check_never_reaches_the_next() {
+    let earlier = binding("The first", true).turn;
+    let mut bench = binding("The second", true);
+    bench.turn = earlier;
+    bench
+        .reply(json!({"run": "./first"}))
+        .press("enter")
+        .sees("Type a command first");
+    assert!(bench.form.shows_agent());
+}

@@ -262,7 +262,43 @@ fn limits_reach_the_agent_and_the_contract() {
         "{prompt}"
     );
     assert_eq!(
-        bench.draft.terms().scope.notes,
+        bench.draft.terms().scope.notes[1..],
         ["speed limit: 1 s", "must not happen: a new crate"]
+    );
+}
+
+#[test]
+fn a_check_that_is_green_without_a_test_is_offered_a_count() {
+    let mut bench = Bench::with_goal(false);
+    bench
+        .press("a")
+        .types("cargo test unwritten")
+        .press("enter enter")
+        .sees("it ran no test")
+        .types("+");
+    assert_eq!(
+        bench.draft.check("C2").unwrap().text,
+        "`cargo test unwritten` → passed ≥ 1"
+    );
+}
+
+#[test]
+fn starting_over_takes_two_presses() {
+    let mut bench = Bench::with_goal(false);
+    assert_eq!(
+        bench.press("esc ctrl-n left ctrl-n").draft.goal,
+        "Parse ISO week dates"
+    );
+    assert_eq!(bench.press("ctrl-n").draft, Sheet::default());
+}
+
+#[test]
+fn a_dialog_in_the_pane_is_pointed_out() {
+    let mut bench = Bench::with_goal(true);
+    let ticket = bench.turn.as_ref().unwrap().0;
+    bench.tell(ticket, News::NeedsYou(Some("Trust this folder?".into())));
+    assert_eq!(
+        bench.sees("Trust this folder?").form.hints(),
+        [("s", "skip the agent")]
     );
 }

@@ -45,7 +45,14 @@ fn trial_of(command: &str) -> Trial {
         _ if command.contains("week") || command.contains("flaky") => Outcome::Fail,
         _ => Outcome::Pass,
     };
-    let first = Trial::with(None, verdict(outcome));
+    let tests_run = command.contains("unwritten").then_some(0);
+    let first = Trial::with(
+        None,
+        Verdict {
+            tests_run,
+            ..verdict(outcome)
+        },
+    );
     if command.contains("flaky") {
         return Trial::with(Some(first), verdict(Outcome::Pass));
     }

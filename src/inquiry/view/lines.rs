@@ -97,6 +97,9 @@ impl<'a> Text<'a> {
         let summary = trial.map(Trial::summary).unwrap_or_default();
         let (mark, style, words) = match standing {
             Standing::Untried => return,
+            Standing::Running if desk.is_queued(check) => {
+                return self.detail("· queued", theme.dim);
+            }
             Standing::Running => ("…", theme.dim, String::new()),
             Standing::Flagged(danger) => (
                 "!",
@@ -118,7 +121,7 @@ impl<'a> Text<'a> {
                 .verdict
                 .excerpt
                 .lines()
-                .filter(|line| !line.trim().is_empty());
+                .filter(|line| line.contains(char::is_alphanumeric));
             let lines: Vec<_> = lines.filter(|line| !words.contains(line.trim())).collect();
             for line in &lines[lines.len().saturating_sub(4)..] {
                 self.detail(
