@@ -5,6 +5,7 @@ use crate::agent::{Agent, Choice};
 use crate::base::Result;
 use crate::discovery::{self, Offer, Stage};
 use crate::import;
+use crate::snapshot::Git;
 use crate::turn::Role;
 
 #[derive(Clone, Debug)]
@@ -14,7 +15,8 @@ pub struct Survey {
     pub list: Option<String>,
     pub inquirer: Result<Cast>,
     pub builder: Result<Cast>,
-    pub is_repository: bool,
+    /// A worktree needs one.
+    pub has_commit: bool,
 }
 
 /// The agent that would play a role.
@@ -42,7 +44,9 @@ impl Survey {
             list: import::find_list(place.project),
             inquirer: cast(Role::Inquire),
             builder: cast(Role::Build),
-            is_repository: place.project.root.join(".git").exists(),
+            has_commit: Git::in_project(&place.project.root, place.env)
+                .and_then(|git| git.has_commit("HEAD"))
+                .unwrap_or(false),
         }
     }
 

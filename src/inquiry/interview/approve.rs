@@ -16,12 +16,13 @@ impl Interview {
         self.desk
             .survey
             .as_ref()
-            .is_some_and(|survey| survey.is_repository)
+            .is_some_and(|survey| survey.has_commit)
     }
 
     fn worktree(&self) -> Option<String> {
-        (self.sheet.worktree && self.offers_worktree())
-            .then(|| task::slug(&self.sheet.goal, |_| false))
+        let slug = task::slug(&self.sheet.goal, |_| false);
+        let words: Vec<_> = slug.split('-').take(5).collect();
+        (self.sheet.worktree && self.offers_worktree()).then(|| words.join("-"))
     }
 
     pub(super) fn approve_keys(&self) -> Vec<Key> {

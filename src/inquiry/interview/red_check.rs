@@ -173,10 +173,16 @@ impl Interview {
         let has_own_target = kept
             .clone()
             .any(|row| row.author != Author::Project && is_target(row));
+        if kept.clone().next().is_none() {
+            page.body
+                .say("No check is left. Press a to add one.", theme.text);
+        }
         for row in kept {
             self.write_row(&mut page.body, row, "");
             if let Some((words, _)) = self.weakness(&row.check) {
                 page.body.detail(&words, theme.warn);
+            } else if self.standing(&row.check) == Standing::Untried {
+                page.body.detail("· not run yet: enter runs it", theme.dim);
             } else if row.author == Author::Project && has_own_target && is_target(row) {
                 page.body.detail(
                     "Already red: the loop has to mend this too, unless you drop it.",

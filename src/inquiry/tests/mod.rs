@@ -135,7 +135,7 @@ impl Bench {
             list: Some("specs/weeks/tasks.md".into()),
             inquirer: agent.clone(),
             builder: agent,
-            is_repository: true,
+            has_commit: true,
         }
     }
 
