@@ -67,16 +67,13 @@ impl State {
 
     pub(super) fn next_step(&mut self, cx: Context<'_>) {
         let status = cx.status;
-        let unlisted = status
-            .terms
-            .as_ref()
-            .is_some_and(|terms| terms.tasks.is_none());
+
         match self.agenda.pop_front() {
             Some(Step::Bind(id)) => self.begin_check(&id, cx),
             Some(Step::SignOff(id)) => self.dialog = Some(sign_off_menu(id, cx).into()),
             Some(Step::Answer(question)) => self.dialog = Some(question_prompt(question).into()),
             None if !self.resuming => {}
-            None if unlisted && !status.strangers.is_empty() => {
+            None if wall::lacks_members(status) => {
                 self.dialog = Some(Dialog::Picker(Picker::new(&status.strangers)));
             }
             None => self.drive(),
@@ -121,11 +118,14 @@ impl State {
             .terms
             .as_ref()
             .map(|terms| terms.scope.paths.join(", "));
-        let Some(paths) = paths.filter(|paths| !paths.is_empty()) else {
-            self.abandon_steps();
-            return self.say("The contract sets no limit on paths.", cx);
+        let now = match paths.filter(|paths| !paths.is_empty()) {
+            Some(paths) => format!("The loop may change {paths}."),
+            None if cx.status.outside.is_empty() => {
+                return self.say("The contract sets no limit on paths.", cx);
+            }
+            None => "A path that you name here is no longer protected.".to_owned(),
         };
-        let body = format!("The loop may change {paths}.\nPaths or globs to add, between commas:");
+        let body = format!("{now}\nPaths or globs to allow, between commas:");
         let prompt = Prompt::new(
             Subject::Paths,
             "Widen the scope",

@@ -16,7 +16,8 @@ impl State {
     pub fn follow_status(&mut self, cx: Context<'_>) {
         let status = cx.status;
         let situation = match (status.state, &status.wall) {
-            _ if cx.is_driving() => Situation::Driving,
+            // Running the checks at a wall changes nothing about it.
+            (_, None) if cx.is_driving() => Situation::Driving,
             _ if status.fault.is_some() => Situation::Fault,
             (LoopState::Done, _) => Situation::Done,
             (_, Some(wall)) => Situation::Wall(wall.clone()),
@@ -41,7 +42,7 @@ impl State {
     }
 
     fn turn_to(&mut self, situation: &Situation, cx: Context<'_>) {
-        self.answered = false;
+        (self.answered, self.report) = (false, None);
         if *situation == Situation::Driving && self.resuming {
             // Someone else has resumed it.
             self.dialog = None;

@@ -39,7 +39,10 @@ impl State {
                 self.dialog = Some(Prompt::new(Subject::Note, "Note", body, "").into());
             }
             Action::RunChecks => self.ask(Request::RunChecks),
-            Action::Edit => self.ask(Request::Edit),
+            Action::Edit => {
+                self.abandon_steps();
+                self.ask(Request::Edit);
+            }
             Action::Diff => self.open_diff(cx),
             Action::Undo => self.preview_undo(self.undo_from(cx)),
             Action::Best => self.preview_undo(wall::best_turn(cx.status).map(|best| best.1)),

@@ -36,7 +36,7 @@ impl State {
         } else if let (View::Tasks, Some((slug, plan))) = (self.view, plan) {
             self.open_one(slug, Tab::text(plan.text().to_owned(), Format::Markdown));
         } else if self.view == View::Report {
-            self.open_one("Report", Tab::lookup("", Query::Report, Format::Markdown));
+            self.open_one("Report", Tab::lookup("", Query::Report, Format::Report));
         } else if self.view == View::Wall && !cx.status.held.is_empty() {
             self.open_one("Held", Tab::lookup("", Query::Held, Format::Diff));
         } else {

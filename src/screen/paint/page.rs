@@ -18,6 +18,8 @@ pub enum Format {
     Plain,
     Diff,
     Markdown,
+    /// Headings at the margin, and their items indented.
+    Report,
 }
 
 pub struct Page<'a> {
@@ -132,13 +134,16 @@ impl<'a> Page<'a> {
                 Format::Diff if shades.repeats_header(line) => continue,
                 Format::Diff => shades.diff(line),
                 Format::Markdown => shades.markdown(line),
+                Format::Report => shades.report(line),
             };
             if line.is_empty() {
                 self.lines.push(Line::default());
             }
             // Prose wraps under its own indentation.
             let indent = match format {
-                Format::Markdown => line.len() - line.trim_start_matches(' ').len(),
+                Format::Markdown | Format::Report => {
+                    line.len() - line.trim_start_matches(' ').len()
+                }
                 Format::Plain | Format::Diff => 0,
             };
             let (lead, words) = line.split_at(indent.min(usize::from(self.cells) / 2));
@@ -195,13 +200,21 @@ impl Shades<'_> {
             self.inside = !self.inside;
             return self.theme.dim;
         }
-        match line.trim_start().chars().next() {
+        match line.bytes().next() {
             _ if self.inside => self.theme.text,
-            Some('#') => self.theme.title,
-            Some('✓') => self.theme.pass,
-            Some('✗') => self.theme.fail,
+            Some(b'#') => self.theme.title,
             _ if line.starts_with("<!--") => self.theme.dim,
             _ => self.theme.text,
+        }
+    }
+
+    fn report(&self, line: &str) -> Style {
+        match line.trim_start().chars().next() {
+            Some('─') => self.theme.accent,
+            Some('✓') => self.theme.pass,
+            Some('✗') => self.theme.fail,
+            _ if line.starts_with(' ') => self.theme.text,
+            _ => self.theme.title,
         }
     }
 }

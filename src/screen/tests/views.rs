@@ -131,7 +131,7 @@ fn the_goal_opens_the_report_and_a_key_begins_anew() {
         world.status.checks[1].entry.standing = Standing::Pass;
         world.status.checks[1].history.push(true);
     });
-    rig.supply(Query::Report, "# Goal met\n\nBoth checks pass.\n")
+    rig.supply(Query::Report, "Outcome:\n  Goal met.\n")
         .snapshot("report");
     rig.press("N").write("Next 한글").sees("Next 한글");
 }

@@ -2,10 +2,10 @@
 
 use super::Rig;
 use super::loops::{self, DIFF, add_check, changed, question, terms, walled};
-use crate::contract::Standing;
+use crate::contract::{Scope, Standing};
 use crate::report::Query;
 use crate::shell::safety::Danger;
-use crate::status::Status;
+use crate::status::{LoopState, Status};
 
 #[test]
 fn no_progress() {
@@ -94,6 +94,40 @@ fn a_fork_over_scope() {
         rig.asked(),
         r#"[Amend(AddPaths(["Cargo.toml", "docs/a, b.md"])), Drive]"#
     );
+}
+
+#[test]
+fn a_fork_over_a_protected_file_offers_what_would_free_it() {
+    let mut status = Status {
+        outside: vec!["tests/week.rs".to_owned()],
+        ..walled("fork (protected)")
+    };
+    terms(&mut status).scope = Scope {
+        protect: vec!["tests/week.rs".to_owned()],
+        ..Scope::default()
+    };
+    let mut rig = Rig::new(status);
+    assert_eq!(
+        rig.press("r enter enter").asked(),
+        r#"[Amend(AddPaths(["tests/week.rs"])), Drive]"#
+    );
+    rig.change(|world| terms(&mut world.status).scope.protect = vec!["tests/**".to_owned()]);
+    assert_eq!(
+        rig.sees("out of `protect:`").press("r enter").asked(),
+        "[Edit]"
+    );
+    rig.change(|world| terms(&mut world.status).scope.protect.clear());
+    assert_eq!(rig.press("r").asked(), "[Drive]");
+}
+
+#[test]
+fn running_the_checks_at_a_wall_leaves_the_view_alone() {
+    let mut rig = Rig::new(walled("halted"));
+    assert_eq!(rig.press("2 c").asked(), "[RunChecks]");
+    for state in [LoopState::Running, LoopState::Walled] {
+        rig.change(|world| world.status.state = state)
+            .sees("Results");
+    }
 }
 
 #[test]

@@ -27,7 +27,11 @@ pub fn row(row: &CheckRow, cells: u16, cx: Context<'_>) -> Line<'static> {
         }
         Binding::External => vec![Span::styled("you judge", theme.dim)],
         Binding::Bound(_) => {
-            let mut strip = results(row, usize::from(cells / 7).min(10), cx);
+            let mut strip = results(
+                row,
+                usize::from(cells.saturating_sub(26) / 3).clamp(3, 10),
+                cx,
+            );
             strip.extend(
                 time.map(|time| Span::styled(format!(" {:>5}", text::span(time)), theme.dim)),
             );

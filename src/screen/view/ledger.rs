@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::checks;
+use crate::base::text;
 use crate::contract::{Entry, Standing};
 use crate::screen::look::Context;
 use crate::screen::paint::{Page, said, spread};
@@ -120,18 +121,16 @@ pub fn entry(page: &mut Page<'_>, entry: &Entry, cx: Context<'_>) {
         theme.text,
     );
     if entry.stalls > 0 {
+        let attempts = text::count(entry.stalls as usize, "attempt");
         page.field(
             "Stalled",
-            &format!("×{}: attempts in a row that changed nothing", entry.stalls),
+            &format!("{attempts} left it just the same"),
             theme.warn,
         );
     }
     if entry.regressed > 0 {
-        page.field(
-            "Regressed",
-            &format!("×{}: attempts that broke it", entry.regressed),
-            theme.warn,
-        );
+        let attempts = text::count(entry.regressed as usize, "attempt");
+        page.field("Regressed", &format!("{attempts} broke it"), theme.warn);
     }
     page.field("Tried", &entry.tried.join(", "), theme.text);
     page.field(

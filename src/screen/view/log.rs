@@ -1,8 +1,9 @@
 //! The audit trail.
 
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use crate::engine::Logged;
+use crate::engine::{Fact, Logged};
 use crate::screen::look::Context;
 use crate::screen::paint::{Page, said, spread};
 
@@ -10,7 +11,7 @@ pub fn row(logged: &Logged, cells: u16, cx: Context<'_>) -> Line<'static> {
     spread(
         vec![
             time(logged, cx),
-            said(&logged.fact.to_string(), cx.theme.text),
+            said(&logged.fact.to_string(), style(&logged.fact, cx)),
         ],
         vec![],
         cells,
@@ -21,10 +22,26 @@ pub fn entry(page: &mut Page<'_>, logged: &Logged, cx: Context<'_>) {
     page.hanging(
         vec![time(logged, cx)],
         &logged.fact.to_string(),
-        cx.theme.text,
+        style(&logged.fact, cx),
     );
 }
 
 fn time(logged: &Logged, cx: Context<'_>) -> Span<'static> {
     Span::styled(cx.local(logged.at, "%H:%M:%S "), cx.theme.dim)
+}
+
+fn style(fact: &Fact, cx: Context<'_>) -> Style {
+    let theme = cx.theme;
+    match fact {
+        Fact::Wall { .. } => theme.fail,
+        Fact::Sealed { .. } | Fact::GoalMet { .. } => theme.pass,
+        Fact::Warning { .. }
+        | Fact::Unverified { .. }
+        | Fact::Regressed { .. }
+        | Fact::Parked { .. }
+        | Fact::Waiting { .. } => theme.warn,
+        Fact::Person { .. } | Fact::Decided { .. } => theme.accent,
+        Fact::TurnEnded { .. } => theme.dim,
+        _ => theme.text,
+    }
 }

@@ -78,7 +78,7 @@ pub fn detail(page: &mut Page<'_>, row: Option<usize>, state: &State, cx: Contex
         (View::Ledger, _) => ledger::detail(page, cx),
         (View::Tension, _) => tension::detail(page, cx),
         (View::Wall, _) => wall::detail(page, state.held_diff.as_ref(), cx),
-        (View::Report, _) => page.looked_up(state.report.as_ref(), Format::Markdown),
+        (View::Report, _) => page.looked_up(state.report.as_ref(), Format::Report),
         (View::Tasks, None) => {
             page.prose(
                 "No tasks yet. While a check fails, the loop plans its own.",

@@ -109,7 +109,7 @@ pub fn detail(page: &mut Page<'_>, turn: &TurnRecord, cx: Context<'_>) {
     }
 }
 
-pub fn changes(page: &mut Page<'_>, changes: &[Change], cx: Context<'_>) {
+fn changes(page: &mut Page<'_>, changes: &[Change], cx: Context<'_>) {
     for change in changes {
         let sign = match change.kind {
             ChangeKind::Added => Span::styled("A ", cx.theme.added),

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 
 use super::layout::split_rows;
 use super::panels::JOINED;
-use super::{checks, ledger, tension, timeline};
+use super::{checks, ledger, tension};
 use crate::base::{Error, Result, text};
 use crate::contract::{Entry, Standing, Wall, WallKind};
 use crate::screen::ability::allowed;
@@ -154,8 +154,9 @@ fn story(page: &mut Page<'_>, wall: &Wall, cx: Context<'_>) {
         page.field("Class", &danger.class, theme.text);
     }
     if let (Some(terms), [_, ..]) = (&status.terms, &status.outside[..]) {
-        page.field("Outside", &status.outside.join(", "), theme.accent);
-        page.field("Scope", &terms.scope.paths.join(", "), theme.text);
+        page.field("Needs", &status.outside.join(", "), theme.accent);
+        page.field("May change", &terms.scope.paths.join(", "), theme.text);
+        page.field("Protected", &terms.scope.protect.join(", "), theme.text);
     }
     if wall.kind() == WallKind::Tension {
         tension::attempts(page, status.regressions.iter(), cx);
@@ -183,20 +184,13 @@ fn story(page: &mut Page<'_>, wall: &Wall, cx: Context<'_>) {
 
 fn held(page: &mut Page<'_>, diff: Option<&Result<String>>, cx: Context<'_>) {
     let (theme, held) = (cx.theme, &cx.status.held);
-    page.heading("Held for you to accept or discard");
+    page.heading("Held: accepting keeps it, discarding takes it back");
     if held.edit.is_some() {
         let words =
             "The contract was loosened while a turn or check ran, so the edit may be the agent's.";
         page.prose(words, theme.text);
     }
-    for item in &held.items {
-        page.field("New task", item, theme.text);
-    }
-    timeline::changes(page, &held.files, cx);
-    if held.edit.is_some() || !held.files.is_empty() {
-        page.gap();
-        page.looked_up(diff, Format::Diff);
-    }
+    page.looked_up(diff, Format::Diff);
 }
 
 fn evidence(page: &mut Page<'_>, entry: &Entry, cx: Context<'_>) {
@@ -213,7 +207,8 @@ fn evidence(page: &mut Page<'_>, entry: &Entry, cx: Context<'_>) {
         .as_ref()
         .is_some_and(|line| line.contains(row.excerpt.trim()));
     if entry.standing == Standing::Fail && !repeats {
-        page.output(row.excerpt.lines().take(EXCERPT_LINES));
+        let start: Vec<_> = row.excerpt.trim().lines().take(EXCERPT_LINES).collect();
+        page.field("Output", &start.join("\n"), cx.theme.dim);
     }
 }
 

@@ -1,10 +1,10 @@
 //! Which actions fit the wall that stands.
 
 use super::Allowance;
-use crate::base::text;
+use crate::base::{Globs, text};
 use crate::check::Binding;
-use crate::contract::{Standing, Wall, WallKind};
-use crate::engine::TurnRecord;
+use crate::contract::{Scope, Standing, Wall, WallKind};
+use crate::engine::{FindingState, TurnRecord};
 use crate::screen::keys::Action;
 use crate::status::{CheckRow, Status};
 
@@ -24,12 +24,16 @@ pub fn open_decisions(status: &Status) -> Vec<Offer> {
         offer(Action::Bind, &format!("bind {} to a command", few(ids)));
     }
     let terms = status.terms.as_ref();
-    let in_scope = |path| terms.is_some_and(|terms| terms.scope.paths.contains(path));
+
     let allowed = |action| terms.is_some_and(|terms| terms.scope.safety.allowed.contains(action));
     let red = status
         .checks
         .iter()
-        .any(|row| row.entry.standing != Standing::Pass);
+        .any(|row| row.entry.standing != Standing::Pass)
+        || status
+            .findings
+            .iter()
+            .any(|finding| finding.state == FindingState::Confirmed);
     match kind {
         Some(WallKind::CapExhausted | WallKind::NoProgress | WallKind::Tension)
             if red && Allowance::Rounds.is_spent(status) =>
@@ -45,11 +49,12 @@ pub fn open_decisions(status: &Status) -> Vec<Offer> {
             let questions = text::count(status.questions.len(), "question");
             offer(Action::Answer, &format!("answer {questions}"));
         }
-        Some(WallKind::Fork) if !status.outside.iter().all(in_scope) => {
-            offer(
-                Action::Widen,
-                &format!("widen the scope to {}", few(&status.outside)),
-            );
+        Some(WallKind::Fork) if !status.outside.is_empty() => {
+            if let Some((action, words)) =
+                terms.and_then(|terms| reach(&status.outside, &terms.scope))
+            {
+                offer(action, &words);
+            }
         }
         Some(WallKind::Safety)
             if status
@@ -69,6 +74,37 @@ pub fn open_decisions(status: &Status) -> Vec<Offer> {
     open
 }
 
+/// What it takes for the scope to allow `paths`, if it does not yet.
+fn reach(paths: &[String], scope: &Scope) -> Option<Offer> {
+    // Widening lifts a path's own protection, but not that of a pattern which covers more.
+    let patterns = Globs::new(
+        scope
+            .protect
+            .iter()
+            .filter(|pattern| !paths.contains(pattern)),
+    );
+    if paths.iter().any(|path| patterns.matches(path)) {
+        return Some((
+            Action::Edit,
+            format!("take {} out of `protect:`", few(paths)),
+        ));
+    }
+    let allowed = Globs::new(&scope.paths);
+    let barred =
+        |path| scope.protect.contains(path) || !(scope.paths.is_empty() || allowed.matches(path));
+    (paths.iter().any(barred))
+        .then(|| (Action::Widen, format!("widen the scope to {}", few(paths))))
+}
+
+/// Whether the person has yet to say which plans in the backlog are this loop's.
+pub fn lacks_members(status: &Status) -> bool {
+    status
+        .terms
+        .as_ref()
+        .is_some_and(|terms| terms.tasks.is_none())
+        && !status.strangers.is_empty()
+}
+
 /// The open decisions, then whatever else may help, with resuming last.
 pub fn offers(status: &Status) -> Vec<Offer> {
     if status.fault.is_some() {
@@ -82,21 +118,35 @@ pub fn offers(status: &Status) -> Vec<Offer> {
     let edit_check = (Action::Bind, "edit the check");
     let talk = (Action::Talk, "talk to the agent");
     let edit = (Action::Edit, "edit the contract");
+    let limited = status
+        .terms
+        .as_ref()
+        .is_some_and(|terms| !terms.scope.paths.is_empty());
     let more: &[_] = match wall.kind() {
-        WallKind::NoProgress => &[
+        WallKind::NoProgress if limited => &[
             hint,
             edit_check,
             (Action::Widen, "widen the scope"),
             talk,
             edit,
         ],
-        WallKind::CapExhausted => &[hint, edit_check, talk, edit],
+        WallKind::NoProgress => &[hint, edit_check, talk, edit],
+        WallKind::CapExhausted => &[
+            (Action::Raise, "raise the cap"),
+            hint,
+            edit_check,
+            talk,
+            edit,
+        ],
         WallKind::Tension => &[
             (Action::Answer, "say how to settle the two"),
             (Action::Bind, "edit one of the checks"),
             talk,
             edit,
         ],
+        WallKind::Fork if lacks_members(status) => {
+            &[(Action::Run, "choose the plans, and start"), edit]
+        }
         WallKind::Fork if status.outside.is_empty() => &[(Action::Answer, "answer"), talk, edit],
         WallKind::Fork => &[(Action::Answer, "tell it what to do instead"), talk, edit],
         WallKind::Safety => &[(Action::Answer, "tell it what to do instead"), talk, edit],
@@ -122,7 +172,9 @@ pub fn offers(status: &Status) -> Vec<Offer> {
         let words = format!("go back to turn {} ({green}/{all} green)", best.number);
         offers.push((Action::Best, words));
     }
-    offers.push((Action::Run, "resume".to_owned()));
+    if offers.iter().all(|offer| offer.0 != Action::Run) {
+        offers.push((Action::Run, "resume".to_owned()));
+    }
     offers
 }
 
@@ -145,6 +197,7 @@ pub fn question(status: &Status) -> bool {
         .as_ref()
         .is_some_and(|wall| wall.kind() == WallKind::Fork)
         && status.wall_account.is_some()
+        && !lacks_members(status)
         && status.outside.is_empty()
         && status.held.is_empty()
 }

@@ -19,10 +19,10 @@ pub fn why(wall: &Wall, status: &Status) -> String {
              The checks may contradict each other."
         }
         WallKind::Fork if !status.held.files.is_empty() => {
-            "Files outside the scope changed. Nothing was reverted, since the edit may be yours."
+            "The work has left its scope. A wider scope keeps these changes and allows more."
         }
         WallKind::Fork if !status.outside.is_empty() => {
-            "The plan needs files outside the scope. None of it has been built."
+            "The plan needs files that the loop may not change. None of it has been built."
         }
         WallKind::Fork if !status.questions.is_empty() => {
             "All other work is done. These tasks wait for your decisions."
@@ -37,7 +37,7 @@ pub fn why(wall: &Wall, status: &Status) -> String {
         }
         WallKind::Unverifiable => "Work is sealed only once a command or a person has verified it.",
         WallKind::Tamper if named(wall, status).is_empty() => {
-            "A turn changed what it had to leave alone. Nothing of it was sealed."
+            "A turn went for what it had to leave alone. Nothing of it was sealed."
         }
         WallKind::Tamper => {
             "A check passes with fewer tests than before. Some may have been deleted or skipped."

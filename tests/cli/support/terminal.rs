@@ -9,7 +9,8 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use alacritty_terminal::event::{Event, EventListener};
-use alacritty_terminal::term::cell::Flags;
+use alacritty_terminal::grid::Dimensions;
+use alacritty_terminal::term::cell::{Cell, Flags};
 use alacritty_terminal::term::test::TermSize;
 use alacritty_terminal::term::{Config, Term, TermMode};
 use alacritty_terminal::vte::ansi::{Processor, Rgb};
@@ -140,6 +141,14 @@ impl<'a> Terminal<'a> {
             }
         }
         text
+    }
+
+    /// The screen's rows, with their colours and attributes.
+    pub fn cells(&self) -> Vec<Vec<Cell>> {
+        let display = self.stall();
+        let grid = display.term.grid();
+        let cells: Vec<_> = grid.display_iter().map(|cell| cell.cell.clone()).collect();
+        cells.chunks(grid.columns()).map(<[Cell]>::to_vec).collect()
     }
 
     /// Every byte that the terminal has been sent.
