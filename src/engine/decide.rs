@@ -20,6 +20,8 @@ pub struct Obstacle {
     pub account: Option<String>,
     /// What the person is asked, to be recorded with their answer.
     pub question: Option<String>,
+    /// The answer that the builder proposes.
+    pub proposal: Option<String>,
     pub danger: Option<Danger>,
     pub outside: Vec<String>,
     /// A `reflect` turn is still to come before it.
@@ -33,6 +35,7 @@ impl Obstacle {
             wall,
             account: None,
             question: None,
+            proposal: None,
             danger: None,
             outside: Vec::new(),
             reflect: false,

@@ -56,12 +56,14 @@ impl Step<'_> {
         if kind != WallKind::Fork || self.state.pin.on_block == OnBlock::Halt {
             let proposal = question
                 .proposal
+                .as_ref()
                 .map(|idea| format!("\nIt proposes: {idea}"))
                 .unwrap_or_default();
             let account = format!("The builder of {slug} says: {}{proposal}", question.reason);
             let obstacle = Obstacle::new(kind, &question.reason).because(&account);
             return Some(Obstacle {
                 question: Some(question.reason),
+                proposal: question.proposal,
                 ..obstacle
             });
         }

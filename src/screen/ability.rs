@@ -52,6 +52,7 @@ fn judge(action: Action, state: &State, cx: Context<'_>) -> Verdict {
         )),
         Action::Talk => writable
             .and(stopped)
+            .and(need(cx.live.talks, "this agent holds no conversations"))
             .and(need(hosting.is_err(), "an agent is in the pane already")),
         Action::NewLoop => writable.and(parses).and(need(
             matches!(status.state, LoopState::None | LoopState::Done),

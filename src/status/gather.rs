@@ -34,6 +34,9 @@ impl Status {
             round: state.progress.round,
             wall: state.progress.wall.clone(),
             wall_account: obstacle.and_then(|obstacle| obstacle.account.clone()),
+            asked: obstacle.and_then(|obstacle| obstacle.question.clone()),
+            proposal: obstacle.and_then(|obstacle| obstacle.proposal.clone()),
+            signing: state.signing.clone(),
             danger: obstacle.and_then(|obstacle| obstacle.danger.clone()),
             outside: obstacle
                 .map(|obstacle| obstacle.outside.clone())
@@ -94,6 +97,7 @@ fn held(state: &State) -> Held {
             .iter()
             .flat_map(|held| held.changes.clone())
             .collect(),
+        breach: state.guard.held.is_some(),
         items: state
             .new_items
             .iter()

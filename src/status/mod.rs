@@ -3,6 +3,7 @@
 mod gather;
 mod json;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -30,6 +31,11 @@ pub struct Status {
     pub wall: Option<Wall>,
     /// What loopui knows of the wall beyond its name: an agent's reason, proposal or last words.
     pub wall_account: Option<String>,
+    /// What the wall asks of the person, and the answer that the builder proposes.
+    pub asked: Option<String>,
+    pub proposal: Option<String>,
+    /// Checks that the person has signed off, and the next drive will pass.
+    pub signing: BTreeSet<String>,
     /// At a `safety` wall, the action that a person may allow.
     pub danger: Option<Danger>,
     /// At a `fork` over scope, the paths that a person may add to it.
@@ -81,12 +87,14 @@ pub enum LoopState {
 }
 
 /// What waits for a person to accept or discard it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Held {
     /// The contract as pinned, and as edited.
     pub edit: Option<(String, String)>,
     /// The changes that raised the wall.
     pub files: Vec<Change>,
+    /// A guard holds something, if only a test count that fell with no file changed.
+    pub breach: bool,
     /// The titles of items that the task list has gained.
     pub items: Vec<String>,
 }
@@ -124,6 +132,8 @@ pub struct Live {
     /// The name of the agent in the pane, or of the one that a drive would use.
     pub agent: Option<String>,
     pub skips_permissions: bool,
+    /// That agent can hold a conversation outside a drive.
+    pub talks: bool,
     /// The text of a dialog that waits for the person.
     pub needs_you: Option<String>,
     /// The running turn's usage, not yet in [`Status::spent`].
@@ -140,6 +150,6 @@ pub struct LiveCheck {
 
 impl Held {
     pub fn is_empty(&self) -> bool {
-        self.edit.is_none() && self.files.is_empty() && self.items.is_empty()
+        self.edit.is_none() && self.files.is_empty() && !self.breach && self.items.is_empty()
     }
 }

@@ -8,7 +8,7 @@ use alacritty_terminal::vte::ansi::Color;
 use crate::support::Scratch;
 use crate::support::terminal::Terminal;
 
-const SIZE: (u16, u16) = (124, 34);
+const SIZE: (u16, u16) = (138, 36);
 /// A cell's width and height, and the margin around them all, in pixels.
 const CELL: (usize, usize) = (9, 19);
 const MARGIN: usize = 12;

@@ -20,7 +20,9 @@ impl State {
             _ => {}
         }
         let mut open = wall::open_decisions(status);
-        if open.is_empty() && wall::question(status) && !self.answered && status.notes.is_empty() {
+        let unanswered =
+            status.asked.is_some() && status.outside.is_empty() && status.notes.is_empty();
+        if open.is_empty() && unanswered && !self.answered {
             open.push((Action::Answer, "answer the agent".to_owned()));
         }
         self.resuming = true;
@@ -140,15 +142,13 @@ impl State {
         if !status.questions.is_empty() {
             return self.walk(status.questions.iter().cloned().map(Step::Answer), cx);
         }
+        let proposal = status.proposal.as_deref().unwrap_or_default();
         let wall = status.wall.as_ref().map(Wall::to_string);
-        let asked = status
-            .wall_account
-            .clone()
-            .or(wall)
-            .map(|words| words + "\n\n");
+        let asked = status.asked.clone().or(wall).map(|words| words + "\n\n");
         let body = asked.unwrap_or_default()
             + "Your answer is kept under Decisions, and every later turn gets it.";
-        self.dialog = Some(Prompt::new(Subject::Answer(None), "Your decision", &body, "").into());
+        self.dialog =
+            Some(Prompt::new(Subject::Answer(None), "Your decision", &body, proposal).into());
     }
 
     pub(super) fn bind(&mut self, cx: Context<'_>) {

@@ -29,8 +29,8 @@ impl State {
             self.turn_to(&situation, cx);
             self.situation = Some(situation);
         }
-        let (seen, held) = (&self.held, &status.held);
-        if (&seen.edit, &seen.files, &seen.items) != (&held.edit, &held.files, &held.items) {
+        let held = &status.held;
+        if self.held != *held {
             (self.held, self.held_diff) = (held.clone(), None);
             if !held.is_empty() {
                 self.ask(Request::Lookup(Query::Held));

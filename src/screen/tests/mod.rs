@@ -58,6 +58,7 @@ impl Rig {
         let look = Look::load(settings, &env.with("TZ", "UTC")).unwrap();
         let live = Live {
             agent: Some("claude".to_owned()),
+            talks: true,
             ..Live::default()
         };
         let world = World {

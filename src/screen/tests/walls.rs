@@ -65,9 +65,10 @@ fn tension() {
 
 #[test]
 fn a_fork_with_the_agents_question() {
-    let account = Some("Should week 53 of a short year be an error, or roll over?".to_owned());
+    let asked = "Should week 53 of a short year be an error, or roll over?";
     let mut rig = Rig::new(Status {
-        wall_account: account,
+        wall_account: Some(format!("The builder of drop-unwrap says: {asked}")),
+        asked: Some(asked.to_owned()),
         ..walled("fork (week 53)")
     });
     rig.snapshot("wall-fork")

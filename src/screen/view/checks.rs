@@ -22,7 +22,10 @@ pub fn row(row: &CheckRow, cells: u16, cx: Context<'_>) -> Line<'static> {
     };
     let mut right = match row.check.binding {
         Binding::Unbound(_) => vec![Span::styled("unbound", theme.warn)],
-        Binding::External if row.entry.standing == Standing::Pass => {
+        Binding::External
+            if row.entry.standing == Standing::Pass
+                || cx.status.signing.contains(&row.check.id) =>
+        {
             vec![Span::styled("signed off", theme.dim)]
         }
         Binding::External => vec![Span::styled("you judge", theme.dim)],

@@ -190,7 +190,14 @@ fn held(page: &mut Page<'_>, diff: Option<&Result<String>>, cx: Context<'_>) {
             "The contract was loosened while a turn or check ran, so the edit may be the agent's.";
         page.prose(words, theme.text);
     }
-    page.looked_up(diff, Format::Diff);
+    if held.edit.is_none() && held.items.is_empty() && held.files.is_empty() {
+        page.prose(
+            "No file changed: it is the lower count of tests that is held.",
+            theme.text,
+        );
+    } else {
+        page.looked_up(diff, Format::Diff);
+    }
 }
 
 fn evidence(page: &mut Page<'_>, entry: &Entry, cx: Context<'_>) {

@@ -5,5 +5,5 @@ mod offer;
 mod story;
 
 pub use allowance::Allowance;
-pub use offer::{best_turn, lacks_members, offers, open_decisions, question, unbound, unsigned};
+pub use offer::{best_turn, lacks_members, offers, open_decisions, unbound, unsigned};
 pub use story::{concerned, entries, shows_something, why};

@@ -147,6 +147,9 @@ pub fn offers(status: &Status) -> Vec<Offer> {
         WallKind::Fork if lacks_members(status) => {
             &[(Action::Run, "choose the plans, and start"), edit]
         }
+        WallKind::Fork if status.asked.is_none() => {
+            &[(Action::Answer, "record a decision"), talk, edit]
+        }
         WallKind::Fork if status.outside.is_empty() => &[(Action::Answer, "answer"), talk, edit],
         WallKind::Fork => &[(Action::Answer, "tell it what to do instead"), talk, edit],
         WallKind::Safety => &[(Action::Answer, "tell it what to do instead"), talk, edit],
@@ -190,18 +193,6 @@ pub fn best_turn(status: &Status) -> Option<(&TurnRecord, u32)> {
     (best.green? > green.count()).then_some((best, next.number))
 }
 
-/// Whether the agent stopped to ask something of its own, which no other offer settles.
-pub fn question(status: &Status) -> bool {
-    status
-        .wall
-        .as_ref()
-        .is_some_and(|wall| wall.kind() == WallKind::Fork)
-        && status.wall_account.is_some()
-        && !lacks_members(status)
-        && status.outside.is_empty()
-        && status.held.is_empty()
-}
-
 pub fn unbound(status: &Status) -> impl Iterator<Item = &CheckRow> {
     let rows = status.checks.iter();
     rows.filter(|row| matches!(row.check.binding, Binding::Unbound(_)))
@@ -211,7 +202,9 @@ pub fn unbound(status: &Status) -> impl Iterator<Item = &CheckRow> {
 pub fn unsigned(status: &Status) -> impl Iterator<Item = &CheckRow> {
     let rows = status.checks.iter();
     rows.filter(|row| {
-        row.check.binding == Binding::External && row.entry.standing != Standing::Pass
+        row.check.binding == Binding::External
+            && row.entry.standing != Standing::Pass
+            && !status.signing.contains(&row.check.id)
     })
 }
 

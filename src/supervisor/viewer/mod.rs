@@ -29,7 +29,7 @@ pub struct Viewer {
     pub screen: Screen,
     pub pace: Pace,
     /// The agent that a drive from this screen would use.
-    agent: Option<String>,
+    agent: Option<Agent>,
     terminal: Terminal<Canvas>,
 }
 
@@ -55,7 +55,8 @@ impl Viewer {
     /// Fills in what the driver knows only during a drive.
     pub fn idle(&self, live: &Live) -> Live {
         Live {
-            agent: self.agent.clone(),
+            agent: self.agent.as_ref().map(|agent| agent.name().to_owned()),
+            talks: self.agent.as_ref().is_some_and(Agent::talks),
             skips_permissions: self.agent.is_some() && self.settings.skip_permissions,
             ..live.clone()
         }
@@ -96,14 +97,14 @@ fn blank(size: Size, caller: &Caller) -> Terminal<Canvas> {
     terminal
 }
 
-/// The name of the agent that would build. To have none installed is no fault, but a wrong name is.
-fn builder(settings: &Settings, caller: &Caller) -> Result<Option<String>> {
+/// The agent that would build. To have none installed is no fault, but a wrong name is.
+fn builder(settings: &Settings, caller: &Caller) -> Result<Option<Agent>> {
     let find = |role| Agent::find(settings, role, Choice::Primary, &caller.env);
     for (&role, _) in settings.roles.iter().filter(|role| role.1.agent.is_some()) {
         find(role)?;
     }
     match find(Role::Build) {
-        Ok(agent) => Ok(Some(agent.name().to_owned())),
+        Ok(agent) => Ok(Some(agent)),
         Err(_) if settings.agent.agent.is_none() => Ok(None),
         Err(error) => Err(error),
     }
