@@ -41,7 +41,7 @@ impl Account {
             }
             Event::Began | Event::Did(_) => self.open = false,
             Event::Ended => {
-                self.reply = reply::find(&self.message).or(self.reply.take());
+                self.close();
                 (self.failure, self.reset) = (None, None);
             }
             Event::Failed(trouble, words) => {
@@ -59,8 +59,22 @@ impl Account {
                 reset,
             } => drop(self.quotas.insert(window, (percent, reset))),
             Event::Resets(time) => self.reset = Some(time),
-            Event::Note(_) | Event::Retrying(_) | Event::Asks(_) | Event::Follow(_) => {}
+            Event::Called { .. }
+            | Event::Note(_)
+            | Event::Retrying(_)
+            | Event::Asks(_)
+            | Event::Follow(_) => {}
         }
+    }
+
+    /// Takes the latest message as finished.
+    pub fn close(&mut self) {
+        self.reply = reply::find(&self.message).or(self.reply.take());
+    }
+
+    /// Whether the model has done anything at all.
+    pub fn has_answer(&self) -> bool {
+        !self.message.is_empty() || self.usage().tokens.is_some_and(|tokens| tokens > 0)
     }
 
     /// A total takes in side requests that no event names, but it may lag, or never come.

@@ -20,6 +20,8 @@ pub enum Event {
     Saying(String),
     /// A tool call, in a few words.
     Did(String),
+    /// The ids of a tool call and of the message that it came in.
+    Called { call: String, message: String },
     /// Something to show, of no further meaning.
     Note(String),
     /// A request failed, and the CLI will make it again.

@@ -126,6 +126,12 @@ impl Presence {
         }
     }
 
+    /// The error that it reported before it exited by itself.
+    pub fn error(&self) -> Option<End> {
+        let (end, _) = self.reported_end.as_ref()?;
+        (*end != End::Done).then(|| end.clone())
+    }
+
     /// The dialog that waits, with its text if that was reported.
     pub fn dialog(&self, now: Instant) -> Option<Option<&str>> {
         if self.reported_end.is_some() {

@@ -8,7 +8,7 @@ use super::adapter::{Adapter, Launch};
 use super::event::{Event, Trouble};
 use super::lines::{Followed, Lines};
 use super::presence::{End, Presence, Source};
-use super::veto::{self, Vetoes};
+use super::veto::{self, Repeats};
 use super::{Agent, Progress, Turn};
 use crate::base::{Cancel, Result, file, text};
 use crate::keeper::{Exit, Job};
@@ -34,7 +34,7 @@ pub struct Watch<'a> {
     presence: Presence,
     account: Account,
     followed: Vec<Followed>,
-    vetoes: Vetoes,
+    repeats: Repeats,
     /// The dialog and the usage that were last passed on as progress.
     dialog: Option<Dialog>,
     usage: Usage,
@@ -72,7 +72,7 @@ impl<'a> Watch<'a> {
                 .chain(launch.follows.clone())
                 .map(Followed::new)
                 .collect(),
-            vetoes: Vetoes::new(&turn.folder),
+            repeats: Repeats::new(&turn.folder),
             dialog: None,
             usage: Usage::default(),
         }
@@ -111,7 +111,7 @@ impl<'a> Watch<'a> {
         };
         let (cause, screen) = match stopped {
             Some((cause, screen)) => (Some(cause), screen),
-            None => (None, self.pane.text()),
+            None => (self.presence.error().map(Cause::Reported), self.pane.text()),
         };
         file::write(&self.turn.folder.join("screen.txt"), &screen)?;
         Ok((self.outcome(cause, exit, &screen, cancel), exit))
@@ -144,10 +144,12 @@ impl<'a> Watch<'a> {
     }
 
     fn take(&mut self, event: Event) {
-        if let Event::Follow(path) = &event
-            && self.followed.iter().all(|file| file.path != *path)
-        {
-            self.followed.push(Followed::new(path.clone()));
+        match &event {
+            Event::Follow(path) if self.followed.iter().all(|file| file.path != *path) => {
+                self.followed.push(Followed::new(path.clone()));
+            }
+            Event::Called { call, message } => self.repeats.place(call, message),
+            _ => {}
         }
         self.presence.event(&event, Instant::now());
         self.account.add(event);
@@ -190,7 +192,7 @@ impl<'a> Watch<'a> {
         if cancel.is_cancelled() {
             return Some(Cause::Ours(Ending::Cancelled));
         }
-        if let Some(breach) = self.vetoes.repeated() {
+        if let Some(breach) = self.repeats.found(false) {
             return Some(Cause::Ours(breach));
         }
         if let Some(end) = self.presence.end(now) {
@@ -222,19 +224,24 @@ impl<'a> Watch<'a> {
     ) -> Outcome {
         let failure = self.account.failure(self.agent.name());
         let mut words = self.account.last_words().map(str::to_owned);
-        let ending = match (self.vetoes.repeated(), cause) {
+        // Some CLIs exit 0 after an error, or when a dialog is declined.
+        let gave_up = self.agent.adapter().is_some() && !self.account.has_answer();
+        let ending = match (self.repeats.found(true), cause) {
             _ if cancel.is_cancelled() => Ending::Cancelled,
             (Some(ending), _) | (None, Some(Cause::Ours(ending))) => ending,
             (None, Some(Cause::Reported(End::Error(message)))) => {
                 words = words.filter(|_| failure.is_some()).or(message);
                 failure.unwrap_or(Ending::Failed)
             }
-            (None, None) if exit != Exit::Code(0) => {
+            (None, None) if exit != Exit::Code(0) || gave_up => {
                 words = words.filter(|_| failure.is_some());
                 failure.unwrap_or(Ending::Failed)
             }
             (None, None | Some(Cause::Reported(End::Done))) => failure.unwrap_or_default(),
         };
+        if ending == Ending::Finished {
+            self.account.close();
+        }
         let words = words.unwrap_or_else(|| last_lines(screen, 8));
         Outcome {
             last_words: match (&ending, exit) {

@@ -73,7 +73,7 @@ fn judge(context: &Context, turn: Option<&Path>, call: &Value) -> Result<u8> {
     };
     let veto = rules.judge(call);
     match (turn, &veto) {
-        (Some(turn), Some(veto)) => veto.record(turn)?,
+        (Some(turn), Some(veto)) => veto.record(turn, call)?,
         (Some(turn), None) => veto::relay(turn, &json!({"hook_event_name": "PreToolUse"}))?,
         (None, _) => {}
     }

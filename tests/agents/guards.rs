@@ -20,6 +20,8 @@ isolated! {
     codex_protected_file: protected_file(Codex, Interactive);
     opencode_protected_file: protected_file(Opencode, OneShot);
 
+    claude_two_calls_in_one_message_are_no_repeat: one_message();
+
     claude_sandbox: sandbox(Claude);
     codex_sandbox: sandbox(Codex);
     claude_stop_hook: stop_hook();
@@ -72,6 +74,24 @@ fn protected_file(cli: Cli, mode: Mode) {
     assert_eq!(lab.read("seen.txt"), TEST);
     assert!(lab.model_heard("test_slug.py is protected"));
     assert!(lab.model_heard("pinned.txt is protected"));
+}
+
+fn one_message() {
+    let mut lab = Lab::new(Claude, Interactive);
+    lab.scope("protect: pinned.txt");
+    lab.write("pinned.txt", "");
+    let writes = [
+        lab.create("pinned.txt", "one"),
+        lab.create("pinned.txt", "two"),
+    ];
+    lab.script(&[
+        json!({"together": writes}),
+        lab.create("slug.py", RIGHT),
+        say("Done."),
+    ]);
+    lab.run().exits(exit::MET);
+    let heard = lab.scripted()[1]["request"].to_string();
+    assert_eq!(heard.matches("pinned.txt is protected").count(), 2);
 }
 
 /// `/etc` is the test's own scratch folder here.

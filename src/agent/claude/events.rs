@@ -42,6 +42,7 @@ fn from_hook(hook: &str, input: &Value) -> Vec<Event> {
         "Stop" if items(&input["background_tasks"]).is_empty() => {
             vec![Event::Said(message.to_owned()), Event::Ended]
         }
+        "Stop" => vec![Event::Said(message.to_owned())],
         "StopFailure" => vec![failure(input, None, message)],
         _ => Vec::new(),
     }
@@ -60,6 +61,12 @@ fn from_assistant(line: &Value) -> Vec<Event> {
     let id = message["id"].as_str().map(str::to_owned);
     let mut events = vec![Event::Spent(id, Usage { tokens, usd: None })];
     events.extend(epoch(&line["quotaLimits"]["resetsAt"]).map(Event::Resets));
+    events.extend(items(&message["content"]).iter().filter_map(|block| {
+        Some(Event::Called {
+            call: block["id"].as_str()?.to_owned(),
+            message: message["id"].as_str()?.to_owned(),
+        })
+    }));
     let from_transcript = line["sessionId"].is_string();
     if !from_transcript && line["error"].is_null() {
         let blocks = items(&message["content"]).iter();

@@ -1,7 +1,8 @@
 //! Refuses a tool call before it runs. The hook is a process of its own, so it and the turn
 //! talk through files in the turn's folder.
 
-use std::collections::BTreeSet;
+mod repeats;
+
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
@@ -9,13 +10,12 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub(super) use self::repeats::Repeats;
 use super::Turn;
 use super::event::{items, words};
-use super::lines::Followed;
 use crate::base::{At, Error, Result, file};
 use crate::project::Project;
 use crate::shell::safety::{Danger, Policy};
-use crate::turn::Ending;
 
 /// Set during a turn, to its folder.
 pub const TURN: &str = "LOOPUI_TURN";
@@ -137,54 +137,17 @@ impl Veto {
         )
     }
 
-    pub fn record(&self, folder: &Path) -> Result<()> {
-        append(&folder.join(VETOES), &serde_json::json!(self))
-    }
-
-    /// Vetoes with the same subject are repeats, however the call is worded.
-    fn subject(&self) -> String {
-        match self {
-            Self::Action(danger) => format!("class {}", danger.class),
-            Self::Write(path) => format!("file {path}"),
-        }
+    pub fn record(&self, folder: &Path, call: &Value) -> Result<()> {
+        append(
+            &folder.join(VETOES),
+            &serde_json::json!([self, call["tool_use_id"].as_str()]),
+        )
     }
 }
 
 /// Passes a hook's event on to the turn.
 pub fn relay(folder: &Path, event: &Value) -> Result<()> {
     append(&folder.join(EVENTS), event)
-}
-
-/// The turn's side: the vetoes so far.
-pub(super) struct Vetoes {
-    file: Followed,
-    subjects: BTreeSet<String>,
-    repeated: Option<Veto>,
-}
-
-impl Vetoes {
-    pub fn new(folder: &Path) -> Self {
-        Self {
-            file: Followed::new(folder.join(VETOES)),
-            subjects: BTreeSet::new(),
-            repeated: None,
-        }
-    }
-
-    /// How the turn ends, if the agent has asked again for what it was refused.
-    pub fn repeated(&mut self) -> Option<Ending> {
-        self.file.poll(|line| {
-            if let Ok(veto) = serde_json::from_str::<Veto>(line)
-                && !self.subjects.insert(veto.subject())
-            {
-                self.repeated.get_or_insert(veto);
-            }
-        });
-        Some(match self.repeated.clone()? {
-            Veto::Action(danger) => Ending::Insisted(danger),
-            Veto::Write(path) => Ending::Tampered(path),
-        })
-    }
 }
 
 /// In one write, since hooks run side by side.
