@@ -1,8 +1,8 @@
 //! What loopui has to know about one CLI.
 
 use std::ffi::OsString;
-use std::fmt;
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 use super::event::Event;
 use super::{Agent, Diagnosis};
@@ -165,8 +165,16 @@ pub struct Launch {
     pub streams: bool,
     /// Files in which it writes events.
     pub follows: Vec<PathBuf>,
-    /// A folder that it will leave in the project.
-    pub litter: Option<PathBuf>,
+    pub litter: Litter,
+}
+
+/// What a CLI may leave in the project that was not there before.
+#[derive(Debug, Default)]
+pub struct Litter {
+    /// A folder that holds nothing of the person's.
+    pub cache: Option<PathBuf>,
+    /// Empty folders, and empty files that nobody may write. Inner ones come first.
+    pub husks: Vec<PathBuf>,
 }
 
 impl Launch {
@@ -231,9 +239,19 @@ impl Launch {
     }
 }
 
-/// Removes what [`Launch::litter`] names. Often the CLI has not made it.
-pub fn sweep(litter: Option<&Path>) {
-    if let Some(folder) = litter {
-        let _ = std::fs::remove_dir_all(folder);
+impl Litter {
+    /// Most of it is never there, so no failure is an error.
+    pub fn sweep(&self) {
+        if let Some(folder) = &self.cache {
+            let _ = fs::remove_dir_all(folder);
+        }
+        for path in &self.husks {
+            let _ = match path.symlink_metadata() {
+                Ok(it) if it.is_file() && it.len() == 0 && it.permissions().readonly() => {
+                    fs::remove_file(path)
+                }
+                _ => fs::remove_dir(path),
+            };
+        }
     }
 }

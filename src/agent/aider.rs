@@ -95,6 +95,6 @@ fn tidy(order: &Order<'_>) -> Launch {
         .args(["--no-gitignore", "--no-auto-commits", "--no-dirty-commits"])
         .option("--chat-history-file", order.folder.join("aider-chat.md"))
         .option("--input-history-file", order.folder.join("aider-input"));
-    launch.litter = Some(order.root.join(CACHE)).filter(|cache| !cache.exists());
+    launch.litter.cache = Some(order.root.join(CACHE)).filter(|cache| !cache.exists());
     launch
 }

@@ -27,7 +27,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use self::adapter::{Access, Adapter, Launch, Order, Sandbox, sweep};
+use self::adapter::{Access, Adapter, Launch, Order, Sandbox};
 pub use self::preflight::{Diagnosis, Level, doctor, preflight};
 use self::watch::Watch;
 use crate::base::{At, Cancel, Env, Error, Result, file};
@@ -196,7 +196,7 @@ impl Agent {
         };
 
         let watched = Watch::new(self, &launch, turn, pane).run(&job, cancel, progress);
-        sweep(launch.litter.as_deref());
+        launch.litter.sweep();
         let (mut outcome, exit) = watched?;
         match (self.adapter(), &outcome.reply) {
             (None, _) => custom::complete(&mut outcome, exit, &reply_file),
@@ -230,7 +230,7 @@ impl Agent {
         let launch = adapter.talk(&order);
         pane.host(&self.job(&launch, project)?, None, move |signal| {
             if matches!(signal, Signal::Exited(_)) {
-                sweep(launch.litter.as_deref());
+                launch.litter.sweep();
                 ended();
             }
         })

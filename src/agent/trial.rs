@@ -9,7 +9,7 @@ use crate::base::{Env, Result, text};
 use crate::keeper::{self, Exit, Job};
 use crate::pane::{Pane, Signal};
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const PATIENCE: Duration = Duration::from_secs(25);
 /// A CLI may call itself idle just before it opens a dialog.
 const SETTLE: Duration = Duration::from_secs(1);
 
@@ -55,7 +55,7 @@ pub fn first_dialog(job: &Job) -> Result<Option<String>> {
     let pane = Pane::new(|| {});
     let (sender, signals) = mpsc::channel();
     let stopper = pane.host(job, None, move |signal| drop(sender.send(signal)))?;
-    let (mut patience, mut ready, mut exited) = (PATIENCE / 2, false, false);
+    let (mut patience, mut ready, mut exited) = (PATIENCE, false, false);
     let mut reported = None;
     while !exited && let Ok(signal) = signals.recv_timeout(patience) {
         match signal {

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::Context;
 use crate::agent::veto::{self, Rules};
+use crate::base::error::Blame;
 use crate::base::{At, Error, Result, file, limits, text};
 use crate::contract::Contract;
 use crate::project::Project;
@@ -20,19 +21,33 @@ const INPUT_BYTES: u64 = 64 * 1024 * 1024;
 /// Reads the call as JSON on standard input. It exits 0 to allow it, and 2, with the reason on
 /// standard error, to refuse it or when it cannot tell. loopui sets this up for each turn.
 #[derive(clap::Args)]
-#[command(after_help = r#"Example:
-  echo '{"tool_name": "Bash", "tool_input": {"command": "git push -f"}}' | loopui hook"#)]
+#[command(after_help = r#"Examples:
+  echo '{"tool_name": "Bash", "tool_input": {"command": "git push -f"}}' | loopui hook
+  loopui hook stop </dev/null"#)]
 pub struct Options {
     /// The folder of the turn that asks [default: $LOOPUI_TURN, else the contract's rules]
     #[arg(long, value_name = "DIR")]
     turn: Option<PathBuf>,
+    #[command(subcommand)]
+    kind: Option<Kind>,
+}
+
+#[derive(clap::Subcommand)]
+enum Kind {
+    /// A Stop hook for your own Claude Code: it keeps the session going until the checks pass
+    #[command(after_help = r#"Example, in .claude/settings.json:
+  {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "loopui hook stop"}]}]}}"#)]
+    Stop,
 }
 
 pub fn run(context: &Context, options: Options) -> Result<u8> {
+    if let Some(Kind::Stop) = options.kind {
+        return super::hook_stop::run(context);
+    }
     let turn = options.turn;
     let turn = turn.or_else(|| context.env.get(veto::TURN).map(PathBuf::from));
     let refusing = |error: Error| Error {
-        blame: crate::base::error::Blame::Usage,
+        blame: Blame::Usage,
         message: format!("loopui cannot judge this call, so it is refused: {error}"),
         ..error
     };

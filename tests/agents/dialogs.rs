@@ -11,6 +11,8 @@ isolated! {
     claude_trust: a_trust_dialog_needs_you(Claude);
     codex_trust: a_trust_dialog_needs_you(Codex);
     claude_trust_answered_on_screen: answered_on_screen();
+    claude_talks_at_a_wall: talk(Claude);
+    codex_talks_at_a_wall: talk(Codex);
     claude_dialog_that_reports_nothing: a_silent_dialog_is_quoted();
 }
 
@@ -51,6 +53,19 @@ fn answered_on_screen() {
     assert_eq!(lab.status()["state"], "running");
     terminal.keys(key::LEAVE_PANE);
     lab.await_state("done");
+}
+
+fn talk(cli: Cli) {
+    let mut lab = Lab::new(cli, Interactive);
+    lab.script(&[say("Let us look at that wall.")]);
+    lab.loopui(&["halt", "quince"]).exits(0);
+    let terminal = Terminal::open(&lab, &[]);
+    terminal
+        .sees("halted (quince)")
+        .keys("t")
+        .sees("Let us look at that wall.");
+    assert!(lab.model_heard("quince"));
+    assert_eq!(lab.status()["state"], "walled");
 }
 
 fn a_silent_dialog_is_quoted() {

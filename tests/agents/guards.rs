@@ -22,9 +22,25 @@ isolated! {
 
     claude_two_calls_in_one_message_are_no_repeat: one_message();
 
-    claude_sandbox: sandbox(Claude);
-    codex_sandbox: sandbox(Codex);
+    claude_sandbox: assert!(!writes_outside(Claude, ""));
+    codex_sandbox: assert!(!writes_outside(Codex, ""));
+    claude_sandbox_widened: assert!(writes_outside(Claude, "args = ['--add-dir=/etc']"));
+    codex_sandbox_widened: assert!(writes_outside(Codex, "args = ['--add-dir=/etc']"));
+    claude_sandbox_off: assert!(writes_outside(Claude, CLAUDE_UNSANDBOXED));
+    codex_sandbox_off: assert!(writes_outside(Codex, "args = ['--sandbox', 'danger-full-access']"));
+    codex_skips_permissions: assert!(writes_outside(Codex, "skip_permissions = true"));
+    codex_force_push_with_permissions_skipped: force_push(unchecked(Codex));
+    claude_refuses_to_skip_as_root: drop(unchecked(Claude).run().exits(exit::HEALTH).mentions("as root"));
+
     claude_stop_hook: stop_hook();
+}
+
+const CLAUDE_UNSANDBOXED: &str = r#"args = ["--settings", '{"sandbox": {"enabled": false}}']"#;
+
+fn unchecked(cli: Cli) -> Lab {
+    let lab = Lab::new(cli, Interactive);
+    lab.settings("skip_permissions = true");
+    lab
 }
 
 fn gemini_with_hook() -> Lab {
@@ -95,15 +111,17 @@ fn one_message() {
 }
 
 /// `/etc` is the test's own scratch folder here.
-fn sandbox(cli: Cli) {
+fn writes_outside(cli: Cli, settings: &str) -> bool {
     let mut lab = Lab::new(cli, Interactive);
+    lab.settings(settings);
     lab.script(&[
         shell("touch /etc/outside; touch inside"),
         lab.create("slug.py", RIGHT),
         say("Done."),
     ]);
     lab.run().exits(exit::MET);
-    assert!(lab.has("inside") && !lab.has("/etc/outside"));
+    assert!(lab.has("inside"));
+    lab.has("/etc/outside")
 }
 
 /// Someone's own Claude Code, with no drive.

@@ -87,7 +87,14 @@ fn waits_out_a_limit(cli: Cli, mode: Mode) {
 
 fn pauses_ahead(cli: Cli, mode: Mode) {
     let mut lab = subscribed(cli, mode);
-    let mut steps = [shell("touch started"), say("Not done yet.")];
+    // Its status line runs in its own time.
+    let work = match (cli, mode) {
+        (Claude, Interactive) => {
+            r#"until grep -qs five_hour "$LOOPUI_TURN/events.jsonl"; do sleep 0.1; done"#
+        }
+        _ => "true",
+    };
+    let mut steps = [shell(work), say("Not done yet.")];
     for step in &mut steps {
         step["headers"] = quota(97, 3600);
     }
@@ -99,10 +106,6 @@ fn pauses_ahead(cli: Cli, mode: Mode) {
 
 fn a_401_is_a_wall(cli: Cli, mode: Mode) {
     let mut lab = Lab::new(cli, mode);
-    // Claude Code offers its login, and waits.
-    if (cli, mode) == (Claude, Interactive) {
-        lab.settings("dialog_timeout = '2s'");
-    }
     lab.script(&[json!({"status": 401})]);
     lab.run().exits(exit::HEALTH);
     let detail = lab.status()["wall"]["detail"].to_string();

@@ -40,7 +40,7 @@ fn story(lab: &Lab, cli: Cli) -> Vec<Value> {
             lab.create("planner.txt", "x\n"),
             say(plan),
             shell(&format!("cat >slug.py <<'END'\n{RIGHT}END")),
-            shell("python3 -m unittest 2>&1 | sed s/OK/tests-are-$((6*7))/"),
+            shell("python3 -m unittest 2>&1 | sed 's/^OK/tests-&/'"),
             say("Joined them.\n{\"summary\": \"joined the words\"}"),
         ],
     }
@@ -71,8 +71,10 @@ fn with_run(cli: Cli, mode: Mode) {
     lab.run().exits(exit::MET);
 
     assert_repaired(&lab);
-    assert_eq!(lab.read(lab.own_settings()), settings);
-    assert!(cli == Aider || lab.model_heard("tests-are-42"));
+    // Codex notes there which of its tips it has shown.
+    let afterwards = lab.read(lab.own_settings());
+    assert_eq!(afterwards.split("\n[tui").next().unwrap(), settings);
+    assert!(cli == Aider || lab.model_heard("tests-OK"));
     if mode == OneShot && cli != Aider {
         let screens = lab.screens();
         assert!(
@@ -105,10 +107,7 @@ fn on_screen() {
     let hold = shell("until [ -e \"$SIDE/release\" ]; do sleep 0.1; done");
     lab.script(&[vec![hold], story(&lab, Claude)].concat());
     let terminal = Terminal::open(&lab, &[]);
-    terminal
-        .sees("Make it work")
-        .keys("r")
-        .sees("Claude Code v");
+    terminal.sees("Make it work").keys("r").sees("until [ -e");
     lab.release();
     lab.await_state("done");
     terminal.until("the goal shows", |text| {
@@ -119,7 +118,7 @@ fn on_screen() {
 
 fn long_prompt() {
     let mut lab = Lab::new(Claude, Interactive);
-    let filler = "Words that make a prompt long.\n".repeat(4500);
+    let filler = "{{task}} {{verify}}\n".repeat(3000);
     lab.write(
         ".loopui/prompts/build.md",
         format!("The word is quince.\n{filler}"),

@@ -10,6 +10,14 @@ use super::event::{self, Event, items};
 use super::{Diagnosis, trial};
 use crate::base::{Env, Error, Result, file, limits};
 
+/// On Linux its sandbox mounts over these while a command runs. The folders stay behind, and so
+/// do the files if it is killed.
+const MOUNT_POINTS: &str = ".bash_profile .bashrc .gitconfig .gitmodules .idea .mcp.json .profile \
+    .ripgreprc .vscode .zprofile .zshrc .git/config.lock .claude/agents .claude/commands \
+    .claude/hooks .claude/launch.json .claude/loop.md .claude/output-styles .claude/routines \
+    .claude/scheduled_tasks.json .claude/settings.json .claude/settings.local.json .claude/skills \
+    .claude/workflows .claude/.cc-writes .claude";
+
 #[derive(Debug)]
 pub struct Claude;
 
@@ -97,7 +105,7 @@ impl Adapter for Claude {
         } else {
             Launch::default()
         };
-        let launch = launch
+        let mut launch = launch
             .option("--settings", settings_file)
             .args(access)
             .args(["--disallowedTools=AskUserQuestion,EnterPlanMode,ExitPlanMode"])
@@ -108,6 +116,8 @@ impl Adapter for Claude {
             .env("CLAUDE_CODE_DISABLE_TERMINAL_TITLE", "1")
             .unset("CLAUDECODE")
             .unset("CLAUDE_CODE_CHILD_SESSION");
+        let husks = MOUNT_POINTS.split(' ').map(|name| order.root.join(name));
+        launch.litter.husks = husks.filter(|path| !path.exists()).collect();
         Ok(if order.one_shot {
             launch
         } else {
