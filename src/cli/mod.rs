@@ -18,6 +18,8 @@ mod report;
 mod resume;
 mod run;
 mod status;
+#[cfg(test)]
+mod tests;
 mod undo;
 mod watch;
 

@@ -9,28 +9,45 @@ use rustix::io::Errno;
 
 use crate::base::{At, Result, file, limits};
 
-/// Puts `new` at `path`, durably and in one step. Returns the text that was there if that was not
-/// `expected`, for the caller to merge. A file that is missing is created.
+/// Puts `new` at `path`, durably and in one step, if the file holds `expected` or is missing.
+/// Otherwise the file stays as it is, and its text is returned for the caller to merge.
 pub fn replace(path: &Path, expected: &str, new: &str) -> Result<Option<String>> {
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let staged = file::staged(&target, new.as_bytes())?;
     staged.as_file().sync_all().at("write", path)?;
-    let displaced = match renameat_with(CWD, staged.path(), CWD, &target, RenameFlags::EXCHANGE) {
-        Ok(()) => read(staged.path()).at("read", path)?,
-        // No file to exchange with, or a file system that cannot: look, then rename.
+    let edit_in = |file: &Path| {
+        read(file)
+            .at("read", path)
+            .map(|found| found.filter(|text| text != expected))
+    };
+    if let Some(edit) = edit_in(&target)? {
+        return Ok(Some(edit));
+    }
+    // An edit can still land after that look. An exchange hands it back, where a rename loses it.
+    let exchange = || renameat_with(CWD, staged.path(), CWD, &target, RenameFlags::EXCHANGE);
+    match exchange() {
+        Ok(()) => {
+            if let Some(edit) = edit_in(staged.path())? {
+                exchange().map_err(io::Error::from).at("write", path)?;
+                // A still later save is the one to keep.
+                if read(staged.path()).at("read", path)?.as_deref() != Some(new) {
+                    exchange().map_err(io::Error::from).at("write", path)?;
+                }
+                return Ok(Some(edit));
+            }
+        }
+        // No file to exchange with, or a file system that cannot.
         Err(Errno::NOENT | Errno::INVAL | Errno::NOSYS | Errno::NOTSUP | Errno::PERM) => {
-            let old = read(&target).at("read", path)?;
             staged
                 .persist(&target)
                 .map_err(|fault| fault.error)
                 .at("write", path)?;
-            old
         }
         Err(errno) => return Err(io::Error::from(errno)).at("write", path),
-    };
+    }
     // Not every file system syncs a folder, and the text itself is on disk already.
     let _ = target.parent().map(|folder| File::open(folder)?.sync_all());
-    Ok(displaced.filter(|old| old != expected))
+    Ok(None)
 }
 
 fn read(path: &Path) -> io::Result<Option<String>> {

@@ -273,7 +273,7 @@ fn a_raced_edit_is_handed_back_and_a_link_is_followed() {
         replace(&link, "one", "three").unwrap().as_deref(),
         Some("two")
     );
-    assert_eq!(std::fs::read_to_string(&real).unwrap(), "three");
+    assert_eq!(std::fs::read_to_string(&real).unwrap(), "two");
     assert!(link.is_symlink());
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2);
 }

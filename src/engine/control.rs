@@ -171,7 +171,8 @@ impl Step<'_> {
     }
 
     pub(super) fn recovered(&mut self) {
-        if self.state.is_driving() {
+        // A goal whose contract was never archived is met again, by checks that run again.
+        if self.state.is_driving() || self.state.is_unarchived() {
             self.warn("the last drive ended in a crash".to_owned());
             self.state.file.unexpose();
             self.state.meter.forget_clock();

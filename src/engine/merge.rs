@@ -1,6 +1,6 @@
 //! Carries an edit of the contract over to another version of it, clause by clause.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use crate::check::Check;
 use crate::contract::{Scope, Terms};
@@ -110,7 +110,7 @@ impl Trust {
         }
     }
 
-    /// Each item is a clause of its own. The order is `new`'s, then that of what only `ours` has.
+    /// Each item is a clause of its own. The order is `new`'s, and what only `ours` has keeps its place.
     fn list<T: Clone + PartialEq>(
         self,
         ours: &[T],
@@ -131,19 +131,20 @@ impl Trust {
                 .map(|item| (key(item), item))
                 .collect::<BTreeMap<_, _>>()
         });
-        let mut seen = BTreeSet::new();
-        let keys = new
-            .iter()
-            .chain(ours)
-            .map(key)
-            .filter(|&key| seen.insert(key));
-        keys.filter_map(|key| {
-            let [mut item, old, new] =
-                [&by_ours, &by_old, &by_new].map(|items| items.get(key).copied());
-            self.value(&mut item, &old, &new, |&ours, &new| tightens(ours, new));
-            item.cloned()
-        })
-        .collect()
+        let mut keys: Vec<_> = new.iter().map(key).collect();
+        for (place, key) in ours.iter().map(key).enumerate() {
+            if !by_new.contains_key(key) {
+                keys.insert(place.min(keys.len()), key);
+            }
+        }
+        keys.into_iter()
+            .filter_map(|key| {
+                let [mut item, old, new] =
+                    [&by_ours, &by_old, &by_new].map(|items| items.get(key).copied());
+                self.value(&mut item, &old, &new, |&ours, &new| tightens(ours, new));
+                item.cloned()
+            })
+            .collect()
     }
 
     fn set(self, ours: &[String], old: &[String], new: &[String], tighter: Tighter) -> Vec<String> {

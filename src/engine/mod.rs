@@ -35,7 +35,7 @@ pub use fact::{Fact, Logged};
 pub use record::{Finding, FindingState, Question, Regression, TurnRecord};
 pub use request::{Amendment, Order, Reach, Resume, Rules, Settle, Stop};
 pub use review::GATE;
-pub use state::{Phase, State, Track, Turn, Work};
+pub use state::{Phase, State, Turn, Work};
 
 use crate::base::{Error, Result};
 use crate::check::{Check, Verdict};

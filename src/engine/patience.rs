@@ -68,8 +68,8 @@ impl Step<'_> {
             (agent.until.unwrap_or(now), agent.why.clone())
         });
         let since = *self.state.patience.waiting_since.get_or_insert(now);
-        if self.state.patience.strikes == 0
-            && until.duration_since(since).unsigned_abs() > self.state.drive.rules.max_wait
+        let is_retry = until <= self.after(RETRY_AFTER) && self.state.patience.strikes > 0;
+        if !is_retry && until.duration_since(since).unsigned_abs() > self.state.drive.rules.max_wait
         {
             let reset = until
                 .to_zoned_datetime(self.now.time_zone().clone())

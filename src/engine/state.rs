@@ -212,6 +212,10 @@ impl State {
         )
     }
 
+    pub fn is_unarchived(&self) -> bool {
+        self.phase == Phase::Done && self.file.behind
+    }
+
     pub fn holds_anything(&self) -> bool {
         self.pin != self.file.terms || self.guard.held.is_some() || !self.new_items.is_empty()
     }

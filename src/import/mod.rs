@@ -64,7 +64,7 @@ fn update(path: &Path, change: impl Fn(&str) -> String) -> Result<()> {
         let Some(raced) = contract::replace(path, &on_disk, &new)? else {
             break;
         };
-        on_disk = std::mem::replace(&mut new, change(&raced));
+        (new, on_disk) = (change(&raced), raced);
     }
     Ok(())
 }

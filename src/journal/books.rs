@@ -77,7 +77,8 @@ impl Books {
     /// `alone`: nothing is driving, so a drive that the journal shows has crashed.
     pub fn read_files(&mut self, alone: bool) -> Result<()> {
         self.read_contract();
-        if alone {
+        let archived = self.seen.is_none() && self.state.as_ref().is_some_and(State::is_unarchived);
+        if alone && !archived {
             self.feed(Event::Recovered);
         }
         self.read_tasks()

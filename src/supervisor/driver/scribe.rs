@@ -192,13 +192,7 @@ impl Scribe {
             books.seen = Some(text.clone());
             return Ok(Some(text));
         };
-        books.take_contract(Some(displaced.clone()));
-        if books.fault.is_some() {
-            // A text that does not parse is never written over.
-            contract::replace(&path, &text, &displaced)?;
-        } else {
-            books.seen = Some(text);
-        }
+        books.take_contract(Some(displaced));
         Ok(None)
     }
 }
