@@ -3,11 +3,14 @@
 
 mod checks;
 mod commit;
+mod crash;
 mod custom_agent;
 mod doctor;
+mod drive;
 mod hook;
 mod import;
 mod inquiry;
+mod lanes;
 mod new;
 mod notice;
 mod picture;
@@ -17,6 +20,7 @@ mod settings;
 mod supervisor;
 mod support;
 mod terminal;
+mod trust;
 mod undo;
 mod wall_keys;
 mod worktree;
