@@ -39,7 +39,7 @@ fn blocks(language: &str) -> Vec<String> {
 fn assert_usage(examples: &str) {
     for line in examples.replace("\\\n", " ").lines() {
         let words = shlex::split(line).unwrap_or_default();
-        let commands = words.split(|word| ["&&", "|", ">", "<"].contains(&word.as_str()));
+        let commands = words.split(|word| word.starts_with(['&', '|', '>', '<']));
         for command in commands.filter(|words| words.first().is_some_and(|word| word == "loopui")) {
             if let Err(error) = Cli::try_parse_from(command) {
                 assert!(!error.use_stderr(), "{line}\n{error}");
@@ -118,7 +118,7 @@ fn the_manuals_links_lead_somewhere() {
                     .trim_start_matches(['#', ' '])
                     .to_lowercase()
                     .replace(' ', "-")
-                    .replace(['`', ':', ',', '\''], "")
+                    .replace(['`', ':', ',', '\'', '(', ')'], "")
             };
             let has_anchor = || {
                 fs::read_to_string(&target)

@@ -5,7 +5,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::time::Duration;
 
-use crate::base::{At, Env, Error, Result, file};
+use crate::base::{At, Env, Result, file};
 use crate::engine::{Effect, Event, Fact, Phase, State};
 use crate::journal::{self, Books, Durability, Journal};
 use crate::project::Project;
@@ -16,8 +16,8 @@ use crate::{contract, import};
 
 /// Some editors save by moving the file away and writing it anew.
 const EDITOR_GAP: Duration = Duration::from_millis(100);
-/// How often a write may lose the race with an editor before loopui gives up.
-const RACES: usize = 20;
+/// After losing this many races with an editor, the file stays behind until its next change.
+const RACES: usize = 3;
 
 pub struct Scribe {
     pub books: Books,
@@ -98,12 +98,7 @@ impl Scribe {
                 return self.journal.record(&self.books.state, Durability::Lazy);
             }
         }
-        let path = self.books.project.contract();
-        Err(Error::failure(format!(
-            "{} keeps changing while loopui writes it",
-            path.display()
-        ))
-        .hint("stop whatever writes to it, then run again"))
+        self.record().map(drop)
     }
 
     /// Journals the state. Returns the contract's text if any file now lags behind.
