@@ -95,7 +95,7 @@ pub fn drive(context: &Context, options: &Options, resume: Option<Resume>) -> Re
         let status = Status::read(&project, false)?;
         say(format!(
             "\n{}",
-            report::outcome(&project, env, &status).trim_end()
+            report::outcome(&project, env, &context.flags, &status).trim_end()
         ));
     }
     Ok(code)

@@ -17,10 +17,12 @@ use std::fs;
 use std::path::Path;
 
 use self::history::{FileStat, stat};
+use self::next::Shell;
 use self::page::Page;
 use crate::base::{Env, Error, Result, text};
 use crate::check::{self, Run};
 use crate::project::Project;
+use crate::settings::Flags;
 use crate::status::{LoopState, Status};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,7 +54,7 @@ pub fn lookup(project: &Project, env: &Env, status: &Status, query: &Query) -> R
     };
     let history = || History::open(project, env, status);
     let answer = match query {
-        Query::Report => full(status, &stat(project, env, status), None).text(),
+        Query::Report => full(status, &stat(project, env, status), Shell::default()).text(),
         Query::Evidence(id) => match log(id, Run::Latest) {
             None => format!("{id} has not run here yet."),
             Some(output) => or(output, "It printed nothing."),
@@ -86,16 +88,16 @@ pub fn undo(project: &Project, env: &Env, status: &Status, turn: u32) -> Result<
 
 /// The report, for a terminal.
 pub fn as_text(project: &Project, env: &Env, status: &Status) -> String {
-    full(status, &stat(project, env, status), elsewhere(project)).text()
+    full(status, &stat(project, env, status), shell(project, None)).text()
 }
 
 /// The report, for a pull request.
 pub fn as_markdown(project: &Project, env: &Env, status: &Status) -> String {
-    full(status, &stat(project, env, status), None).markdown()
+    full(status, &stat(project, env, status), Shell::default()).markdown()
 }
 
 /// The short closing text of `run`.
-pub fn outcome(project: &Project, env: &Env, status: &Status) -> String {
+pub fn outcome(project: &Project, env: &Env, flags: &Flags, status: &Status) -> String {
     let mut page = Page::default();
     summary::outcome(&mut page, status);
     summary::held(&mut page, status);
@@ -104,11 +106,11 @@ pub fn outcome(project: &Project, env: &Env, status: &Status) -> String {
     if status.state == LoopState::Done {
         facts::files(&mut page, &stat(project, env, status));
     }
-    next::steps(&mut page, status, elsewhere(project), true);
+    next::steps(&mut page, status, shell(project, Some(flags)), true);
     page.text()
 }
 
-fn full(status: &Status, stat: &Result<Vec<FileStat>>, dir: Option<&Path>) -> Page {
+fn full(status: &Status, stat: &Result<Vec<FileStat>>, shell: Shell) -> Page {
     let mut page = Page::default();
     page.title(status.terms.as_ref().map_or("loopui", |terms| &terms.goal));
     summary::held(&mut page, status);
@@ -132,15 +134,15 @@ fn full(status: &Status, stat: &Result<Vec<FileStat>>, dir: Option<&Path>) -> Pa
 
     page.part("Where it stands");
     summary::decisions(&mut page, status);
-    next::steps(&mut page, status, dir, false);
+    next::steps(&mut page, status, shell, false);
     summary::roadmap(&mut page, status);
     page
 }
 
-/// The project's root, if a command typed here would not find it.
-fn elsewhere(project: &Project) -> Option<&Path> {
+fn shell<'a>(project: &'a Project, flags: Option<&'a Flags>) -> Shell<'a> {
     let is_here = std::env::current_dir().is_ok_and(|here| here.starts_with(&project.root));
-    (!is_here).then_some(&project.root)
+    let dir = (!is_here).then_some(project.root.as_path());
+    Shell { dir, flags }
 }
 
 fn held(project: &Project, env: &Env, status: &Status) -> Result<String> {

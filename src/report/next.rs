@@ -6,13 +6,45 @@ use super::page::Page;
 use crate::base::text;
 use crate::check::Binding;
 use crate::contract::{Standing, Wall, WallKind};
+use crate::settings::Flags;
 use crate::status::{LoopState, Status};
 
 /// When to give the command, and its arguments.
 type Step = (String, String);
 
-/// `dir` is the project's root where a command needs `-C` to find it.
-pub fn steps(page: &mut Page, status: &Status, dir: Option<&Path>, offer_report: bool) {
+/// What a command must say again to mean the same loop and agent.
+#[derive(Clone, Copy, Default)]
+pub struct Shell<'a> {
+    /// The project's root, if the person is elsewhere.
+    pub dir: Option<&'a Path>,
+    /// Those of the drive that has just ended.
+    pub flags: Option<&'a Flags>,
+}
+
+impl Shell<'_> {
+    fn command(&self, arguments: &str) -> String {
+        let uses_agent = !matches!(arguments, "diff" | "report");
+        let flags = self
+            .flags
+            .filter(|_| uses_agent)
+            .cloned()
+            .unwrap_or_default();
+        let time = |span| humantime::format_duration(span).to_string();
+        let options = [
+            ("-C", self.dir.map(|dir| dir.display().to_string())),
+            ("--agent", flags.agent),
+            ("--agent-cmd", flags.agent_cmd),
+            ("--turn-timeout", flags.turn_timeout.map(time)),
+            ("--check-timeout", flags.check_timeout.map(time)),
+        ];
+        let options = options.into_iter().filter_map(|(name, value)| {
+            Some(format!(" {name} {}", shlex::try_quote(&value?).ok()?))
+        });
+        format!("loopui {arguments}").trim_end().to_owned() + &options.collect::<String>()
+    }
+}
+
+pub fn steps(page: &mut Page, status: &Status, shell: Shell, offer_report: bool) {
     let mut steps = match (&status.wall, status.state) {
         (_, LoopState::Done) => vec![step("Read the changes", "diff")],
         (Some(wall), _) => at_wall(status, wall),
@@ -24,15 +56,11 @@ pub fn steps(page: &mut Page, status: &Status, dir: Option<&Path>, offer_report:
     if offer_report && status.terms.is_some() {
         steps.push(step("See all that happened", "report"));
     }
-    let dir = dir.map(|dir| dir.to_string_lossy());
-    let dir = dir.as_ref().and_then(|dir| shlex::try_quote(dir).ok());
-    let dir = dir.map(|dir| format!(" -C {dir}")).unwrap_or_default();
     let lines = steps.iter().map(|(when, arguments)| {
-        let command = format!("loopui {arguments}");
         format!(
-            "# {}:\n{}{dir}\n",
+            "# {}:\n{}\n",
             text::line(when, 300),
-            command.trim_end()
+            shell.command(arguments)
         )
     });
     page.section("Next");

@@ -15,7 +15,6 @@ pub struct Page {
 
 enum Block {
     Heading(usize, String),
-    Paragraph(Line),
     Item(Line),
     /// Belongs to the item above it.
     Detail(Line),
@@ -82,10 +81,6 @@ impl Page {
         self.heading(3, title);
     }
 
-    pub fn paragraph(&mut self, line: impl Into<Line>) {
-        self.push(Block::Paragraph(line.into()));
-    }
-
     pub fn item(&mut self, line: impl Into<Line>) {
         self.push(Block::Item(line.into()));
     }
@@ -127,16 +122,11 @@ impl Page {
     }
 
     pub fn text(&self) -> String {
-        let is_apart = |before: &Block, block: &Block| match block {
-            Block::Heading(..) => true,
-            Block::Paragraph(_) => !matches!(before, Block::Heading(3, _) | Block::Paragraph(_)),
-            _ => false,
-        };
+        let is_apart = |_: &Block, block: &Block| matches!(block, Block::Heading(..));
         self.set(is_apart, |block| match block {
             Block::Heading(1, title) => title.clone(),
             Block::Heading(2, title) => format!("── {title} ──"),
             Block::Heading(_, title) => format!("{title}:"),
-            Block::Paragraph(line) => line.text(),
             Block::Item(line) => format!("  {}", line.text()),
             Block::Detail(line) => format!("      {}", line.text()),
             Block::Verbatim { language, text } => match *language {
@@ -151,7 +141,6 @@ impl Page {
         let is_apart = |before: &Block, block: &Block| !(is_listed(before) && is_listed(block));
         self.set(is_apart, |block| match block {
             Block::Heading(level, title) => format!("{} {}", "#".repeat(*level), escape(title)),
-            Block::Paragraph(line) => line.markdown(),
             Block::Item(line) => format!("- {}", line.markdown()),
             Block::Detail(line) => format!("  - {}", line.markdown()),
             Block::Verbatim { language, text } => {

@@ -49,7 +49,7 @@ fn meaning(wall: WallKind) -> &'static str {
         WallKind::Fork => "Going on takes a decision of yours.",
         WallKind::Safety => "The work calls for an always-halt action.",
         WallKind::Unverifiable => "No command can tell whether this is done.",
-        WallKind::Tamper => "A turn changed what judges its work.",
+        WallKind::Tamper => "A turn changed what was not its to change.",
         WallKind::BudgetExhausted => "The budget is spent.",
         WallKind::BlockedHealth => "Something that the loop depends on is not working.",
         WallKind::Halted => "",

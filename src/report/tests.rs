@@ -86,12 +86,12 @@ fn eventful() -> Page {
     let stat = Ok(["Makefile", "src/week.rs", "tests/week.rs"]
         .map(file)
         .into());
-    full(&status, &stat, None)
+    full(&status, &stat, Shell::default())
 }
 
-fn next(status: &Status, dir: Option<&str>) -> String {
+fn next(status: &Status, shell: Shell) -> String {
     let mut page = Page::default();
-    next::steps(&mut page, status, dir.map(Path::new), false);
+    next::steps(&mut page, status, shell, false);
     page.text()
 }
 
@@ -122,13 +122,28 @@ fn each_wall_has_its_next_command() {
         ("blocked-health (jq)", "loopui doctor"),
         ("another-tools-wall", "loopui resume"),
     ] {
-        let steps = next(&walled(wall), None);
+        let steps = next(&walled(wall), Shell::default());
         assert!(steps.contains(expected), "{wall}:\n{steps}");
     }
 }
 
 #[test]
-fn the_next_command_finds_a_project_elsewhere() {
-    let steps = next(&walled("halted"), Some("/my project"));
-    assert!(steps.contains("loopui resume -C '/my project'"), "{steps}");
+fn the_next_command_means_the_same_project_and_agent() {
+    let flags = Flags {
+        agent_cmd: Some("sh $a".to_owned()),
+        ..Flags::default()
+    };
+    let shell = Shell {
+        dir: Some(Path::new("/my app")),
+        flags: Some(&flags),
+    };
+    let steps = next(&walled("blocked-health"), shell);
+    assert!(
+        steps.contains("loopui doctor -C '/my app' --agent-cmd 'sh $a'\n"),
+        "{steps}"
+    );
+    assert!(
+        steps.contains("loopui resume -C '/my app' --agent-cmd 'sh $a'\n"),
+        "{steps}"
+    );
 }

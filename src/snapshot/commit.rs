@@ -92,6 +92,8 @@ fn wanted(git: &Git, project: &Project, paths: &[String]) -> Result<BTreeSet<Str
     let asked = name::list(paths.iter().map(|path| format!("./{path}")));
     let ignored = git.attempt(&["check-ignore", "-z", "--stdin"], &asked)?;
     let ignored: BTreeSet<_> = name::split(&ignored.stdout).collect();
-    let paths = (paths.iter().cloned()).filter(|path| !ignored.contains(&format!("./{path}")));
-    Ok(paths.chain(name::split(&forge)).collect())
+    let paths = paths
+        .iter()
+        .filter(|path| !ignored.contains(&format!("./{path}")));
+    Ok(paths.cloned().chain(name::split(&forge)).collect())
 }
