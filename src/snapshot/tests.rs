@@ -1,4 +1,3 @@
-use std::ffi::OsString;
 use std::fs;
 use std::process::Command;
 
@@ -25,7 +24,7 @@ impl Bench {
         let identity = "[user]\nname = t\nemail = t@example.invalid\n[init]\ndefaultBranch = main";
         fs::write(base.join(".gitconfig"), identity).unwrap();
         let env = Env::default()
-            .with("PATH", std::env::var_os("PATH").unwrap_or(OsString::new()))
+            .with("PATH", std::env::var_os("PATH").unwrap_or_default())
             .with("HOME", &base)
             .with("GIT_CONFIG_NOSYSTEM", "1");
         shell(&root, &env, &format!("git init -q; {script}"));
