@@ -21,7 +21,6 @@ mod wall;
 pub use checks::{indented, is_check_id, unindented};
 pub use file::replace;
 pub use members::is_slug;
-pub use patterns::read as read_paths;
 pub use progress::{Entry, Progress, Spent, Standing};
 pub use terms::{Budget, CapPer, OnBlock, Polish, Scope, Severity, Terms};
 pub use wall::{Wall, WallKind};

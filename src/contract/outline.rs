@@ -96,6 +96,7 @@ impl<'a> Outline<'a> {
         let document = Document::new(text, 1);
         refuse_broken(&document)?;
         let lines = &document.lines;
+        refuse_disguised(lines)?;
         let title = lines.iter().position(|line| line.heading().is_some());
         let is_title = |&at: &usize| {
             lines[at]
@@ -253,6 +254,35 @@ fn refuse_broken(document: &Document<'_>) -> Result<(), Fault> {
         )),
         None => Ok(()),
     }
+}
+
+/// Says why a pasted contract's checks have no heading, where that is the cause.
+fn refuse_disguised(lines: &[Line<'_>]) -> Result<(), Fault> {
+    let is_checks = |title: &str| Part::named(title) == Some(Part::Checks);
+    if lines
+        .iter()
+        .filter_map(Line::heading)
+        .any(|found| is_checks(found.1))
+    {
+        return Ok(());
+    }
+    let Some(at) = lines.iter().position(|line| is_checks(line.text)) else {
+        return Ok(());
+    };
+    let (cause, hint) = if lines[at].literal {
+        (
+            "is inside a code fence or a comment",
+            "delete the lines that open and close it",
+        )
+    } else if lines[at].text.trim_start().starts_with('#') {
+        ("is indented", "take the indentation out of the whole file")
+    } else {
+        (
+            "does not begin with `##`",
+            "write every heading as in `## Stop-condition checks`",
+        )
+    };
+    Err(Fault::new(at, format!("this heading {cause}"), hint))
 }
 
 /// A check or a limit outside its section would silently count for nothing.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::contract::{self, Severity, Terms, amount};
+use crate::contract::{Severity, Terms, amount, patterns};
 use crate::project::Project;
 
 #[derive(clap::Args)]
@@ -46,7 +46,7 @@ impl Limits {
         let paths = |lists: &[String]| {
             // The shell has already quoted what is no list.
             let paths = lists.iter().flat_map(|list| {
-                contract::read_paths(list).unwrap_or_else(|_| {
+                patterns::read(list).unwrap_or_else(|_| {
                     list.split(',').map(|path| path.trim().to_owned()).collect()
                 })
             });
