@@ -16,7 +16,7 @@ mod prd;
 mod tests;
 mod write_back;
 
-pub use create::{USUAL_SCOPE, create, create_with, list_slug, refuse_overwrite};
+pub use create::{USUAL_SCOPE, create, create_with, refuse_overwrite};
 pub use feature::{find_list, quickstart_checks};
 pub use foreign::{Import, read};
 pub use list::{for_list, growth, list_items};

@@ -81,7 +81,7 @@ impl Scratch {
     /// A loop over the list, with every task in the backlog.
     fn status(&self, list: &str) -> Status {
         let member = |(number, draft): (u32, task::Draft)| {
-            let slug = list_slug(&draft.title, number, number, |_| false);
+            let slug = create::list_slug(&draft.title, number, number, |_| false);
             let plan = Some(Arc::new(Plan::compose(
                 &draft,
                 &slug,
