@@ -31,7 +31,9 @@ pub enum Relation {
     Below,
 }
 
-/// Longer spellings first. The first spelling of each is the one that is shown.
+const MOST: usize = 32;
+
+/// The first spelling of each is the one that is shown.
 const RELATIONS: [(Relation, &[&str]); 5] = [
     (Relation::AtLeast, &["≥", ">=", "≧", "⩾"]),
     (Relation::AtMost, &["≤", "<=", "≦", "⩽"]),
@@ -166,6 +168,9 @@ fn unread(rest: &str) -> String {
 }
 
 fn verify(new: &Expect, earlier: &[Expect]) -> Result<(), String> {
+    if earlier.len() >= MOST {
+        return Err(format!("it has more than {MOST} expectations; split it"));
+    }
     let status = earlier.iter().find(|old| old.is_status() && *old != new);
     match (new, status) {
         (_, Some(old)) if new.is_status() => {

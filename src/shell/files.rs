@@ -167,7 +167,7 @@ pub fn join(dir: &str, path: &str) -> String {
     for part in whole.split('/').filter(|part| !matches!(*part, "" | ".")) {
         match parts.last() {
             Some(last) if part == ".." && *last != ".." && !last.contains(['$', '~']) => {
-                drop(parts.pop())
+                parts.truncate(parts.len() - 1)
             }
             _ => parts.push(part),
         }

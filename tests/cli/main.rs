@@ -8,6 +8,7 @@ mod custom_agent;
 mod doctor;
 mod drive;
 mod hook;
+mod hook_stop;
 mod import;
 mod inquiry;
 mod lanes;

@@ -89,7 +89,7 @@ impl Evidence {
     pub fn last_line(&self) -> Option<&str> {
         self.log
             .lines()
-            .rfind(|line| line.contains(char::is_alphanumeric))
+            .rfind(|line| line.contains(char::is_alphanumeric) && !line.starts_with("[… "))
     }
 
     /// The output if it is short; else the account of its first failure, and its end.
