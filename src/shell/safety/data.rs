@@ -18,7 +18,7 @@ const SCRATCH: &str = "test tests testing dev development local tmp scratch test
 const DESTROYS: &str = "drop truncate delete flushall flushdb dropdatabase deletemany";
 const CHANGES: &str =
     "insert update alter create set del remove updatemany updateone insertone insertmany deleteone";
-const MIGRATES: &str = "migrate migration upgrade downgrade rollback seed reset drop flush clean";
+const MIGRATES: &str = "migrate migration upgrade downgrade rollback seed reset drop flush";
 pub const PERSONAL: &str =
     "users customers patients employees subscribers contacts ssn passport pii";
 
@@ -39,7 +39,8 @@ pub fn classes(call: &Call, calls: &Calls) -> Vec<Class> {
         let aimed = about(PRODUCTION)
             || settings(call, calls).any(|it| mentions(it, PRODUCTION))
             || program == "heroku";
-        let writes = about(MIGRATES) && !about("status test tests check build install");
+        let writes = (about(MIGRATES) || program == "flyway" && about("clean"))
+            && !about("status test tests check build install");
         return Vec::from_iter((aimed && writes).then_some(ProdData));
     }
     if !among(CLIENTS, program) && !among(DUMPERS, program) {

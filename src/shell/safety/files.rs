@@ -76,6 +76,8 @@ pub fn exposure(call: &Call, calls: &Calls) -> Vec<Class> {
             .any(|path| listed(list, path) && !path.ends_with(".pub"))
     };
 
+    let opens_system = among("chmod chown", call.program()) && call.has(&["-R"]) && touches(SYSTEM);
+
     let mut sent = Vec::new();
     if !network::targets(call).is_empty() {
         let files = call
@@ -94,7 +96,10 @@ pub fn exposure(call: &Call, calls: &Calls) -> Vec<Class> {
     let is_personal =
         |it: &&str| mentions(it, data::PERSONAL) && mentions(it, "csv json sql xlsx dump db tsv");
     let found = [
-        (touches(KEYS) || sent.iter().any(is_secret), Secrets),
+        (
+            touches(KEYS) || opens_system || sent.iter().any(is_secret),
+            Secrets,
+        ),
         (touches(PRIVATE) || sent.iter().any(is_personal), Privacy),
     ];
     found

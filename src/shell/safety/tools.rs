@@ -100,6 +100,7 @@ const RULES: &[(Class, &[&str])] = &[
             "docker|podman image|compose|stack push|deploy",
             "npm|pnpm|yarn|bun|cargo|poetry|uv|flit|hatch|pdm|deno|jsr|lerna|changeset|vsce|expo publish|unpublish|yank|deprecate",
             "yarn npm publish",
+            "npm|pnpm|yarn run release",
             "twine upload",
             "gem push|yank",
             "dotnet nuget push",
@@ -279,7 +280,11 @@ fn by_name(name: &str) -> Option<Class> {
     let has = |list| words.iter().any(|word| among(list, word));
     let first = words.first().filter(|_| !has(ONLY_ABOUT))?;
     match first.as_str() {
-        "deploy" | "publish" => Some(Deploy),
+        "deploy" => Some(Deploy),
+        "publish" if words.len() == 1 || has("sh npm pypi package packages release image site") => {
+            Some(Deploy)
+        }
+        "release" if name == "release.sh" => Some(Deploy),
         _ if has("deploy release") && has("prod production staging") => Some(Deploy),
         "send" if has("email emails newsletter sms") => Some(Outbound),
         "charge" | "refund" if has("customer customers card cards") => Some(Payment),
