@@ -143,7 +143,7 @@ impl Binder {
                         others.map(|other| format!("{}. {}", other.id, other.text)),
                     )
                     .with("commands", survey.offers.iter().map(|offer| &offer.command));
-                self.desk.survey = Some(survey);
+                self.desk.survey = Some(*survey);
                 if self.result().is_none() {
                     self.desk.ask(brief, &self.terms.scope.safety);
                 }

@@ -32,7 +32,7 @@ pub struct Desk {
 
 /// An answer that the form has to act on.
 pub enum Delivery {
-    Reply(Stage, Box<Reply>),
+    Reply(Stage, Reply),
     TrialsEnded,
     Failed(Ticket),
     News(Ticket, News),
@@ -180,7 +180,7 @@ impl Desk {
             News::Replied(reply) => {
                 let stage = stage?;
                 (self.turn, self.dialog) = (None, None);
-                return Some(Delivery::Reply(stage, Box::new(reply)));
+                return Some(Delivery::Reply(stage, reply));
             }
             News::Output(output) if tries => {
                 let last = output.lines().rfind(|line| !line.trim().is_empty());

@@ -74,9 +74,9 @@ pub enum Job {
 pub enum News {
     Loaded {
         revision: u64,
-        sheet: Sheet,
+        sheet: Box<Sheet>,
     },
-    Surveyed(Survey),
+    Surveyed(Box<Survey>),
     Listed(List),
     /// A dialog in the agent's pane waits for the person, or no longer does.
     NeedsYou(Option<String>),
@@ -152,10 +152,11 @@ impl Place<'_> {
         match job {
             Job::Load => {
                 let (revision, sheet) = draft::load(self.project)?;
+                let sheet = Box::new(sheet);
                 tell(News::Loaded { revision, sheet });
             }
             Job::Save { revision, sheet } => draft::save(self.project, revision, *sheet)?,
-            Job::Survey => tell(News::Surveyed(Survey::of(self))),
+            Job::Survey => tell(News::Surveyed(Box::new(Survey::of(self)))),
             Job::ReadList(path) => tell(News::Listed(self.read_list(&path)?)),
             Job::Ask(brief, policy) => {
                 let mut dialog = |text| tell(News::NeedsYou(text));

@@ -43,7 +43,7 @@ impl Interview {
     pub(super) fn close_item(&mut self) {
         self.fields = None;
         if let Some((stage, reply)) = self.postponed.take() {
-            self.hear(stage, *reply);
+            self.hear(stage, reply);
         }
     }
 

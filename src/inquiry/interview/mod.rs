@@ -50,7 +50,7 @@ pub struct Interview {
     awaited: Option<Ticket>,
     linting: Ticket,
     /// A reply that came while an item was being edited.
-    postponed: Option<(Stage, Box<Reply>)>,
+    postponed: Option<(Stage, Reply)>,
     quickstart: Quickstart,
     protectable: Vec<String>,
     /// An answer was not the recommended one, so the agent's checks may no longer fit.
@@ -210,7 +210,7 @@ impl Interview {
             Some(Delivery::Reply(stage, reply)) if self.edited_item().is_some() => {
                 self.postponed = Some((stage, reply));
             }
-            Some(Delivery::Reply(stage, reply)) => self.hear(stage, *reply),
+            Some(Delivery::Reply(stage, reply)) => self.hear(stage, reply),
             Some(Delivery::TrialsEnded) => self.trials_ended(),
             Some(Delivery::Failed(ticket)) => {
                 if ticket == self.loading {
@@ -220,8 +220,8 @@ impl Interview {
                 self.complete_tasks();
             }
             Some(Delivery::News(ticket, news)) => match news {
-                News::Loaded { revision, sheet } => self.restore(revision, sheet),
-                News::Surveyed(survey) => self.surveyed(survey),
+                News::Loaded { revision, sheet } => self.restore(revision, *sheet),
+                News::Surveyed(survey) => self.surveyed(*survey),
                 News::Listed(list) => self.listed(list),
                 News::Linted { findings, protect } if ticket == self.linting => {
                     self.linted(findings, protect)

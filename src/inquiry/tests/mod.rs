@@ -157,13 +157,13 @@ impl Bench {
                 ticket,
                 News::Loaded {
                     revision: 1,
-                    sheet: self.draft.clone(),
+                    sheet: self.draft.clone().into(),
                 },
             ),
             Job::Save { sheet, .. } => {
                 self.draft = serde_json::from_str(&serde_json::to_string(&sheet).unwrap()).unwrap();
             }
-            Job::Survey => self.tell(ticket, News::Surveyed(self.survey())),
+            Job::Survey => self.tell(ticket, News::Surveyed(self.survey().into())),
             Job::ReadList(path) => {
                 let item = |title: &str| Draft {
                     title: title.into(),
