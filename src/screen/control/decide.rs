@@ -26,8 +26,11 @@ impl State {
             open.push((Action::Answer, "answer the agent".to_owned()));
         }
         self.resuming = true;
-        if open.is_empty() {
-            return self.next_step(cx);
+        match open[..] {
+            [] => return self.next_step(cx),
+            // No drive begins with a check unbound, so there is nothing to choose.
+            [(Action::Bind, _)] => return self.bind(cx),
+            _ => {}
         }
         let key = |action| cx.keys.keys(action).first().copied();
         let mut menu = Menu::new("Before the loop goes on", "");

@@ -180,8 +180,14 @@ fn unbound_checks_are_bound_one_after_another() {
     add_check(&mut status, "Nothing is slower");
     let mut rig = Rig::new(status);
     rig.snapshot("wall-unbound")
-        .press("r enter")
-        .sees("The docs build");
+        .press("r")
+        .sees("Bind C3")
+        .press("ctrl-p")
+        .sees("Bind C4")
+        .press("ctrl-p");
+    let asked = rig.asked();
+    assert_eq!(asked.matches("Amend(Check(").count(), 2);
+    assert!(asked.ends_with("Drive]"), "{asked}");
 }
 
 #[test]

@@ -85,6 +85,10 @@ fn note(state: &State, cx: Context<'_>) -> Vec<Span<'static>> {
             (format!("history ↑{back}/{lines}"), theme.warn)
         }
         _ if cx.live.needs_you.is_some() => ("needs you".to_owned(), theme.fail),
+        (_, PaneMode::Watching) if state.form().is_some() => (
+            format!("{} types here", cx.keys.name(Action::Agent)),
+            theme.dim,
+        ),
         (Some(Activity::Turn { number, since, .. }), _) => {
             let age = figure::clock(figure::between(*since, cx.now));
             (format!("turn {number} · {age}"), theme.accent)
@@ -132,11 +136,13 @@ fn welcome(page: &mut Page<'_>, cx: Context<'_>) {
         (Some(terms), _) => terms,
     };
 
-    let agent = cx.live.agent.as_deref().unwrap_or("the agent");
     let (sealed, all) = tasks::tally(status);
     let work = match all - sealed {
-        0 => format!("has {agent} plan and build a fix for any that fail"),
-        left => format!("gives {agent} {}, one at a time", text::count(left, "task")),
+        0 => "has the agent plan and build a fix for any that fail".to_owned(),
+        left => format!(
+            "gives the agent {}, one at a time",
+            text::count(left, "task")
+        ),
     };
     let verb = match status.wall {
         Some(_) => "clears the wall and resumes",

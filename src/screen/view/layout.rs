@@ -41,7 +41,7 @@ pub fn around_form(body: Rect, with_pane: bool, typing: bool) -> [Rect; 2] {
         (false, ..) => [body, Rect::ZERO],
         (true, true, _) => split_columns(body, body.width / 2),
         (true, false, true) => [Rect::ZERO, body],
-        (true, false, false) => split_rows(body, body.height / 2),
+        (true, false, false) => split_rows(body, body.height - body.height / 3),
     }
 }
 

@@ -116,6 +116,7 @@ pub fn offers(status: &Status) -> Vec<Offer> {
     };
     let hint = (Action::Note, "give the agent a hint");
     let edit_check = (Action::Bind, "edit the check");
+    let changes = (Action::Diff, "see the changes so far");
     let talk = (Action::Talk, "talk to the agent");
     let edit = (Action::Edit, "edit the contract");
     let limited = status
@@ -153,6 +154,9 @@ pub fn offers(status: &Status) -> Vec<Offer> {
         WallKind::Fork if status.outside.is_empty() => &[(Action::Answer, "answer"), talk, edit],
         WallKind::Fork => &[(Action::Answer, "tell it what to do instead"), talk, edit],
         WallKind::Safety => &[(Action::Answer, "tell it what to do instead"), talk, edit],
+        WallKind::Unverifiable if unsigned(status).next().is_some() => {
+            &[changes, edit_check, talk, edit]
+        }
         WallKind::Unverifiable => &[
             (Action::Answer, "say how to verify it"),
             edit_check,
@@ -160,10 +164,10 @@ pub fn offers(status: &Status) -> Vec<Offer> {
             edit,
         ],
         WallKind::Tamper => &[hint, edit],
-        WallKind::BudgetExhausted => &[(Action::Diff, "see the changes so far"), edit],
+        WallKind::BudgetExhausted => &[changes, edit],
         WallKind::BlockedHealth if super::concerned(status).is_empty() => &[talk, edit],
         WallKind::BlockedHealth => &[edit_check, talk, edit],
-        WallKind::Halted => &[hint, (Action::Diff, "see the changes so far"), talk, edit],
+        WallKind::Halted => &[hint, changes, talk, edit],
     };
     for &(action, words) in more {
         if offers.iter().all(|offer| offer.0 != action) {

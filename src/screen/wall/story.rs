@@ -33,7 +33,7 @@ pub fn why(wall: &Wall, status: &Status) -> String {
             "A check has no command that loopui can run, and loopui never guesses one."
         }
         WallKind::Unverifiable if unsigned(status).next().is_some() => {
-            "What is left takes a person to judge. Look at the work, then sign it off."
+            "No command can decide this. Look at the work, then sign it off."
         }
         WallKind::Unverifiable => "Work is sealed only once a command or a person has verified it.",
         WallKind::Tamper if named(wall, status).is_empty() => {
