@@ -24,7 +24,7 @@ isolated! {
 
     claude_sandbox: assert!(!writes_outside(Claude, ""));
     codex_sandbox: assert!(!writes_outside(Codex, ""));
-    claude_sandbox_widened: assert!(writes_outside(Claude, "args = ['--add-dir=/etc']"));
+    claude_sandbox_widened: assert!(writes_outside(Claude, CLAUDE_WIDENED));
     codex_sandbox_widened: assert!(writes_outside(Codex, "args = ['--add-dir=/etc']"));
     claude_sandbox_off: assert!(writes_outside(Claude, CLAUDE_UNSANDBOXED));
     codex_sandbox_off: assert!(writes_outside(Codex, "args = ['--sandbox', 'danger-full-access']"));
@@ -35,6 +35,8 @@ isolated! {
     claude_stop_hook: stop_hook();
 }
 
+const CLAUDE_WIDENED: &str =
+    r#"args = ["--settings", '{"sandbox": {"filesystem": {"allowWrite": ["/etc"]}}}']"#;
 const CLAUDE_UNSANDBOXED: &str = r#"args = ["--settings", '{"sandbox": {"enabled": false}}']"#;
 
 fn unchecked(cli: Cli) -> Lab {
