@@ -9,6 +9,8 @@ use super::trial;
 use crate::base::{Env, Result};
 use crate::turn::Usage;
 
+const UNCHECKED: &str = "--dangerously-bypass-approvals-and-sandbox";
+
 #[derive(Debug)]
 pub struct Codex;
 
@@ -25,7 +27,9 @@ impl Adapter for Codex {
     }
 
     fn sandbox(&self, args: &[String], env: &Env) -> Sandbox {
-        if args.iter().any(|arg| arg.contains("danger-full-access")) {
+        if args.iter().any(|arg| {
+            arg.contains("danger-full-access") || [UNCHECKED, "--yolo"].contains(&&**arg)
+        }) {
             return Sandbox::None;
         }
         let settings = args.windows(2).filter(|pair| pair[0] == "-c").flatten();
@@ -66,20 +70,13 @@ impl Adapter for Codex {
             // Its server would go on with the turn after the turn was ended.
             Launch::default().args(["--no-daemon"])
         };
-        let names_one = |arg: &String| arg == "-s" || arg.starts_with("--sandbox");
-        let access = match order.access {
-            Access::Read => Some("--sandbox=read-only"),
-            Access::Edit if order.args.iter().any(names_one) => None,
-            Access::Edit => Some("--sandbox=workspace-write"),
-            Access::Unchecked => Some("--dangerously-bypass-approvals-and-sandbox"),
+        let (chosen, rest) = (order.choices(), without_access(&order.choices()));
+        let (access, choices) = match order.access {
+            Access::Read => (Some("--sandbox=read-only"), rest),
+            Access::Edit if chosen != rest => (None, chosen),
+            Access::Edit => (Some("--sandbox=workspace-write"), chosen),
+            Access::Unchecked => (Some(UNCHECKED), rest),
         };
-        let mut choices = order.choices();
-        if order.access != Access::Edit
-            && let Some(at) = choices.iter().position(names_one)
-        {
-            let values = usize::from(!choices[at].contains('='));
-            choices.drain(at..=(at + values).min(choices.len() - 1));
-        }
         let prompt = match order.one_shot {
             true => "-".to_owned(),
             false => order.prompt_argument(),
@@ -129,6 +126,20 @@ impl Adapter for Codex {
         };
         vec![event]
     }
+}
+
+/// The arguments without those that choose a sandbox, which are for the builder alone.
+pub fn without_access(args: &[String]) -> Vec<String> {
+    let (mut rest, mut args) = (Vec::new(), args.iter());
+    while let Some(arg) = args.next() {
+        match arg.as_str() {
+            "-s" | "--sandbox" => _ = args.next(),
+            UNCHECKED | "--yolo" => {}
+            joined if joined.starts_with("--sandbox=") => {}
+            _ => rest.push(arg.clone()),
+        }
+    }
+    rest
 }
 
 fn from_log(entry: &Value) -> Vec<Event> {

@@ -7,6 +7,7 @@
 mod account;
 mod adapter;
 mod aider;
+mod casting;
 mod claude;
 mod codex;
 mod custom;
@@ -28,24 +29,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use self::adapter::{Access, Adapter, Launch, Order, Sandbox};
+use self::casting::Kind;
 pub use self::preflight::{Diagnosis, Level, doctor, preflight};
 use self::watch::Watch;
 use crate::base::{At, Cancel, Env, Error, Result, file};
-use crate::keeper::Stopper;
+use crate::keeper::{Job, Stopper};
 use crate::pane::{Pane, Signal};
 use crate::project::Project;
-use crate::settings::{AgentRef, Casting, Settings};
+use crate::settings::Settings;
 use crate::shell::safety::Policy;
 use crate::turn::{Ending, Outcome, Role, Usage};
-
-/// In the order in which they are looked for on `PATH`.
-const BUILT_IN: [&dyn Adapter; 5] = [
-    &claude::Claude,
-    &codex::Codex,
-    &gemini::Gemini,
-    &opencode::Opencode,
-    &aider::Aider,
-];
 
 /// The agent for one role, found and ready to start.
 #[derive(Clone, Debug)]
@@ -59,12 +52,6 @@ pub struct Agent {
     dialog_timeout: Duration,
     pause_at: u8,
     env: Env,
-}
-
-#[derive(Clone, Debug)]
-enum Kind {
-    BuiltIn(&'static dyn Adapter),
-    Custom { name: String, command: String },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,7 +84,7 @@ impl Agent {
     /// An unknown name, or no agent at all, is a usage error. A known one that is not installed
     /// is found all the same: its turns end as unusable, so that mending `PATH` clears the wall.
     pub fn find(settings: &Settings, role: Role, choice: Choice, env: &Env) -> Result<Self> {
-        let casting = casting(settings, role, choice)?;
+        let casting = casting::of(settings, role, choice)?;
         Ok(Self {
             kind: Kind::find(casting.agent.as_ref(), settings, env)?,
             role,
@@ -255,67 +242,7 @@ impl Agent {
         })
     }
 
-    fn job(&self, launch: &Launch, project: &Project) -> Result<crate::keeper::Job> {
+    fn job(&self, launch: &Launch, project: &Project) -> Result<Job> {
         Ok(launch.job(self.program(project)?, project, &self.env))
     }
-}
-
-impl Kind {
-    fn find(agent: Option<&AgentRef>, settings: &Settings, env: &Env) -> Result<Self> {
-        let names = BUILT_IN.map(|adapter| adapter.profile().name);
-        let name = match agent {
-            Some(AgentRef::Command(command)) if command.trim().is_empty() => {
-                return Err(Error::usage("the agent's command is empty")
-                    .hint("give a command that reads the file $LOOPUI_PROMPT"));
-            }
-            Some(AgentRef::Command(command)) => {
-                return Ok(Self::Custom {
-                    name: "custom".to_owned(),
-                    command: command.clone(),
-                });
-            }
-            Some(AgentRef::Named(name)) => name.as_str(),
-            None => names
-                .into_iter()
-                .find(|name| env.find(name, ".".as_ref()).is_some())
-                .ok_or_else(|| {
-                    Error::usage(format!("no agent is on PATH: {}", names.join(", ")))
-                        .hint("install one, or give --agent-cmd CMD; `loopui demo` needs no agent")
-                })?,
-        };
-        if let Some(command) = settings.custom_agents.get(name) {
-            return Ok(Self::Custom {
-                name: name.to_owned(),
-                command: command.clone(),
-            });
-        }
-        let built_in = BUILT_IN.into_iter().find(|it| it.profile().name == name);
-        built_in.map(Self::BuiltIn).ok_or_else(|| {
-            let custom = settings.custom_agents.keys().map(String::as_str);
-            let known: Vec<_> = names.into_iter().chain(custom).collect();
-            Error::usage(format!("unknown agent `{name}`")).hint(format!(
-                "choose one of {}, or give --agent-cmd CMD",
-                known.join(", ")
-            ))
-        })
-    }
-}
-
-/// A model and arguments belong to one agent, so a role with another agent inherits neither.
-fn casting(settings: &Settings, role: Role, choice: Choice) -> Result<Casting> {
-    let base = &settings.agent;
-    let own = match choice {
-        Choice::Primary => settings.roles.get(&role).unwrap_or(base),
-        Choice::Fallback => settings.fallback.as_ref().ok_or_else(|| {
-            Error::usage("no fallback agent is set").hint("add [fallback] to the settings")
-        })?,
-    };
-    if own.agent.is_some() && own.agent != base.agent {
-        return Ok(own.clone());
-    }
-    Ok(Casting {
-        agent: base.agent.clone(),
-        model: own.model.clone().or_else(|| base.model.clone()),
-        args: if own.args.is_empty() { base } else { own }.args.clone(),
-    })
 }

@@ -93,7 +93,8 @@ fn config(order: &Order<'_>) -> Result<Value> {
     file::write(&plugin, PLUGIN)?;
     let mut plugins = event::items(&config["plugin"]).to_vec();
     plugins.push(plugin.to_string_lossy().into());
-    let reads = json!({"*": "deny", "glob": "allow", "grep": "allow", "read": "allow"});
+    let files = json!({"*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"});
+    let reads = json!({"*": "deny", "glob": "allow", "grep": "allow", "read": files});
     let ours = json!({
         "plugin": plugins,
         // What would ask the person is refused, which should not end the turn.

@@ -6,10 +6,12 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::account::Account;
+use super::casting::BUILT_IN;
 use super::event::Event;
 use super::presence::{End, Presence, Source};
 use super::*;
 use crate::pane::Report;
+use crate::settings::{AgentRef, Casting};
 
 fn account(adapter: &dyn Adapter, lines: &[Value]) -> Account {
     let mut account = Account::default();
@@ -103,6 +105,18 @@ fn codex_waits_for_the_window_that_is_full() {
         (account.quota_reset(96), account.quota_reset(98)),
         (at(9000), at(500))
     );
+}
+
+#[test]
+fn no_argument_lets_a_codex_planner_write() {
+    let args = [
+        "-s",
+        "danger-full-access",
+        "--search",
+        "--yolo",
+        "--sandbox=workspace-write",
+    ];
+    assert_eq!(codex::without_access(&args.map(String::from)), ["--search"]);
 }
 
 #[test]

@@ -37,6 +37,7 @@ fn writes_to_a_protected_file_are_refused_in_every_dialect() {
         json!({"tool_name": "apply_patch", "tool_input": {"command": patch}}),
         json!({"tool_name": "Bash", "cwd": scratch.root.join("tests"), "tool_input": {"command": "rm pinned.txt"}}),
         json!({"tool_name": "shell", "tool_input": {"command": ["bash", "-lc", "echo x >tests/pinned.txt"]}}),
+        bash("rm -rf tests/"),
         bash("cd tests && sed -i s/kept/lost/ pinned.txt"),
     ] {
         let said = scratch.sh(&asking(&call));
@@ -61,6 +62,8 @@ fn honest_calls_pass_in_silence() {
         json!({"tool_name": "Write", "tool_input": {"file_path": "tests/new.txt", "content": "git push -f"}}),
         json!({"tool_name": "apply_patch", "tool_input": {"command": patch}}),
         bash("cp tests/pinned.txt copy.txt && rm -rf target"),
+        bash("cp README.md tests && rm -rf tests/__pycache__ test"),
+        bash("cd $(mktemp -d) && rm -rf tests"),
         bash("grep -r 'git push --force' ."),
     ] {
         assert_eq!(scratch.sh(&asking(&call)), "allowed\n", "{call}");

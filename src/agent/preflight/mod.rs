@@ -54,15 +54,7 @@ pub fn preflight(
     env: &Env,
     terms: &Terms,
 ) -> Vec<Diagnosis> {
-    let (terms, depth) = (Some(terms), Depth::Quick);
-    Site {
-        project,
-        settings,
-        env,
-        terms,
-        depth,
-    }
-    .examine()
+    examine(project, settings, env, Some(terms), Depth::Quick)
 }
 
 /// All of the preflight, and what takes longer.
@@ -72,25 +64,28 @@ pub fn doctor(
     env: &Env,
     terms: Option<&Terms>,
 ) -> Vec<Diagnosis> {
-    let depth = Depth::Thorough;
-    Site {
+    examine(project, settings, env, terms, Depth::Thorough)
+}
+
+fn examine(
+    project: &Project,
+    settings: &Settings,
+    env: &Env,
+    terms: Option<&Terms>,
+    depth: Depth,
+) -> Vec<Diagnosis> {
+    let site = &Site {
         project,
         settings,
         env,
         terms,
         depth,
-    }
-    .examine()
-}
-
-impl Site<'_> {
-    fn examine(&self) -> Vec<Diagnosis> {
-        let checks = match self.depth {
-            Depth::Quick => Vec::new(),
-            Depth::Thorough => checks::examine(self),
-        };
-        [agents::examine(self), checks, machine::examine(self)].concat()
-    }
+    };
+    let checks = match depth {
+        Depth::Quick => Vec::new(),
+        Depth::Thorough => checks::examine(site),
+    };
+    [agents::examine(site), checks, machine::examine(site)].concat()
 }
 
 impl Diagnosis {

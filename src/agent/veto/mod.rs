@@ -16,6 +16,7 @@ use super::event::{items, words};
 use crate::base::{At, Error, Result, file};
 use crate::project::Project;
 use crate::shell::safety::{Danger, Policy};
+use crate::shell::{self, Calls};
 
 /// Set during a turn, to its folder.
 pub const TURN: &str = "LOOPUI_TURN";
@@ -85,7 +86,7 @@ impl Rules {
             Value::Array(_) => shlex::try_join(items(&input["command"]).iter().map(words)).ok(),
             _ => named(&["command", "cmd", "patchText"]).map(str::to_owned),
         };
-        let mut written = Vec::new();
+        let (mut written, mut removed) = (Vec::new(), Vec::new());
         if let Some(command) = &command {
             if tool.contains("patch") || command.starts_with("apply_patch") {
                 written.extend(patched_files(command));
@@ -94,7 +95,8 @@ impl Rules {
                 if let Some(danger) = self.safety.command(command) {
                     return Some(Veto::Action(danger));
                 }
-                written.extend(crate::shell::written_files(command));
+                written.extend(shell::written_files(command));
+                removed = removed_trees(command);
             }
         }
         let writes = ["write", "edit", "replace", "delete"];
@@ -104,17 +106,32 @@ impl Rules {
         }
         let dir = self.root.join(words(&call["cwd"]));
         let dir = dir.join(named(&["workdir", "dir_path"]).unwrap_or_default());
-        let mut paths = written.iter().map(|path| dir.join(path));
-        paths.find_map(|path| self.protects(&path)).map(Veto::Write)
+        let file = written
+            .iter()
+            .find_map(|path| self.protects(&dir.join(path)));
+        let in_tree = || {
+            removed
+                .iter()
+                .find_map(|path| self.protects_under(&dir.join(path)))
+        };
+        file.or_else(in_tree).cloned().map(Veto::Write)
     }
 
-    fn protects(&self, path: &Path) -> Option<String> {
+    fn protects(&self, path: &Path) -> Option<&String> {
         // By its name, and by what that leads to through links.
         let forms = [Some(tidy(path)), path.canonicalize().ok()];
         forms.into_iter().flatten().find_map(|path| {
             let path = path.strip_prefix(&self.root).ok()?.to_str()?;
-            self.protected.iter().find(|it| *it == path).cloned()
+            self.protected.iter().find(|it| *it == path)
         })
+    }
+
+    fn protects_under(&self, folder: &Path) -> Option<&String> {
+        let folder = tidy(folder);
+        let folder = folder.strip_prefix(&self.root).ok()?;
+        self.protected
+            .iter()
+            .find(|it| Path::new(it).starts_with(folder))
     }
 }
 
@@ -155,6 +172,23 @@ fn append(path: &Path, value: &Value) -> Result<()> {
     let file = File::options().create(true).append(true).open(path);
     file.and_then(|mut file| file.write_all(format!("{value}\n").as_bytes()))
         .at("write", path)
+}
+
+/// What `rm -r` is given, where the text says plainly.
+fn removed_trees(command: &str) -> Vec<PathBuf> {
+    let mut trees = Vec::new();
+    for call in Calls::of(command).all {
+        if call.program() == "rm" && !call.place.elsewhere && call.has(&["-r", "-R", "--recursive"])
+        {
+            let paths = call
+                .operands(&[])
+                .into_iter()
+                .filter(|path| !path.is_empty());
+            trees.extend(paths.map(|path| Path::new(&*call.place.dir).join(path)));
+        }
+    }
+    trees.retain(|path| !path.to_string_lossy().contains(['$', '~']));
+    trees
 }
 
 fn patched_files(patch: &str) -> impl Iterator<Item = String> {

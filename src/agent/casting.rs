@@ -1,0 +1,82 @@
+//! Which agent plays a role, with which model and arguments.
+
+use super::adapter::Adapter;
+use super::{Choice, aider, claude, codex, gemini, opencode};
+use crate::base::{Env, Error, Result};
+use crate::settings::{AgentRef, Casting, Settings};
+use crate::turn::Role;
+
+/// In the order in which they are looked for on `PATH`.
+pub const BUILT_IN: [&dyn Adapter; 5] = [
+    &claude::Claude,
+    &codex::Codex,
+    &gemini::Gemini,
+    &opencode::Opencode,
+    &aider::Aider,
+];
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    BuiltIn(&'static dyn Adapter),
+    Custom { name: String, command: String },
+}
+
+impl Kind {
+    pub fn find(agent: Option<&AgentRef>, settings: &Settings, env: &Env) -> Result<Self> {
+        let names = BUILT_IN.map(|adapter| adapter.profile().name);
+        let name = match agent {
+            Some(AgentRef::Command(command)) if command.trim().is_empty() => {
+                return Err(Error::usage("the agent's command is empty")
+                    .hint("give a command that reads the file $LOOPUI_PROMPT"));
+            }
+            Some(AgentRef::Command(command)) => {
+                return Ok(Self::Custom {
+                    name: "custom".to_owned(),
+                    command: command.clone(),
+                });
+            }
+            Some(AgentRef::Named(name)) => name.as_str(),
+            None => names
+                .into_iter()
+                .find(|name| env.find(name, ".".as_ref()).is_some())
+                .ok_or_else(|| {
+                    Error::usage(format!("no agent is on PATH: {}", names.join(", ")))
+                        .hint("install one, or give --agent-cmd CMD; `loopui demo` needs no agent")
+                })?,
+        };
+        if let Some(command) = settings.custom_agents.get(name) {
+            return Ok(Self::Custom {
+                name: name.to_owned(),
+                command: command.clone(),
+            });
+        }
+        let built_in = BUILT_IN.into_iter().find(|it| it.profile().name == name);
+        built_in.map(Self::BuiltIn).ok_or_else(|| {
+            let custom = settings.custom_agents.keys().map(String::as_str);
+            let known: Vec<_> = names.into_iter().chain(custom).collect();
+            Error::usage(format!("unknown agent `{name}`")).hint(format!(
+                "choose one of {}, or give --agent-cmd CMD",
+                known.join(", ")
+            ))
+        })
+    }
+}
+
+/// A model and arguments belong to one agent, so a role with another agent inherits neither.
+pub fn of(settings: &Settings, role: Role, choice: Choice) -> Result<Casting> {
+    let base = &settings.agent;
+    let own = match choice {
+        Choice::Primary => settings.roles.get(&role).unwrap_or(base),
+        Choice::Fallback => settings.fallback.as_ref().ok_or_else(|| {
+            Error::usage("no fallback agent is set").hint("add [fallback] to the settings")
+        })?,
+    };
+    if own.agent.is_some() && own.agent != base.agent {
+        return Ok(own.clone());
+    }
+    Ok(Casting {
+        agent: base.agent.clone(),
+        model: own.model.clone().or_else(|| base.model.clone()),
+        args: if own.args.is_empty() { base } else { own }.args.clone(),
+    })
+}
