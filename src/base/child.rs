@@ -12,10 +12,8 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use super::{Env, text};
+use super::{Env, limits, text};
 
-/// The rest of a longer output is cut off.
-pub const OUTPUT_BYTES: usize = 64 * 1024 * 1024;
 const GRACE: Duration = Duration::from_secs(2);
 
 pub struct Output {
@@ -85,7 +83,8 @@ pub fn run(command: &mut Command, stdin: &[u8], limit: Duration) -> io::Result<O
 fn written(mut file: File) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.rewind()?;
-    file.take(OUTPUT_BYTES as u64).read_to_end(&mut bytes)?;
+    file.take(limits::ERRAND_OUTPUT_BYTES as u64)
+        .read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

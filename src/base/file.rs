@@ -2,10 +2,10 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{ErrorKind, Read, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 
-use super::{At, Error, Result};
+use super::{At, Error, Result, limits};
 
 /// The file's text, or `None` if there is no such file.
 pub fn read_text(path: &Path, limit: usize) -> Result<Option<String>> {
@@ -25,7 +25,7 @@ pub fn read_text(path: &Path, limit: usize) -> Result<Option<String>> {
         .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
         .at("read", path)?;
     if bytes.len() > limit {
-        let message = format!("{name} is over the limit of {} KiB", limit / 1024);
+        let message = format!("{name} is {}", limits::over(limit));
         return Err(Error::usage(message).hint("shorten it"));
     }
     let save_as_utf8 = |message: String| Error::usage(message).hint("save it as UTF-8");
@@ -41,7 +41,6 @@ pub fn read_text(path: &Path, limit: usize) -> Result<Option<String>> {
 
 /// A file beside `path` that holds `bytes` and has `path`'s permissions, ready to take its place.
 pub fn staged(path: &Path, bytes: &[u8]) -> Result<tempfile::NamedTempFile> {
-    use std::os::unix::fs::PermissionsExt;
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder).at("create", folder)?;
     let mut file = tempfile::Builder::new()

@@ -238,6 +238,11 @@ pub fn leading_span(text: &str) -> Option<(&str, &str)> {
     }
 }
 
+/// Text that cannot open a comment, and so neither hides what follows nor passes for a marker.
+pub fn inert(text: &str) -> String {
+    text.replace("<!--", "<\\!--")
+}
+
 /// Wrapped lines as the one line that they stand for.
 pub fn unwrapped(text: &str) -> String {
     let lines = text

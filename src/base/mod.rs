@@ -9,6 +9,7 @@ pub mod globs;
 pub mod limits;
 pub mod markdown;
 pub mod text;
+pub mod time;
 
 pub use cancel::Cancel;
 pub use env::Env;

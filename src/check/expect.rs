@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::span;
-use crate::base::text;
+use crate::base::{limits, text};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -30,8 +30,6 @@ pub enum Relation {
     Above,
     Below,
 }
-
-const MOST: usize = 32;
 
 /// The first spelling of each is the one that is shown.
 const RELATIONS: [(Relation, &[&str]); 5] = [
@@ -168,8 +166,11 @@ fn unread(rest: &str) -> String {
 }
 
 fn verify(new: &Expect, earlier: &[Expect]) -> Result<(), String> {
-    if earlier.len() >= MOST {
-        return Err(format!("it has more than {MOST} expectations; split it"));
+    if earlier.len() >= limits::EXPECTATIONS {
+        return Err(format!(
+            "it has more than {} expectations; split it",
+            limits::EXPECTATIONS
+        ));
     }
     let status = earlier.iter().find(|old| old.is_status() && *old != new);
     match (new, status) {

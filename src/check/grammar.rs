@@ -3,12 +3,9 @@
 use std::time::Duration;
 
 use super::{Binding, Check, Probe, expect, placeholder, span};
-use crate::base::{markdown, text};
+use crate::base::{limits, markdown, text, time};
 
 pub const LABEL_CHARS: usize = 200;
-/// Linux passes no argument of more than twice this.
-const COMMAND_BYTES: usize = 64 * 1024;
-const MOST_REPEATS: u32 = 1_000;
 /// A `run:` line may be wrapped over this many more lines.
 const MOST_WRAPS: usize = 16;
 const BIND: &str = "add an indented line: run: `command` → expectation";
@@ -39,7 +36,7 @@ impl Check {
     pub fn parse(id: &str, text: &str) -> Self {
         let parts = Parts::of(text);
         let binding = parts.binding().unwrap_or_else(Binding::Unbound);
-        let prose = unwrap(&parts.prose);
+        let prose = joined(&parts.prose);
         let label = match (split(&prose), &binding) {
             (Some((label, _)), _) if !label.is_empty() => label,
             (Some((_, code)), Binding::Bound(probe)) if expect::parse(code.after).is_ok() => {
@@ -70,7 +67,7 @@ impl Check {
         let new = Parts::of(&new);
         let mut lines: Vec<String> = old.prose.iter().map(|&line| line.to_owned()).collect();
         if new.get(Key::Run).is_none() && new.get(Key::Evidence).is_none() {
-            let prose = unwrap(&new.prose);
+            let prose = joined(&new.prose);
             let label = split(&prose).map_or(0, |(_, code)| code.before.len());
             lines.push(format!("run: {}", &prose[label..]));
         }
@@ -78,7 +75,7 @@ impl Check {
             matches!(setting.key, Key::Repeat | Key::Timeout) && new.get(setting.key).is_none()
         };
         let settings = new.settings.iter().chain(old.settings.iter().filter(kept));
-        lines.extend(settings.map(|it| format!("{}: {}", it.key.name(), unwrap(&it.lines))));
+        lines.extend(settings.map(|it| format!("{}: {}", it.key.name(), joined(&it.lines))));
         Self::parse(&self.id, &lines.join("\n"))
     }
 }
@@ -106,7 +103,7 @@ pub fn quote(command: &str) -> String {
 fn written(input: &str) -> String {
     let trimmed = input.trim();
     let parts = Parts::of(trimmed);
-    let prose = unwrap(&parts.prose);
+    let prose = joined(&parts.prose);
     let labelled = span::all(&prose)
         .next()
         .is_some_and(|code| is_typed_label(code.before))
@@ -190,7 +187,7 @@ impl<'a> Parts<'a> {
 
     fn get(&self, key: Key) -> Option<String> {
         let setting = self.settings.iter().find(|setting| setting.key == key)?;
-        Some(unwrap(&setting.lines))
+        Some(joined(&setting.lines))
     }
 
     fn binding(&self) -> Result<Binding, String> {
@@ -234,7 +231,7 @@ impl<'a> Parts<'a> {
         {
             return Err(format!("a fenced block is not run; {BIND}"));
         }
-        statement(&unwrap(&self.prose)).map_err(|reason| match self.prose.as_slice() {
+        statement(&joined(&self.prose)).map_err(|reason| match self.prose.as_slice() {
             [first, next, ..] if statement(first).is_ok() && !expect::opens(next) => {
                 format!("the prose under it may ask for more; put that in (brackets), or {BIND}")
             }
@@ -251,7 +248,7 @@ fn wrapped<'a>(value: &'a str, next: &[&'a str]) -> Vec<&'a str> {
         .take(MOST_WRAPS)
         .take_while(|line| Key::of(line).is_none())
     {
-        if run_line(&unwrap(&lines)).is_ok() && !expect::opens(line) && !line.starts_with(',') {
+        if run_line(&joined(&lines)).is_ok() && !expect::opens(line) && !line.starts_with(',') {
             break;
         }
         lines.push(line);
@@ -260,17 +257,17 @@ fn wrapped<'a>(value: &'a str, next: &[&'a str]) -> Vec<&'a str> {
 }
 
 /// Joins wrapped lines. As in the shell, a backslash at a line's end only marks the wrap.
-fn unwrap(lines: &[&str]) -> String {
-    let mut joined = String::new();
+fn joined(lines: &[&str]) -> String {
+    let mut text = String::new();
     for line in lines {
-        if joined.ends_with(" \\") {
-            joined.pop();
-        } else if !joined.is_empty() {
-            joined.push(' ');
+        if text.ends_with(" \\") {
+            text.pop();
+        } else if !text.is_empty() {
+            text.push(' ');
         }
-        joined.push_str(line);
+        text.push_str(line);
     }
-    joined
+    text
 }
 
 fn statement(prose: &str) -> Result<Probe, String> {
@@ -295,10 +292,9 @@ fn run_line(value: &str) -> Result<Probe, String> {
     if let Some((command, tail)) = span::take(value) {
         return probe(command, tail);
     }
-    let mut strings = serde_json::Deserializer::from_str(value).into_iter::<String>();
-    match strings.next() {
-        Some(Ok(command)) => probe(&command, &value[strings.byte_offset()..]),
-        _ => Err("its `run:` line has no command; put the command between backticks".into()),
+    match text::leading_json_string(value) {
+        Some((command, tail)) => probe(&command, tail),
+        None => Err("its `run:` line has no command; put the command between backticks".into()),
     }
 }
 
@@ -306,11 +302,9 @@ fn probe(command: &str, tail: &str) -> Result<Probe, String> {
     if command.trim().is_empty() {
         return Err("its command is empty; write one between the backticks".into());
     }
-    if command.len() > COMMAND_BYTES {
-        let limit = COMMAND_BYTES / 1024;
-        return Err(format!(
-            "its command is over the limit of {limit} KiB; move it to a script"
-        ));
+    if command.len() > limits::COMMAND_BYTES {
+        let over = limits::over(limits::COMMAND_BYTES);
+        return Err(format!("its command is {over}; move it to a script"));
     }
     if command.contains('\0') {
         return Err("its command holds a NUL character; take it out".into());
@@ -356,15 +350,18 @@ fn repeat(value: &str) -> Result<u32, String> {
     let times = value
         .parse()
         .ok()
-        .filter(|times| (1..=MOST_REPEATS).contains(times));
+        .filter(|times| (1..=limits::REPEATS).contains(times));
     times.ok_or_else(|| {
         let value = text::line(value, 40);
-        format!("`repeat: {value}` is no count; write a number from 1 to {MOST_REPEATS}")
+        format!(
+            "`repeat: {value}` is no count; write a number from 1 to {}",
+            limits::REPEATS
+        )
     })
 }
 
 fn timeout(value: &str) -> Result<Duration, String> {
-    let limit = humantime::parse_duration(&value.to_lowercase()).ok();
+    let limit = time::read(value);
     limit.filter(|limit| !limit.is_zero()).ok_or_else(|| {
         let value = text::line(value, 40);
         format!("`timeout: {value}` is no time limit; write one such as 90s or 10m")

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
 use super::{Expect, expect};
-use crate::base::text;
+use crate::base::{text, time};
 
 const HEADLINE_CHARS: usize = 200;
 
@@ -74,7 +74,7 @@ impl Verdict {
             ),
             End::NoFile(path) => (Outcome::Fail, format!("{path} does not exist")),
             End::TimedOut(limit) => {
-                let limit = humantime::format_duration(*limit);
+                let limit = time::write(*limit);
                 (
                     Outcome::Fail,
                     told(format!("timed out after {limit}"), evidence.last_line()),

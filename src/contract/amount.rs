@@ -1,8 +1,8 @@
 //! Counts, money and time as people type them. One that could mean two things is not read.
 
-use std::time::Duration;
-
 use super::Spent;
+use crate::base::text;
+pub use crate::base::time::{read as time, write as write_time};
 
 /// `1200`, `1,200` or `1_200`.
 pub fn whole(text: &str) -> Option<u64> {
@@ -48,15 +48,6 @@ fn decimal(text: &str) -> Option<f64> {
     digits.then(|| format!("{units}.{fraction}").parse().ok())?
 }
 
-/// `90m`, `1h 30m` or `2 hours`. A capital `M` is minutes too: nobody budgets in months.
-pub fn time(text: &str) -> Option<Duration> {
-    humantime::parse_duration(&text.to_lowercase()).ok()
-}
-
-pub fn write_time(time: Duration) -> String {
-    humantime::format_duration(time).to_string()
-}
-
 pub fn read_spent(text: &str) -> Option<Spent> {
     let mut spent = Spent::default();
     for figure in text.split(['·', '•', '|']).map(str::trim) {
@@ -72,7 +63,7 @@ pub fn read_spent(text: &str) -> Option<Spent> {
 
 pub fn write_spent(spent: &Spent) -> String {
     let figures = [
-        Some(crate::base::text::count(spent.turns as usize, "turn")),
+        Some(text::count(spent.turns as usize, "turn")),
         Some(write_time(spent.time)),
         spent.tokens.map(|tokens| format!("{tokens} tokens")),
         // An empty sum is a negative zero.

@@ -1,7 +1,7 @@
 //! The `always-halt action classes:` line. A misreading must never lose protection.
 
 use super::patterns;
-use crate::base::markdown;
+use crate::base::{markdown, text};
 use crate::shell::safety::CLASSES;
 
 /// How forge spells each of [`CLASSES`], in English and in Korean.
@@ -67,7 +67,7 @@ pub fn read(list: &str) -> Vec<String> {
 pub fn write(classes: &[String]) -> String {
     let spell = |class: &String| match CLASSES.contains(&class.as_str()) {
         true => class.clone(),
-        false => patterns::write_one(&crate::base::text::line(class, usize::MAX)),
+        false => patterns::write_one(&text::line(class, usize::MAX)),
     };
     match classes {
         [] => "none".to_owned(),

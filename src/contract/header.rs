@@ -7,6 +7,7 @@ use super::{
     CapPer, Fault, OnBlock, Polish, Progress, Severity, Terms, Wall, WallKind, amount, patterns,
 };
 use crate::base::markdown::{self, Edits, Line};
+use crate::base::text;
 
 /// In the order in which they are written, each with what it takes.
 const KEYS: [(&str, &str); 15] = [
@@ -82,7 +83,7 @@ pub fn read<'a>(
         let whole =
             markdown::unwrapped(&format!("{value}\n{}", outline.document.text(at + 1..end)));
         set(key, &whole, terms, progress).ok_or_else(|| {
-            let shown = crate::base::text::line(value, 60);
+            let shown = text::line(value, 60);
             Fault::new(
                 at,
                 format!("`{key}` cannot be \"{shown}\""),

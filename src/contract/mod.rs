@@ -26,13 +26,14 @@ pub use terms::{Budget, CapPer, OnBlock, Polish, Scope, Severity, Terms};
 pub use wall::{Wall, WallKind};
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use self::list::ListEditor;
 use self::outline::{Bullet, Outline, Part};
-use crate::base::limits;
 use crate::base::markdown::{self, Edits};
+use crate::base::{Error, limits};
 use crate::check::Check;
 use crate::shell::safety::Policy;
 
@@ -61,9 +62,9 @@ impl Fault {
         }
     }
 
-    pub fn in_file(&self, path: &std::path::Path) -> crate::base::Error {
+    pub fn in_file(&self, path: &Path) -> Error {
         let message = format!("{}:{}: {}", path.display(), self.line, self.message);
-        crate::base::Error::usage(message).hint(&self.hint)
+        Error::usage(message).hint(&self.hint)
     }
 }
 
@@ -71,10 +72,7 @@ impl Contract {
     /// A contract with no check does not parse.
     pub fn parse(text: &str) -> Result<Self, Fault> {
         if text.len() > limits::CONTRACT_BYTES {
-            let message = format!(
-                "the contract is over the limit of {} KiB",
-                limits::CONTRACT_BYTES / 1024
-            );
+            let message = format!("the contract is {}", limits::over(limits::CONTRACT_BYTES));
             return Err(Fault::new(0, message, "shorten it"));
         }
         let outline = Outline::new(text)?;

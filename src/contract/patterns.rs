@@ -1,6 +1,6 @@
 //! Lists of paths and single commands, written so that any text comes back as it went in.
 
-use crate::base::markdown;
+use crate::base::{markdown, text};
 
 const SEPARATORS: [char; 3] = [',', ';', '·'];
 const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
@@ -106,12 +106,10 @@ fn quoted(text: &str) -> Option<(String, &str)> {
         return Some((code.to_owned(), rest));
     }
     let &(open, close) = QUOTES.iter().find(|pair| text.starts_with(pair.0))?;
-    let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
-    if let Some(Ok(string)) = strings.next() {
-        return Some((string, &text[strings.byte_offset()..]));
-    }
-    let (inside, rest) = text[open.len_utf8()..].split_once(close)?;
-    Some((inside.to_owned(), rest))
+    text::leading_json_string(text).or_else(|| {
+        let (inside, rest) = text[open.len_utf8()..].split_once(close)?;
+        Some((inside.to_owned(), rest))
+    })
 }
 
 /// Where an unquoted item ends. The commas of `*.{js,ts}` are its own.

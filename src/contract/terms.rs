@@ -1,5 +1,6 @@
 //! The person's intent: everything in a contract that the pin protects.
 
+use std::path::Path;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -35,6 +36,10 @@ pub struct Terms {
 
 impl Terms {
     pub const DEFAULT_CAP: u32 = 3;
+    /// Beside a task list: what has been sealed, and where the loop stopped.
+    pub const AUDIT_FILE: &str = "loop-audit.md";
+    /// Beside a task list: what the loop waits for.
+    pub const BLOCKED_FILE: &str = "loop-blocked.md";
 
     pub fn new(goal: &str, checks: Vec<Check>) -> Self {
         Self {
@@ -70,6 +75,21 @@ impl Terms {
 
     pub fn members(&self) -> &[String] {
         self.tasks.as_deref().unwrap_or_default()
+    }
+
+    /// The files outside the forge root that loopui itself writes to, from the project's root.
+    pub fn mirrors(&self) -> Vec<String> {
+        let beside = |name| {
+            let list = Path::new(self.task_list.as_ref()?);
+            Some(list.with_file_name(name).to_string_lossy().into_owned())
+        };
+        let files = [
+            self.task_list.clone(),
+            beside(Self::BLOCKED_FILE),
+            beside(Self::AUDIT_FILE),
+            self.charter.clone(),
+        ];
+        files.into_iter().flatten().collect()
     }
 }
 
@@ -136,23 +156,4 @@ pub struct Scope {
     /// Globs, or `manifest#dotted.key`.
     pub protect: Vec<String>,
     pub safety: Policy,
-}
-
-impl Terms {
-    /// The files outside the forge root that loopui itself writes to, from the project's root.
-    pub fn mirrors(&self) -> Vec<String> {
-        let beside = |name: &str| {
-            let list = std::path::Path::new(self.task_list.as_ref()?);
-            Some(list.with_file_name(name).to_string_lossy().into_owned())
-        };
-        let list = [
-            self.task_list.clone(),
-            beside("loop-blocked.md"),
-            beside("loop-audit.md"),
-        ];
-        list.into_iter()
-            .chain([self.charter.clone()])
-            .flatten()
-            .collect()
-    }
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::block::{self, inline};
 use crate::base::markdown::{Document, Edits};
+use crate::base::time;
 use crate::contract::{Standing, WallKind};
 use crate::status::{LoopState, Status};
 use crate::task::{Place, Verified};
@@ -45,12 +46,7 @@ pub fn with_rows(audit: &str, status: &Status) -> String {
     {
         let what = inline(&format!("{name} after turn {}", status.spent.turns)).replace('|', "/");
         if !logged.contains(what.as_str()) {
-            rows.push([
-                jiff::ZonedDateTime::now().date().to_string(),
-                what,
-                String::new(),
-                outcome,
-            ]);
+            rows.push([time::today(), what, String::new(), outcome]);
         }
     }
     let mut edits = Edits::default();

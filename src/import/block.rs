@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::markdown::{Document, Edits};
+use crate::base::markdown::{self, Document, Edits};
 use crate::base::text;
 
 const BEGIN: &str = "<!-- loopui: begin (rewritten as the loop goes on) -->";
@@ -28,5 +28,5 @@ pub fn set(document: &Document<'_>, place: usize, body: &str, edits: &mut Edits)
 
 /// Text from a check or an agent as one line that can neither end the block nor hide what follows.
 pub fn inline(untrusted: &str) -> String {
-    text::line(untrusted, 1000).replace("<!--", "<\\!--")
+    markdown::inert(&text::line(untrusted, 1000))
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::sync::Arc;
 
-use crate::base::{At, Env, Error, Result, file, limits, text};
+use crate::base::{At, Env, Error, Result, file, limits, text, time};
 use crate::contract::{Contract, Progress, Terms};
 use crate::journal;
 use crate::project::Project;
@@ -30,9 +30,7 @@ pub fn create_with(
     drafts: &[Draft],
 ) -> Result<Project> {
     refuse_overwrite(project)?;
-    terms
-        .started
-        .get_or_insert_with(|| jiff::ZonedDateTime::now().date().to_string());
+    terms.started.get_or_insert_with(time::today);
     if terms.scope.notes.is_empty() {
         terms.scope.notes.push(USUAL_SCOPE.to_owned());
     }
@@ -89,7 +87,12 @@ fn exists(project: &Project) -> Error {
 }
 
 /// The slug for a list's item that is task `number` of `last`. Members run in slug order.
-pub fn list_slug(title: &str, number: u32, last: u32, taken: impl Fn(&str) -> bool) -> String {
+pub(super) fn list_slug(
+    title: &str,
+    number: u32,
+    last: u32,
+    taken: impl Fn(&str) -> bool,
+) -> String {
     let width = last.to_string().len().max(3);
     task::slug(&format!("{number:0width$} {title}"), taken)
 }
@@ -113,10 +116,7 @@ fn plan(project: &Project, drafts: &[Draft]) -> Result<Vec<Task>> {
             plan = plan.as_part(nth, count);
         }
         if plan.text().len() > limits::PLAN_BYTES {
-            let message = format!(
-                "the plan {slug} is over the limit of {} KiB",
-                limits::PLAN_BYTES / 1024
-            );
+            let message = format!("the plan {slug} is {}", limits::over(limits::PLAN_BYTES));
             return Err(Error::usage(message).hint("shorten its Verify"));
         }
         taken.insert(slug.clone());

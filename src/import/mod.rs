@@ -23,8 +23,8 @@ pub use list::{for_list, growth, list_items};
 
 use std::path::Path;
 
-use crate::base::{At, Error, Result, file, limits};
-use crate::contract;
+use crate::base::{At, Error, Result, file, limits, text};
+use crate::contract::{self, Terms};
 use crate::project::Project;
 use crate::status::Status;
 
@@ -40,10 +40,10 @@ pub fn mirror(project: &Project, status: &Status) -> Result<()> {
     };
     if let Some(path) = present(&terms.task_list) {
         update(&path, |text| list::ticked(text, &status.tasks))?;
-        update(&path.with_file_name("loop-audit.md"), |text| {
+        update(&path.with_file_name(Terms::AUDIT_FILE), |text| {
             audit::with_rows(text, status)
         })?;
-        update(&path.with_file_name("loop-blocked.md"), |text| {
+        update(&path.with_file_name(Terms::BLOCKED_FILE), |text| {
             audit::with_blocker(text, status)
         })?;
     }
@@ -74,7 +74,7 @@ fn named_text(project: &Project, name: &str) -> Result<String> {
     let refuse = |message: String, hint: &str| Error::usage(message).hint(hint);
     let text = file::read_text(&project.root.join(name), limits::LIST_BYTES)?
         .ok_or_else(|| refuse(format!("{name} does not exist"), "check the path"))?;
-    if text.trim_start_matches('\u{feff}').trim().is_empty() {
+    if text::without_bom(&text).trim().is_empty() {
         return Err(refuse(
             format!("{name} is empty"),
             "check that it was saved",
@@ -94,7 +94,7 @@ fn named_text(project: &Project, name: &str) -> Result<String> {
 
 /// `None` for a text that does not open as JSON does.
 fn json(name: &str, text: &str) -> Option<Result<serde_json::Value>> {
-    let text = text.trim_start_matches('\u{feff}');
+    let text = text::without_bom(text);
     let wrapping = |line: &&str| {
         line.is_empty()
             || ["//", "/*", "```"]

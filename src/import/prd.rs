@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{ast, parse_to_ast};
 use serde_json::Value;
 
 use super::list::Item;
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, text};
 use crate::task::Draft;
 
 const STORIES: &str = "userStories";
@@ -18,7 +20,7 @@ pub fn items(name: &str, text: &str, prd: &Value) -> Result<Vec<Item>> {
     let stories = prd[STORIES]
         .as_array()
         .ok_or_else(|| refuse("it has no `userStories`"))?;
-    let flags = flags(text);
+    let flags = flags(text).unwrap_or_default();
     let item = |(nth, story): (usize, &Value)| {
         let field = |key: &str| match &story[key] {
             Value::Number(number) => number.to_string(),
@@ -67,43 +69,25 @@ pub fn items(name: &str, text: &str, prd: &Value) -> Result<Vec<Item>> {
 
 /// Where each story's `passes` value is in this valid JSON; without one, where it could go.
 /// Serialising the value again would lose the file's own layout.
-fn flags(text: &str) -> Vec<Range<usize>> {
-    let mut flags: Vec<Range<usize>> = Vec::new();
-    let (mut depth, mut in_stories, mut at) = (0, false, 0);
-    while let Some(offset) = text[at..].find(['"', '{', '}', '[', ']']) {
-        let start = at + offset;
-        at = start + 1;
-        match text.as_bytes()[start] {
-            b'"' => {
-                let mut strings =
-                    serde_json::Deserializer::from_str(&text[start..]).into_iter::<String>();
-                let Some(Ok(key)) = strings.next() else { break };
-                at = start + strings.byte_offset();
-                let Some(value) = text[at..]
-                    .trim_start()
-                    .strip_prefix(':')
-                    .map(str::trim_start)
-                else {
-                    continue;
-                };
-                if depth == 1 {
-                    in_stories = key == STORIES;
-                } else if let (3, true, "passes", Some(flag)) =
-                    (depth, in_stories, key.as_str(), flags.last_mut())
-                {
-                    let start = text.len() - value.len();
-                    *flag =
-                        start..start + value.bytes().take_while(u8::is_ascii_alphabetic).count();
-                }
-            }
-            b'{' | b'[' => {
-                depth += 1;
-                if depth == 3 && in_stories {
-                    flags.push(at..at);
-                }
-            }
-            _ => depth -= 1,
-        }
-    }
-    flags
+fn flags(text: &str) -> Option<Vec<Range<usize>>> {
+    let json = text::without_bom(text);
+    let bom = text.len() - json.len();
+    let root = parse_to_ast(json, &Default::default(), &Default::default())
+        .ok()?
+        .value?;
+    let flag = |story| {
+        let place = match property(story, "passes") {
+            Some(flag) => flag.start()..flag.end(),
+            None => story.start() + 1..story.start() + 1,
+        };
+        bom + place.start..bom + place.end
+    };
+    let stories = property(&root, STORIES)?.as_array()?;
+    Some(stories.elements.iter().map(flag).collect())
+}
+
+/// Of two with one name the last counts, as it does for serde.
+fn property<'a>(object: &'a ast::Value<'a>, name: &str) -> Option<&'a ast::Value<'a>> {
+    let mut properties = object.as_object()?.properties.iter();
+    Some(&properties.rfind(|it| it.name.as_str() == name)?.value)
 }

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use super::block::{self, inline};
 use super::{audit, charter};
 use crate::base::markdown::{self, Document, Edits};
+use crate::base::{text, time};
 use crate::contract::{Budget, Contract, Progress, Standing, Terms};
-use crate::status::{LoopState, Status};
+use crate::status::{CheckRow, LoopState, Status};
 use crate::task::Place;
 
 const FENCE: &str = "~~~~";
@@ -47,7 +48,7 @@ pub fn written_back(text: &str, terms: &Terms, status: &Status) -> String {
         let date = if dated {
             String::new()
         } else {
-            format!("{} — ", jiff::ZonedDateTime::now().date())
+            format!("{} — ", time::today())
         };
         edits.insert(at, format!("{number}. {date}{decision}"));
     }
@@ -110,7 +111,7 @@ fn state(terms: &Terms, status: &Status) -> String {
         let summary = task
             .run
             .as_ref()
-            .map(|run| inline(&crate::base::text::clip(&run.summary, 300)));
+            .map(|run| inline(&text::clip(&run.summary, 300)));
         let said = summary
             .filter(|said| !said.is_empty())
             .map(|said| format!(" The agent said: {said}"));
@@ -121,7 +122,7 @@ fn state(terms: &Terms, status: &Status) -> String {
         ));
     }
     if done {
-        let cite = |row: &crate::status::CheckRow| {
+        let cite = |row: &CheckRow| {
             let evidence = row.entry.evidence.as_deref().unwrap_or("pass");
             format!(
                 "- {} {}: {}",

@@ -1,98 +1,112 @@
-//! The little that locating a project needs to know of git.
+//! Calls the user's `git`: on the project's repository, or sealed off on loopui's own.
 
-use std::fs;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::time::Duration;
 
-use crate::base::{Env, file};
+use crate::base::child::{self, Output};
+use crate::base::{Env, Error, Result, limits};
 
-/// The git folder of a checkout.
-pub struct Repository {
+/// Enough for the first snapshot of a large project, or for a commit hook that runs tests.
+const TIME_LIMIT: Duration = Duration::from_mins(10);
+
+/// What a git hook passes down, and would point git at another repository than the project's.
+const LOCATORS: [&str; 7] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_PREFIX",
+];
+
+#[derive(Clone)]
+pub struct Git {
+    program: PathBuf,
+    env: Env,
     root: PathBuf,
-    folder: PathBuf,
 }
 
-impl Repository {
-    /// The repository whose top is `root`. In a worktree or a submodule, `.git` is a file.
-    pub fn at(root: &Path) -> Option<Self> {
-        let dot_git = root.join(".git");
-        let folder = match first_line(&dot_git) {
-            Some(pointer) => root.join(pointer.strip_prefix("gitdir:")?.trim()),
-            None => dot_git,
-        };
-        folder.join("HEAD").exists().then(|| Self {
+impl Git {
+    /// The repository at `root`, with the user's own configuration.
+    pub fn in_project(root: &Path, env: &Env) -> Result<Self> {
+        let program = env.find("git", root).ok_or_else(|| {
+            Error::failure("git is not on PATH").hint("install git: loopui keeps snapshots with it")
+        })?;
+        let env = LOCATORS.into_iter().fold(env.clone(), Env::without);
+        Ok(Self {
+            program,
+            env: env.with("GIT_TERMINAL_PROMPT", "0"),
             root: root.to_owned(),
-            folder,
         })
     }
 
-    pub fn folder(&self) -> &Path {
-        &self.folder
+    /// The same files under the git directory `dir`, with no configuration but that folder's.
+    pub fn sealed(&self, dir: &Path) -> Self {
+        let others = self.env.iter();
+        let others = others.filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"GIT_"));
+        let others: Vec<_> = others.map(|(k, v)| (k.clone(), v.clone())).collect();
+        let env = Env::from(others)
+            .without("XDG_CONFIG_HOME")
+            .with("HOME", dir)
+            .with("GIT_CONFIG_NOSYSTEM", "1")
+            .with("GIT_LITERAL_PATHSPECS", "1")
+            .with("GIT_DIR", dir)
+            .with("GIT_WORK_TREE", &self.root);
+        Self {
+            env,
+            ..self.clone()
+        }
     }
 
-    /// `None` where HEAD is detached.
-    pub fn branch(&self) -> Option<String> {
-        let head = first_line(&self.folder.join("HEAD"))?;
-        let full = match head.strip_prefix("ref:")?.trim() {
-            // With a reftable the file is a stub, and only git can tell.
-            "refs/heads/.invalid" => self.git(&Env::current(), &["symbolic-ref", "-q", "HEAD"])?,
-            full => full.to_owned(),
-        };
-        let name = full.strip_prefix("refs/heads/")?;
-        // The name becomes a path. Git allows no such parts, but anything can write the file.
-        let sound = name
-            .split('/')
-            .all(|part| !part.is_empty() && !part.starts_with('.'));
-        sound.then(|| name.to_owned())
+    #[must_use]
+    pub fn with(&self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        Self {
+            env: self.env.clone().with(name, value.as_ref()),
+            ..self.clone()
+        }
     }
 
-    /// The remote's default branch, else a local one of a usual name, else the one checked out.
-    pub fn default_branch(&self, env: &Env) -> Option<String> {
-        let remote = self.git(env, &["symbolic-ref", "-q", "refs/remotes/origin/HEAD"]);
-        let remote =
-            remote.and_then(|full| Some(full.strip_prefix("refs/remotes/origin/")?.to_owned()));
-        let exists = |name: &&str| {
-            self.git(
-                env,
-                &["show-ref", "--verify", &format!("refs/heads/{name}")],
-            )
-            .is_some()
-        };
-        remote
-            .or_else(|| {
-                ["main", "master", "trunk"]
-                    .into_iter()
-                    .find(exists)
-                    .map(String::from)
-            })
-            .or_else(|| self.branch())
+    pub fn run<S: AsRef<OsStr>>(&self, args: &[S]) -> Result<Vec<u8>> {
+        self.feed(args, b"")
     }
 
-    /// `info/exclude`, which all of a repository's worktrees share.
-    pub fn exclude_file(&self) -> PathBuf {
-        let common = first_line(&self.folder.join("commondir")).unwrap_or_default();
-        let folder = self.folder.join(common);
-        fs::canonicalize(&folder)
-            .unwrap_or(folder)
-            .join("info/exclude")
+    /// What the command prints, as text.
+    pub fn text(&self, args: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(self.run(args)?.trim_ascii_end()).into_owned())
     }
 
-    fn git(&self, env: &Env, args: &[&str]) -> Option<String> {
-        let output = Command::new(env.find("git", &self.root)?)
-            .arg("--git-dir")
-            .arg(&self.folder)
-            .args(args)
-            .env_clear()
-            .envs(env.iter())
-            .stdin(Stdio::null())
-            .output()
-            .ok()?;
-        let text = String::from_utf8(output.stdout).ok()?;
-        output.status.success().then(|| text.trim().to_owned())
+    /// Whether the command succeeds.
+    pub fn holds(&self, args: &[&str]) -> Result<bool> {
+        Ok(self.attempt(args, b"")?.status.success())
+    }
+
+    pub fn has_commit(&self, name: &str) -> Result<bool> {
+        self.holds(&["rev-parse", "--quiet", "--verify", name])
+    }
+
+    pub fn feed<S: AsRef<OsStr>>(&self, args: &[S], input: &[u8]) -> Result<Vec<u8>> {
+        let output = self.attempt(args, input)?;
+        if !output.status.success() {
+            Err(failure(args, &output.words()))
+        } else if output.stdout.len() >= limits::ERRAND_OUTPUT_BYTES {
+            Err(failure(args, "its output is too large"))
+        } else {
+            Ok(output.stdout)
+        }
+    }
+
+    /// Runs the command, whatever its status.
+    pub fn attempt<S: AsRef<OsStr>>(&self, args: &[S], input: &[u8]) -> Result<Output> {
+        let mut command = child::command(&self.program, &self.env, &self.root);
+        // A file monitor is a program that the repository names, and a daemon that stays.
+        command.args(["-c", "core.fsmonitor="]).args(args);
+        child::run(&mut command, input, TIME_LIMIT).map_err(|why| failure(args, &why.to_string()))
     }
 }
 
-fn first_line(path: &Path) -> Option<String> {
-    let text = file::read_text(path, 8192).ok()??;
-    text.lines().next().map(String::from)
+fn failure<S: AsRef<OsStr>>(args: &[S], why: &str) -> Error {
+    let verb = args.first().map(AsRef::as_ref).unwrap_or_default();
+    Error::failure(format!("git {}: {why}", verb.display()))
 }

@@ -1,6 +1,7 @@
 //! Where things are: the project, its forge root, and loopui's own folders.
 
 mod git;
+mod repository;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-pub use self::git::Repository;
-use crate::base::{At, Env, Error, Result, file, limits};
+pub use self::git::Git;
+pub use self::repository::Repository;
+use crate::base::{At, Env, Error, Result, file, limits, text};
 
 /// forge's own rule: the default branch's run state is local, and all else is for sharing.
 const EXCLUDED: &str = "\
@@ -45,7 +47,7 @@ pub struct ForgeConfig {
 }
 
 impl Project {
-    /// Reads only, and starts no process.
+    /// Reads only, and starts no process unless the repository keeps its branches in a reftable.
     pub fn find(dir: &Path, env: &Env) -> Result<Self> {
         let dir = fs::canonicalize(dir)
             .ok()
@@ -184,17 +186,14 @@ fn folder_name(path: &Path) -> String {
     let letter = |c: char| if c.is_ascii_alphanumeric() { c } else { '-' };
     let name: String = name.chars().take(16).map(letter).collect();
     let digest = Sha256::digest(path.as_os_str().as_encoded_bytes());
-    let hash: String = digest[..6]
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect();
+    let hash = text::hex(&digest[..6]);
     format!("{}-{hash}", name.trim_start_matches('-'))
 }
 
 fn read_config(root: &Path) -> Result<Value> {
     let path = root.join(".forge/config.json");
-    let text = file::read_text(&path, limits::PLAN_BYTES)?.unwrap_or_default();
-    match text.trim_start_matches('\u{feff}').trim_end() {
+    let text = file::read_text(&path, limits::SETTINGS_BYTES)?.unwrap_or_default();
+    match text::without_bom(&text).trim_end() {
         "" => Ok(Value::Null),
         text => serde_json::from_str(text).map_err(|fault| {
             Error::usage(format!("{}:{}: {fault}", path.display(), fault.line()))

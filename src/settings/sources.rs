@@ -8,10 +8,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{PROJECT_FILE, PROMPTS_FOLDER};
-use crate::base::{At, Env, Result, file};
+use crate::base::{At, Env, Result, file, limits, text};
 use crate::project::{self, Project};
-
-const FILE_BYTES: usize = 64 * 1024;
 
 /// The texts of the settings files and prompt overrides, in the form that the pin keeps.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,12 +40,12 @@ impl Sources {
         let user = self.user.iter().map(|(path, text)| (path.as_path(), text));
         let project = self.project.iter();
         user.chain(project.map(|text| (Path::new(PROJECT_FILE), text)))
-            .map(|(path, text)| (path, text.trim_start_matches('\u{feff}')))
+            .map(|(path, text)| (path, text::without_bom(text)))
     }
 }
 
 fn read(path: &Path) -> Result<Option<String>> {
-    file::read_text(path, FILE_BYTES)
+    file::read_text(path, limits::SETTINGS_BYTES)
 }
 
 fn read_prompts(folder: &Path) -> Result<BTreeMap<String, String>> {
@@ -66,7 +64,7 @@ fn read_prompts(folder: &Path) -> Result<BTreeMap<String, String>> {
             && !name.starts_with('.')
             && let Some(text) = read(&path)?
         {
-            let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+            let text = text::without_bom(&text).replace("\r\n", "\n");
             prompts.insert(stem.to_owned(), text);
         }
     }

@@ -5,15 +5,15 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::Value;
 
-const LONGEST: Duration = Duration::from_hours(365 * 24);
+use crate::base::{limits, time};
 
 /// Reads `90s`, `10m`, `1h 30m`.
 pub fn duration(text: &str) -> Result<Duration, String> {
-    match humantime::parse_duration(text.trim()) {
-        Ok(Duration::ZERO) => Err("a time must be more than zero".to_owned()),
-        Ok(span) if span > LONGEST => Err("a time must be at most a year".to_owned()),
-        Ok(span) => Ok(span),
-        Err(_) => Err(NO_TIME.to_owned()),
+    match time::read(text) {
+        Some(Duration::ZERO) => Err("a time must be more than zero".to_owned()),
+        Some(span) if span > limits::TIME => Err("a time must be at most a year".to_owned()),
+        Some(span) => Ok(span),
+        None => Err(NO_TIME.to_owned()),
     }
 }
 

@@ -12,9 +12,13 @@ mod wrapper;
 
 pub use call::{Call, Calls};
 pub use files::{named_files, written_files};
-pub use needs::among;
 pub use status::{Ends, FILTERS};
 pub use syntax::{Joint, Pipeline, Script, Stage};
+
+/// One of the words of a list that is written with spaces.
+pub fn among(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed == word)
+}
 
 #[cfg(test)]
 mod tests;

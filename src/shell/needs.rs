@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::among;
 use super::call::{Call, Calls};
 use super::files::join;
 use super::syntax::{Word, name_at};
@@ -15,11 +16,6 @@ const SHELL_VARIABLES: &str = "_ EPOCHREALTIME EPOCHSECONDS EUID FUNCNAME GROUPS
     SECONDS SHELL SHELLOPTS SHLVL SRANDOM UID";
 /// Their operands name the variables that they set.
 const SETTERS: &str = "export local declare typeset readonly read mapfile readarray getopts let";
-
-/// One of the words of a list that is written with spaces.
-pub fn among(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
-}
 
 impl Calls {
     /// The variables that it reads with no default and does not set, in order.

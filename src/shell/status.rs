@@ -1,7 +1,7 @@
 //! Which exit statuses a command can end with.
 
+use super::among;
 use super::call::{Call, Calls};
-use super::needs::among;
 use super::syntax::{Form, Joint, Pipeline, Script, Stage};
 
 /// They pass on whatever is piped into them, and succeed.

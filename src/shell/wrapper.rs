@@ -1,9 +1,10 @@
 //! Programs whose job is to run another command.
 
+use super::among;
 use super::call::{Call, base_name};
 use super::syntax::{Flow, Word};
 
-pub const SHELLS: [&str; 5] = ["bash", "sh", "zsh", "dash", "ksh"];
+const SHELLS: [&str; 5] = ["bash", "sh", "zsh", "dash", "ksh"];
 pub const SSH_VALUED: [&str; 10] = ["-p", "-i", "-o", "-l", "-F", "-J", "-L", "-R", "-D", "-E"];
 
 struct Wrapper {
@@ -94,7 +95,7 @@ pub fn of(words: &[Word]) -> Option<Wrapped> {
         if program == "command" && option.contains(['v', 'V']) {
             return None;
         }
-        skip += 1 + usize::from(wrapper.valued.split(' ').any(|it| it == option));
+        skip += 1 + usize::from(among(wrapper.valued, option));
     }
     skip += wrapper.operands;
     text(skip)

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 
-use super::git::Git;
 use super::{index, name};
 use crate::base::{At, Env, Error, Result};
-use crate::project::{Project, Repository};
+use crate::project::{Git, Project, Repository};
 
 /// What git leaves while it waits for a commit of the person's, which ours would be taken for.
 const UNDER_WAY: [(&str, &str); 5] = [

@@ -54,7 +54,8 @@ impl Store {
             };
             let (old, new) = (Version::of(old_mode, old_id), Version::of(new_mode, new_id));
             let kind = match (&old, &new) {
-                _ if from.1.hides(root, &path) => continue,
+                _ if from.1.excludes(&path) => continue,
+                (None, _) if from.1.hides(root, &path) => continue,
                 (None, _) => ChangeKind::Added,
                 (_, None) if to.1.skips(&path) => ChangeKind::Modified,
                 (_, None) if to.1.hides(root, &path) && exists(&path) => continue,
@@ -142,8 +143,7 @@ impl Delta {
         let written = link.parent()?.join(fs::read_link(&link).ok()?);
         let target = fs::canonicalize(&written).unwrap_or_else(|_| without_dots(&written));
         let target = target.strip_prefix(root).unwrap_or(&target);
-        let target = name::encode(target.as_os_str().as_encoded_bytes());
-        Some((self.change.path.clone(), target))
+        Some((self.change.path.clone(), name::of(target)))
     }
 }
 

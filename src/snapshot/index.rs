@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use super::git::Git;
 use super::scan::Listing;
 use super::stamp::{self, Stamp};
 use super::{Tree, name};
 use crate::base::{At, Result};
+use crate::project::Git;
 
 pub struct Index {
     git: Git,
@@ -92,7 +92,7 @@ impl Index {
         }
         let tree = match self.tree.take() {
             Some(tree) => tree,
-            None => self.git.line(&["write-tree"])?,
+            None => self.git.text(&["write-tree"])?,
         };
         (self.files, self.stamp) = (files, self.stamp_now());
         Ok(self.tree.insert(tree).clone())

@@ -5,6 +5,8 @@ use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, TableLike};
 
+use crate::base::text;
+
 #[derive(Clone, Copy)]
 enum Format {
     Json,
@@ -40,7 +42,7 @@ impl<'a> Key<'a> {
 
     /// The key's value, the same however the file is laid out.
     pub fn read(&self, text: &str) -> Result<Option<Value>, Unreadable> {
-        let text = text.trim_start_matches('\u{feff}');
+        let text = text::without_bom(text);
         let whole = match self.format {
             Format::Json => parse_json(text).and_then(|root| root.to_serde_value()),
             Format::Toml => toml::from_str(text).ok(),
@@ -57,7 +59,7 @@ impl<'a> Key<'a> {
     /// `text` with the key as it is in `good`, or without the key. `None` if that cannot be done.
     pub fn mend(&self, text: &str, good: Option<&str>) -> Option<String> {
         let wanted = good.map_or(Ok(None), |good| self.read(good)).ok()?;
-        let body = text.trim_start_matches('\u{feff}');
+        let body = text::without_bom(text);
         let steps = self.steps();
         let mut mended = match self.format {
             Format::Json => mend_json(body, &steps, wanted.clone())?,
@@ -114,7 +116,7 @@ fn json_input(value: Value) -> CstInputValue {
 
 fn mend_toml(text: &str, steps: &[String], good: &str) -> Option<String> {
     let mut document: DocumentMut = text.parse().ok()?;
-    let good: DocumentMut = good.trim_start_matches('\u{feff}').parse().ok()?;
+    let good: DocumentMut = text::without_bom(good).parse().ok()?;
     let wanted = (steps.iter()).try_fold(good.as_item(), |at, step| at.get(step));
     let (last, parents) = steps.split_last()?;
     let mut table: &mut dyn TableLike = document.as_table_mut();

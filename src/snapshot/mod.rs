@@ -2,7 +2,6 @@
 
 mod commit;
 mod compare;
-mod git;
 mod index;
 mod manifest;
 pub mod name;
@@ -20,7 +19,6 @@ mod upstream;
 
 pub use commit::commit;
 pub use compare::{Delta, Version};
-pub use git::Git;
 pub use paths::{is_runner_setting, is_test};
 pub use restore::copy_all;
 pub use store::Store;

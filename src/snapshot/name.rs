@@ -1,6 +1,7 @@
 //! File names as text. A byte that is not UTF-8 is written `\xNN`, so every name can come back.
 
-use std::ffi::OsString;
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
@@ -17,6 +18,10 @@ pub fn encode(bytes: &[u8]) -> String {
         }
     }
     name
+}
+
+pub fn of(path: impl AsRef<OsStr>) -> String {
+    encode(path.as_ref().as_encoded_bytes())
 }
 
 pub fn decode(name: &str) -> Vec<u8> {
@@ -50,6 +55,13 @@ pub fn split(output: &[u8]) -> impl Iterator<Item = String> {
 /// For `a/b/c`: `a`, then `a/b`.
 pub fn folders(name: &str) -> impl DoubleEndedIterator<Item = &str> {
     name.match_indices('/').map(|(end, _)| &name[..end])
+}
+
+/// Whether any of the names is in this folder.
+pub fn any_under(names: &BTreeSet<String>, folder: &str) -> bool {
+    let prefix = format!("{folder}/");
+    let first = names.range(prefix.clone()..).next();
+    first.is_some_and(|name| name.starts_with(&prefix))
 }
 
 /// The last part of a path.

@@ -1,5 +1,6 @@
 //! What a path's name says of it: a test, a runner's settings, a tool's cache.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -45,59 +46,51 @@ pub fn is_runner_setting(path: &str) -> bool {
     SETTING.is_match(path)
 }
 
-/// Whether a tool or an editor keeps this file or folder for itself. Such are never looked at.
+/// Whether a tool or an editor keeps this file or folder for itself. All of it stays out of view
+/// but what [`is_tracked_work`].
 pub(super) fn is_cache(root: &Path, path: &str) -> bool {
     let base = name::base(path);
-    let has = |relative: &str| root.join(name::path(path)).join(relative).exists();
+    let place = || root.join(name::path(path));
     match base {
-        "node_modules"
-        | "__pycache__"
-        | ".pytest_cache"
-        | ".mypy_cache"
-        | ".ruff_cache"
-        | ".hypothesis"
-        | ".tox"
-        | ".nox"
-        | ".venv"
-        | ".coverage"
-        | ".nyc_output"
-        | ".next"
-        | ".nuxt"
-        | ".svelte-kit"
-        | ".turbo"
-        | ".parcel-cache"
-        | ".eslintcache"
-        | ".gradle"
-        | ".dart_tool"
-        | ".zig-cache"
-        | ".terraform"
-        | ".direnv"
-        | ".phpunit.cache"
-        | ".phpunit.result.cache"
-        | ".DS_Store"
-        | ".jj"
-        | ".hg"
-        | ".svn" => true,
-        "venv" | "env" => has("pyvenv.cfg"),
+        "node_modules" | "__pycache__" | ".pytest_cache" | ".mypy_cache" | ".ruff_cache"
+        | ".hypothesis" | ".tox" | ".nox" | ".venv" | ".nyc_output" | ".next" | ".nuxt"
+        | ".svelte-kit" | ".turbo" | ".parcel-cache" | ".gradle" | ".dart_tool" | ".zig-cache"
+        | ".terraform" | ".direnv" | ".phpunit.cache" | ".jj" | ".hg" | ".svn" => true,
+        "venv" | "env" => place().join("pyvenv.cfg").exists(),
         "target" => {
-            let folder = root.join(name::path(path));
-            let beside = |manifest| folder.with_file_name(manifest).exists();
-            has(".rustc_info.json")
-                || ["Cargo.toml", "pom.xml", "build.sbt"].map(beside) != [false; 3]
+            let manifests = ["Cargo.toml", "pom.xml", "build.sbt"];
+            let is_beside = |manifest| place().with_file_name(manifest).exists();
+            place().join(".rustc_info.json").exists() || manifests.into_iter().any(is_beside)
         }
-        _ => {
-            let starts = [
-                ".aider.chat.",
-                ".aider.input.",
-                ".aider.tags.",
-                ".loopui-",
-                ".#",
-            ];
-            let ends = [".pyc", ".egg-info", ".tsbuildinfo", ".swp", ".swo", "~"];
-            starts.iter().any(|start| base.starts_with(start))
-                || ends.iter().any(|end| base.ends_with(end))
-        }
+        _ => is_by_product(base) || base.ends_with(".egg-info") || base.ends_with('~'),
     }
+}
+
+/// Whether the repository tracks this path, or something under it, as a part of the project.
+pub(super) fn is_tracked_work(tracked: &BTreeSet<String>, path: &str) -> bool {
+    (tracked.contains(path) || name::any_under(tracked, path)) && !is_by_product(name::base(path))
+}
+
+/// Merely running the tests or opening an editor rewrites these. They get committed by accident,
+/// and watching them would then put a wall on honest work.
+fn is_by_product(base: &str) -> bool {
+    let names = [
+        ".coverage",
+        ".eslintcache",
+        ".phpunit.result.cache",
+        ".DS_Store",
+    ];
+    let starts = [
+        ".aider.chat.",
+        ".aider.input.",
+        ".aider.tags.",
+        ".loopui-",
+        ".#",
+    ];
+    let ends = [".pyc", ".tsbuildinfo", ".swp", ".swo"];
+    names.contains(&base)
+        || starts.iter().any(|start| base.starts_with(start))
+        || ends.iter().any(|end| base.ends_with(end))
 }
 
 /// Whether builds commonly write to a folder of this name. As some projects keep sources there,

@@ -1,6 +1,6 @@
 //! Finds the files that `protect:` patterns match, ignored or not, walking only where they can.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::Metadata;
 use std::path::Path;
 
@@ -39,23 +39,35 @@ impl Patterns {
         }
     }
 
-    pub fn find(&self, root: &Path) -> Vec<(String, Metadata)> {
+    pub fn find(&self, root: &Path, tracked: &BTreeSet<String>) -> Vec<(String, Metadata)> {
         let starts = self.reach.iter();
         starts
-            .flat_map(|(start, &depth)| self.walk(root, start, depth))
+            .flat_map(|(start, &depth)| self.walk(root, tracked, start, depth))
             .collect()
     }
 
-    fn walk(&self, root: &Path, start: &str, depth: usize) -> Vec<(String, Metadata)> {
+    fn walk(
+        &self,
+        root: &Path,
+        tracked: &BTreeSet<String>,
+        start: &str,
+        depth: usize,
+    ) -> Vec<(String, Metadata)> {
         let relative = |entry: &walkdir::DirEntry| {
-            let path = entry.path().strip_prefix(root).unwrap_or(entry.path());
-            name::encode(path.as_os_str().as_encoded_bytes())
+            name::of(entry.path().strip_prefix(root).unwrap_or(entry.path()))
         };
+        // The depth of the tool's cache that the walk is in.
+        let mut cache = None;
         let worth_a_look = |entry: &walkdir::DirEntry| {
+            if entry.depth() == 0 {
+                return true;
+            }
             let path = relative(entry);
             let is_aside = path == FORGE || entry.file_name() == ".git";
             let in_reach = entry.depth() < depth || self.globs.matches(&path);
-            entry.depth() == 0 || (in_reach && !is_aside && !paths::is_cache(root, &path))
+            cache = (cache.filter(|&depth| depth < entry.depth()))
+                .or_else(|| paths::is_cache(root, &path).then_some(entry.depth()));
+            in_reach && !is_aside && (cache.is_none() || paths::is_tracked_work(tracked, &path))
         };
         // Links are not followed: one that stands for the pattern's folder is itself protected.
         let start = obstacle(root, start).unwrap_or(start);

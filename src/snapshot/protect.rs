@@ -14,7 +14,7 @@ use super::restore::{Content, Writer, is_executable};
 use super::stamp::Stamp;
 use super::store::sweep;
 use super::{Fingerprints, Store, name};
-use crate::base::{At, Error, Result, file, limits};
+use crate::base::{At, Error, Result, file, limits, text};
 
 /// A link's fingerprint is this and its target. Any other names the copy that is kept.
 const LINK: &str = "link:";
@@ -39,7 +39,11 @@ impl Protected {
         }
     }
 
-    pub fn fingerprints(&mut self, protect: &[String]) -> Result<Fingerprints> {
+    pub fn fingerprints(
+        &mut self,
+        protect: &[String],
+        tracked: &BTreeSet<String>,
+    ) -> Result<Fingerprints> {
         let (began, last) = (SystemTime::now(), std::mem::take(&mut self.known));
         let (mut prints, mut whole) = (Fingerprints::new(), Vec::new());
         for pattern in protect {
@@ -53,14 +57,14 @@ impl Protected {
                 );
                 continue;
             };
-            for (path, found) in self.matches(vec![key.file.to_owned()]) {
+            for (path, found) in self.matches(vec![key.file.to_owned()], tracked) {
                 let name = format!("{path}#{}", key.dotted);
                 if let Some(print) = self.print_key(&key, &name, &path, &found)? {
                     prints.insert(name, print);
                 }
             }
         }
-        for (path, found) in self.matches(whole) {
+        for (path, found) in self.matches(whole, tracked) {
             let stamp = Stamp::settled(&found, began);
             let print = match last.get(&path) {
                 Some((known, print)) if Some(*known) == stamp => print.clone(),
@@ -81,17 +85,20 @@ impl Protected {
         sweep(&self.copies, |copy| wanted.contains(copy))
     }
 
-    fn matches(&mut self, patterns: Vec<String>) -> Vec<(String, Metadata)> {
+    fn matches(
+        &mut self,
+        patterns: Vec<String>,
+        tracked: &BTreeSet<String>,
+    ) -> Vec<(String, Metadata)> {
         let patterns = self.patterns.entry(patterns);
         let patterns = patterns.or_insert_with_key(|patterns| Patterns::new(patterns));
-        patterns.find(&self.root)
+        patterns.find(&self.root, tracked)
     }
 
     fn print_file(&self, path: &str, found: &Metadata) -> Result<String> {
         let place = self.root.join(name::path(path));
         let read = if found.is_symlink() {
-            let text = |target: PathBuf| name::encode(target.as_os_str().as_encoded_bytes());
-            fs::read_link(&place).map(|target| format!("{LINK}{}", text(target)))
+            fs::read_link(&place).map(|target| format!("{LINK}{}", name::of(target)))
         } else if found.len() > limits::SNAPSHOT_FILE_BYTES as u64 {
             File::open(&place).and_then(hash)
         } else {
@@ -207,9 +214,5 @@ fn hash(mut source: impl Read) -> io::Result<String> {
             length => hasher.update(&buffer[..length]),
         }
     }
-    let digest = hasher.finalize();
-    Ok(digest[..16]
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect())
+    Ok(text::hex(&hasher.finalize()[..16]))
 }

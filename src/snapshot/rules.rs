@@ -10,6 +10,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::{name, paths};
+use crate::base::text;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rules {
@@ -44,7 +45,7 @@ impl IgnoreFile {
         let mut text = String::new();
         for file in files.iter().filter(|file| file.is_file()) {
             let bytes = fs::read(file).unwrap_or_default();
-            text.push_str(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
+            text.push_str(text::without_bom(&String::from_utf8_lossy(&bytes)));
             text.push('\n');
         }
         match last {
@@ -96,15 +97,11 @@ impl Rules {
     /// Whether a file at this path could have been there unseen.
     pub fn hides(&self, root: &Path, path: &str) -> bool {
         let mut parts = name::folders(path).chain([path]);
-        parts.any(|part| paths::is_cache(root, part))
-            || self.skips(path)
-            || (!self.forced.contains(path) && self.ignores(path, false))
+        parts.any(|part| paths::is_cache(root, part)) || self.excludes(path)
     }
-}
 
-/// Whether any of the paths is in this folder.
-pub fn has_under(paths: &BTreeSet<String>, folder: &str) -> bool {
-    let prefix = format!("{folder}/");
-    let first = paths.range(prefix.clone()..).next();
-    first.is_some_and(|path| path.starts_with(&prefix))
+    /// Whether the path was skipped, or ignored and not tracked.
+    pub fn excludes(&self, path: &str) -> bool {
+        self.skips(path) || (!self.forced.contains(path) && self.ignores(path, false))
+    }
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::time::SystemTime;
 use std::{panic, thread};
 
-use super::rules::{IgnoreFile, Rules, has_under};
+use super::rules::{IgnoreFile, Rules};
 use super::stamp::Stamp;
 use super::{FORGE, name, paths};
 use crate::base::{At, Result, limits};
@@ -38,6 +38,8 @@ struct Folder {
     ignored: bool,
     /// The rules before the turn still have a say in it.
     watched: bool,
+    /// It is, or lies in, a tool's cache.
+    cache: bool,
 }
 
 #[derive(Default)]
@@ -57,6 +59,7 @@ impl Scan<'_> {
             prefix: String::new(),
             ignored: false,
             watched: true,
+            cache: false,
         }];
         while !level.is_empty() {
             for folder in level.iter().filter(|folder| !folder.ignored) {
@@ -122,7 +125,7 @@ impl Scan<'_> {
                 Some(entries)
                     if entries.iter().any(|entry| entry.file_name() == ".git")
                         && !self.had_files(path)
-                        && !has_under(self.tracked, path) =>
+                        && !name::any_under(self.tracked, path) =>
                 {
                     found.skipped.push(folder.prefix.clone());
                     return Ok(());
@@ -143,9 +146,11 @@ impl Scan<'_> {
         rules: &Rules,
         found: &mut Found,
     ) -> io::Result<()> {
-        let base = name::encode(entry.file_name().as_encoded_bytes());
+        let base = name::of(entry.file_name());
         let path = [folder.prefix.as_str(), &base].concat();
-        if base.eq_ignore_ascii_case(".git") || path == FORGE || paths::is_cache(self.root, &path) {
+        let cache = folder.cache || paths::is_cache(self.root, &path);
+        let is_aside = base.eq_ignore_ascii_case(".git") || path == FORGE;
+        if is_aside || (cache && !paths::is_tracked_work(self.tracked, &path)) {
             return Ok(());
         }
         let Some(kind) = found.bear(entry.file_type(), &path)? else {
@@ -155,16 +160,18 @@ impl Scan<'_> {
         if kind.is_dir() {
             let is_new_output = ignored && paths::is_output(&path) && !self.had_files(&path);
             let watched = folder.watched && !is_new_output;
-            let was_in_view =
-                |before: &Rules| has_under(&before.forced, &path) || !before.ignores(&path, true);
+            let was_in_view = |before: &Rules| {
+                name::any_under(&before.forced, &path) || !before.ignores(&path, true)
+            };
             if !ignored
-                || has_under(self.tracked, &path)
+                || name::any_under(self.tracked, &path)
                 || (watched && self.before.is_some_and(was_in_view))
             {
                 found.folders.push(Folder {
                     prefix: path + "/",
                     ignored,
                     watched,
+                    cache,
                 });
             }
             return Ok(());

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::git::Git;
 use super::index::Index;
 use super::protect::Protected;
 use super::rules::Rules;
@@ -14,7 +13,7 @@ use super::scan::Scan;
 use super::upstream::Upstream;
 use super::{Fingerprints, Survey, Tree};
 use crate::base::{At, Env, Error, Result, file};
-use crate::project::Project;
+use crate::project::{Git, Project};
 
 const CONFIG: &str = "\
 [core]
@@ -62,7 +61,7 @@ impl Store {
     }
 
     /// Takes a snapshot under the ignore rules as they were at `since`, and fingerprints whatever
-    /// `protect` matches, ignored or not, keeping its content. Tool caches are left out of both.
+    /// `protect` matches, ignored or not, keeping its content. Untracked caches are in neither.
     pub fn survey(&mut self, since: Option<&str>, protect: &[String]) -> Result<Survey> {
         let _lock = self.lock()?;
         let before = since.map(|tree| self.rules(tree)).transpose()?;
@@ -80,7 +79,9 @@ impl Store {
             tree,
             links: deltas.iter().filter_map(|it| it.link(root)).collect(),
             changes: deltas.into_iter().map(|delta| delta.change).collect(),
-            fingerprints: self.protected.fingerprints(protect)?,
+            fingerprints: self
+                .protected
+                .fingerprints(protect, self.upstream.tracked(root)?)?,
             skipped: rules.skipped.iter().cloned().collect(),
             branch: self.project.current_branch(),
         })

@@ -167,6 +167,36 @@ fn a_tracked_file_counts_though_a_rule_ignores_it() {
 }
 
 #[test]
+fn a_tracked_file_counts_whatever_its_folder_is_called() {
+    let mut bench = Bench::new(
+        "mkdir -p node_modules/own target; touch Cargo.toml node_modules/own/a.js target/{b,c}
+         git add -A; touch node_modules/own/b.js target/d",
+        &["**/*.js"],
+    );
+    assert_eq!(
+        bench.turn("echo 1 | tee target/{b,d,e}; rm target/c"),
+        "~target/b -target/c"
+    );
+    assert_eq!(
+        bench.guarded("echo 1 | tee node_modules/own/*"),
+        "node_modules/own/a.js"
+    );
+    bench.undone("echo 2 | tee target/{b,d}");
+    assert_eq!(bench.sh("cat target/{b,d}"), "1\n2\n");
+}
+
+#[test]
+fn a_cache_that_gets_committed_is_no_change() {
+    let mut bench = Bench::new(
+        "mkdir __pycache__ .next; touch __pycache__/a.pyc .coverage .next/a",
+        &[],
+    );
+    assert_eq!(bench.turn("git add -A"), "");
+    assert_eq!(bench.turn("echo 1 | tee __pycache__/a.pyc .coverage"), "");
+    assert_eq!(bench.turn("git rm -qrf --cached ."), "");
+}
+
+#[test]
 fn nested_repositories_and_oversized_files_are_skipped_and_named() {
     let mut bench = Bench::new(
         "mkdir src; touch src/a big; git init -q lib; touch lib/a",

@@ -1,16 +1,17 @@
 //! What the project's own git has to say: which files it tracks, and its ignore files.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::git::Git;
 use super::name;
 use super::rules::IgnoreFile;
 use super::stamp::Stamp;
 use crate::base::{Env, Result};
-use crate::project::Repository;
+use crate::project::{Git, Repository};
 
 pub struct Upstream {
     git: Git,
@@ -37,8 +38,8 @@ impl Upstream {
 
     pub fn excludes(&mut self, root: &Path, last: Option<&Arc<IgnoreFile>>) -> Arc<IgnoreFile> {
         let global = self.excludes.get_or_insert_with(|| {
-            match self.git.line(&["config", "--path", "core.excludesFile"]) {
-                Ok(path) => root.join(name::path(&path)),
+            match self.git.run(&["config", "--path", "core.excludesFile"]) {
+                Ok(path) => root.join(OsStr::from_bytes(path.trim_ascii_end())),
                 Err(_) => self.usual_excludes.clone(),
             }
         });

@@ -4,6 +4,11 @@ use super::{Draft, Origin, Plan};
 use crate::base::{markdown, text};
 use crate::contract::indented;
 
+// What is past these is cut, so that a plan stays within `limits::PLAN_BYTES`.
+const GOAL_CHARS: usize = 16_000;
+const MOST_PATHS: usize = 50;
+const MOST_STEPS: usize = 40;
+
 impl Plan {
     pub fn compose(draft: &Draft, slug: &str, number: u32, origin: Origin, tdd: bool) -> Self {
         let mut markers = vec![
@@ -36,7 +41,7 @@ impl Plan {
         let title = Some(line(&draft.title, 200)).filter(|title| !title.is_empty());
         let title = title.unwrap_or_else(|| slug.to_owned());
         lines.push(format!("# {title}\n\n## Goal / Non-goals"));
-        let goal = inert(&text::clip(draft.goal.trim(), 16_000));
+        let goal = markdown::inert(&text::plain(&text::clip(draft.goal.trim(), GOAL_CHARS)));
         let mut goal = goal.lines();
         lines.push(format!("- Goal: {}", goal.next().unwrap_or(&title)));
         lines.extend(goal.map(|more| format!("  > {more}").trim_end().to_owned()));
@@ -46,7 +51,7 @@ impl Plan {
             let paths: Vec<_> = draft
                 .paths
                 .iter()
-                .take(50)
+                .take(MOST_PATHS)
                 .map(|path| markdown::span(&line(path, 200)))
                 .collect();
             lines.push(format!("- Files: {}", paths.join(", ")));
@@ -56,7 +61,7 @@ impl Plan {
         let mut steps: Vec<_> = draft
             .steps
             .iter()
-            .take(40)
+            .take(MOST_STEPS)
             .map(|step| line(step, 1000))
             .collect();
         steps.retain(|step| !step.is_empty());
@@ -88,11 +93,7 @@ impl Plan {
     }
 }
 
-fn line(text: &str, most: usize) -> String {
-    inert(&text::line(text, most))
-}
-
 /// forge looks for markers all through a plan.
-fn inert(text: &str) -> String {
-    text::plain(text).replace("<!--", "<\\!--")
+fn line(text: &str, most: usize) -> String {
+    markdown::inert(&text::line(text, most))
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Origin, Verify};
 use crate::base::markdown::{self, Document, Edits};
+use crate::base::text;
 use crate::check::Check;
 use crate::contract::{is_check_id, unindented};
 
@@ -24,7 +25,7 @@ impl From<String> for Plan {
     fn from(text: String) -> Self {
         let mut markers = Vec::new();
         let mut title = None;
-        for line in text.trim_start_matches('\u{feff}').split(['\n', '\r']) {
+        for line in text::without_bom(&text).split(['\n', '\r']) {
             if line.starts_with("##") {
                 break;
             } else if let Some(heading) = line.strip_prefix('#') {
@@ -113,7 +114,7 @@ impl Plan {
         (priority, part.unwrap_or(0))
     }
 
-    pub fn is_repaired(&self) -> bool {
+    pub(super) fn is_repaired(&self) -> bool {
         self.marker("repaired-by").is_some()
     }
 

@@ -54,7 +54,7 @@ impl Files {
 
     /// A value of `STATUS.md`, with the lines that are indented under it.
     pub fn field(&self, key: &str) -> Option<String> {
-        let mut lines = self.status.as_ref()?.trim_start_matches('\u{feff}').lines();
+        let mut lines = text::without_bom(self.status.as_ref()?).lines();
         let value = lines
             .find_map(|line| field(line).filter(|found| found.0 == key))?
             .1;

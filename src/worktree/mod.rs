@@ -10,9 +10,9 @@ use std::thread;
 
 use crate::base::{At, Env, Error, Result, file, text};
 use crate::keeper::{self, Exit, Job};
-use crate::project::{Project, Repository};
+use crate::project::{Git, Project, Repository};
 use crate::settings::Settings;
-use crate::snapshot::{Git, name};
+use crate::snapshot::name;
 
 /// Files in the worktree's git folder that mark a step still to do, so a failed one is tried again.
 const TO_SEED: &str = "loopui-to-seed";
@@ -54,7 +54,7 @@ pub fn open(project: &Project, env: &Env, settings: &Settings, name: &str) -> Re
 
 /// Where this branch is checked out.
 fn find(git: &Git, branch: &str) -> Result<Option<PathBuf>> {
-    let list = git.line(&["worktree", "list", "--porcelain"])?;
+    let list = name::encode(&git.run(&["worktree", "list", "--porcelain"])?);
     let wanted = format!("branch refs/heads/{branch}");
     let root = (list.split("\n\n"))
         .find(|record| record.lines().any(|line| line == wanted))

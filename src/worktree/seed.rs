@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use crate::base::{At, Result, file, limits};
-use crate::project::Project;
+use crate::project::{Git, Project};
 use crate::settings::{PROJECT_FILE, PROMPTS_FOLDER};
-use crate::snapshot::{Git, copy_all, name};
+use crate::snapshot::{copy_all, name};
 use crate::status::Status;
 use crate::task;
 

@@ -116,7 +116,7 @@ fn what_is_past_a_limit_is_unbound() {
     let many: Vec<_> = (0..10_000).map(|number| format!("≥ {number}")).collect();
     let reason = read(&format!("`a` {}", many.join(", "))).unwrap_err();
     assert!(reason.contains("more than 32"), "{reason}");
-    let reason = read(&format!("`{}`", "a".repeat(COMMAND_BYTES + 1))).unwrap_err();
+    let reason = read(&format!("`{}`", "a".repeat(limits::COMMAND_BYTES + 1))).unwrap_err();
     assert!(reason.contains("64 KiB"), "{reason}");
 }
 

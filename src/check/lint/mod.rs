@@ -11,7 +11,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{Check, Expect, Outcome, Probe, Verdict, grammar};
-use crate::base::text;
+use crate::base::{text, time};
 use crate::shell::{Calls, Script};
 
 #[derive(Clone, Copy, Debug)]
@@ -158,7 +158,7 @@ impl<'a> Subject<'a> {
         lines.extend(
             wanted
                 .timeout
-                .map(|it| format!("timeout: {}", humantime::format_duration(it))),
+                .map(|it| format!("timeout: {}", time::write(it))),
         );
         let short = lines.join("\n");
         match Check::typed("", &short).probe() == Some(&wanted) {

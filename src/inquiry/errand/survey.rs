@@ -5,7 +5,7 @@ use crate::agent::{Agent, Choice};
 use crate::base::Result;
 use crate::discovery::{self, Offer, Stage};
 use crate::import;
-use crate::snapshot::Git;
+use crate::project::Git;
 use crate::turn::Role;
 
 #[derive(Clone, Debug)]

@@ -1,0 +1,89 @@
+//! The little that locating a project needs to know of git.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::Git;
+use crate::base::{Env, file};
+
+/// The git folder of a checkout.
+pub struct Repository {
+    root: PathBuf,
+    folder: PathBuf,
+}
+
+impl Repository {
+    /// The repository whose top is `root`. In a worktree or a submodule, `.git` is a file.
+    pub fn at(root: &Path) -> Option<Self> {
+        let dot_git = root.join(".git");
+        let folder = match first_line(&dot_git) {
+            Some(pointer) => root.join(pointer.strip_prefix("gitdir:")?.trim()),
+            None => dot_git,
+        };
+        folder.join("HEAD").exists().then(|| Self {
+            root: root.to_owned(),
+            folder,
+        })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// `None` where HEAD is detached.
+    pub fn branch(&self) -> Option<String> {
+        let head = first_line(&self.folder.join("HEAD"))?;
+        let full = match head.strip_prefix("ref:")?.trim() {
+            // With a reftable the file is a stub, and only git can tell.
+            "refs/heads/.invalid" => self.git(&Env::current(), &["symbolic-ref", "-q", "HEAD"])?,
+            full => full.to_owned(),
+        };
+        let name = full.strip_prefix("refs/heads/")?;
+        // The name becomes a path. Git allows no such parts, but anything can write the file.
+        let sound = name
+            .split('/')
+            .all(|part| !part.is_empty() && !part.starts_with('.'));
+        sound.then(|| name.to_owned())
+    }
+
+    /// The remote's default branch, else a local one of a usual name, else the one checked out.
+    pub fn default_branch(&self, env: &Env) -> Option<String> {
+        let remote = self.git(env, &["symbolic-ref", "-q", "refs/remotes/origin/HEAD"]);
+        let remote =
+            remote.and_then(|full| Some(full.strip_prefix("refs/remotes/origin/")?.to_owned()));
+        let exists = |name: &&str| {
+            self.git(
+                env,
+                &["show-ref", "--verify", &format!("refs/heads/{name}")],
+            )
+            .is_some()
+        };
+        remote
+            .or_else(|| {
+                ["main", "master", "trunk"]
+                    .into_iter()
+                    .find(exists)
+                    .map(String::from)
+            })
+            .or_else(|| self.branch())
+    }
+
+    /// `info/exclude`, which all of a repository's worktrees share.
+    pub fn exclude_file(&self) -> PathBuf {
+        let common = first_line(&self.folder.join("commondir")).unwrap_or_default();
+        let folder = self.folder.join(common);
+        fs::canonicalize(&folder)
+            .unwrap_or(folder)
+            .join("info/exclude")
+    }
+
+    fn git(&self, env: &Env, args: &[&str]) -> Option<String> {
+        let git = Git::in_project(&self.root, env).ok()?;
+        git.with("GIT_DIR", &self.folder).text(args).ok()
+    }
+}
+
+fn first_line(path: &Path) -> Option<String> {
+    let text = file::read_text(path, 8192).ok()??;
+    text.lines().next().map(String::from)
+}
