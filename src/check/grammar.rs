@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::{Binding, Check, Probe, expect, placeholder, span};
 use crate::base::{limits, markdown, text, time};
+use crate::shell::{Call, Calls};
 
 pub const LABEL_CHARS: usize = 200;
 /// A `run:` line may be wrapped over this many more lines.
@@ -306,6 +307,9 @@ fn probe(command: &str, tail: &str) -> Result<Probe, String> {
         let over = limits::over(limits::COMMAND_BYTES);
         return Err(format!("its command is {over}; move it to a script"));
     }
+    if has_bare_hard_space(command) {
+        return Err("its command holds a no-break space, which the shell takes for a letter; type it again, or put quotes around that word".into());
+    }
     if command.contains('\0') {
         return Err("its command holds a NUL character; take it out".into());
     }
@@ -315,6 +319,13 @@ fn probe(command: &str, tail: &str) -> Result<Probe, String> {
         repeat: 1,
         timeout: None,
     })
+}
+
+/// One comes with text that is copied from a web page, and `! grep` would then pass by failing.
+fn has_bare_hard_space(command: &str) -> bool {
+    let is_bare = |raw: &str| raw.contains('\u{a0}') && !raw.contains(['"', '\'', '\\']);
+    let holds = |call: &Call| call.words.iter().any(|word| is_bare(&word.raw));
+    command.contains('\u{a0}') && Calls::of(command).all.iter().any(holds)
 }
 
 /// The label and the span that holds the command. A label may quote a name before a long dash,

@@ -4,6 +4,7 @@ use super::list::Item;
 use crate::base::markdown::{self, Document};
 use crate::base::{Error, Result};
 use crate::check::Check;
+use crate::contract::is_check_id;
 use crate::task::Draft;
 
 /// Every box outside code fences and comments.
@@ -11,15 +12,13 @@ pub fn items(name: &str, text: &str) -> Result<Vec<Item>> {
     let document = Document::new(text, usize::MAX);
     let boxed = |at: usize| {
         let body = document.lines[at].bullet()?;
-        let (done, rest) = markdown::checkbox(body)?;
+        let (done, rest) = task_box(body)?;
         (!rest.is_empty()).then_some((body, done, rest))
     };
     let hidden = |at: &usize| {
-        document.lines[*at..].iter().any(|line| {
-            markdown::bullet(line.text)
-                .and_then(markdown::checkbox)
-                .is_some()
-        })
+        document.lines[*at..]
+            .iter()
+            .any(|line| markdown::bullet(line.text).and_then(task_box).is_some())
     };
     if let Some(at) = document.unclosed.filter(hidden) {
         let message = format!(
@@ -61,14 +60,20 @@ pub fn items(name: &str, text: &str) -> Result<Vec<Item>> {
     Ok(items)
 }
 
+/// People mark an item that they have begun with `[~]` or `[/]`. It is still open.
+fn task_box(body: &str) -> Option<(bool, &str)> {
+    let begun = || body.strip_prefix("[~]").or(body.strip_prefix("[/]"));
+    markdown::checkbox(body).or_else(|| Some((false, begun()?.trim_start())))
+}
+
 /// loop-eng's backlog gives an item's command as `… | verify: make test`.
 fn split_verify(item: &str) -> (&str, Vec<String>) {
-    match item.split_once("| verify:") {
-        Some((title, command)) if !command.trim().is_empty() => {
-            (title.trim_end(), vec![Check::typed("", command).text])
-        }
-        _ => (item, Vec::new()),
-    }
+    let split = item.match_indices('|').find_map(|(at, _)| {
+        let (key, command) = item[at + 1..].split_once(':')?;
+        let is_verify = key.trim().eq_ignore_ascii_case("verify") && !command.trim().is_empty();
+        is_verify.then(|| (item[..at].trim_end(), vec![Check::typed("", command).text]))
+    });
+    split.unwrap_or((item, Vec::new()))
 }
 
 /// Such as `T012` or `T020a`.
@@ -77,5 +82,5 @@ fn task_id(title: &str) -> Option<&str> {
         .split_whitespace()
         .next()?
         .trim_matches(['*', '[', ']', ':', '.']);
-    (word.starts_with('T') && crate::contract::is_check_id(word)).then_some(word)
+    (word.starts_with('T') && is_check_id(word)).then_some(word)
 }

@@ -33,7 +33,10 @@ pub fn read(project: &Project, name: &str, text: &str) -> Result<Import> {
             .push("contract.md beyond its Task: put its scope in --paths and --protect".to_owned());
     }
     import.terms.cap = ROUNDS;
-    for (line, row) in rows(text) {
+    let rows = rows(text);
+    let is_wide = |row: &str| columns(row).is_some_and(|[.., command]| command.contains('\t'));
+    let all_wide = rows.len() > 1 && rows.iter().all(|row| is_wide(row.1));
+    for (line, row) in rows {
         let fault = |message: &str, hint: &str| {
             Error::usage(format!("{name}:{line}: {message}")).hint(hint)
         };
@@ -43,7 +46,19 @@ pub fn read(project: &Project, name: &str, text: &str) -> Result<Import> {
                 "give it three columns with tabs between them, or begin it with #",
             )
         })?;
-        if id.eq_ignore_ascii_case("id") && !command.contains(['/', '-']) {
+        let is_header = id.eq_ignore_ascii_case("id") && !command.contains(['/', '-']);
+        let ends_in_id = is_check_id(&command) && command.starts_with(char::is_uppercase);
+        let misplaced = match is_header {
+            true => is_wide(row) || description.eq_ignore_ascii_case("command"),
+            false => ends_in_id && !is_check_id(&id),
+        };
+        if all_wide || misplaced {
+            return Err(fault(
+                "the command is not alone in the third and last column",
+                "keep three columns: id, description, command",
+            ));
+        }
+        if is_header {
             continue;
         }
         if import.terms.checks.len() == limits::CHECKS {

@@ -24,7 +24,9 @@ pub fn items(name: &str, text: &str, prd: &Value) -> Result<Vec<Item>> {
     let item = |(nth, story): (usize, &Value)| {
         let field = |key: &str| match &story[key] {
             Value::Number(number) => number.to_string(),
-            other => other.as_str().unwrap_or_default().trim().to_owned(),
+            other => text::plain(other.as_str().unwrap_or_default())
+                .trim()
+                .to_owned(),
         };
         let (id, title) = (field("id"), field("title"));
         let mark = flags.get(nth).cloned().filter(|_| !title.is_empty());
@@ -35,11 +37,16 @@ pub fn items(name: &str, text: &str, prd: &Value) -> Result<Vec<Item>> {
                 .as_bool()
                 .ok_or_else(|| refuse(&format!("story {} has `passes`: {flag}", nth + 1)))?,
         };
-        let criteria = story["acceptanceCriteria"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str);
+        let criteria = match &story["acceptanceCriteria"] {
+            Value::Array(criteria) => criteria.as_slice(),
+            Value::Null => &[],
+            one => std::slice::from_ref(one),
+        };
+        let step = |criterion: &Value| {
+            criterion
+                .as_str()
+                .map_or_else(|| criterion.to_string(), String::from)
+        };
         let goal = [title.clone(), field("description"), field("notes")];
         let draft = Draft {
             title: format!("{id} {title}").trim().to_owned(),
@@ -48,7 +55,7 @@ pub fn items(name: &str, text: &str, prd: &Value) -> Result<Vec<Item>> {
                 .filter(|part| !part.is_empty())
                 .collect::<Vec<_>>()
                 .join("\n"),
-            steps: criteria.map(String::from).collect(),
+            steps: criteria.iter().map(step).collect(),
             ..Draft::default()
         };
         let flipped = match (mark.is_empty(), done) {

@@ -216,6 +216,32 @@ fn a_story_passes_by_one_word_of_its_file() {
 }
 
 #[test]
+fn a_list_loses_nothing_to_the_way_that_it_was_typed() {
+    let list = "- [~] Begun |\u{a0}Verify: make a\n- [-] Given up\n- [/] a | b|verify:make b\n";
+    let prd = "\u{feff}{\"userStories\": [{\"title\": \"é\", \"acceptanceCriteria\": \"Fast\", \"passes\": false}]}";
+    let scratch = Scratch::with(&[("tasks.md", list), ("prd.json", prd)]);
+    let items = list_items(&scratch.project, "tasks.md").unwrap();
+    let read = items
+        .iter()
+        .map(|it| format!("{} {}", it.title, it.verify[0]));
+    assert_eq!(Vec::from_iter(read), ["Begun `make a`", "a | b `make b`"]);
+    assert_eq!(
+        list_items(&scratch.project, "prd.json").unwrap()[0].steps,
+        ["Fast"]
+    );
+    for name in ["tasks.md", "prd.json"] {
+        let mut status = scratch.status(name);
+        status.tasks.iter_mut().for_each(seal);
+        scratch.mirror(&status);
+    }
+    assert_eq!(
+        scratch.text("tasks.md"),
+        list.replace("[~]", "[x]").replace("[/]", "[x]")
+    );
+    assert_eq!(scratch.text("prd.json"), prd.replace("false", "true"));
+}
+
+#[test]
 fn a_blocker_is_written_beside_the_list_until_it_is_cleared() {
     for own in [None, Some("My own blocker\n")] {
         let mut files = vec![("specs/a/tasks.md", "- [ ] One\n")];
@@ -353,6 +379,17 @@ fn a_file_is_refused_for_what_it_is() {
         ("LOOP.md", "\u{feff}\n", "is empty"),
         ("LOOP.md", "# Loop\n\x1b[1m- a", "LOOP.md:2"),
         ("criteria.tsv", "1,builds,make", "tabs"),
+        (
+            "criteria.tsv",
+            "1\ta\tmake\tok\n2\tb\tls\tok",
+            "last column",
+        ),
+        (
+            "criteria.tsv",
+            "id\tcommand\tnote\n1\tmake\ta",
+            "last column",
+        ),
+        ("criteria.tsv", "make\tbuilds\tC1", "last column"),
         ("criteria.tsv", "1\ta\tmake\n2\tb\n", "criteria.tsv:2"),
         (
             "Makefile",

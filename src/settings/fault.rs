@@ -66,6 +66,11 @@ fn syntax(line: &str) -> Option<(String, String)> {
     } else if let Some(space) = line.chars().find(|&c| invisible(c)) {
         let cause = format!("an invisible character, U+{:04X}", u32::from(space));
         (cause, "type the line again with ordinary spaces")
+    } else if line.starts_with("```") {
+        (
+            "a Markdown code fence".to_owned(),
+            "delete the lines that open and close it",
+        )
     } else if marks.iter().any(|mark| line.starts_with(mark)) {
         ("a merge conflict".to_owned(), "resolve it")
     } else {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::value::{Keys, Percent, Time};
+use super::value::{Command, Keys, Percent, Time};
 use super::{AgentRef, Casting, Flags, Settings};
 use crate::base::{Error, Result};
 use crate::turn::Role;
@@ -45,7 +45,7 @@ struct Cast {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table with a command")]
 struct CustomAgent {
-    command: String,
+    command: Command,
 }
 
 #[derive(Default, Deserialize)]
@@ -80,7 +80,7 @@ impl Settings {
         }
         let agents = layer.agents.into_iter();
         self.custom_agents
-            .extend(agents.map(|(name, agent)| (name, agent.command)));
+            .extend(agents.map(|(name, agent)| (name, agent.command.0)));
         let keys = layer.keys.into_iter();
         self.keys
             .extend(keys.map(|(action, keys)| (action, keys.into())));

@@ -133,6 +133,12 @@ fn a_fault_is_told_with_its_place_and_the_next_step() {
         ("max_wait = 90", "1: max_wait = 90: expected a time", "docs"),
         ("max_wait = '0s'", "more than zero", "docs"),
         ("max_wait = '9999999999y'", "at most a year", "docs"),
+        ("[agents.mine]\ncommand = ' '", "2: command", "docs"),
+        (
+            "```toml\nmouse = true\n```",
+            "1: a Markdown code fence",
+            "delete",
+        ),
         ("pause_at = 101", "from 1 to 100", "docs"),
         ("[keys]\npause = 1", "2: pause = 1: expected a key", "docs"),
         ("\r\ntheme = “dark”", "2: curly quotes", "straight"),

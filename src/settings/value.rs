@@ -46,6 +46,21 @@ impl TryFrom<Value> for Percent {
     }
 }
 
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct Command(pub String);
+
+impl TryFrom<String> for Command {
+    type Error = &'static str;
+
+    fn try_from(command: String) -> Result<Self, Self::Error> {
+        match command.trim() {
+            "" => Err("expected a shell command"),
+            _ => Ok(Self(command)),
+        }
+    }
+}
+
 /// One string, or a list of them.
 #[derive(Deserialize)]
 #[serde(

@@ -98,6 +98,7 @@ fn nothing_is_guessed_and_the_reason_says_why() {
         ("`vitest -t \"<필터>\"`", "<필터>"),
         ("`… | wc -l` = 0", "placeholder"),
         ("`curl {{url}}`", "{{url}}"),
+        ("`! grep -r\u{a0}TODO src`", "no-break space"),
         ("x\nrun: make", "between backticks"),
         ("x\nrun: `a`\n→ roughly 3", "no expectation"),
         ("x\nrun: `a`\nrun: `b`", "two `run:`"),
