@@ -43,14 +43,14 @@ pub fn attach(link: Link, caller: &Caller, start: bool) -> Result<(u8, Option<St
     // The keys behind these two are then meant for the editor.
     let counts =
         move |signal| !(matches!(signal, SIGINT | SIGQUIT) && editing.load(Ordering::SeqCst));
-    let trap = Trap::set(counts, move || {
+    let trap = Trap::set(counts, move |signal| {
         sender
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .hang_up();
         std::thread::sleep(LAST_CALL);
         terminal::abandon();
-        std::process::exit(1);
+        std::process::exit(128 + signal);
     })?;
     let mut client = Client {
         hold: None,

@@ -30,7 +30,7 @@ pub fn follow(
     let sender = link.sender.clone();
     let trap = Trap::set(
         |_| true,
-        move || sender.send(&Up::Command(Command::Interrupt)),
+        move |_| sender.send(&Up::Command(Command::Interrupt)),
     )?;
     link.sender.send(&Up::Command(start));
     // A signal that came first found nothing to interrupt.

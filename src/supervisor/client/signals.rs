@@ -19,7 +19,7 @@ impl Trap {
     /// exits at once, and its keepers clean up.
     pub fn set(
         counts: impl Fn(i32) -> bool + Send + 'static,
-        wind_up: impl Fn() + Send + 'static,
+        wind_up: impl Fn(i32) + Send + 'static,
     ) -> Result<Self> {
         let failed = |cause| Error::failure(format!("cannot listen for signals: {cause}"));
         let mut wanted = vec![SIGINT, SIGTERM, SIGQUIT];
@@ -33,7 +33,7 @@ impl Trap {
         let listen = move || {
             for signal in signals.forever().filter(|&signal| counts(signal)) {
                 match caught.swap(signal, Ordering::SeqCst) {
-                    0 => wind_up(),
+                    0 => wind_up(signal),
                     // A closing terminal and its shell each send one.
                     _ if signal == SIGHUP => {}
                     _ => std::process::exit(128 + signal),
