@@ -114,6 +114,7 @@ impl Pane {
     }
 
     /// Feeds the emulator, as if a command had written these bytes.
+    #[cfg(test)]
     pub fn print(&self, bytes: &[u8]) {
         self.show(|emulator| {
             emulator.feed(bytes);

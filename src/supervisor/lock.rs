@@ -137,7 +137,11 @@ mod tests {
         for project in &projects {
             let taken = AtomicBool::new(false);
             let lock = std::thread::scope(|scope| {
-                scope.spawn(|| while !is_alive(project) && !taken.load(Ordering::Relaxed) {});
+                scope.spawn(|| {
+                    while !is_alive(project) && !taken.load(Ordering::Relaxed) {
+                        std::hint::spin_loop();
+                    }
+                });
                 let lock = Lock::take(project);
                 taken.store(true, Ordering::Relaxed);
                 lock

@@ -1,6 +1,7 @@
 //! The screen and the person's terminal: what crosses between them, and what is left afterwards.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 
 use rustix::process::Signal;
 
@@ -15,6 +16,16 @@ fn watching<'a>(scratch: &'a Scratch, script: &str) -> Terminal<'a> {
 
 fn await_state(scratch: &Scratch, state: &str) {
     eventually(state, || (scratch.status()["state"] == state).then_some(()));
+}
+
+/// The column and the row of this text, from 1.
+fn place(terminal: &Terminal<'_>, text: &str) -> (usize, usize) {
+    let shown = terminal.text();
+    let before = &shown[..shown.find(text).unwrap()];
+    (
+        before.chars().rev().take_while(|&c| c != '\n').count() + 1,
+        before.matches('\n').count(),
+    )
 }
 
 /// Saves its next `count` bytes of input, having printed `setup`.
@@ -253,4 +264,58 @@ fn watching_follows_a_forge_root_that_comes_and_goes_and_writes_nothing() {
     terminal.exits(0);
     assert!(!is_alive(command) && !scratch.home.join(".local").exists());
     assert_eq!(scratch.read(CONTRACT), in_place);
+}
+
+#[test]
+fn the_mouse_reaches_an_agent_that_asks_in_its_own_coordinates() {
+    let scratch = Scratch::new();
+    let click = "\x1b[<0;3;1M";
+    let terminal = watching(&scratch, &recorder(r"\033[?1000h\033[?1006h", click.len()));
+    let (column, row) = place(terminal.sees("ready"), "ready");
+    terminal
+        .keys(&format!("\x1b[<0;{};{row}M", column + 2))
+        .sees("saved");
+    assert_eq!(scratch.read(scratch.side.join("input")), click);
+}
+
+#[test]
+fn dragging_over_the_pane_copies_to_the_terminals_clipboard() {
+    let scratch = Scratch::new();
+    let terminal = watching(&scratch, "echo copy-me; read -r");
+    let (from, row) = place(terminal.sees("copy-me"), "copy-me");
+    let to = from + 6;
+    terminal.keys(&format!(
+        "\x1b[<0;{from};{row}M\x1b[<32;{to};{row}M\x1b[<0;{to};{row}m"
+    ));
+    terminal.until("it is copied", |_| {
+        terminal.received().contains("\x1b]52;c;Y29weS1tZQ==\x07")
+    });
+}
+
+#[test]
+fn a_conversation_is_briefed_and_ends_before_a_drive_begins() {
+    let scratch = holding();
+    let claude = scratch.side.join("bin/claude");
+    let script = "#!/bin/sh\necho \"$@\" >\"$SIDE/briefing\"; echo $$ >\"$SIDE/talker\"; echo listening; read -r x\n";
+    fs::write(&claude, script).unwrap();
+    fs::set_permissions(&claude, fs::Permissions::from_mode(0o755)).unwrap();
+    scratch.loopui(&["halt", "think first"]).exits(0);
+    let terminal = Terminal::open(&scratch, &["--agent", "claude"]);
+    terminal.sees("think first").keys("t").sees("listening");
+    assert!(
+        scratch
+            .read(scratch.side.join("briefing"))
+            .contains("think first")
+    );
+    let drive = scratch.start(&["resume"]);
+    scratch.held();
+    assert!(!is_alive(
+        scratch
+            .read(scratch.side.join("talker"))
+            .trim()
+            .parse()
+            .unwrap()
+    ));
+    scratch.release();
+    drive.exits(exit::MET);
 }
