@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
 
+use super::diff::diff;
 use crate::base::{At, Error, Result, file};
 
 const VERSION: u32 = 1;
@@ -40,7 +41,7 @@ pub struct Journal {
 
 struct Open {
     file: File,
-    value: Value,
+    value: Box<RawValue>,
     room: usize,
 }
 
@@ -50,9 +51,9 @@ impl Journal {
     }
 
     pub fn record(&mut self, state: &impl Serialize, durability: Durability) -> Result<()> {
-        let value = serde_json::to_value(state).map_err(unwritable)?;
+        let value = to_raw_value(state).map_err(unwritable)?;
         if let Some(mut open) = self.open.take() {
-            let patch = json_patch::diff(&open.value, &value);
+            let patch = diff(&open.value, &value);
             let line = if patch.is_empty() {
                 Vec::new()
             } else {
@@ -80,7 +81,7 @@ impl Journal {
         self.open = None;
     }
 
-    fn start_afresh(&self, value: Value) -> Result<Open> {
+    fn start_afresh(&self, value: Box<RawValue>) -> Result<Open> {
         let folder = self.path.parent().unwrap_or(Path::new("."));
         file::private_folder(folder)?;
         let head = line(&Head {

@@ -1,6 +1,7 @@
 //! The engine's state on disk, and the audit trail beside it.
 
 mod books;
+mod diff;
 mod file;
 mod trail;
 
