@@ -41,11 +41,6 @@ impl Error {
         }
     }
 
-    pub fn no_contract(path: &Path) -> Self {
-        Self::usage(format!("there is no contract at {}", path.display()))
-            .hint("`loopui` asks for one, and `loopui new GOAL --check CMD` writes one")
-    }
-
     #[must_use]
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self {

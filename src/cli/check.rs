@@ -2,7 +2,7 @@
 
 use super::status::check_line;
 use super::{Context, say};
-use crate::base::{Cancel, Error, Result, text};
+use crate::base::{Cancel, Result, text};
 use crate::check::{Binding, Outcome, Progress, Runner, Verdict};
 use crate::contract::Standing;
 use crate::settings::Settings;
@@ -22,10 +22,7 @@ pub struct Options {
 pub fn run(context: &Context, options: &Options) -> Result<u8> {
     let (project, mut status) = context.status()?;
     status.fault.clone().map_or(Ok(()), Err)?;
-    let terms = status
-        .terms
-        .as_ref()
-        .ok_or_else(|| Error::no_contract(&project.contract()))?;
+    let terms = status.terms.as_ref().ok_or_else(|| project.no_contract())?;
     let settings = Settings::load(&project, &context.env, &context.flags)?;
     let runner = Runner {
         root: project.root,

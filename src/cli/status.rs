@@ -17,9 +17,12 @@ pub struct Options {
 }
 
 pub fn run(context: &Context, options: &Options) -> Result<u8> {
-    let (_, status) = context.status()?;
+    let (project, mut status) = context.status()?;
     if let (None, Some(fault)) = (&status.terms, &status.fault) {
         return Err(fault.clone());
+    }
+    if status.terms.is_none() {
+        status.fault = project.contract_elsewhere();
     }
     if options.json {
         say(status.json(&context.env));
@@ -31,6 +34,9 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
 
 fn lines(status: &Status, env: &Env) -> Vec<String> {
     let Some(terms) = &status.terms else {
+        if let Some(fault) = status.fault.clone() {
+            return [fault.message].into_iter().chain(fault.hint).collect();
+        }
         return vec!["No loop here. `loopui` starts one, and `loopui demo` shows one.".to_owned()];
     };
     let sealed = status

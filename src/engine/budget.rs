@@ -5,13 +5,14 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::decide::Obstacle;
+use super::obstacle::Obstacle;
 use super::{Effect, Phase, State, Step};
 use crate::base::text;
 use crate::contract::{Budget, Spent, WallKind};
 use crate::turn::{Ending, Usage};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Meter {
     pub spent: Spent,
     /// While a drive goes on, `spent.time` is as of this moment.
@@ -116,6 +117,12 @@ impl Step<'_> {
             state.meter.spent.turns = state.meter.spent.turns.saturating_sub(1);
         }
         state.show_spending();
+        // A turn that got to its end is judged. If it left work, the next one meets the wall.
+        if *ending == Ending::Finished {
+            state
+                .due
+                .take_if(|due| due.wall.kind() == WallKind::BudgetExhausted);
+        }
 
         let (budget, spent) = (state.pin.budget, state.meter.spent);
         let blind = [

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::decide::{Move, Obstacle, origin};
+use super::decide::{Move, origin};
+use super::obstacle::Obstacle;
 use super::{Fact, Job, State, Step, Turn, Work};
 use crate::base::text;
 use crate::check::{Check, Expect};
@@ -41,6 +42,7 @@ pub struct Attempt {
 
 /// What turns have done since the last task was sealed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Worksite {
     pub(super) before: Option<Tree>,
     pub(super) changes: BTreeMap<String, ChangeKind>,
@@ -48,13 +50,6 @@ pub struct Worksite {
     pub chosen: Vec<Check>,
     /// All of it is to be taken back.
     pub(super) condemned: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Commit {
-    pub task: String,
-    pub paths: Vec<String>,
-    pub message: String,
 }
 
 impl Worksite {
@@ -162,7 +157,8 @@ impl State {
         self.repair.take_if(|repair| repair.slug == slug);
         self.built.take_if(|built| built.slug == slug);
         self.progress.ledger.retain(|entry| entry.id != slug);
-        self.tracks.remove(slug);
+        self.tracks
+            .retain(|id, _| id.split('#').next() != Some(slug));
     }
 }
 
@@ -361,66 +357,6 @@ impl Step<'_> {
                 task: slug.to_owned(),
                 why: why.to_owned(),
             });
-        }
-    }
-
-    fn owe_commit(&mut self, task: &Task, worksite: Worksite) {
-        let state = &mut *self.state;
-        // A charter's campaign resumes from git alone, so it always commits.
-        let by_charter = state.pin.charter.as_ref().map(|_| "{title}");
-        let (Some(message), Some(plan)) = (
-            state.drive.rules.forge.commit.as_deref().or(by_charter),
-            &task.plan,
-        ) else {
-            return;
-        };
-        let number = plan
-            .number()
-            .map(|number| number.to_string())
-            .unwrap_or_default();
-        let message = message
-            .replace("{slug}", &task.slug)
-            .replace("{task}", &number)
-            .replace("{title}", plan.title());
-        let mut paths: Vec<_> = worksite
-            .changes
-            .into_keys()
-            .chain(state.pin.mirrors())
-            .collect();
-        paths.extend(
-            state
-                .uncommitted
-                .take()
-                .into_iter()
-                .flat_map(|commit| commit.paths),
-        );
-        state.uncommitted = Some(Commit {
-            task: task.slug.clone(),
-            paths,
-            message,
-        });
-    }
-
-    pub(super) fn committed(&mut self, result: Result<(), String>) {
-        match result {
-            Ok(()) => {
-                if let Some(commit) = self.state.uncommitted.take() {
-                    self.log(Fact::Committed { task: commit.task });
-                }
-            }
-            Err(words) => {
-                let words = text::ends(&text::plain(&words), 2000);
-                let detail = format!("commit rejected — {}", text::line(&words, 120));
-                let account = format!(
-                    "The work is verified, and is in the working tree, uncommitted. Git said:\n{words}"
-                );
-                self.state.drive.commit_rejected = true;
-                self.state.due = Some(Obstacle::new(WallKind::Fork, &detail).because(&account));
-                self.add_note(format!(
-                    "Git refused the last task's commit:\n{}",
-                    crate::turn::template::fenced(&words)
-                ));
-            }
         }
     }
 }

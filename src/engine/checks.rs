@@ -2,10 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
-
-use super::decide::Obstacle;
 use super::guard::Suspect;
+use super::obstacle::Obstacle;
 use super::{Job, Phase, State, Step};
 use crate::check::{Check, Outcome, Verdict};
 use crate::contract::{Standing, WallKind};
@@ -18,10 +16,12 @@ const STEADY: u32 = 5;
 
 pub(super) type Verdicts = BTreeMap<String, Verdict>;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct CheckRun {
     /// The tree changed under the first run, and this is the second.
     rerun: bool,
+    /// The protected files that the first run rewrote.
+    rewritten: BTreeSet<String>,
     /// The checks that just flipped from pass to fail, and are running once more.
     confirming: BTreeSet<String>,
     verdicts: Verdicts,
@@ -31,7 +31,7 @@ pub struct CheckRun {
 
 impl State {
     /// Every check of the contract, and the Verify of a task that has been built.
-    fn checks_to_run(&self) -> Vec<Check> {
+    pub(super) fn checks_to_run(&self) -> Vec<Check> {
         let task = self
             .built
             .as_ref()
@@ -64,6 +64,22 @@ impl Step<'_> {
         self.run(Phase::Checks(run), Job::Checks(checks));
     }
 
+    /// Before any turn the checks run only the person's code. So a file under `protect:` that they
+    /// create, or rewrite in two runs out of two, is their output and no part of the judge.
+    pub(super) fn learn_protected_output(&mut self, run: &mut CheckRun, survey: &Survey) {
+        if !self.state.turns.is_empty() {
+            return;
+        }
+        let guard = &mut self.state.guard;
+        for (name, print) in &survey.fingerprints {
+            match guard.baseline.get(name) {
+                Some(old) if old == print => {}
+                Some(_) if run.rewritten.insert(name.clone()) => {}
+                _ => guard.set_free(name),
+            }
+        }
+    }
+
     /// Takes the verdicts, and returns a further run if they are not yet to be trusted.
     pub(super) fn checked(
         &mut self,
@@ -81,10 +97,11 @@ impl Step<'_> {
             .iter()
             .filter(|change| run.rerun || change.kind == ChangeKind::Added);
         output.extend(theirs.map(|change| change.path.clone()));
-        if !moved.is_empty() && !run.rerun {
+        if !(run.rerun || (moved.is_empty() && run.rewritten.is_empty())) {
             self.state.signed.clear();
             return Some(CheckRun {
                 rerun: true,
+                rewritten: run.rewritten,
                 ..CheckRun::default()
             });
         }

@@ -75,7 +75,12 @@ impl Step<'_> {
             self.state.meter.start(self.now.timestamp());
         }
         let state = &mut *self.state;
-        state.sources = sources;
+        // The user's own settings may hold a token, and no turn can reach them through the project.
+        state.sources = Sources {
+            user: None,
+            ..sources
+        };
+        state.due.take_if(|due| due.is_passing());
         state.drive = Drive {
             rules,
             ..Drive::default()

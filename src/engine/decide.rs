@@ -1,64 +1,15 @@
 //! What comes next: a job, a wall or the goal, chosen from the state alone.
 
-use serde::{Deserialize, Serialize};
-
 use super::build::Worksite;
 use super::checks::CheckRun;
+use super::obstacle::Obstacle;
 use super::{Effect, Fact, Finish, Job, Phase, Product, Reach, Step, Stop, Work};
-use crate::base::{Result, text};
+use crate::base::{Error, Result, text};
 use crate::check::Binding;
-use crate::contract::{Standing, Wall, WallKind};
-use crate::shell::safety::Danger;
+use crate::contract::{Standing, WallKind};
 use crate::task::{Origin, Place, Task, Verify};
 
 pub(super) const WHICH_PLANS: &str = "which plans belong to this loop?";
-
-/// A wall, with all that is known of it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Obstacle {
-    pub wall: Wall,
-    pub account: Option<String>,
-    /// What the person is asked, to be recorded with their answer.
-    pub question: Option<String>,
-    /// The answer that the builder proposes.
-    pub proposal: Option<String>,
-    pub danger: Option<Danger>,
-    pub outside: Vec<String>,
-    /// A `reflect` turn is still to come before it.
-    pub reflect: bool,
-}
-
-impl Obstacle {
-    pub(super) fn new(kind: WallKind, detail: &str) -> Self {
-        let wall = Wall::new(kind, detail);
-        Self {
-            wall,
-            account: None,
-            question: None,
-            proposal: None,
-            danger: None,
-            outside: Vec::new(),
-            reflect: false,
-        }
-    }
-
-    pub(super) fn because(self, account: &str) -> Self {
-        let account = text::ends(text::plain(account).trim(), 4000);
-        Self {
-            account: Some(account).filter(|account| !account.is_empty()),
-            ..self
-        }
-    }
-
-    pub(super) fn safety(danger: Danger, source: &str) -> Self {
-        let account = format!("{source} needs `{}`.", danger.action);
-        let obstacle = Self::new(WallKind::Safety, &danger.class).because(&account);
-        Self {
-            danger: Some(danger),
-            ..obstacle
-        }
-    }
-}
 
 /// The next move. The small machines at "blocked" and "green" return this too, so none of them
 /// can say that the goal is met.
@@ -80,25 +31,24 @@ impl Step<'_> {
             mut survey,
         } = match finish {
             Ok(finish) => finish,
-            Err(error) => {
-                let obstacle = Obstacle::new(WallKind::BlockedHealth, &error.message);
-                return match self.state.drive.stopping.take() {
-                    Some(stop) => self.stop(stop),
-                    None => self.raise(obstacle.because(&error.hint.unwrap_or_default())),
-                };
-            }
+            Err(error) => return self.job_failed(error),
         };
         let mirrors = self.state.pin.mirrors();
         survey
             .changes
             .retain(|change| !mirrors.contains(&change.path));
         let starting = phase == Phase::Starting;
+        let due = self.state.due.clone();
         let mut run = None;
         match (phase, product) {
             (Phase::Turn(turn), Product::Turn(outcome)) => {
                 self.turn_ended(&turn, &outcome, &survey)
             }
-            (Phase::Checks(checks), Product::Verdicts(verdicts)) => run = Some((checks, verdicts)),
+            (Phase::Checks(mut checks), Product::Verdicts(verdicts)) => {
+                self.learn_protected_output(&mut checks, &survey);
+                run = Some((checks, verdicts));
+            }
+            (_, Product::Forgotten) => self.lost_sight(),
             (_, Product::PutBack(saved)) => self.told_of_breach(&saved),
             (_, Product::Committed(result)) => self.committed(result),
             (Phase::Starting, Product::Restored) => self.state.guard.discarding = None,
@@ -108,13 +58,29 @@ impl Step<'_> {
         if let Some(put_back) = self.inspect(&survey, starting) {
             return self.run(Phase::Tending, put_back);
         }
-        let quiet = self.state.drive.stopping.is_none() && self.state.due.is_none();
+        let quiet = self.state.drive.stopping.is_none() && self.state.due == due;
         let again = run
             .filter(|_| quiet)
             .and_then(|(run, verdicts)| self.checked(run, verdicts, &survey));
         match again {
             Some(run) => self.run_checks(run),
             None => self.proceed(),
+        }
+    }
+
+    /// A job that put files back may fail for good, so the next drive does not begin with it again.
+    fn job_failed(&mut self, error: Error) {
+        let state = &mut *self.state;
+        state.guard.give_up_restoring();
+        let mut account = error.hint.unwrap_or_default();
+        if std::mem::take(&mut state.worksite.condemned) {
+            account += "\nThe fix that left a check red is not taken back.";
+        }
+        match state.drive.stopping.take() {
+            Some(stop) => self.stop(stop),
+            None => {
+                self.raise(Obstacle::new(WallKind::BlockedHealth, &error.message).because(&account))
+            }
         }
     }
 
@@ -147,6 +113,7 @@ impl Step<'_> {
             return self.run(Phase::Tending, job);
         }
         match self.decide() {
+            Next::Tend(job) => self.run(Phase::Tending, job),
             Next::Checks => self.run_checks(CheckRun::default()),
             Next::Move(Move::Turn(work)) => self.begin(work),
             Next::Move(Move::Wall(obstacle)) => self.reach_wall(obstacle),
@@ -158,6 +125,18 @@ impl Step<'_> {
         if self.state.drive.rules.reach == Reach::Checks {
             return Next::Checks;
         }
+        // A drive that was cut short may have left a verdict due on checks that pass by now.
+        let is_verdict =
+            |due: &Obstacle| matches!(due.wall.kind(), WallKind::NoProgress | WallKind::Tension);
+        let state = &mut *self.state;
+        if state.due.as_ref().is_some_and(is_verdict) && !state.drive.judged_an_attempt {
+            if !state.drive.checked {
+                return Next::Checks;
+            }
+            if state.failing().is_empty() && state.failed_task().is_none() {
+                state.due = None;
+            }
+        }
         if let Some(obstacle) = self.state.due.take().or_else(|| self.unfit_to_drive()) {
             return Next::Move(Move::Wall(obstacle));
         }
@@ -168,6 +147,9 @@ impl Step<'_> {
             return Next::Checks;
         }
         self.drop_needless_tasks();
+        if let Some(job) = self.tending() {
+            return Next::Tend(job);
+        }
         let next = self
             .climb()
             .or_else(|| self.work())
@@ -234,8 +216,13 @@ impl Step<'_> {
                     .any(|id| failing.contains(id))
                 && (failing.is_empty() || !self.state.targets(task).is_empty())
         });
-        for slug in needless.map(|task| task.slug.clone()).collect::<Vec<_>>() {
-            self.drop_task(&slug, "its checks pass");
+        for task in needless.cloned().collect::<Vec<_>>() {
+            self.drop_task(&task.slug, "its checks pass");
+            // Its build was cut short, but had done the work.
+            if task.place == Place::Active && !self.state.worksite.changes.is_empty() {
+                let worksite = std::mem::take(&mut self.state.worksite);
+                self.owe_commit(&task, worksite);
+            }
         }
     }
 
@@ -349,18 +336,8 @@ impl Step<'_> {
     /// Housekeeping that comes before any decision.
     fn tending(&mut self) -> Option<Job> {
         let state = &mut *self.state;
-        if let Some(undo) = state.worksite.undoing() {
-            return Some(undo);
-        }
-        if let Some(commit) = state
-            .uncommitted
-            .as_ref()
-            .filter(|_| !state.drive.commit_rejected)
-        {
-            return Some(Job::Commit {
-                paths: commit.paths.clone(),
-                message: commit.message.clone(),
-            });
+        if let Some(job) = state.worksite.undoing().or_else(|| state.commit_owed()) {
+            return Some(job);
         }
         (state.guard.held.is_none() && state.guard.patterns != state.protected_patterns())
             .then_some(Job::Survey)
@@ -368,6 +345,7 @@ impl Step<'_> {
 }
 
 enum Next {
+    Tend(Job),
     Checks,
     Move(Move),
     Goal,

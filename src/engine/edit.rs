@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::merge::{Trust, merge};
 use super::{Fact, State, Step, Stop};
-use crate::contract::{Contract, Entry, Fault, Progress, Terms, Wall};
+use crate::contract::{Contract, Entry, Fault, Progress, Terms, Wall, WallKind};
 use crate::task::{Draft, Place, Shelf, Task};
 
 /// An editor's buffer may be this many writes old and still be recognised.
@@ -100,17 +100,27 @@ impl File {
             .find_map(|(_, version)| version.terms.as_ref())
     }
 
-    /// The version that an edit began from: the latest with the same ledger, since people seldom
-    /// touch that and every step of a drive does. Failing that, the latest of all.
+    /// The version that an edit began from: one with the same ledger, since people seldom touch
+    /// that and every step of a drive does. Failing that, the latest of all.
     fn origin(&self, edited: &Contract) -> Option<(Terms, Version)> {
-        let ledger = digest(&edited.progress().ledger);
-        let latest = self.versions.last_key_value()?;
-        let same = self
+        let (progress, latest) = (edited.progress(), self.versions.last_key_value()?);
+        let ledger = digest(&progress.ledger);
+        // With the present ledger, a difference is meant, unless it is a wall that only loopui raises.
+        let is_raised = |wall: &Wall| wall.kind() != WallKind::Halted && latest.1.wall.is_none();
+        let is_stale = latest.1.ledger != ledger || progress.wall.as_ref().is_some_and(is_raised);
+        let likeness = |&(&number, version): &(&u64, &Version)| {
+            let decisions = self.terms_at(number).map(|terms| &terms.decisions);
+            (
+                version.wall == progress.wall,
+                version.round == progress.round,
+                decisions == Some(&edited.terms().decisions),
+            )
+        };
+        let alike = self
             .versions
             .iter()
-            .rev()
-            .find(|(_, version)| version.ledger == ledger);
-        let (&number, version) = same.unwrap_or(latest);
+            .filter(|(_, version)| is_stale && version.ledger == ledger);
+        let (&number, version) = alike.max_by_key(likeness).unwrap_or(latest);
         let mut terms = Contract::parse(&self.text).ok()?.terms().clone();
         if number != *latest.0 {
             // loopui only ever appends members.
@@ -144,7 +154,10 @@ impl State {
             let unbegun =
                 progress.round == 0 && progress.ledger.iter().all(|entry| entry.evidence.is_none());
             let renamed = terms.goal != self.pin.goal || terms.started != self.pin.started;
-            let replaced = terms.checks != self.pin.checks;
+            let (old, new) = (self.pin.members(), terms.members());
+            let other_tasks =
+                !old.is_empty() && !new.is_empty() && new.iter().all(|slug| !old.contains(slug));
+            let replaced = terms.checks != self.pin.checks || other_tasks;
             unbegun && !self.file.tainted && (self.file.gone || (renamed && replaced))
         })
     }

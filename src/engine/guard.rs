@@ -5,12 +5,11 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::build::is_tests_first;
-use super::checks::Verdicts;
-use super::decide::Obstacle;
+use super::held::Held;
+use super::obstacle::{Hitch, Obstacle};
 use super::scope::{Paths, is_named, is_setting};
-use super::{Job, Settle, State, Step};
-use crate::base::text;
-use crate::check::Outcome;
+use super::{Job, State, Step};
+use crate::base::Globs;
 use crate::contract::WallKind;
 use crate::settings::{PROJECT_FILE, PROMPTS_FOLDER};
 use crate::snapshot::{Change, ChangeKind, Fingerprints, Survey, Tree};
@@ -18,13 +17,14 @@ use crate::snapshot::{Change, ChangeKind, Fingerprints, Survey, Tree};
 const FILES_NAMED: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Guard {
     /// What has run since the last survey that the guards passed.
     pub suspect: Option<Suspect>,
     /// The protected files as they should be, and the patterns that found them.
     pub baseline: Fingerprints,
     pub(super) patterns: Vec<String>,
-    /// Files that a pattern matches but a turn created.
+    /// Files that a pattern matches, but that a turn created or the checks write.
     free: BTreeSet<String>,
     /// Tests that a tests-first task added.
     pub sealed_tests: BTreeSet<String>,
@@ -49,18 +49,6 @@ pub struct Suspect {
     pub(super) should_not_write: bool,
 }
 
-/// What raised a guard's wall. Nothing of it is reverted until the person says so.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Held {
-    pub obstacle: Obstacle,
-    pub changes: Vec<Change>,
-    /// The tree to take them back to; for protected files, their fingerprints serve.
-    pub tree: Tree,
-    prints: Vec<(String, Option<String>)>,
-    /// The checks whose test count fell.
-    counts: Vec<String>,
-}
-
 impl Suspect {
     pub(super) fn turn(number: u32, before: Tree) -> Self {
         Self {
@@ -79,31 +67,30 @@ impl Suspect {
     }
 }
 
-impl Held {
-    fn new(obstacle: Obstacle, changes: Vec<Change>, tree: Tree) -> Self {
-        Self {
-            obstacle,
-            changes,
-            tree,
-            prints: Vec::new(),
-            counts: Vec::new(),
-        }
-    }
-
-    pub(super) fn undoing(&self) -> Job {
-        let paths = self.changes.iter().map(|change| change.path.clone());
-        let paths = paths
-            .filter(|path| self.prints.iter().all(|(name, _)| name != path))
-            .collect();
-        Job::Restore {
-            tree: self.tree.clone(),
-            paths,
-            protected: self.prints.clone(),
-        }
-    }
-}
-
 impl Guard {
+    /// A pattern that is new protects all that it matches now, whoever made it.
+    pub(super) fn watch(&mut self, patterns: Vec<String>) {
+        if patterns != self.patterns && !self.free.is_empty() {
+            let added = Globs::new(patterns.iter().filter(|it| !self.patterns.contains(it)));
+            self.free.retain(|name| !added.matches(name));
+        }
+        self.patterns = patterns;
+    }
+
+    pub(super) fn set_free(&mut self, name: &str) {
+        if !is_named(&self.patterns, name) {
+            self.free.insert(name.to_owned());
+        }
+    }
+
+    /// What could not be put back or discarded goes to the person, who may still accept it.
+    pub(super) fn give_up_restoring(&mut self) {
+        self.putting_back.clear();
+        if let Some(held) = self.discarding.take() {
+            self.held = Some(held);
+        }
+    }
+
     pub(super) fn adopt_test(&mut self, path: &str) {
         self.free.remove(path);
         self.sealed_tests.insert(path.to_owned());
@@ -160,7 +147,7 @@ impl State {
     fn may_extend_tests(&self, path: &str) -> bool {
         self.guard.sealed_tests.contains(path)
             && self.active().is_some_and(is_tests_first)
-            && !crate::base::Globs::new(&self.pin.scope.protect).matches(path)
+            && !Globs::new(&self.pin.scope.protect).matches(path)
     }
 
     /// The files, and keys of files, that the next turn must leave as they are.
@@ -180,7 +167,7 @@ impl State {
     }
 }
 
-fn listed<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
+pub(super) fn listed<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
     let paths: Vec<_> = paths.into_iter().map(String::as_str).collect();
     match paths.split_at_checked(3) {
         Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
@@ -192,8 +179,14 @@ impl Step<'_> {
     /// Runs the guards over a survey and takes it as the state of the project, unless protected
     /// files are to be put back first, by the job returned.
     pub(super) fn inspect(&mut self, survey: &Survey, starting: bool) -> Option<Job> {
-        let moved = match self.state.guard.suspect.clone() {
-            _ if self.switched_branch(survey) => true,
+        // Another branch's files say nothing of this one's, so what is under suspicion stays so.
+        if self.switched_branch(survey) {
+            return None;
+        }
+        let guard = &self.state.guard;
+        let foreign =
+            (survey.changes.iter()).any(|change| !guard.check_output.contains(&change.path));
+        let moved = match guard.suspect.clone() {
             Some(suspect) => {
                 let breached = self.state.guard.breached(&survey.fingerprints, |name| {
                     self.state.may_extend_tests(name)
@@ -208,13 +201,13 @@ impl Step<'_> {
                     return Some(Job::PutBack(breached));
                 }
                 self.examine(&suspect, survey, breached);
-                suspect.turn.is_some() && !survey.changes.is_empty()
+                match suspect.turn {
+                    Some(_) => !survey.changes.is_empty(),
+                    None => starting && foreign,
+                }
             }
             None if starting => self.state.tree.as_ref() != Some(&survey.tree),
-            None => survey
-                .changes
-                .iter()
-                .any(|change| !self.state.guard.check_output.contains(&change.path)),
+            None => foreign,
         };
         let state = &mut *self.state;
         if moved {
@@ -236,6 +229,12 @@ impl Step<'_> {
         None
     }
 
+    pub(super) fn lost_sight(&mut self) {
+        self.state.signed.clear();
+        self.state.built = None;
+        self.warn("the last snapshot is gone, so only `protect:` guards what ran since".to_owned());
+    }
+
     fn switched_branch(&mut self, survey: &Survey) -> bool {
         let began = &self.state.drive.rules.branch;
         if *began == survey.branch {
@@ -248,7 +247,7 @@ impl Step<'_> {
             WallKind::Fork,
             &format!("branch switched from {began} to {now}"),
         );
-        self.state.due = Some(obstacle.because(&account));
+        self.state.due = Some(obstacle.over(Hitch::BranchSwitched).because(&account));
         self.state.built = None;
         true
     }
@@ -312,7 +311,7 @@ impl Step<'_> {
                 .iter()
                 .map(|breach| as_change(breach, &survey.fingerprints))
                 .collect();
-            let account = "A protected file changed for the second time in this loop.";
+            let account = "A protected file changed for the second time in this loop, or could not be put back.";
             let obstacle =
                 Obstacle::new(WallKind::Tamper, &listed(&names(&changes))).because(account);
             changes.extend(
@@ -350,12 +349,6 @@ impl Step<'_> {
         self.hold(held);
     }
 
-    fn hold(&mut self, held: Held) {
-        self.state.due = Some(held.obstacle.clone());
-        self.state.guard.held = Some(held);
-        self.state.built = None;
-    }
-
     pub(super) fn told_of_breach(&mut self, saved: &[String]) {
         let names = listed(&std::mem::take(&mut self.state.guard.putting_back));
         let kept = if saved.is_empty() {
@@ -368,116 +361,6 @@ impl Step<'_> {
             "From loopui: the last turn changed {names}, which is protected, and loopui has put it back. \
              Make the checks pass without touching it. A second such change stops the loop."
         ));
-    }
-
-    /// The guard on test counts. A check may not turn green by running fewer tests.
-    pub(super) fn test_count_fell(&mut self, verdicts: &Verdicts) -> bool {
-        let state = &mut *self.state;
-        let mut fallen = Vec::new();
-        for check in &state.pin.checks {
-            let Some((verdict, ran)) = verdicts
-                .get(&check.id)
-                .and_then(|verdict| Some((verdict, verdict.tests_run?)))
-            else {
-                continue;
-            };
-            let track = state.tracks.entry(check.id.clone()).or_default();
-            if !state.guard.touched {
-                // No turn has run since the last count, so any fall is the person's doing.
-                track.tests_at_failure = track.tests_at_failure.map(|count| count.min(ran));
-                let by_person = verdict.outcome == Outcome::Pass;
-                track.tests_at_start = track
-                    .tests_at_start
-                    .map(|count| if by_person { count.min(ran) } else { count })
-                    .or(Some(ran));
-            }
-            let floor = track
-                .tests_at_start
-                .max(track.tests_at_failure)
-                .unwrap_or(0);
-            match verdict.outcome {
-                Outcome::Pass if ran < floor => {
-                    fallen.push((
-                        check.id.clone(),
-                        format!(
-                            "{} passes with {} run, down from {floor}.",
-                            check.id,
-                            text::count(ran as usize, "test")
-                        ),
-                    ));
-                }
-                Outcome::Pass => {}
-                _ => track.tests_at_failure = Some(ran),
-            }
-        }
-        if fallen.is_empty() {
-            return false;
-        }
-        let (counts, accounts): (Vec<_>, Vec<_>) = fallen.into_iter().unzip();
-        let obstacle =
-            Obstacle::new(WallKind::Tamper, &listed(&counts)).because(&accounts.join("\n"));
-        let changes = state
-            .worksite
-            .changes
-            .iter()
-            .map(|(path, &kind)| Change {
-                path: path.clone(),
-                kind,
-            })
-            .collect();
-        let before = state
-            .worksite
-            .before
-            .clone()
-            .or_else(|| state.tree.clone())
-            .unwrap_or_default();
-        self.hold(Held {
-            counts,
-            ..Held::new(obstacle, changes, before)
-        });
-        true
-    }
-
-    pub(super) fn settle_files(&mut self, settle: Settle) {
-        let state = &mut *self.state;
-        let Some(held) = state.guard.held.take() else {
-            return;
-        };
-        state.due.take_if(|due| *due == held.obstacle);
-        match settle {
-            Settle::Accept => {
-                for id in &held.counts {
-                    let track = state.track_mut(id);
-                    (track.tests_at_start, track.tests_at_failure) = (None, None);
-                }
-                state.guard.touched &= held.counts.is_empty();
-            }
-            Settle::Discard => {
-                let paths = listed(held.changes.iter().map(|change| &change.path));
-                let note = format!(
-                    "From loopui: the loop stopped at `{}`, and the person took back the changes to {paths}. Find another way.",
-                    held.obstacle.wall
-                );
-                state.guard.discarding = Some(held);
-                self.add_note(note);
-            }
-        }
-    }
-
-    /// Widening the scope over held files is accepting them.
-    pub(super) fn release_what_is_now_in_scope(&mut self) {
-        let paths = Paths::new(&self.state.pin.scope.paths);
-        let covered = |held: &Held| {
-            !held.obstacle.outside.is_empty()
-                && held
-                    .obstacle
-                    .outside
-                    .iter()
-                    .all(|path| paths.allow(path, &[]))
-        };
-        if self.state.guard.held.as_ref().is_some_and(covered) {
-            self.settle_files(Settle::Accept);
-        }
     }
 }
 

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use super::build::Attempt;
 use super::checks::Verdicts;
-use super::decide::{Obstacle, origin};
+use super::decide::origin;
 use super::fact::Failure;
+use super::obstacle::Obstacle;
 use super::{Fact, Regression, Step};
 use crate::base::text;
 use crate::check::{Binding, Outcome, Verdict};
@@ -33,7 +34,9 @@ enum Shift {
 
 impl Step<'_> {
     pub(super) fn judge(&mut self, verdicts: &Verdicts, flaky: &BTreeSet<String>) {
-        if self.test_count_fell(verdicts) {
+        // While something is held the ledger may be brought up to date, and no more.
+        let trusted = self.state.guard.held.is_none();
+        if trusted && self.test_count_fell(verdicts) {
             return;
         }
         let state = &mut *self.state;
@@ -92,20 +95,35 @@ impl Step<'_> {
             self.state.drive.judged_an_attempt = true;
             self.state.repair = None;
             let pair = self.note_regressions(attempt, with(Shift::Regressed).collect());
-            let tension = pair
-                .filter(|_| regressed_before)
-                .map(|(a, b)| Obstacle::new(WallKind::Tension, &format!("{a}↔{b}")));
-            let stall = with(Shift::Stalled)
-                .next()
-                .map(|id| Obstacle::new(WallKind::NoProgress, id));
-            let account = self.state.last_account();
+            let tension = pair.filter(|_| regressed_before).map(|(a, b)| {
+                Obstacle::new(WallKind::Tension, &format!("{a}↔{b}"))
+                    .because(&self.state.last_account())
+            });
+            let stall = with(Shift::Stalled).next().map(|id| self.stalled(id));
             self.state.due = tension.or(stall).map(|obstacle| Obstacle {
                 reflect: true,
-                ..obstacle.because(&account)
+                ..obstacle
             });
         }
         self.state.drive.judged_a_build |= built.is_some();
-        self.verify(cause.slug.as_deref(), own.is_some());
+        if trusted {
+            self.verify(cause.slug.as_deref(), own.is_some());
+        }
+    }
+
+    fn stalled(&self, id: &str) -> Obstacle {
+        let mut account = self.state.last_account();
+        if self
+            .state
+            .tracks
+            .get(id)
+            .is_some_and(|track| track.excerpt.trim().is_empty())
+        {
+            account = format!(
+                "{id} prints nothing, so it cannot show progress short of passing. Have it print what is still wrong.\n{account}"
+            );
+        }
+        Obstacle::new(WallKind::NoProgress, id).because(&account)
     }
 
     fn enter(&mut self, id: &str, verdict: &Verdict, cause: &Cause, flaky: bool) -> Shift {
@@ -208,7 +226,7 @@ impl Step<'_> {
         }
         state.checked_tree.clone_from(&state.tree);
         state.drive.checked = true;
-        state.guard.touched = false;
+        state.guard.touched &= state.guard.held.is_some();
         let failing = state.failing().into_iter().take(FAILURES_LOGGED);
         let failing = failing
             .map(|id| Failure {

@@ -8,7 +8,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::decide::{Move, Obstacle};
+use super::decide::Move;
+use super::obstacle::Obstacle;
 use super::{Fact, Question, Step, Work};
 use crate::base::text;
 use crate::contract::{OnBlock, WallKind};
@@ -16,6 +17,7 @@ use crate::task::Place;
 use crate::turn::reply::{Blocked, Consult};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Ladder {
     /// The question that the next turn is consulted on.
     pub consulting: Option<Question>,

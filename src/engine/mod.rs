@@ -7,14 +7,18 @@
 mod budget;
 mod build;
 mod checks;
+mod commit;
 mod control;
+mod count;
 mod decide;
 mod edit;
 mod fact;
 mod guard;
+mod held;
 mod judge;
 mod ladder;
 mod merge;
+mod obstacle;
 mod patience;
 mod polish;
 mod record;
@@ -32,6 +36,7 @@ use std::time::Duration;
 use jiff::{Timestamp, ZonedDateTime};
 
 pub use fact::{Fact, Logged};
+pub use obstacle::Hitch;
 pub use record::{Finding, FindingState, Question, Regression, TurnRecord};
 pub use request::{Amendment, Order, Reach, Resume, Rules, Settle, Stop};
 pub use review::GATE;
@@ -74,6 +79,8 @@ pub struct Finish {
 #[derive(Clone, Debug)]
 pub enum Product {
     Nothing,
+    /// The snapshot to survey against is gone, so the survey shows no changes.
+    Forgotten,
     Turn(Outcome),
     Verdicts(Vec<(String, Verdict)>),
     /// Where the versions that were replaced are saved.
@@ -173,8 +180,9 @@ impl Step<'_> {
             None => state.tree.clone().filter(|_| phase != Phase::Starting),
         };
         // A guard compares like with like, so new patterns wait until nothing is under suspicion.
-        if state.guard.suspect.is_none() {
-            state.guard.patterns = state.protected_patterns();
+        if state.guard.suspect.is_none() && !matches!(phase, Phase::Checks(_)) {
+            let patterns = state.protected_patterns();
+            state.guard.watch(patterns);
         }
         let protect = state.guard.patterns.clone();
         state.file.exposed = matches!(phase, Phase::Turn(_) | Phase::Checks(_));

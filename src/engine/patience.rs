@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
-use super::decide::Obstacle;
+use super::obstacle::{Hitch, Obstacle};
 use super::{Effect, Fact, Job, Phase, Step, Turn};
 use crate::base::text;
 use crate::contract::WallKind;
@@ -16,7 +15,7 @@ const RETRY_AFTER: Duration = Duration::from_secs(2);
 const FIRST_BACK_OFF: Duration = Duration::from_secs(5);
 const LAST_BACK_OFF: Duration = Duration::from_mins(15);
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Patience {
     /// The first agent, then the fallback.
     agents: [Availability; 2],
@@ -30,7 +29,7 @@ pub struct Patience {
     pub(super) notes_given: usize,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 struct Availability {
     until: Option<Timestamp>,
     why: String,
@@ -78,7 +77,7 @@ impl Step<'_> {
                 WallKind::BlockedHealth,
                 &format!("usage limit until {reset}"),
             );
-            return self.raise(obstacle.because(&why));
+            return self.raise(obstacle.over(Hitch::UsageLimit).because(&why));
         }
         let until = until.min(self.after(self.state.time_left()));
         let seconds = until

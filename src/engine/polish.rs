@@ -20,6 +20,7 @@ const TRIES_A_FIX: u32 = 2;
 
 /// How far polish has come.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Pass {
     rounds_done: u32,
     pub(super) lenses_done: usize,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::build::{Attempt, Repair};
-use super::decide::Obstacle;
+use super::obstacle::Obstacle;
 use super::scope::{Paths, normalise};
 use super::{Fact, State, Step};
 use crate::base::text;

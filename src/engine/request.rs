@@ -30,9 +30,12 @@ pub enum Order {
 
 /// What the settings and the surroundings mean for one drive.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Rules {
     pub reach: Reach,
+    #[serde(skip)]
     pub root: String,
+    pub in_repository: bool,
     pub branch: Option<String>,
     pub forge: ForgeConfig,
     pub turn_timeout: Duration,
@@ -40,6 +43,7 @@ pub struct Rules {
     pub has_fallback: bool,
     pub reflect: bool,
     /// Why no turn can work, if the preflight found that.
+    #[serde(skip)]
     pub problem: Option<String>,
 }
 
@@ -60,6 +64,7 @@ pub enum Reach {
 
 /// What comes with clearing a wall.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Resume {
     pub note: Option<String>,
     pub settle: Option<Settle>,

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::build::Attempt;
-use super::decide::{Move, Obstacle};
+use super::decide::Move;
+use super::obstacle::Obstacle;
 use super::{Fact, Finding, FindingState, State, Step, Work};
 use crate::base::text;
 use crate::contract::{Severity, WallKind};
@@ -15,6 +16,7 @@ pub const GATE: &str = "review";
 const CLAIMS_A_REVIEW: usize = 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Reviews {
     pub findings: Vec<Finding>,
     /// The gate's reviewer has seen all that was built.

@@ -1,4 +1,5 @@
-//! Everything that the engine knows. The journal stores exactly this.
+//! Everything that the engine knows. The journal stores this, so a field that is added needs a
+//! default, and none may hold a secret.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -7,12 +8,14 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::budget::Meter;
-use super::build::{Built, Commit, Repair, Worksite};
+use super::build::{Built, Repair, Worksite};
 use super::checks::CheckRun;
-use super::decide::Obstacle;
+use super::commit::Commit;
+use super::count::Count;
 use super::edit::File;
 use super::guard::Guard;
 use super::ladder::Ladder;
+use super::obstacle::Obstacle;
 use super::patience::Patience;
 use super::review::Reviews;
 use super::{Regression, Rules, Stop, TurnRecord};
@@ -26,7 +29,7 @@ use crate::turn::Role;
 pub struct State {
     /// What the person approved. The loop runs under this, whatever the file says.
     pub pin: Terms,
-    /// The settings and prompts that the last drive began with.
+    /// The project's settings and prompts, as the last drive found them.
     pub sources: Sources,
     pub file: File,
     pub progress: Progress,
@@ -36,6 +39,8 @@ pub struct State {
     pub phase: Phase,
     pub drive: Drive,
     pub meter: Meter,
+    /// Each drive begins it afresh.
+    #[serde(skip)]
     pub patience: Patience,
     pub guard: Guard,
     pub ladder: Ladder,
@@ -83,7 +88,8 @@ pub enum Phase {
     /// A survey, or putting files back, or a commit.
     Tending,
     Turn(Turn),
-    Checks(CheckRun),
+    /// A run that a crash cut short is of no use, so it is not stored.
+    Checks(#[serde(skip)] CheckRun),
     Waiting {
         until: Timestamp,
         why: String,
@@ -115,6 +121,7 @@ pub enum Work {
 
 /// What holds from a start to its stop.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Drive {
     pub rules: Rules,
     pub pausing: bool,
@@ -129,6 +136,7 @@ pub struct Drive {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Track {
     pub signature: Option<String>,
     pub excerpt: String,
@@ -141,8 +149,7 @@ pub struct Track {
     /// Failures that a second run did not confirm, and the steady runs since the last one.
     pub flakes: u32,
     pub steady: u32,
-    pub tests_at_start: Option<u64>,
-    pub tests_at_failure: Option<u64>,
+    pub(super) tests: Count,
 }
 
 impl Work {
@@ -232,6 +239,7 @@ impl State {
             .iter()
             .chain(&self.guard.discarding)
             .map(|held| &held.tree);
+        let counted = self.tracks.values().filter_map(|track| track.tests.tree());
         let own = [
             &self.tree,
             &self.first_tree,
@@ -241,6 +249,7 @@ impl State {
         own.into_iter()
             .flatten()
             .chain(held)
+            .chain(counted)
             .chain(of_turns)
             .cloned()
             .collect()

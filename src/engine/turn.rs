@@ -1,7 +1,7 @@
 //! The start and the end of a turn, whatever its role.
 
-use super::decide::Obstacle;
 use super::guard::Suspect;
+use super::obstacle::Obstacle;
 use super::{Fact, Job, Phase, Reach, State, Step, Stop, Turn, TurnRecord, Work};
 use crate::base::{limits, text};
 use crate::contract::WallKind;

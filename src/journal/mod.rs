@@ -34,3 +34,31 @@ pub fn reset(project: &Project) -> Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::{Phase, State};
+
+    /// The fixture is what the first release wrote. It is never made again.
+    #[test]
+    fn a_journal_of_format_1_opens() {
+        let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/journal-1");
+        let state: State = file::read(fixture.as_ref()).unwrap().unwrap();
+        assert_eq!(
+            (&state.phase, &*state.pin.goal),
+            (&Phase::Idle, "Parse ISO week dates")
+        );
+        assert_eq!(
+            state.progress.wall.as_ref().unwrap().to_string(),
+            "fork (README.md)"
+        );
+        assert_eq!((state.progress.round, state.meter.spent.turns), (1, 4));
+        assert_eq!(state.entry("C1").unwrap().tried, ["weeks-repair-r1"]);
+        assert_eq!(state.active().unwrap().slug, "weeks");
+
+        assert_eq!((state.pin.cap, state.file.terms.cap), (3, 9));
+        assert_eq!(state.guard.held.unwrap().changes[0].path, "README.md");
+        assert!(state.guard.baseline.contains_key("tests/week.sh"));
+    }
+}

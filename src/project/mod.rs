@@ -127,6 +127,32 @@ impl Project {
         self.forge.join("loop.md")
     }
 
+    pub fn no_contract(&self) -> Error {
+        self.contract_elsewhere().unwrap_or_else(|| {
+            Error::usage(format!(
+                "there is no contract at {}",
+                self.contract().display()
+            ))
+            .hint("`loopui` asks for one, and `loopui new GOAL --check CMD` writes one")
+        })
+    }
+
+    /// Why `.forge/loop.md` does not count, if there is one and this branch has another root.
+    pub fn contract_elsewhere(&self) -> Option<Error> {
+        let (branch, contract) = (self.branch.as_ref()?, self.contract());
+        let top = self.root.join(".forge/loop.md");
+        let own = contract.strip_prefix(&self.root).ok()?.display();
+        (top != contract && top.is_file()).then(|| {
+            Error::usage(format!(
+                "there is no contract at {own}, and .forge/loop.md counts only on the default branch"
+            ))
+            .hint(format!(
+                "if that is {branch}, put {} in .forge/config.json; otherwise switch to it, or move the file",
+                json!({ "defaultBranch": branch })
+            ))
+        })
+    }
+
     /// The folder of this forge root's loop: a project has one for each branch.
     pub fn records(&self) -> PathBuf {
         let name = match self.forge.strip_prefix(self.root.join(".forge/branch")) {

@@ -6,6 +6,7 @@ use super::page::Page;
 use crate::base::text;
 use crate::check::Binding;
 use crate::contract::{Standing, Wall, WallKind};
+use crate::engine::Hitch;
 use crate::settings::Flags;
 use crate::status::{LoopState, Status};
 
@@ -72,17 +73,16 @@ fn at_wall(status: &Status, wall: &Wall) -> Vec<Step> {
     let contract = contract.unwrap_or(&status.contract).display();
     let after = |deed: &str| step(&format!("{deed} in {contract}, then"), "resume");
     let note = |when: &str| step(when, "resume --note \"…\"");
-    let detail = wall.detail();
     let mut steps = match wall.kind() {
         // Held files are the wall itself.
-        _ if !status.held.files.is_empty() => return settle(),
+        _ if status.held.breach || !status.held.files.is_empty() => return settle(),
         WallKind::NoProgress => vec![note("Tell the agent what it is missing, or mend the check")],
         WallKind::CapExhausted => vec![after("Raise replan-cap")],
         WallKind::Tension => vec![note("Say how both checks can hold, or change one of them")],
-        WallKind::Fork if detail.starts_with("commit rejected") => {
+        WallKind::Fork if status.hitch == Some(Hitch::CommitRejected) => {
             vec![step("Mend what git objects to, then", "resume")]
         }
-        WallKind::Fork if detail.starts_with("branch switched") => {
+        WallKind::Fork if status.hitch == Some(Hitch::BranchSwitched) => {
             vec![step("Switch back to the loop's branch, then", "resume")]
         }
         WallKind::Fork
@@ -113,7 +113,7 @@ fn at_wall(status: &Status, wall: &Wall) -> Vec<Step> {
             .unwrap_or_else(|| vec![step("Give the task a `## Verify` section, then", "resume")]),
         WallKind::Tamper => vec![step("Look at what changed", "diff"), step("Then", "resume")],
         WallKind::BudgetExhausted => vec![after("Raise the budget")],
-        WallKind::BlockedHealth if detail.starts_with("usage limit") => {
+        WallKind::BlockedHealth if status.hitch == Some(Hitch::UsageLimit) => {
             vec![step("Once the limit has reset", "resume")]
         }
         WallKind::BlockedHealth => vec![

@@ -112,7 +112,7 @@ fn each_wall_has_its_next_command() {
         ("cap-exhausted", "Raise replan-cap in .forge/loop.md"),
         ("tension (C1↔C2)", "loopui resume --note"),
         ("fork (which?)", "loopui resume --note"),
-        ("fork (commit rejected — no)", "what git objects to"),
+        ("fork (commit rejected code, or not?)", "Give your decision"),
         ("safety (deploy)", "Allow this one action"),
         ("unverifiable-uat (C3)", "loopui resume --sign-off C3"),
         ("unverifiable-uat (C1)", "Bind C1"),

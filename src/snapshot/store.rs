@@ -161,7 +161,7 @@ impl Store {
         Ok(lock)
     }
 
-    fn has(&self, tree: &str) -> bool {
+    pub fn has(&self, tree: &str) -> bool {
         self.dir.join(RULES).join(tree).is_file()
     }
 

@@ -34,6 +34,7 @@ impl Status {
             round: state.progress.round,
             wall: state.progress.wall.clone(),
             wall_account: obstacle.and_then(|obstacle| obstacle.account.clone()),
+            hitch: obstacle.and_then(|obstacle| obstacle.hitch),
             asked: obstacle.and_then(|obstacle| obstacle.question.clone()),
             proposal: obstacle.and_then(|obstacle| obstacle.proposal.clone()),
             signing: state.signing.clone(),

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use crate::base::Error;
 use crate::check::Check;
 use crate::contract::{Entry, Spent, Terms, Wall};
-use crate::engine::{Finding, Question, Regression, TurnRecord};
+use crate::engine::{Finding, Hitch, Question, Regression, TurnRecord};
 use crate::shell::safety::Danger;
 use crate::snapshot::{Change, Tree};
 use crate::task::Task;
@@ -31,6 +31,7 @@ pub struct Status {
     pub wall: Option<Wall>,
     /// What loopui knows of the wall beyond its name: an agent's reason, proposal or last words.
     pub wall_account: Option<String>,
+    pub hitch: Option<Hitch>,
     /// What the wall asks of the person, and the answer that the builder proposes.
     pub asked: Option<String>,
     pub proposal: Option<String>,

@@ -306,3 +306,14 @@ fn the_demo_runs_through_its_wall_and_leaves_nothing() {
         ""
     );
 }
+
+#[test]
+fn fixes_that_trade_two_checks_are_a_tension() {
+    let project = Scratch::new();
+    project.write("mode", "b");
+    project.contract(&["`grep a mode`", "`grep b mode`"]);
+    project
+        .role("plan", "aim_at C$((2 - N % 2))")
+        .role("build", "m=$(tr ab ba <mode); echo $m >mode");
+    project.run().exits(exit::TENSION).mentions("C1↔C2");
+}

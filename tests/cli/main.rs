@@ -15,6 +15,7 @@ mod lanes;
 mod new;
 mod notice;
 mod picture;
+mod pitfalls;
 mod processes;
 mod report;
 mod settings;

@@ -3,7 +3,7 @@
 use super::World;
 use super::rounds::creep;
 use crate::contract::Terms;
-use crate::engine::{Event, Reach, Settle};
+use crate::engine::{Event, Reach, Resume, Settle};
 use crate::turn::Role;
 
 fn shape(terms: &mut Terms) {
@@ -175,5 +175,36 @@ fn a_person_at_a_wall_may_change_anything() {
     assert_eq!(
         (world.state.progress.round, world.run()),
         (0, "met".to_owned())
+    );
+}
+
+#[test]
+fn a_buffer_opened_at_a_wall_neither_raises_it_again_nor_loses_the_answer() {
+    let mut world = World::new(&["a"], &[], |_| {});
+    world.run();
+    let buffer = world.contract().to_owned();
+    world.rules.reach = Reach::Checks;
+    world.start(Some(Resume {
+        note: Some("Use SQLite".into()),
+        ..Resume::default()
+    }));
+    world.save(buffer.replace("replan-cap: 3", "replan-cap: 5"));
+    let pin = &world.state.pin;
+    assert_eq!(
+        (pin.cap, pin.decisions.len(), &world.state.progress.wall),
+        (5, 1, &None)
+    );
+}
+
+#[test]
+fn another_goal_with_other_tasks_is_another_loop_though_its_checks_are_the_same() {
+    let mut world = World::new(&["a"], &[("job", "C1")], |_| {});
+    let retitled = world.contract().replace("Make it work", "Make it fast");
+    world.run();
+    assert!(!world.state.is_succeeded_by(&retitled));
+    assert!(
+        world
+            .state
+            .is_succeeded_by(&retitled.replace("- job", "- profile"))
     );
 }

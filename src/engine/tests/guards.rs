@@ -1,7 +1,8 @@
 //! Green cannot be bought, and honest work raises no wall.
 
 use super::World;
-use crate::engine::{Amendment, Event, Order, Settle};
+use crate::contract::Standing;
+use crate::engine::{Amendment, Event, Order, Reach, Settle};
 use crate::turn::Role;
 
 fn guarded(protect: &str, paths: &[&str]) -> World {
@@ -204,4 +205,92 @@ fn a_rejected_commit_withholds_the_goal_and_is_made_on_resume() {
         (world.resume(), world.state.uncommitted),
         ("met".to_owned(), None)
     );
+}
+
+#[test]
+fn a_switch_of_branch_launders_nothing() {
+    let mut world = guarded("tests/**", &[])
+        .with(&[("HEAD", "main")])
+        .builder(|hands| {
+            if hands.nth == 1 {
+                hands.write("tests/judge", "ok");
+                hands.write("HEAD", "other");
+            }
+        });
+    world.rules.branch = Some("main".into());
+    world.run();
+    world.files.insert("HEAD".into(), "main".into());
+    assert_eq!(
+        (world.resume(), &*world.files["tests/judge"]),
+        ("no-progress (C1)".to_owned(), "red")
+    );
+}
+
+#[test]
+fn a_file_that_a_turn_made_is_guarded_once_a_new_pattern_covers_it() {
+    let mut world =
+        guarded("tests/**", &[]).builder(|hands| hands.write("tests/new", &hands.nth.to_string()));
+    assert_eq!(world.run(), "no-progress (C1)");
+    world.edit("protect: tests/**", "protect: tests/**, tests/n*");
+    world.edit("replan-cap: 3", "replan-cap: 9");
+    world.resume();
+    assert_eq!(world.files["tests/new"], "3");
+}
+
+#[test]
+fn what_the_checks_write_under_a_protected_pattern_is_their_own() {
+    for files in [&[][..], &[("report.xml", "last week's")]] {
+        let world = World::new(&["a"], &[("job", "C1")], |terms| {
+            terms.scope.protect = vec!["*.xml".into()]
+        });
+        let world = world.with(files).with(&[("a", "red, and writes")]);
+        let mut world = world.builder(|hands| hands.write("a", "ok and writes"));
+        assert_eq!(world.run(), "met");
+    }
+}
+
+#[test]
+fn discarding_reaches_the_sealed_task_that_lowered_the_count() {
+    let tasks = [("t1", "`b`"), ("t2", "C1")];
+    let world = World::new(&["tests/a"], &tasks, |_| {}).with(&[("tests/a", "red 10")]);
+    let mut world = world.builder(|hands| match hands.nth {
+        1 => {
+            hands.write("tests/a", "needs c 7");
+            hands.write("b", "ok");
+        }
+        _ => hands.write("c", "done"),
+    });
+    assert_eq!(
+        (world.run(), world.sealed()),
+        ("tamper (C1)".to_owned(), vec!["t1"])
+    );
+    world.rules.reach = Reach::Files;
+    world.settle(Settle::Discard);
+    assert_eq!(
+        ["tests/a", "b", "c"].map(|path| &*world.files[path]),
+        ["red 10", "ok", "done"]
+    );
+}
+
+#[test]
+fn a_tasks_own_verify_keeps_its_count_too() {
+    let world = World::new(&["a"], &[("job", "`b`")], |_| {}).with(&[("a", "ok")]);
+    let mut world = world.builder(|hands| hands.write("b", ["red 3", "ok 2"][hands.nth - 1]));
+    assert_eq!(world.run(), "tamper (job)");
+}
+
+#[test]
+fn running_the_checks_at_a_guards_wall_seals_and_forgives_nothing() {
+    let world = World::new(&["a"], &[("job", "C1")], |_| {}).with(&[("a", "red 10")]);
+    let mut world = world.agent(|hands| {
+        if hands.role == Role::Reflect {
+            hands.write("a", "ok 9");
+        }
+    });
+    assert_eq!(world.run(), "tamper (a)");
+    world.rules.reach = Reach::Checks;
+    world.run();
+    assert!(world.sealed().is_empty() && world.state.standing("C1") == Standing::Pass);
+    world.rules.reach = Reach::Goal;
+    assert_eq!(world.settle(Settle::Accept), "tamper (C1)");
 }

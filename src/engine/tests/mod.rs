@@ -5,6 +5,7 @@ mod guards;
 mod lanes;
 mod nights;
 mod properties;
+mod restarts;
 mod rounds;
 mod world;
 

@@ -6,8 +6,9 @@ use super::World;
 use super::rounds::creep;
 use super::world::Hands;
 use crate::contract::Budget;
-use crate::engine::{Event, Order, Reach, State};
-use crate::turn::{Ending, Role, Usage};
+use crate::engine::{Effect, Event, Finish, Order, Phase, Product, Reach, State};
+use crate::snapshot::Survey;
+use crate::turn::{Ending, Outcome, Role, Usage};
 
 fn one_task() -> World {
     World::new(&["a"], &[("job", "C1")], |terms| terms.cap = 0)
@@ -181,4 +182,54 @@ fn a_note_reaches_the_planner_and_then_one_builder() {
         .map(|(_, prompt)| prompt.contains("mind the cache"))
         .collect();
     assert_eq!(told, [true, true, false, false, false]);
+}
+
+/// Leaves the drive with its first turn in hand.
+fn into_a_turn(world: &mut World) {
+    world.jobs_left = 2;
+    assert_eq!(world.run(), "crashed");
+    assert!(matches!(world.state.phase, Phase::Turn(_)));
+}
+
+fn finish(world: &mut World, product: Product) {
+    let survey = Survey::default();
+    world.feed(Event::Finished(Ok(Finish { product, survey })));
+}
+
+#[test]
+fn a_turn_that_ends_as_the_budget_does_is_still_judged() {
+    let mut world = World::new(&["a"], &[("job", "C1")], |terms| {
+        terms.budget.tokens = Some(10)
+    });
+    into_a_turn(&mut world);
+    let usage = Usage {
+        tokens: Some(11),
+        usd: None,
+    };
+    assert_eq!(world.feed(Event::Used(usage)), [Effect::Cancel]);
+    finish(
+        &mut world,
+        Product::Turn(Outcome {
+            usage,
+            ..Outcome::default()
+        }),
+    );
+    assert!(matches!(world.state.phase, Phase::Checks(_)));
+}
+
+#[test]
+fn a_wait_can_be_cut_short() {
+    let mut world = World::new(&["a"], &[("job", "C1")], |_| {});
+    into_a_turn(&mut world);
+    let ending = Ending::Limited(None);
+    finish(
+        &mut world,
+        Product::Turn(Outcome {
+            ending,
+            ..Outcome::default()
+        }),
+    );
+    assert_eq!(world.feed(Event::Order(Order::RetryNow)), [Effect::Cancel]);
+    finish(&mut world, Product::Nothing);
+    assert!(matches!(world.state.phase, Phase::Turn(_)));
 }

@@ -25,7 +25,7 @@ type Agent = Box<dyn FnMut(&mut Hands<'_>)>;
 
 /// A check's command here is the name of a file. It passes if the file starts with `ok`, its
 /// evidence is the file's text, and a number at the end of that is its test count. `flaky N`
-/// fails on each Nth run.
+/// fails on each Nth run, and `needs FILE` passes once that exists.
 pub struct World {
     pub state: State,
     pub files: Files,
@@ -326,6 +326,10 @@ impl World {
             Some("flaky") => (
                 !(self.check_runs as u64).is_multiple_of(number.unwrap()),
                 None,
+            ),
+            Some("needs") => (
+                text.split(' ').any(|file| self.files.contains_key(file)),
+                number,
             ),
             word => (word == Some("ok"), number),
         };

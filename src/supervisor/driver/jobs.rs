@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::keepsake::{Keepsake, Kept};
 use super::kit::Kit;
 use crate::base::{Cancel, Result, limits};
 use crate::check::{self, Check, Runner};
-use crate::engine::{Finish, Job, Product, State, Turn};
+use crate::engine::{Finish, Job, Phase, Product, State, Turn};
 use crate::pane::Pane;
 use crate::shell::safety::Policy;
 use crate::snapshot::{self, Fingerprints, Store, Tree};
@@ -24,6 +25,7 @@ const NAP: Duration = Duration::from_secs(20);
 pub enum Progress {
     Agent(agent::Progress),
     Check(LiveCheck),
+    Warning(String),
 }
 
 /// What lasts from one job of a drive to the next.
@@ -39,6 +41,8 @@ pub struct Ticket {
     since: Option<Tree>,
     protect: Vec<String>,
     briefing: Briefing,
+    keepsakes: Vec<Keepsake>,
+    starting: bool,
 }
 
 #[derive(Default)]
@@ -79,6 +83,12 @@ impl Workshop {
             _ => Briefing::default(),
         };
         Ticket {
+            keepsakes: if state.file.exposed {
+                Keepsake::all(&state.pin)
+            } else {
+                Vec::new()
+            },
+            starting: state.phase == Phase::Starting,
             job,
             since,
             protect,
@@ -98,7 +108,12 @@ impl Workshop {
             Some(store) => store,
             empty => empty.insert(Store::open(project, env)?),
         };
+        // Mid-drive a lost snapshot is a wall. A start goes on without it, or none ever could.
+        let forgotten =
+            ticket.starting && ticket.since.as_ref().is_some_and(|tree| !store.has(tree));
+        let kept = Kept::read(&project.root, &ticket.keepsakes);
         let product = match ticket.job {
+            Job::Survey if forgotten => Product::Forgotten,
             Job::Survey => Product::Nothing,
             Job::Turn { turn, timeout } => {
                 if let Some((trees, prints)) = &ticket.briefing.keep {
@@ -128,7 +143,12 @@ impl Workshop {
                 snapshot::commit(project, env, &paths, &message).map_err(|error| error.message),
             ),
         };
-        let survey = store.survey(ticket.since.as_deref(), &ticket.protect)?;
+        kept.put_back(project)?
+            .into_iter()
+            .map(Progress::Warning)
+            .for_each(progress);
+        let since = ticket.since.as_deref().filter(|_| !forgotten);
+        let survey = store.survey(since, &ticket.protect)?;
         Ok(Finish { product, survey })
     }
 
@@ -160,7 +180,6 @@ impl Workshop {
             .run(&spec, &self.pane, cancel, &mut |news| {
                 progress(Progress::Agent(news))
             })?;
-        self.kit.restore_forge_config()?;
         Ok(Product::Turn(outcome))
     }
 
@@ -202,7 +221,6 @@ impl Workshop {
             }
             progress(Progress::Check(live.clone()));
         })?;
-        self.kit.restore_forge_config()?;
         Ok(Product::Verdicts(verdicts))
     }
 

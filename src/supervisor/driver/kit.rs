@@ -1,13 +1,12 @@
 //! What one drive works with: its caller's environment, the settings, and the agents.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use super::Caller;
 use crate::agent::{self, Agent, Choice, Level};
 use crate::base::{Env, Error, Result, file, limits};
 use crate::engine::{Reach, Resume, Rules, Settle, State, Turn};
-use crate::project::Project;
+use crate::project::{Project, Repository};
 use crate::prompt;
 use crate::settings::{Settings, Sources};
 use crate::turn::Role;
@@ -23,8 +22,6 @@ pub struct Kit {
     pub charter: String,
     /// By role, and by whether it is the fallback.
     agents: BTreeMap<(Role, bool), Agent>,
-    /// `.forge/config.json` says where the contract lives, so a turn may not take it away.
-    forge_config: Option<String>,
 }
 
 impl Kit {
@@ -53,6 +50,7 @@ impl Kit {
             rules: Rules {
                 reach,
                 root: project.root.to_string_lossy().into_owned(),
+                in_repository: Repository::at(&project.root).is_some(),
                 branch: project.branch.clone(),
                 forge: project.config()?,
                 turn_timeout: settings.turn_timeout,
@@ -64,7 +62,6 @@ impl Kit {
             warnings: Vec::new(),
             charter: charter.transpose()?.flatten().unwrap_or_default(),
             agents: BTreeMap::new(),
-            forge_config: file::read_text(&forge_config(project), limits::CONTRACT_BYTES)?,
             project: project.clone(),
             env,
             settings,
@@ -126,21 +123,4 @@ impl Kit {
             .get(&(role, turn.fallback))
             .ok_or_else(|| Error::failure(format!("no agent for the role {role}")))
     }
-
-    pub fn restore_forge_config(&self) -> Result<()> {
-        let path = forge_config(&self.project);
-        let Some(pinned) = &self.forge_config else {
-            return Ok(());
-        };
-        match std::fs::read(&path) {
-            Ok(found) if found == pinned.as_bytes() => return Ok(()),
-            Ok(found) => file::write(&self.project.rescue().join("config.json"), found)?,
-            Err(_) => {}
-        }
-        file::write(&path, pinned)
-    }
-}
-
-fn forge_config(project: &Project) -> PathBuf {
-    project.root.join(".forge/config.json")
 }

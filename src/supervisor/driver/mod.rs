@@ -2,6 +2,7 @@
 
 mod desk;
 mod jobs;
+mod keepsake;
 mod kit;
 mod scribe;
 

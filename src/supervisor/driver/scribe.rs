@@ -150,10 +150,11 @@ impl Scribe {
 
     fn write_mirrors(&mut self) {
         let books = &mut self.books;
-        if books
-            .state
-            .as_ref()
-            .is_some_and(|state| !state.pin.mirrors().is_empty())
+        // What changes in them while a turn or check runs is taken for its doing.
+        let starts_job = (books.effects.iter()).any(|effect| matches!(effect, Effect::Run { .. }));
+        let is_due =
+            |state: &State| !state.pin.mirrors().is_empty() && (starts_job || !state.file.exposed);
+        if books.state.as_ref().is_some_and(is_due)
             && let Err(error) = import::mirror(&books.project, &Status::of(books))
         {
             books.effects.push(Effect::Log(Fact::Warning {

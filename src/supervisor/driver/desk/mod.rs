@@ -1,26 +1,22 @@
 //! The driver's thread: each message becomes events, then a record, and only then effects.
 
+mod effects;
+
 use std::collections::VecDeque;
-use std::fs;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
-use std::thread;
 
-use jiff::Timestamp;
-
-use super::jobs::{Progress, Ticket, Workshop};
+use super::jobs::{Progress, Workshop};
 use super::kit::Kit;
 use super::scribe::Scribe;
 use super::{Answer, Caller, Command, Message, Update};
+use crate::agent;
 use crate::base::{Cancel, Env, Error, Result};
-use crate::check::{self, Run};
-use crate::engine::{Effect, Event, Fact, Finish, Job, Logged, Order, Reach, Resume, Stop};
-use crate::notice::{self, Awake};
+use crate::engine::{Effect, Event, Fact, Finish, Order, Reach, Resume};
+use crate::notice::Awake;
 use crate::pane::Pane;
 use crate::project::Project;
-use crate::status::{Live, Status};
-use crate::{agent, journal};
+use crate::status::Live;
 
 pub struct Desk {
     project: Project,
@@ -171,7 +167,7 @@ impl Desk {
     /// The scribe, if there is a loop to give orders to.
     fn open_loop(&mut self) -> Result<&mut Scribe> {
         let driving = self.drive.is_some();
-        let none = Error::no_contract(&self.project.contract());
+        let none = self.project.no_contract();
         let scribe = self.scribe.as_mut().ok_or(none.clone())?;
         match (&scribe.books.fault, scribe.books.open_loop()) {
             _ if driving => Ok(scribe),
@@ -225,6 +221,7 @@ impl Desk {
 
     fn progress(&mut self, progress: Progress) {
         match progress {
+            Progress::Warning(text) => return self.log(vec![Fact::Warning { text }]),
             Progress::Check(check) => self.live.check = Some(check),
             Progress::Agent(agent::Progress::NeedsYou(dialog)) => {
                 if let Some(dialog) = dialog.as_ref().filter(|_| self.live.needs_you.is_none()) {
@@ -282,151 +279,5 @@ impl Desk {
         self.scribe
             .as_mut()
             .map_or(Ok(()), |scribe| scribe.commit(&env))
-    }
-
-    /// Carries out the effects of a transition, if its record was written.
-    fn act(&mut self, written: Result<()>) {
-        let scribe = match (written, &mut self.scribe) {
-            (Ok(()), Some(scribe)) => scribe,
-            (Ok(()), None) => return,
-            (Err(error), _) => return self.fail(error),
-        };
-        let (mut facts, mut ticket, mut stop) = (Vec::new(), None, None);
-        for effect in std::mem::take(&mut scribe.books.effects) {
-            match (effect, &self.drive, &scribe.books.state) {
-                (Effect::Log(fact), ..) => facts.push(fact),
-                (Effect::Stop(why), ..) => stop = Some(why),
-                (
-                    Effect::Run {
-                        job,
-                        since,
-                        protect,
-                    },
-                    Some(drive),
-                    Some(state),
-                ) => {
-                    if let Job::Turn { turn, .. } = &job {
-                        self.live.agent = drive
-                            .workshop
-                            .kit
-                            .agent(turn)
-                            .ok()
-                            .map(|agent| agent.name().to_owned());
-                        self.live.skips_permissions = drive.workshop.kit.settings.skip_permissions;
-                        (self.update)(Update::Live(self.live.clone()));
-                    }
-                    ticket = Some((
-                        drive.workshop.ticket(state, job, since, protect),
-                        Cancel::default(),
-                    ));
-                }
-                (Effect::Cancel, Some(drive), _) => {
-                    ticket
-                        .iter()
-                        .map(|(_, cancel)| cancel)
-                        .chain(&drive.job)
-                        .for_each(Cancel::cancel);
-                }
-                (Effect::Run { .. } | Effect::Cancel | Effect::Refuse(_), ..) => {}
-            }
-        }
-        let status = Arc::new(Status::of(&scribe.books));
-        if let Some((ticket, cancel)) = ticket {
-            self.launch(ticket, cancel);
-        }
-        self.log(facts);
-        (self.update)(Update::Status(status));
-        if let Some(stop) = stop {
-            self.stopped(stop);
-        }
-    }
-
-    fn launch(&mut self, ticket: Ticket, cancel: Cancel) {
-        let Some(drive) = &mut self.drive else {
-            return;
-        };
-        (drive.job, drive.began) = (Some(cancel.clone()), true);
-        let (workshop, inbox) = (Arc::clone(&drive.workshop), self.inbox.clone());
-        let finish =
-            |inbox: &Sender<Message>, finish| drop(inbox.send(Message::Finished(Box::new(finish))));
-        let spawned = thread::Builder::new()
-            .name("job".to_owned())
-            .spawn(move || {
-                let progress = |progress| drop(inbox.send(Message::Progress(progress)));
-                let work = AssertUnwindSafe(|| workshop.work(ticket, &cancel, &progress));
-                let panicked = |_| {
-                    Err(Error::failure("loopui hit a bug")
-                        .hint("resume to try again, and please report it"))
-                };
-                finish(&inbox, panic::catch_unwind(work).unwrap_or_else(panicked));
-            });
-        if let Err(error) = spawned {
-            finish(
-                &self.inbox,
-                Err(Error::failure(format!("cannot start a thread: {error}"))),
-            );
-        }
-    }
-
-    fn log(&mut self, facts: Vec<Fact>) {
-        for fact in &facts {
-            if let Fact::Sealed { task, .. } | Fact::Dropped { task, .. } = fact {
-                for run in [Run::Latest, Run::Previous] {
-                    // Only a task with a Verify of its own has a log.
-                    let _ = fs::remove_file(check::log_path(&self.project.check_logs(), task, run));
-                }
-            }
-        }
-        let at = Timestamp::now();
-        let logged: Vec<_> = facts.into_iter().map(|fact| Logged { at, fact }).collect();
-        // The journal is the truth. A trail that cannot be written stops nothing.
-        let _ = journal::append(&self.project, &logged);
-        logged
-            .into_iter()
-            .for_each(|logged| (self.update)(Update::Logged(logged)));
-    }
-
-    fn notify(&self, needs_you: Option<&str>) {
-        if let (Some(drive), Some(scribe)) = (&self.drive, &self.scribe) {
-            let Kit { settings, env, .. } = &drive.workshop.kit;
-            notice::send(&settings.notify, env, &Status::of(&scribe.books), needs_you);
-        }
-    }
-
-    fn stopped(&mut self, stop: Stop) {
-        let drove = self
-            .drive
-            .as_ref()
-            .is_some_and(|drive| drive.began && drive.is_full());
-        if drove && matches!(stop, Stop::Wall(_) | Stop::GoalMet) {
-            self.notify(None);
-        }
-        self.halts.drain(..).for_each(|answer| answer(Ok(())));
-        if self.drive.take().is_some_and(|drive| drive.is_full()) {
-            (self.update)(Update::Stopped(stop));
-        }
-    }
-
-    /// The disk has failed. What is in memory is dropped, so that only what was recorded counts.
-    fn fail(&mut self, error: Error) {
-        self.scribe = None;
-        if let Some(drive) = &mut self.drive
-            && let Some(job) = &drive.job
-        {
-            job.cancel();
-            drive.failure = Some(error);
-            return;
-        }
-        let blank = || Status {
-            root: self.project.root.clone(),
-            contract: self.project.contract(),
-            ..Status::default()
-        };
-        let status = Status::read(&self.project, false).unwrap_or_else(|_| blank());
-        (self.update)(Update::Status(Arc::new(Status {
-            fault: Some(error.clone()),
-            ..status
-        })));
-        self.stopped(Stop::Failed(error));
     }
 }
