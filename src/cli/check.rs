@@ -8,7 +8,7 @@ use crate::contract::Standing;
 use crate::settings::Settings;
 use crate::status::CheckRow;
 
-/// Run the checks once; exit 0 if all pass, else 1
+/// Run the checks once, and exit 1 unless all pass
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  loopui check\n  loopui check --json | jq '.checks[] | select(.result != \"pass\")'"
@@ -63,7 +63,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
             .filter(|row| row.check.probe().is_none())
             .for_each(|row| say(check_line(row, &context.env)));
         say(format_args!(
-            "{passed} of {} pass",
+            "{passed} of {} passed",
             text::count(total, "check")
         ));
     }

@@ -31,7 +31,7 @@ const FILES: [(&str, &str); 10] = files![
     "durations/.forge/backlog/parse-one-unit.md" <- "project/forge/backlog/parse-one-unit.md",
 ];
 
-/// Watch a scripted agent meet a goal on a scratch project; needs no account or network
+/// See a scripted agent meet a goal, with no account or network
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopui demo\n  loopui demo --headless")]
 pub struct Options {

@@ -11,12 +11,14 @@ use crate::report::History;
 use crate::theme::Theme;
 
 /// Show the loop's changes, or one turn's
-///
-/// Sent to a file or a pipe, it is a patch that `git apply` takes.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(
+    after_help = "Sent to a file or a pipe, it is a patch that `git apply` takes.
+
+Examples:
   loopui diff
-  loopui diff 3 --name-only")]
+  loopui diff 3 --name-only"
+)]
 pub struct Options {
     /// A turn's number, as `loopui report` lists them
     turn: Option<u32>,

@@ -9,11 +9,14 @@ use crate::status::Status;
 use crate::{notice, supervisor};
 
 /// Find what would stop a drive, before it starts
-///
-/// Looks at the agents (version, login, first-run dialogs, permissions, sandbox), the checks, git,
-/// the disk and the notices. It sends no prompt and runs no check. Exits 1 if it finds a problem.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  loopui doctor\n  loopui doctor --agent codex --notify")]
+#[command(
+    after_help = "Looks at the agents (version, login, first-run dialogs, permissions, sandbox),
+the checks, git, the disk and the notices. It sends no prompt and runs no
+check. Exits 1 if it finds a problem.
+
+Examples:\n  loopui doctor\n  loopui doctor --agent codex --notify"
+)]
 pub struct Options {
     /// Also send a test notice
     #[arg(long)]

@@ -13,7 +13,11 @@ pub struct Options {
 }
 
 pub fn run(context: &Context, options: &Options) -> Result<u8> {
-    client::halt(&context.project()?, &context.env, &options.reason.join(" "))?;
+    client::halt(
+        &context.project_with_loop()?,
+        &context.env,
+        &options.reason.join(" "),
+    )?;
     say("Halted. `loopui resume` goes on.");
     Ok(0)
 }

@@ -17,13 +17,16 @@ const REFUSED: u8 = 2;
 const INPUT_BYTES: u64 = 64 * 1024 * 1024;
 
 /// Veto an agent's tool call before it runs
-///
-/// Reads the call as JSON on standard input. It exits 0 to allow it, and 2, with the reason on
-/// standard error, to refuse it or when it cannot tell. loopui sets this up for each turn.
 #[derive(clap::Args)]
-#[command(after_help = r#"Examples:
+#[command(
+    after_help = r#"Reads the call as JSON on standard input. It exits 0 to allow it, and 2, with
+the reason on standard error, to refuse it or when it cannot tell. loopui sets
+this up for each turn.
+
+Examples:
   echo '{"tool_name": "Bash", "tool_input": {"command": "git push -f"}}' | loopui hook
-  loopui hook stop </dev/null"#)]
+  loopui hook stop </dev/null"#
+)]
 pub struct Options {
     /// The folder of the turn that asks [default: $LOOPUI_TURN, else the contract's rules]
     #[arg(long, value_name = "DIR")]

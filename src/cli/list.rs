@@ -9,7 +9,7 @@ use crate::project::Project;
 use crate::status::{LoopState, Status};
 use crate::supervisor;
 
-/// List this user's loops
+/// List your loops in all projects
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopui list\n  loopui list --json")]
 pub struct Options {
@@ -40,7 +40,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
 }
 
 /// `None` for a loop, or a project, that has gone.
-fn look_at(project: &Project) -> Option<(&Project, Status)> {
+pub fn look_at(project: &Project) -> Option<(&Project, Status)> {
     let driven = supervisor::is_driving(project)
         && supervisor::live_project(project.clone()).forge == project.forge;
     let status = Status::read(project, driven).ok()?;

@@ -15,7 +15,7 @@ use crate::journal;
 
 const POLL: Duration = Duration::from_millis(200);
 
-/// Print all that the loop did, a line for each step
+/// Show all that the loop did, a line for each step
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   loopui log --follow

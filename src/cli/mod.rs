@@ -5,6 +5,7 @@ mod completions;
 mod demo;
 mod diff;
 mod doctor;
+mod elsewhere;
 mod halt;
 mod hook;
 mod hook_stop;
@@ -25,7 +26,7 @@ mod watch;
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
 
 use crate::base::env::INSIDE;
 use crate::base::{Env, Error, Result};
@@ -36,12 +37,12 @@ use crate::supervisor::{self, driver::Caller};
 
 /// Drives a coding agent until machine-run checks pass, or a named wall needs a person
 #[derive(Parser)]
-#[command(version, after_help = open::HELP)]
+#[command(version, after_help = open::HELP, mut_subcommands = hide_unused_flags)]
 pub struct Cli {
     /// Run as if started in DIR
-    #[arg(short = 'C', global = true, value_name = "DIR")]
+    #[arg(short = 'C', global = true, value_name = "DIR", display_order = 100)]
     dir: Option<PathBuf>,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "Settings for this run")]
     flags: Flags,
     #[command(subcommand)]
     command: Option<Command>,
@@ -49,28 +50,43 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Demo(demo::Options),
+    Doctor(doctor::Options),
+    New(Box<new::Options>),
     /// Drive the loop in the foreground, with no screen
     #[command(after_help = run::HELP)]
     Run(run::Options),
+    Status(status::Options),
+    Check(check::Options),
+    Log(log::Options),
+    Note(note::Options),
+    Halt(halt::Options),
     /// Clear the wall, then drive as `run` does
     #[command(after_help = resume::HELP)]
     Resume(resume::Options),
-    Halt(halt::Options),
-    Note(note::Options),
     Report(report::Options),
-    Log(log::Options),
     Diff(diff::Options),
     Undo(undo::Options),
-    Watch(watch::Options),
     List(list::Options),
-    New(Box<new::Options>),
-    Status(status::Options),
-    Check(check::Options),
     Polish(polish::Options),
-    Demo(demo::Options),
-    Doctor(doctor::Options),
+    Watch(watch::Options),
     Hook(hook::Options),
     Completions(completions::Options),
+}
+
+/// Every command takes the agent's flags, but its help shows only those that it acts on.
+fn hide_unused_flags(command: clap::Command) -> clap::Command {
+    let unused: &[&str] = match command.get_name() {
+        "run" | "resume" | "polish" => return command,
+        "doctor" | "new" => &["turn_timeout", "check_timeout"],
+        "check" => &["agent", "agent_cmd", "turn_timeout"],
+        _ => &["agent", "agent_cmd", "turn_timeout", "check_timeout"],
+    };
+    let flags = Flags::augment_args(clap::Command::new(""));
+    let hidden = (flags.get_arguments())
+        .filter(|flag| unused.contains(&flag.get_id().as_str()))
+        .map(|flag| flag.clone().hide(true));
+    command.args(hidden)
 }
 
 /// What every command starts from.
@@ -97,12 +113,33 @@ impl Context {
         let (project, status) = self.status()?;
         match status.fault.clone() {
             Some(fault) if status.terms.is_none() => Err(fault),
-            _ if status.state == LoopState::None => Err(Error::usage(format!(
-                "there is no loop in {}",
-                project.root.display()
-            ))
-            .hint("begin one with `loopui`, or name its folder with -C")),
+            _ if status.state == LoopState::None => Err(self.no_loop(&project)),
             _ => Ok((project, status)),
+        }
+    }
+
+    fn no_loop(&self, project: &Project) -> Error {
+        let error = Error::usage(format!("there is no loop in {}", project.root.display()));
+        match elsewhere::loops(project, LoopState::None, &self.env).first() {
+            Some(found) => error.hint(format!(
+                "a worktree has one: begin the command with `{}`",
+                found.command()
+            )),
+            None => error.hint("begin one with `loopui`, or name its folder with -C"),
+        }
+    }
+
+    /// The project, unless it has no loop and one of its worktrees does.
+    fn project_with_loop(&self) -> Result<Project> {
+        let project = self.project()?;
+        let is_elsewhere = !supervisor::live_project(project.clone())
+            .contract()
+            .exists()
+            && !elsewhere::loops(&project, LoopState::Ready, &self.env).is_empty()
+            && !supervisor::is_driving(&project);
+        match is_elsewhere {
+            true => Err(self.no_loop(&project)),
+            false => Ok(project),
         }
     }
 
@@ -134,7 +171,7 @@ impl Cli {
             flags: self.flags,
         };
         let Some(command) = self.command else {
-            return open::run(&context, false);
+            return open::ask_and_run(&context);
         };
         match command {
             Command::Run(options) => run::drive(&context, &options, None),

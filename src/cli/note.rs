@@ -6,7 +6,7 @@ use crate::supervisor::client;
 
 /// Give the agent guidance for its next turn
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  loopui note 'The cache key must include the locale'")]
+#[command(after_help = "Examples:\n  loopui note 'The cache key must include the locale'")]
 pub struct Options {
     /// What to tell it
     #[arg(required = true)]
@@ -14,7 +14,11 @@ pub struct Options {
 }
 
 pub fn run(context: &Context, options: &Options) -> Result<u8> {
-    client::note(&context.project()?, &context.env, options.text.join(" "))?;
+    client::note(
+        &context.project_with_loop()?,
+        &context.env,
+        options.text.join(" "),
+    )?;
     say("Noted for the agent's next turn.");
     Ok(0)
 }

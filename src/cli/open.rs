@@ -1,16 +1,29 @@
 //! `loopui`: the screen.
 
-use super::{Context, say};
+use super::{Context, elsewhere, say};
 use crate::base::Result;
 use crate::supervisor::{self, Place, client};
 
 pub const HELP: &str = "\
-With no command, loopui opens the screen.
+With no command, loopui opens the screen: on the loop here, or on a form that starts one.
 
 Examples:
   loopui
   loopui demo
   loopui new 'Parse ISO week dates' --check 'cargo test' && loopui run";
+
+/// Opens this checkout's loop, or one in a worktree if the person wants that.
+pub fn ask_and_run(context: &Context) -> Result<u8> {
+    client::require_terminal(&context.env)?;
+    let project = context.project()?;
+    context.refuse_inside(&project, "the screen cannot be opened")?;
+    let chosen = Context {
+        dir: elsewhere::choose(context, project).root,
+        env: context.env.clone(),
+        flags: context.flags.clone(),
+    };
+    run(&chosen, false)
+}
 
 /// With `start_at_once`, as if `r` were the first key.
 pub fn run(context: &Context, start_at_once: bool) -> Result<u8> {

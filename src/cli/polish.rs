@@ -9,7 +9,7 @@ use crate::settings::Settings;
 use crate::status::LoopState;
 use crate::{discovery, import};
 
-/// Review the code through four lenses, and fix what a second look confirms
+/// Review the code, and fix what a second look confirms
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  loopui polish src/parser\n  loopui polish --report-only --check 'make test'"
@@ -21,7 +21,7 @@ pub struct Options {
     /// List the confirmed findings, and fix nothing
     #[arg(long)]
     report_only: bool,
-    /// A check that every fix must keep green; repeats [default: the project's own commands]
+    /// A check that every fix must keep green; repeat for more [default: the project's own commands]
     #[arg(long = "check", value_name = "CMD")]
     checks: Vec<String>,
     /// Show it on the screen, not as progress lines

@@ -4,7 +4,7 @@ use super::{Context, say};
 use crate::base::Result;
 use crate::report;
 
-/// Tell how the loop ended, with the evidence and the next command
+/// Show how the loop ended, with the evidence and the next command
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   loopui report

@@ -24,7 +24,7 @@ pub struct Options {
     /// Take the held changes back
     #[arg(long)]
     discard: bool,
-    /// Pass a check that a person judges; may be repeated
+    /// Pass a check that a person judges; repeat for more
     #[arg(long, value_name = "ID")]
     sign_off: Vec<String>,
     #[command(flatten)]

@@ -45,7 +45,10 @@ pub struct Options {
 /// With `resume`, it clears the wall first. Returns the exit code.
 pub fn drive(context: &Context, options: &Options, resume: Option<Resume>) -> Result<u8> {
     let env = &context.env;
-    let mut project = context.project()?;
+    let mut project = match options.worktree {
+        Some(_) => context.project()?,
+        None => context.project_with_loop()?,
+    };
     // The driver has the last word on settings, since it may hold those of the pin.
     let settings = Settings::load(&project, env, &context.flags);
     if let Some(name) = &options.worktree {

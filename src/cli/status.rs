@@ -1,13 +1,13 @@
 //! `loopui status`: reads only, and runs nothing.
 
-use super::{Context, say};
+use super::{Context, elsewhere, say};
 use crate::base::{Env, Result, text};
 use crate::check::Binding;
 use crate::contract::Standing;
 use crate::status::{Activity, CheckRow, LoopState, Status};
 use crate::task::Place;
 
-/// Show the loop's state; runs nothing
+/// Show the loop's state, without running anything
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  loopui status\n  loopui status --json | jq -r .wall.kind")]
 pub struct Options {
@@ -28,6 +28,13 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
         say(status.json(&context.env));
     } else {
         say(text::plain(&lines(&status, &context.env).join("\n")));
+        for found in elsewhere::loops(&project, status.state, &context.env) {
+            say(format!(
+                "\nIn a worktree: {}\n  {}",
+                found.summary(),
+                found.command()
+            ));
+        }
     }
     Ok(0)
 }
@@ -79,7 +86,7 @@ fn lines(status: &Status, env: &Env) -> Vec<String> {
     lines
 }
 
-fn state(status: &Status) -> String {
+pub fn state(status: &Status) -> String {
     match (&status.activity, status.state) {
         (
             Some(Activity::Turn {

@@ -134,3 +134,25 @@ fn the_manuals_links_lead_somewhere() {
         }
     }
 }
+
+#[test]
+fn a_commands_help_shows_only_the_flags_that_it_acts_on() {
+    let help = |name| {
+        let asked = Cli::try_parse_from(["loopui", name, "--help"]);
+        asked.err().unwrap().to_string()
+    };
+    assert!(help("run").contains("--turn-timeout") && !help("halt").contains("--agent"));
+    assert!(help("check").contains("--check-timeout") && !help("check").contains("--agent"));
+    let taken = Cli::try_parse_from(["loopui", "report", "--agent", "codex"]).unwrap();
+    assert_eq!(taken.flags.agent.as_deref(), Some("codex"));
+}
+
+#[test]
+fn every_page_is_reached_from_the_readme() {
+    let mut pages = pages();
+    let (_, readme) = pages.pop().unwrap();
+    for (page, _) in pages {
+        let link = format!("(docs/{})", page.file_name().unwrap().display());
+        assert!(readme.contains(&link), "{link}");
+    }
+}

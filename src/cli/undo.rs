@@ -8,13 +8,15 @@ use crate::report::{History, Undo};
 use crate::supervisor;
 
 /// Take back a turn's changes, and those of the turns after it
-///
-/// It touches only the files that those turns changed, saves what it replaces, and never moves
-/// HEAD. Given again, it goes one turn further back.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(
+    after_help = "It touches only the files that those turns changed, saves what it replaces,
+and never moves HEAD. Given again, it goes one turn further back.
+
+Examples:
   loopui undo
-  loopui undo 3 --dry-run")]
+  loopui undo 3 --dry-run"
+)]
 pub struct Options {
     /// The first turn to take back [default: the last that changed a file]
     turn: Option<u32>,

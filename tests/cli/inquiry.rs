@@ -121,6 +121,29 @@ fn a_draft_survives_quitting_and_the_project_is_untouched() {
     terminal.exits(0);
     assert_eq!(scratch.sh("git status --porcelain --ignored"), "");
 
+    // Someone who comes back to the checkout is led to the worktree.
+    terminal.close();
+    scratch
+        .loopui(&["status"])
+        .exits(0)
+        .mentions("In a worktree: Files");
+    scratch
+        .loopui(&["report"])
+        .exits(2)
+        .mentions("a project-files");
+    let terminal = Terminal::open(&scratch, &[]);
+    terminal
+        .sees("Open which?")
+        .keys(ENTER)
+        .sees("Measured by loopui");
+    terminal.close();
+    let terminal = Terminal::open(&scratch, &[]);
+    terminal
+        .sees("Open which?")
+        .keys("0")
+        .keys(ENTER)
+        .sees("New loop");
+
     let terminal = Terminal::open(&scratch, &[]);
     terminal
         .sees("the draft that you left")

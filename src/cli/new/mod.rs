@@ -17,15 +17,18 @@ use crate::project::Project;
 use crate::supervisor;
 use crate::task::Draft;
 
-/// Write a contract without questions
-///
-/// It gets one task that all its checks verify, or a task for each item of a list or a roadmap.
-/// Nothing runs until `loopui run`, and a contract that exists is never overwritten.
+/// Write a contract without the form
 #[derive(clap::Args)]
-#[command(after_help = r#"Examples:
+#[command(
+    after_help = r#"It gets one task that all its checks verify, or a task for each item of a list
+or a roadmap. Nothing runs until `loopui run`, and a contract that exists is
+never overwritten.
+
+Examples:
   loopui new "Parse ISO week dates" --check 'cargo test' --check '`cargo test week` → passed ≥ 3'
   loopui new "Ship tags" --tasks specs/002-tags/tasks.md --check 'npm test' --protect 'tests/**'
-  loopui new --from .loop/criteria.tsv"#)]
+  loopui new --from .loop/criteria.tsv"#
+)]
 pub struct Options {
     /// What the loop is to achieve
     #[arg(required_unless_present_any = ["from", "tasks", "roadmap"])]
