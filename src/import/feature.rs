@@ -9,7 +9,7 @@ use crate::check::Check;
 use crate::project::Project;
 
 const FEATURE_FOLDERS: [&str; 3] = ["specforge/specs", "specs", "specforge"];
-const OTHER_LISTS: [&str; 7] = [
+const OTHER_LISTS: [&str; 8] = [
     "tasks.md",
     "fix_plan.md",
     ".ralph/fix_plan.md",
@@ -17,6 +17,7 @@ const OTHER_LISTS: [&str; 7] = [
     "prd.json",
     "scripts/ralph/prd.json",
     ".loop/backlog.md",
+    "TODO.md",
 ];
 
 /// A list with open items, from the project's root: the active feature's, else a Ralph list.

@@ -18,6 +18,8 @@ pub struct Desk {
     pub survey: Option<Survey>,
     /// Shown until the next key.
     pub notice: Option<String>,
+    /// Like the notice, but it goes when the wait is over.
+    plea: Option<&'static str>,
     /// The text of a dialog that waits for the person in the agent's pane.
     pub dialog: Option<String>,
     /// The running check's last line.
@@ -49,6 +51,17 @@ impl Desk {
 
     pub fn say(&mut self, notice: impl Into<String>) {
         self.notice = Some(notice.into());
+    }
+
+    pub fn say_while_busy(&mut self, plea: &'static str) {
+        self.plea = Some(plea);
+    }
+
+    /// What the person is told just now.
+    pub fn word(&self) -> Option<&str> {
+        self.notice
+            .as_deref()
+            .or(self.plea.filter(|_| self.is_busy()))
     }
 
     pub fn has_agent(&self) -> bool {
@@ -156,7 +169,7 @@ impl Desk {
 
     /// To be called with each key's name, before it acts.
     pub fn pressed(&mut self, key: &str) {
-        self.notice = None;
+        (self.notice, self.plea) = (None, None);
         self.warned.take_if(|request| request.0 != key);
     }
 

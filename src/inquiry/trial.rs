@@ -15,6 +15,8 @@ pub struct Trial {
     pub verdict: Verdict,
     pub runs: u32,
     pub passes: u32,
+    /// How long the latest run took.
+    latest: Duration,
 }
 
 impl Trial {
@@ -23,20 +25,24 @@ impl Trial {
         let passed = verdict.outcome == Outcome::Pass;
         let (runs, passes) = earlier.as_ref().map_or((0, 0), |it| (it.runs, it.passes));
         Self {
+            latest: verdict.duration,
             verdict: earlier.filter(|_| passed).map_or(verdict, |it| it.verdict),
             runs: runs + 1,
             passes: passes + u32::from(passed),
         }
     }
 
-    /// A flaky target may well pass at first, so the very quick green ones run again too.
+    /// A flaky target may well pass at first, so quick green ones run again too. A test's first run
+    /// may include its build, so it gets more time.
     pub fn wants_another_run(&self) -> bool {
         let quick = match self.verdict.outcome {
             Outcome::Fail => Duration::from_secs(2),
-            Outcome::Pass => Duration::from_millis(500),
+            Outcome::Pass if self.verdict.tests_run.is_none() => Duration::from_millis(500),
+            Outcome::Pass if self.runs == 1 => Duration::from_secs(4),
+            Outcome::Pass => Duration::from_secs(1),
             Outcome::Missing(_) | Outcome::Unset(_) => return false,
         };
-        self.runs < RUNS && !self.is_flaky() && self.verdict.duration < quick
+        self.runs < RUNS && !self.is_flaky() && self.latest < quick
     }
 
     pub fn is_flaky(&self) -> bool {
@@ -104,4 +110,27 @@ pub fn danger(check: &Check, policy: &Policy) -> Option<Danger> {
 pub fn key(check: &Check) -> Option<String> {
     let probe = check.probe()?;
     Some(format!("{}\n{}", probe.command, probe.expectation()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::inquiry::tests::verdict;
+
+    #[test]
+    fn a_green_test_that_was_slow_only_to_build_runs_again() {
+        let run = |earlier, millis| {
+            let verdict = Verdict {
+                tests_run: Some(1),
+                duration: Duration::from_millis(millis),
+                ..verdict(Outcome::Pass)
+            };
+            Trial::with(earlier, verdict)
+        };
+        let built = run(None, 2400);
+        assert!(built.wants_another_run());
+        assert!(run(Some(built.clone()), 300).wants_another_run());
+        assert!(!run(Some(built), 2400).wants_another_run());
+        assert!(!run(None, 9000).wants_another_run());
+    }
 }

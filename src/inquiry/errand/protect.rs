@@ -82,7 +82,9 @@ pub fn propose(root: &Path, checks: &[Check], verdicts: &[(String, Verdict)]) ->
             words.extend(body.split_whitespace().map(String::from));
         }
         let mut named = shell::named_files(&probe.command, root);
-        let targets = words.windows(2).filter(|pair| pair[0] == "--test");
+        // Cargo's target, or a filter that is named like one.
+        let targets = (words.windows(2))
+            .filter(|pair| pair[0] == "--test" || (pair[0] == "test" && words[0] == "cargo"));
         named.extend(targets.map(|pair| format!("tests/{}.rs", pair[1])));
         if let Some((path, recipes)) = runner_file(root, &words) {
             // One that lists sources to compile has to change with them.
@@ -228,6 +230,7 @@ mod tests {
             ["scripts/check.sh"]
         );
         assert_eq!(proposed("cargo test --test week", None), ["tests/week.rs"]);
+        assert_eq!(proposed("cargo test week", None), ["tests/week.rs"]);
         assert_eq!(
             proposed("just test", None),
             ["justfile", "pyproject.toml#tool.pytest"]

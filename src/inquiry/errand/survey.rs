@@ -13,8 +13,12 @@ pub struct Survey {
     pub offers: Vec<Offer>,
     /// A task list with open items.
     pub list: Option<String>,
+    /// A pattern for each folder of tests.
+    pub suites: Vec<String>,
     pub inquirer: Result<Cast>,
     pub builder: Result<Cast>,
+    /// The agent was named by a flag, which lasts only for this run.
+    pub by_flag: bool,
     /// A worktree needs one.
     pub has_commit: bool,
 }
@@ -42,8 +46,14 @@ impl Survey {
         Self {
             offers: discovery::commands(&place.project.root, place.env),
             list: import::find_list(place.project),
+            suites: ["test", "tests", "__tests__"]
+                .iter()
+                .filter(|folder| place.project.root.join(folder).is_dir())
+                .map(|folder| format!("{folder}/**"))
+                .collect(),
             inquirer: cast(Role::Inquire),
             builder: cast(Role::Build),
+            by_flag: place.flags.agent.is_some() || place.flags.agent_cmd.is_some(),
             has_commit: Git::in_project(&place.project.root, place.env)
                 .and_then(|git| git.has_commit("HEAD"))
                 .unwrap_or(false),

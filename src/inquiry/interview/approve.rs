@@ -79,7 +79,13 @@ impl Interview {
         body.showing(PERMISSIONS, |body| {
             match self.desk.survey.as_ref().map(|survey| &survey.builder) {
                 Some(Ok(builder)) => {
-                    body.key("Agent", &builder.name);
+                    let by_flag = self.desk.survey.as_ref().is_some_and(|it| it.by_flag);
+                    let caveat = if by_flag {
+                        ". Give the flag again to resume, or set `agent` in .loopui.toml."
+                    } else {
+                        ""
+                    };
+                    body.key("Agent", &format!("{}{caveat}", builder.name));
                     body.key("May", &builder.permissions);
                 }
                 Some(Err(error)) => body.say(

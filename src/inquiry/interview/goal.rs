@@ -80,6 +80,11 @@ impl Interview {
             }
             (_, Some(list)) => self.awaited = Some(self.desk.send(Job::ReadList(list))),
             _ if self.sheet.goal.is_empty() => self.desk.say("Type the goal first."),
+            _ if names_a_list(&self.sheet.goal) => {
+                self.sheet.list = Some(std::mem::take(&mut self.sheet.goal));
+                self.go(Step::Goal);
+                self.goal_act(action, key);
+            }
             _ => {
                 self.quickstart = Quickstart::default();
                 self.sheet.tasks.retain(|task| task.list_item.is_none());
@@ -213,4 +218,9 @@ impl Interview {
             Some(why.to_owned())
         })
     }
+}
+
+/// A file's name alone is no goal: it was meant for the field below.
+fn names_a_list(goal: &str) -> bool {
+    !goal.contains(' ') && (goal.ends_with(".md") || goal.ends_with("prd.json"))
 }

@@ -22,13 +22,13 @@ impl Interview {
                 &self.sheet.never,
                 "nothing in particular",
             ),
-            Field::new("Speed limit", &self.sheet.speed, "none"),
+            Field::new("How fast the code must be", &self.sheet.speed, "no matter"),
         ])
     }
 
     pub(super) fn write_limits(page: &mut Page<'_>) {
         page.ask(
-            "Is there anything that must not happen, or a speed limit?",
+            "Is there anything that must not happen, or that must be fast?",
             "What the contract leaves out, the loop is free to break. Such as: no new dependency; 10,000 dates parse in a second.",
         );
     }

@@ -115,7 +115,7 @@ impl Interview {
             }
             (None, Step::Checks | Step::RedCheck) => self.check_keys(),
             (None, Step::Grill) => self.grill_keys(),
-            (None, Step::Scope) => Self::scope_keys(),
+            (None, Step::Scope) => self.scope_keys(),
             (None, Step::Tasks) => self.task_keys(),
             (None, Step::Approve) => self.approve_keys(),
         };
@@ -190,8 +190,9 @@ impl Interview {
             (_, Some(item), Step::Tasks) => self.keep_task(item),
             (_, Some(item), _) => self.keep_check(item),
             (Action::Next, None, _) if self.desk.stage().is_some() => {
-                self.desk
-                    .say("The agent is not done yet. Wait, or press s to go on without it.");
+                self.desk.say_while_busy(
+                    "The agent is not done yet. Wait, or press s to go on without it.",
+                );
             }
             (_, None, Step::Goal) => self.goal_act(action, key),
             (_, None, Step::Question(index)) => self.answer_question(index),

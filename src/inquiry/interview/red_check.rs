@@ -77,6 +77,7 @@ impl Interview {
             runs,
             passes,
             verdict,
+            ..
         } = trial;
         if trial.is_flaky() && probe.repeat <= 1 {
             let words = format!(
@@ -122,7 +123,7 @@ impl Interview {
             self.go(Step::Limits);
         } else if self.desk.is_trying() {
             self.desk
-                .say("They are still running. Wait, or press s to stop them.");
+                .say_while_busy("They are still running. Wait, or press s to stop them.");
         } else if let Some(place) = self.first_unusable() {
             self.select(place);
             let id = format!("C{}", place + 1);

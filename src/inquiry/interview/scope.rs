@@ -107,17 +107,36 @@ impl Interview {
         }
     }
 
-    pub(super) fn scope_keys() -> Vec<Key> {
-        vec![
+    /// Honest work may have to change a test, so these are offered and not proposed.
+    fn unprotected_suites(&self) -> Vec<String> {
+        let suites = self.desk.survey.iter().flat_map(|survey| &survey.suites);
+        suites
+            .filter(|suite| !self.sheet.scope.protect.contains(suite))
+            .cloned()
+            .collect()
+    }
+
+    pub(super) fn scope_keys(&self) -> Vec<Key> {
+        let mut keys = vec![
             Key::new("enter", "next", Action::Next),
             Key::new("e", "edit", Action::Edit),
             Key::quiet("space", "edit", Action::Edit),
-        ]
+        ];
+        if !self.unprotected_suites().is_empty() {
+            keys.push(Key::new("y", "protect the tests", Action::Yes));
+        }
+        keys
     }
 
     pub(super) fn scope_act(&mut self, action: Action) {
         if action == Action::Next {
             return self.begin_tasks();
+        }
+        if action == Action::Yes {
+            let suites = self.unprotected_suites();
+            self.sheet.scope.protect.extend(suites);
+            self.sheet.protect_is_set = true;
+            return;
         }
         let setting = Setting::ALL[self.viewport.selected];
         let (label, empty, _) = setting.words();
@@ -186,6 +205,13 @@ impl Interview {
                         &format!("{path} is left free: a task changes it."),
                         theme.warn,
                     );
+                }
+                if let suites @ [_, ..] = &self.unprotected_suites()[..] {
+                    let words = format!(
+                        "A test could be softened: y protects all of {}.",
+                        suites.join(", ")
+                    );
+                    page.body.detail(&words, theme.dim);
                 }
             }
         }

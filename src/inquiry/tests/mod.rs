@@ -133,8 +133,10 @@ impl Bench {
                 })
                 .into(),
             list: Some("specs/weeks/tasks.md".into()),
+            suites: vec!["tests/**".into()],
             inquirer: agent.clone(),
             builder: agent,
+            by_flag: false,
             has_commit: true,
         }
     }

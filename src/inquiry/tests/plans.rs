@@ -179,3 +179,32 @@ fn a_worktree_is_offered_and_a_failure_to_arm_loses_nothing() {
     bench.tell(ticket, News::Ended(Err(Error::failure("setup failed"))));
     assert_eq!(bench.sees("setup failed").press("w enter").armed().2, None);
 }
+
+#[test]
+fn a_lists_name_typed_as_the_goal_is_taken_for_the_list() {
+    let mut bench = Bench::new(false);
+    bench.types("TODO.md").press("enter");
+    assert_eq!(bench.draft.list.as_deref(), Some("TODO.md"));
+    bench
+        .sees("Which checks")
+        .press("esc")
+        .sees("Complete the tasks in TODO.md");
+}
+
+#[test]
+fn a_plea_to_wait_ends_with_the_wait() {
+    let mut bench = Bench::with_goal(true);
+    bench.press("enter").sees("not done yet");
+    assert!(!bench.reply(json!({})).screen().contains("not done yet"));
+}
+
+#[test]
+fn one_key_protects_the_whole_suite() {
+    let mut bench = Bench::grilling();
+    bench
+        .reply(json!({}))
+        .press("enter")
+        .sees("y protects all of tests/**");
+    bench.press("y enter enter enter");
+    assert_eq!(bench.armed().0.scope.protect, ["tests/week.rs", "tests/**"]);
+}

@@ -109,13 +109,8 @@ impl<'a> Page<'a> {
         let field_rows = take(fields.min(self.area.height - third));
         let head_rows = take(self.head.height().min(self.area.height / 2));
         let body_rows = take(self.body.height());
-        let rows = [
-            head_rows,
-            body_rows,
-            field_rows,
-            Constraint::Fill(1),
-            status_rows,
-        ];
+        // The status follows the page closely: at the foot of a tall window it goes unseen.
+        let rows = [head_rows, body_rows, field_rows, take(1), status_rows];
         let [head, body, fields, _, foot] = Layout::vertical(rows).areas(self.area);
 
         let shown = viewport.settle(
@@ -152,7 +147,7 @@ impl<'a> Page<'a> {
 fn status<'a>(theme: &'a Theme, width: u16, desk: &Desk, frame: usize) -> Text<'a> {
     const SPINNER: [&str; 4] = ["◐ ", "◓ ", "◑ ", "◒ "];
     let mut status = Text::new(theme, width, 0);
-    if let Some(notice) = &desk.notice {
+    if let Some(notice) = desk.word() {
         status.say(notice, theme.warn);
     }
     let spinner = vec![Span::styled(SPINNER[frame % SPINNER.len()], theme.accent)];

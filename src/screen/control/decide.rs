@@ -20,8 +20,10 @@ impl State {
             _ => {}
         }
         let mut open = wall::open_decisions(status);
-        let unanswered =
-            status.asked.is_some() && status.outside.is_empty() && status.notes.is_empty();
+        let unanswered = status.asked.is_some()
+            && status.outside.is_empty()
+            && status.notes.is_empty()
+            && wall::answer(status).is_none();
         if open.is_empty() && unanswered && !self.answered {
             open.push((Action::Answer, "answer the agent".to_owned()));
         }

@@ -195,7 +195,7 @@ mod tests {
         }
         let docs = include_str!("../../../docs/screen.md");
         assert!(
-            docs.contains(&tables),
+            docs.contains(tables.trim_end()),
             "docs/screen.md should hold:\n\n{tables}"
         );
     }

@@ -284,3 +284,13 @@ fn a_contract_with_no_tasks_asks_which_plans_belong() {
     rig.press("r j space").snapshot("members").press("enter");
     assert_eq!(rig.asked(), r#"[Amend(Members(["two"])), Drive]"#);
 }
+
+#[test]
+fn an_answer_from_an_earlier_screen_is_shown_and_not_asked_for_again() {
+    let mut status = walled("fork (Which separator?)");
+    status.asked = Some("Which separator?".to_owned());
+    let decision = "2026-01-05 — Which separator? → Hyphens";
+    terms(&mut status).decisions.push(decision.to_owned());
+    let mut rig = Rig::new(status);
+    assert_eq!(rig.sees("Hyphens").press("r").asked(), "[Drive]");
+}

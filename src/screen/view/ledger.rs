@@ -54,6 +54,7 @@ fn counts(entry: &Entry, cx: Context<'_>) -> Vec<Span<'static>> {
     let theme = cx.theme;
     let mut spans = vec![match entry.standing {
         Standing::Pass => Span::styled("pass", theme.pass),
+        Standing::Fail if entry.stalls == 0 => Span::styled("fail", theme.fail),
         Standing::Fail => Span::styled(format!("fail ×{}", entry.stalls), theme.fail),
         Standing::NotRun => Span::styled("not run", theme.dim),
     }];

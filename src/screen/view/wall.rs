@@ -179,6 +179,11 @@ fn story(page: &mut Page<'_>, wall: &Wall, cx: Context<'_>) {
             theme.text,
         );
     }
+    page.field(
+        "Your answer",
+        wall::answer(status).unwrap_or_default(),
+        theme.accent,
+    );
     page.field("Your note", &status.notes.join("\n"), theme.text);
 }
 
