@@ -120,36 +120,6 @@ fn a_draft_survives_quitting_and_the_project_is_untouched() {
     terminal.sees("C1 `test -f done`").keys("q");
     terminal.exits(0);
     assert_eq!(scratch.sh("git status --porcelain --ignored"), "");
-
-    // Someone who comes back to the checkout is led to the worktree.
-    terminal.close();
-    scratch
-        .loopui(&["status"])
-        .exits(0)
-        .mentions("In a worktree: Files");
-    scratch
-        .loopui(&["report"])
-        .exits(2)
-        .mentions("a project-files");
-    let terminal = Terminal::open(&scratch, &[]);
-    terminal
-        .sees("Open which?")
-        .keys(ENTER)
-        .sees("Measured by loopui");
-    terminal.close();
-    let terminal = Terminal::open(&scratch, &[]);
-    terminal
-        .sees("Open which?")
-        .keys("0")
-        .keys(ENTER)
-        .sees("New loop");
-
-    let terminal = Terminal::open(&scratch, &[]);
-    terminal
-        .sees("the draft that you left")
-        .sees("quit quietly")
-        .keys(ENTER);
-    terminal.sees("C1 `test -f done`");
 }
 
 #[test]
@@ -195,6 +165,36 @@ fn a_task_list_is_driven_in_a_worktree_and_the_checkout_stays_as_it_was() {
     });
     terminal.sees("goal met");
     assert_eq!(scratch.sh("git status --porcelain --ignored"), "");
+
+    // Someone who comes back to the checkout is led to the worktree.
+    terminal.close();
+    scratch
+        .loopui(&["status"])
+        .exits(0)
+        .mentions("In a worktree: Files");
+    scratch
+        .loopui(&["report"])
+        .exits(2)
+        .mentions("a project-files");
+    let terminal = Terminal::open(&scratch, &[]);
+    terminal
+        .sees("Open which?")
+        .keys(ENTER)
+        .sees("Measured by loopui");
+    terminal.close();
+    let terminal = Terminal::open(&scratch, &[]);
+    terminal
+        .sees("Open which?")
+        .keys("0")
+        .keys(ENTER)
+        .sees("New loop");
+
+    let terminal = Terminal::open(&scratch, &[]);
+    terminal
+        .sees("the draft that you left")
+        .sees("quit quietly")
+        .keys(ENTER);
+    terminal.sees("C1 `test -f done`");
 }
 
 #[test]
