@@ -142,7 +142,13 @@ fn full(status: &Status, stat: &Result<Vec<FileStat>>, shell: Shell) -> Page {
 fn shell<'a>(project: &'a Project, flags: Option<&'a Flags>) -> Shell<'a> {
     let is_here = std::env::current_dir().is_ok_and(|here| here.starts_with(&project.root));
     let dir = (!is_here).then_some(project.root.as_path());
-    Shell { dir, flags }
+    let own_branch = (project.branch.as_deref())
+        .filter(|branch| branch.starts_with("loopui/") && project.root.join(".git").is_file());
+    Shell {
+        dir,
+        flags,
+        own_branch,
+    }
 }
 
 fn held(project: &Project, env: &Env, status: &Status) -> Result<String> {

@@ -20,6 +20,8 @@ pub struct Shell<'a> {
     pub dir: Option<&'a Path>,
     /// Those of the drive that has just ended.
     pub flags: Option<&'a Flags>,
+    /// The branch of the worktree that loopui made for this loop.
+    pub own_branch: Option<&'a str>,
 }
 
 impl Shell<'_> {
@@ -64,8 +66,15 @@ pub fn steps(page: &mut Page, status: &Status, shell: Shell, offer_report: bool)
             shell.command(arguments)
         )
     });
+    let mut lines: String = lines.collect();
+    if let (LoopState::Done, Some(branch)) = (status.state, shell.own_branch) {
+        let branch = shlex::try_quote(branch).unwrap_or_default();
+        lines += &format!(
+            "# To keep them, commit in the worktree; then, in your checkout:\ngit merge {branch}\n"
+        );
+    }
     page.section("Next");
-    page.verbatim("sh", &lines.collect::<String>());
+    page.verbatim("sh", &lines);
 }
 
 fn at_wall(status: &Status, wall: &Wall) -> Vec<Step> {
@@ -93,6 +102,9 @@ fn at_wall(status: &Status, wall: &Wall) -> Vec<Step> {
                 step("Choose the loop's plans on the screen", ""),
                 after("Or list them under ## Tasks"),
             ]
+        }
+        WallKind::Fork if status.answer().is_some() => {
+            vec![step("You have answered. Go on", "resume")]
         }
         WallKind::Fork if !status.outside.is_empty() => vec![
             after(&format!("Add {} to paths:", status.outside.join(", "))),

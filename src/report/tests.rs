@@ -128,6 +128,19 @@ fn each_wall_has_its_next_command() {
 }
 
 #[test]
+fn an_answered_question_is_not_asked_again() {
+    let mut status = walled("fork (Which?)");
+    status.asked = Some("Which?".to_owned());
+    let terms = status.terms.as_mut().unwrap();
+    terms.decisions.push("Which? → This".to_owned());
+    assert!(
+        next(&status, Shell::default())
+            .trim_end()
+            .ends_with("loopui resume")
+    );
+}
+
+#[test]
 fn the_next_command_means_the_same_project_and_agent() {
     let flags = Flags {
         agent_cmd: Some("sh $a".to_owned()),
@@ -136,6 +149,7 @@ fn the_next_command_means_the_same_project_and_agent() {
     let shell = Shell {
         dir: Some(Path::new("/my app")),
         flags: Some(&flags),
+        own_branch: None,
     };
     let steps = next(&walled("blocked-health"), shell);
     assert!(

@@ -74,6 +74,15 @@ pub struct Status {
     pub crashed: bool,
 }
 
+impl Status {
+    /// What the person has already answered to the wall's question.
+    pub fn answer(&self) -> Option<&str> {
+        let question = crate::base::text::line(self.asked.as_ref()?, 300);
+        let last = self.terms.as_ref()?.decisions.last()?;
+        Some(last.split_once(&format!("{question} → "))?.1)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum LoopState {

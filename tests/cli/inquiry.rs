@@ -120,6 +120,13 @@ fn a_draft_survives_quitting_and_the_project_is_untouched() {
     terminal.sees("C1 `test -f done`").keys("q");
     terminal.exits(0);
     assert_eq!(scratch.sh("git status --porcelain --ignored"), "");
+
+    let terminal = Terminal::open(&scratch, &[]);
+    terminal
+        .sees("the draft that you left")
+        .sees("quit quietly")
+        .keys(ENTER);
+    terminal.sees("C1 `test -f done`");
 }
 
 #[test]
@@ -188,13 +195,10 @@ fn a_task_list_is_driven_in_a_worktree_and_the_checkout_stays_as_it_was() {
         .keys("0")
         .keys(ENTER)
         .sees("New loop");
-
-    let terminal = Terminal::open(&scratch, &[]);
-    terminal
-        .sees("the draft that you left")
-        .sees("quit quietly")
-        .keys(ENTER);
-    terminal.sees("C1 `test -f done`");
+    let there = scratch.root.with_file_name("a project-files");
+    scratch
+        .loopui(&["report", "-C", there.to_str().unwrap()])
+        .mentions("git merge loopui/files");
 }
 
 #[test]

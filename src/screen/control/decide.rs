@@ -23,7 +23,7 @@ impl State {
         let unanswered = status.asked.is_some()
             && status.outside.is_empty()
             && status.notes.is_empty()
-            && wall::answer(status).is_none();
+            && status.answer().is_none();
         if open.is_empty() && unanswered && !self.answered {
             open.push((Action::Answer, "answer the agent".to_owned()));
         }

@@ -181,7 +181,7 @@ fn story(page: &mut Page<'_>, wall: &Wall, cx: Context<'_>) {
     }
     page.field(
         "Your answer",
-        wall::answer(status).unwrap_or_default(),
+        status.answer().unwrap_or_default(),
         theme.accent,
     );
     page.field("Your note", &status.notes.join("\n"), theme.text);

@@ -6,4 +6,4 @@ mod story;
 
 pub use allowance::Allowance;
 pub use offer::{best_turn, lacks_members, offers, open_decisions, unbound, unsigned};
-pub use story::{answer, concerned, entries, shows_something, why};
+pub use story::{concerned, entries, shows_something, why};

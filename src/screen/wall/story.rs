@@ -1,7 +1,6 @@
 //! Why the loop stopped, in words that need no manual.
 
 use super::{Allowance, unbound, unsigned};
-use crate::base::text;
 use crate::contract::{Entry, Standing, Wall, WallKind};
 use crate::status::Status;
 
@@ -59,13 +58,6 @@ pub fn why(wall: &Wall, status: &Status) -> String {
         WallKind::Halted => "Another tool, or a person, set this wall. Resume once it is settled.",
     };
     words.to_owned()
-}
-
-/// What the person has answered to the agent, from this screen or an earlier one.
-pub fn answer(status: &Status) -> Option<&str> {
-    let question = text::line(status.asked.as_ref()?, 300);
-    let last = status.terms.as_ref()?.decisions.last()?;
-    Some(last.split_once(&format!("{question} → "))?.1)
 }
 
 /// The ledger's entries that the wall is about: those that it names, else those that fail.
