@@ -88,8 +88,10 @@ fn the_manuals_settings_load() {
         .into_iter()
         .filter(|block| !block.contains("/themes/"))
     {
-        let mut sources = Sources::default();
-        sources.project = Some(block);
+        let sources = Sources {
+            project: Some(block),
+            ..Sources::default()
+        };
         assert_eq!(
             Settings::resolve(&sources, &Flags::default()).err(),
             None,
