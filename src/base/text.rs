@@ -48,13 +48,20 @@ pub fn clip(text: &str, most: usize) -> String {
     }
 }
 
-/// The start and the end of a text, about `most` bytes in all.
+/// The start and the end of a text, about `most` bytes in all, cut at a line's end if one is near.
 pub fn ends(text: &str, most: usize) -> String {
     if text.len() <= most {
         return text.to_owned();
     }
     let head = text.floor_char_boundary(most / 3);
     let tail = text.ceil_char_boundary(text.len() - (most - most / 3));
+    let near = 200.min(most / 6);
+    let before = text[..head].rfind('\n').filter(|&at| head - at <= near);
+    let after = text[tail..].find('\n').filter(|&at| at < near);
+    let (head, tail) = (
+        before.unwrap_or(head),
+        after.map_or(tail, |at| tail + at + 1),
+    );
     format!(
         "{}\n[… {} bytes left out …]\n{}",
         &text[..head],
@@ -104,6 +111,13 @@ mod tests {
             plain("\x1b[31ma\x1b]0;x\x07b\r\n\tc\u{9b}\u{202e}\x1b"),
             "ab\n\tc"
         );
+    }
+
+    #[test]
+    fn cuts_fall_between_lines() {
+        let cut = ends(&"whole\n".repeat(50), 100);
+        let [head, tail] = [5, 11].map(|lines| "whole\n".repeat(lines));
+        assert_eq!(cut, format!("{head}[… 205 bytes left out …]\n{tail}"));
     }
 
     #[test]

@@ -99,10 +99,11 @@ impl Evidence {
                 r"^ (?: test \x20 [^\n]* \x20 ok | \x20* (?: ✓ | ✔ | PASS | --- \x20 PASS: | === \x20 RUN ) \x20 [^\n]* ) \n",
             )
         });
-        if self.log.len() <= END_BYTES {
-            return self.log.trim_matches('\n').to_owned();
+        let log = without_preamble(&self.log);
+        if log.len() <= END_BYTES {
+            return log.trim_matches('\n').to_owned();
         }
-        let brief = CHATTER.replace_all(self.log.as_bytes(), b"");
+        let brief = CHATTER.replace_all(log.as_bytes(), b"");
         let brief = PASSING.replace_all(&brief, b"");
         let brief = String::from_utf8_lossy(&brief);
         let brief = brief.trim_matches('\n');
@@ -134,6 +135,19 @@ impl Evidence {
             text[text.floor_char_boundary(start)..].lines().next()
         })
     }
+}
+
+/// cargo and pytest tell each failure in full under a heading, so what comes before adds nothing.
+fn without_preamble(log: &str) -> &str {
+    static HEADING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"\A (?: ---- \x20 [^\n]+ \x20 stdout \x20 | =+ \x20 (?: FAILURES | ERRORS ) )")
+    });
+    let first = ACCOUNT
+        .find(log.as_bytes())
+        .and_then(|found| log.get(found.start()..));
+    first
+        .filter(|rest| HEADING.is_match(rest.as_bytes()))
+        .unwrap_or(log)
 }
 
 fn account(bytes: &[u8]) -> Option<usize> {

@@ -257,6 +257,20 @@ fn real_runners_are_counted() {
 }
 
 #[test]
+fn an_excerpt_opens_with_the_failure_and_not_the_banner() {
+    for output in [
+        include_str!("samples/cargo.txt"),
+        include_str!("samples/pytest.txt"),
+    ] {
+        let excerpt = judge("", 1, output, "").excerpt;
+        assert!(
+            excerpt.lines().take(2).any(|line| line.contains("week_53")),
+            "{excerpt}"
+        );
+    }
+}
+
+#[test]
 fn a_failing_run_never_counts_more_tests_than_there_are() {
     let nextest = "Starting 2 tests across 1 binary\ntest result: FAILED. 0 passed; 1 failed;\n\
         Summary [ 1s] 1/2 tests run: 0 passed, 1 failed, 0 skipped\n";
