@@ -33,7 +33,8 @@ impl Meter {
     pub(super) fn tick(&mut self, now: Timestamp) {
         if let Some(clock) = &mut self.clock {
             // A clock that was set back takes nothing off.
-            self.spent.time += Duration::try_from(now.duration_since(*clock)).unwrap_or_default();
+            let passed = Duration::try_from(now.duration_since(*clock)).unwrap_or_default();
+            self.spent.time = self.spent.time.saturating_add(passed);
             *clock = now;
         }
     }

@@ -181,7 +181,7 @@ impl Step<'_> {
             entry.stalls + u32::from(aimed)
         };
         if flipped && cause.attempt.is_some() {
-            entry.regressed += 1;
+            entry.regressed = entry.regressed.saturating_add(1);
             Shift::Regressed
         } else if aimed && entry.stalls >= STALLS {
             Shift::Stalled

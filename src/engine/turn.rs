@@ -90,7 +90,7 @@ impl Step<'_> {
         state.first_tree.get_or_insert_with(|| before.clone());
         state.guard.suspect = Some(Suspect::turn(number, before));
         state.patience.notes_given = state.notes.len();
-        state.meter.spent.turns += 1;
+        state.meter.spent.turns = state.meter.spent.turns.saturating_add(1);
         let timeout = state.time_left().min(state.drive.rules.turn_timeout);
         self.log(Fact::TurnStarted {
             turn: number,

@@ -113,7 +113,7 @@ impl Parts<'_> {
             ("failing", text::clip(&focus.join(", "), LIST_BYTES)),
             ("newly_red", self.newly_red()),
             ("satisfy_both", self.satisfy_both()),
-            ("round", (state.progress.round + 1).to_string()),
+            ("round", state.progress.round.saturating_add(1).to_string()),
             ("cap", state.pin.cap.to_string()),
             (
                 "complaint",

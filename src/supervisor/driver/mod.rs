@@ -6,6 +6,7 @@ mod keepsake;
 mod kit;
 mod scribe;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{self, SendError, Sender};
 use std::thread::{self, JoinHandle};
@@ -85,10 +86,20 @@ impl Driver {
         update: impl Fn(Update) + Send + Sync + 'static,
     ) -> Result<Self> {
         let (inbox, messages) = mpsc::channel();
-        let desk = Desk::new(project, pane, inbox.clone(), Box::new(update));
+        let update = Arc::new(update);
+        let last_word = Arc::clone(&update);
+        let desk = Desk::new(project, pane, inbox.clone(), Box::new(move |it| update(it)));
+        let serve = move || {
+            // Without this word, whoever follows the drive would wait for ever.
+            if catch_unwind(AssertUnwindSafe(move || desk.serve(&messages))).is_err() {
+                let error = Error::failure("loopui hit a bug")
+                    .hint("start it again: the loop goes on from its journal");
+                last_word(Update::Stopped(Stop::Failed(error)));
+            }
+        };
         let thread = thread::Builder::new()
             .name("driver".to_owned())
-            .spawn(move || desk.serve(&messages));
+            .spawn(serve);
         let thread =
             thread.map_err(|error| Error::failure(format!("cannot start a thread: {error}")))?;
         Ok(Self {
