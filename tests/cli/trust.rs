@@ -240,7 +240,7 @@ fn no_line_that_a_person_appends_is_lost_to_a_ledger_write() {
         .write("n", "0");
     let mut drive = project.start(&["run"]);
     let mut saves = 0;
-    while drive.0.try_wait().unwrap().is_none() {
+    while saves < 300 && drive.0.try_wait().unwrap().is_none() {
         saves += 1;
         // An editor's own race, between its read and its rename, is the stale buffer's case.
         project.edit(

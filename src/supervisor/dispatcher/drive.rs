@@ -49,7 +49,7 @@ impl Dispatcher {
             self.tell(Answer::Said(Err(error)));
         }
         if let Some(driver) = &self.driver {
-            driver.send(Command::Reload, drop);
+            driver.reload();
         }
     }
 

@@ -8,6 +8,7 @@ mod scribe;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, SendError, Sender};
 use std::thread::{self, JoinHandle};
 
@@ -49,8 +50,6 @@ pub enum Command {
     Note(String),
     Amend(Amendment),
     Settle(Caller, Settle),
-    /// A hint that the files may have changed.
-    Reload,
 }
 
 #[derive(Clone, Debug)]
@@ -66,6 +65,8 @@ type Answer = Box<dyn FnOnce(Result<()>) + Send>;
 
 enum Message {
     Command(Command, Answer),
+    /// With the flag that says one is on its way, to be lowered before the files are read.
+    Reload(Arc<AtomicBool>),
     Progress(jobs::Progress),
     Finished(Box<Result<Finish>>),
     Quit,
@@ -74,6 +75,7 @@ enum Message {
 /// Dropping it interrupts any drive, and waits until all that the drive started has ended.
 pub struct Driver {
     inbox: Sender<Message>,
+    reloading: Arc<AtomicBool>,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -104,8 +106,19 @@ impl Driver {
             thread.map_err(|error| Error::failure(format!("cannot start a thread: {error}")))?;
         Ok(Self {
             inbox,
+            reloading: Arc::default(),
             thread: Some(thread),
         })
+    }
+
+    /// A hint that the files may have changed. Hints do not queue, or a busy editor would keep
+    /// the driver from its jobs.
+    pub fn reload(&self) {
+        if !self.reloading.swap(true, Ordering::SeqCst) {
+            let _ = self
+                .inbox
+                .send(Message::Reload(Arc::clone(&self.reloading)));
+        }
     }
 
     /// Never blocks. `answer` is called once the command is accepted or refused.

@@ -5,7 +5,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::time::Duration;
 
-use crate::base::{At, Env, Result, file};
+use crate::base::{At, Env, Result, file, limits};
 use crate::engine::{Effect, Event, Fact, Phase, State};
 use crate::journal::{self, Books, Durability, Journal};
 use crate::project::Project;
@@ -36,6 +36,19 @@ impl Scribe {
             books,
             journal: Journal::at(journal::path(project)),
         })
+    }
+
+    /// During a turn or the checks only the contract matters, and most events are echoes of
+    /// loopui's own writes.
+    pub fn may_have_news(&self) -> bool {
+        let books = &self.books;
+        let busy = books
+            .state
+            .as_ref()
+            .is_some_and(|state| state.file.exposed && !state.file.behind);
+        !busy
+            || file::read_text(&books.project.contract(), limits::CONTRACT_BYTES).as_ref()
+                != Ok(&books.seen)
     }
 
     /// File events are hints, so this also comes before every decision.

@@ -4,6 +4,7 @@ mod effects;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, Sender};
 
 use super::jobs::{Progress, Workshop};
@@ -74,10 +75,14 @@ impl Desk {
     }
 
     pub fn serve(mut self, messages: &Receiver<Message>) {
-        self.command(Command::Reload, Box::new(drop));
+        self.reload();
         while let Ok(message) = messages.recv() {
             match message {
                 Message::Command(command, answer) => self.command(command, answer),
+                Message::Reload(on_its_way) => {
+                    on_its_way.store(false, Ordering::SeqCst);
+                    self.reload();
+                }
                 Message::Progress(progress) => self.progress(progress),
                 Message::Finished(finish) => self.finished(*finish),
                 Message::Quit => {
@@ -96,6 +101,17 @@ impl Desk {
             if self.quitting && self.drive.is_none() {
                 return;
             }
+        }
+    }
+
+    fn reload(&mut self) {
+        let failing = self
+            .drive
+            .as_ref()
+            .is_some_and(|drive| drive.failure.is_some());
+        if !failing && self.scribe.as_ref().is_none_or(Scribe::may_have_news) {
+            let written = self.catch_up().and_then(|()| self.write());
+            self.act(written);
         }
     }
 
@@ -160,7 +176,7 @@ impl Desk {
             Command::RetryNow => self.order(Order::RetryNow),
             Command::Note(note) => self.order(Order::Note(note)),
             Command::Amend(amendment) => self.order(Order::Amend(amendment)),
-            Command::Interrupt | Command::Reload => Ok(()),
+            Command::Interrupt => Ok(()),
         }
     }
 
