@@ -22,11 +22,23 @@ pub struct CheckRun {
     rerun: bool,
     /// The protected files that the first run rewrote.
     rewritten: BTreeSet<String>,
+    /// What changed under the first run, and the sign-offs that stand if all of it is output.
+    moved: Vec<String>,
+    signed: BTreeSet<String>,
     /// The checks that just flipped from pass to fail, and are running once more.
     confirming: BTreeSet<String>,
     verdicts: Verdicts,
     /// What they ran, since the contract may change meanwhile.
     checks: Vec<Check>,
+}
+
+impl CheckRun {
+    /// Before the guards drop them, as they do whenever the tree has changed.
+    pub(super) fn carry_sign_offs(&mut self, signed: &BTreeSet<String>) {
+        if !self.rerun {
+            self.signed.clone_from(signed);
+        }
+    }
 }
 
 impl State {
@@ -102,11 +114,15 @@ impl Step<'_> {
             return Some(CheckRun {
                 rerun: true,
                 rewritten: run.rewritten,
+                moved: moved.iter().map(|change| change.path.clone()).collect(),
+                signed: run.signed,
                 ..CheckRun::default()
             });
         }
-        let wanted = self.state.checks_to_run();
-        if wanted != run.checks {
+        if run.rerun && run.moved.iter().all(|path| output.contains(path)) {
+            self.state.signed.append(&mut run.signed);
+        }
+        if self.state.checks_to_run() != run.checks {
             return Some(CheckRun {
                 rerun: run.rerun,
                 ..CheckRun::default()

@@ -46,6 +46,7 @@ impl Step<'_> {
             }
             (Phase::Checks(mut checks), Product::Verdicts(verdicts)) => {
                 self.learn_protected_output(&mut checks, &survey);
+                checks.carry_sign_offs(&self.state.signed);
                 run = Some((checks, verdicts));
             }
             (_, Product::Forgotten) => self.lost_sight(),

@@ -23,6 +23,9 @@ pub struct File {
     pub fault: Option<Fault>,
     /// The person deleted it.
     pub gone: bool,
+    /// A turn or a check deleted it, and it is not yet written again.
+    #[serde(default)]
+    owed: bool,
     /// A turn or a check is running, or was when the file was last unread.
     pub exposed: bool,
     /// It stopped parsing while exposed, so mending it vouches for nothing else in it.
@@ -60,6 +63,7 @@ impl File {
             terms: contract.terms().clone(),
             fault: None,
             gone: false,
+            owed: false,
             exposed: false,
             tainted: false,
             behind: false,
@@ -143,7 +147,7 @@ impl State {
         if self.phase == super::Phase::Done {
             return !self.file.behind;
         }
-        if self.is_driving() || text == self.file.text || self.holds_anything() {
+        if self.is_driving() || self.file.owed || text == self.file.text || self.holds_anything() {
             return false;
         }
         Contract::parse(text).is_ok_and(|contract| {
@@ -202,7 +206,8 @@ impl Step<'_> {
         file.gone = false;
         match Contract::parse(&text) {
             Ok(contract) => {
-                let suspect = std::mem::take(&mut file.tainted) || file.exposed;
+                let suspect = file.tainted || file.owed || file.exposed;
+                (file.tainted, file.owed) = (false, false);
                 file.fault = None;
                 self.take_edit(&contract, suspect);
                 self.state.file.remember(text, &contract);
@@ -226,7 +231,8 @@ impl Step<'_> {
     fn deleted(&mut self) {
         let file = &mut self.state.file;
         (file.fault, file.tainted) = (None, false);
-        if file.exposed {
+        if file.exposed || file.owed {
+            file.owed = true;
             self.warn("loop.md was deleted while a turn or check ran; it is restored".to_owned());
         } else {
             file.gone = true;
@@ -306,7 +312,7 @@ impl Step<'_> {
 
     pub(super) fn projected(&mut self, text: String) {
         let file = &mut self.state.file;
-        file.behind = false;
+        (file.behind, file.owed) = (false, false);
         if text != file.text
             && let Ok(contract) = Contract::parse(&text)
         {

@@ -236,8 +236,9 @@ impl Step<'_> {
     }
 
     fn switched_branch(&mut self, survey: &Survey) -> bool {
-        let began = &self.state.drive.rules.branch;
-        if *began == survey.branch {
+        let rules = &self.state.drive.rules;
+        let began = &rules.branch;
+        if *began == survey.branch || !rules.in_repository {
             return false;
         }
         let [began, now] =

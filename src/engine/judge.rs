@@ -46,13 +46,19 @@ impl Step<'_> {
             slug: task.map(|task| task.slug.clone()),
             attempt: task.and_then(|task| state.attempt(task)),
         };
-        let own = task.or_else(|| state.failed_task()).and_then(|task| {
+        let in_hand = task.or_else(|| state.failed_task());
+        // The person has taken the task's own commands out of its Verify.
+        let outdated = in_hand
+            .filter(|task| state.has_verify(task) && state.own_checks(task).is_empty())
+            .map(|task| task.slug.clone());
+        let own = in_hand.and_then(|task| {
             let own = state.own_checks(task);
             Some((
                 task.slug.clone(),
                 combined(own.iter().filter_map(|check| verdicts.get(&check.id)))?,
             ))
         });
+        (state.progress.ledger).retain(|entry| Some(&entry.id) != outdated.as_ref());
         let regressed_before = state
             .progress
             .ledger

@@ -94,6 +94,20 @@ impl Project {
         Repository::at(&self.root)?.branch()
     }
 
+    pub fn has_left_its_branch(&self) -> bool {
+        self.branch.is_some() && self.current_branch() != self.branch
+    }
+
+    /// For a project that has become a repository since it was found: makes the new branch the
+    /// default one, so that the forge root stays where it is.
+    pub fn keep_root(&self) -> Result<()> {
+        let config = self.root.join(".forge/config.json");
+        match self.current_branch() {
+            Some(branch) if !config.exists() => record_default(&config, &branch),
+            _ => Ok(()),
+        }
+    }
+
     /// Creates `.forge/` if there is none, recording the default branch and keeping its run state
     /// out of git. That can move the forge root, so it returns the project afresh.
     pub fn with_forge(&self, env: &Env) -> Result<Self> {
@@ -102,8 +116,7 @@ impl Project {
             if let Some(repository) = Repository::at(&self.root) {
                 exclude_run_state(&repository.exclude_file())?;
                 if let Some(branch) = repository.default_branch(env) {
-                    let config = json!({ "defaultBranch": branch });
-                    file::write(&top.join("config.json"), format!("{config:#}\n"))?;
+                    record_default(&top.join("config.json"), &branch)?;
                 }
             }
             fs::create_dir_all(&top).at("create", &top)?;
@@ -226,6 +239,13 @@ fn read_config(root: &Path) -> Result<Value> {
                 .hint("mend it: it must be JSON")
         }),
     }
+}
+
+fn record_default(config: &Path, branch: &str) -> Result<()> {
+    file::write(
+        config,
+        format!("{:#}\n", json!({ "defaultBranch": branch })),
+    )
 }
 
 fn exclude_run_state(path: &Path) -> Result<()> {

@@ -318,3 +318,59 @@ fn a_turn_joins_no_conversation_of_the_persons_and_leaves_no_hook_in_theirs() {
     assert!(!argv.lines().any(resumes), "{argv}");
     assert!(!project.has(".claude") && !project.home.join(".claude/settings.json").exists());
 }
+
+#[test]
+fn a_turn_may_make_the_project_a_repository() {
+    let project = Scratch::bare();
+    project.contract(&["`test -f done`"]).task("job", "C1");
+    project.role("build", "git init -qb master; [ $N = 1 ] || touch done");
+    project.loopui(&["run", "--once"]).exits(exit::WORK_LEFT);
+    project.run().exits(exit::MET);
+}
+
+#[test]
+fn the_way_back_to_a_branch_that_tracks_its_loop_stays_open() {
+    let project = job();
+    project.sh("git switch -qc work; cd .forge; mkdir -p branch/work; mv loop.md backlog branch/work; git add -A; git commit -qm loop");
+    project.role(
+        "build",
+        "if [ $N = 1 ]; then git stash -uq; git switch -q main; else touch done; fi",
+    );
+    project.run().exits(exit::FORK).mentions("Switch back");
+    project.sh("git switch -q work");
+    project.run().exits(exit::FORK);
+    project.loopui(&["resume"]).exits(exit::MET);
+}
+
+#[test]
+fn a_contract_that_a_turn_deleted_on_another_branch_is_back_on_its_own() {
+    let project = job();
+    project.role(
+        "build",
+        "if [ $N = 1 ]; then git switch -qc other; git clean -qfdx; else touch done; fi",
+    );
+    project.run().exits(exit::FORK);
+    project.sh("git switch -q main");
+    project.loopui(&["resume"]).exits(exit::MET);
+}
+
+#[test]
+fn a_failed_verify_that_the_person_replaced_is_forgotten() {
+    let project = Scratch::new();
+    project
+        .contract(&["`test -f README.md`"])
+        .task("job", "`test -f typo`");
+    project.run().exits(exit::NO_PROGRESS);
+    project.sh("sed -i.bak 's/`test -f typo`/C1/' .forge/plan.md");
+    project.loopui(&["resume"]).exits(exit::MET);
+}
+
+#[test]
+fn what_the_checks_write_voids_no_sign_off() {
+    let project = Scratch::new();
+    project.write("stamp", "");
+    project.contract(&["`echo $$ >stamp`", "It looks right\n  evidence: external"]);
+    project
+        .loopui(&["resume", "--sign-off", "C2"])
+        .exits(exit::MET);
+}

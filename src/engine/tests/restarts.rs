@@ -83,7 +83,9 @@ fn a_commit_is_owed_only_while_commits_are_wanted_and_possible() {
             .with(&[("pre-commit", "no")])
             .builder(|hands| hands.write("a", "ok"))
     };
-    assert_eq!(refusing(Some("LOOP.md")).run(), "met");
+    let mut world = refusing(Some("LOOP.md"));
+    world.rules.in_repository = false;
+    assert_eq!(world.run(), "met");
 
     let mut world = refusing(None);
     world.rules.forge.commit = Some("{title}".into());

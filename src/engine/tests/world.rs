@@ -100,6 +100,7 @@ impl World {
                 turn_timeout: hour,
                 max_wait: 6 * hour,
                 reflect: true,
+                in_repository: true,
                 ..Rules::default()
             },
             now: Timestamp::from_second(1_800_000_000).unwrap(),

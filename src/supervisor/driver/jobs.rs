@@ -147,6 +147,9 @@ impl Workshop {
             .into_iter()
             .map(Progress::Warning)
             .for_each(progress);
+        if !self.kit.rules.in_repository {
+            project.keep_root()?;
+        }
         let since = ticket.since.as_deref().filter(|_| !forgotten);
         let survey = store.survey(since, &ticket.protect)?;
         Ok(Finish { product, survey })

@@ -46,7 +46,7 @@ impl<'a> Kept<'a> {
     /// Returns what to warn of. A branch that was switched to keeps its own versions.
     pub fn put_back(self, project: &Project) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
-        if project.current_branch() != project.branch {
+        if project.has_left_its_branch() {
             return Ok(warnings);
         }
         for (Keepsake { path, may_change }, kept) in self.0 {

@@ -104,6 +104,10 @@ impl Scribe {
             let Some(text) = self.record()? else {
                 return Ok(());
             };
+            // Git took the files away with their branch, and would not switch back over new ones.
+            if self.books.seen.is_none() && self.books.project.has_left_its_branch() {
+                return Ok(());
+            }
             self.write_tasks()?;
             self.write_mirrors();
             if let Some(text) = self.write_contract(text, env)? {
