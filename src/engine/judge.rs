@@ -184,7 +184,7 @@ impl Step<'_> {
         entry.stalls = if passed || changed {
             0
         } else {
-            entry.stalls + u32::from(aimed)
+            entry.stalls.saturating_add(aimed.into())
         };
         if flipped && cause.attempt.is_some() {
             entry.regressed = entry.regressed.saturating_add(1);

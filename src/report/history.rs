@@ -115,8 +115,15 @@ impl<'a> History<'a> {
         };
         let index = self.index(number)?;
         let (from, to) = (self.status.turns[index].before.clone(), self.after(index)?);
-        let changes = self.store.changes(&from, &to)?;
+        let mut changes = self.store.changes(&from, &to)?;
+        changes.retain(|change| !self.is_mirror(change));
         Ok(Span { from, to, changes })
+    }
+
+    /// loopui ticks a list after one turn's snapshot and before the next one's, which is no turn's doing.
+    pub(super) fn is_mirror(&self, change: &Change) -> bool {
+        let terms = self.status.terms.as_ref();
+        terms.is_some_and(|terms| terms.mirrors().contains(&change.path))
     }
 
     /// The files that turns changed, from the loop's start to its goal or to this moment. What the

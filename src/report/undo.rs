@@ -50,7 +50,8 @@ impl Undo {
         let mut changed = Vec::new();
         for (index, turn) in status.turns.iter().enumerate().skip(first.unwrap_or(0)) {
             let after = history.after(index)?;
-            let deltas = history.store.deltas(&turn.before, &after)?;
+            let mut deltas = history.store.deltas(&turn.before, &after)?;
+            deltas.retain(|delta| !history.is_mirror(&delta.change));
             changed.extend((!deltas.is_empty()).then_some(Changed { turn, deltas }));
         }
         let present = Present {

@@ -334,7 +334,9 @@ fn the_way_back_to_a_branch_that_tracks_its_loop_stays_open() {
     project.sh("git switch -qc work; cd .forge; mkdir -p branch/work; mv loop.md backlog branch/work; git add -A; git commit -qm loop");
     project.role(
         "build",
-        "if [ $N = 1 ]; then git stash -uq; git switch -q main; else touch done; fi",
+        "[ $N = 1 ] || { touch done; exit; }
+         git add -A; git commit -qm wip
+         git symbolic-ref HEAD refs/heads/main; git reset -q --hard # a switch, with no moment between",
     );
     project.run().exits(exit::FORK).mentions("Switch back");
     project.sh("git switch -q work");
@@ -373,4 +375,34 @@ fn what_the_checks_write_voids_no_sign_off() {
     project
         .loopui(&["resume", "--sign-off", "C2"])
         .exits(exit::MET);
+}
+
+#[test]
+fn a_tick_in_the_list_is_no_part_of_the_next_turn() {
+    let project = Scratch::new();
+    project.write("tasks.md", "- [ ] One\n- [ ] Two\n");
+    project
+        .loopui(&[
+            "new",
+            "Both",
+            "--check",
+            "test -f f2",
+            "--tasks",
+            "tasks.md",
+        ])
+        .exits(0);
+    project.role(
+        "build",
+        r#"touch f$N; reply "{\"verify\": [\"test -f f$N\"]}""#,
+    );
+    project.run().exits(exit::MET);
+    assert!(
+        !project
+            .loopui(&["diff", "2"])
+            .mentions("f2")
+            .out
+            .contains("tasks.md")
+    );
+    project.loopui(&["undo", "2", "--yes"]).exits(0);
+    assert!(project.read("tasks.md").starts_with("- [x] One") && !project.has("f2"));
 }
