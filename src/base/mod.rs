@@ -8,6 +8,7 @@ pub mod file;
 pub mod globs;
 pub mod limits;
 pub mod markdown;
+pub mod memory;
 pub mod text;
 pub mod time;
 

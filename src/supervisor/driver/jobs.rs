@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::keepsake::{Keepsake, Kept};
 use super::kit::Kit;
-use crate::base::{Cancel, Result, limits};
+use crate::base::{Cancel, Result, limits, memory};
 use crate::check::{self, Check, Runner};
 use crate::engine::{Finish, Job, Phase, Product, State, Turn};
 use crate::pane::Pane;
@@ -168,6 +168,7 @@ impl Workshop {
             // It is no fault if it is gone already.
             let _ = fs::remove_dir_all(project.turn_folder(forgotten));
         }
+        memory::release();
         let spec = agent::Turn {
             project,
             task: briefing.task.as_deref(),
