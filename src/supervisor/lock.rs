@@ -4,7 +4,10 @@ use std::fs::{self, File, Permissions, TryLockError};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
+use rustix::io::Errno;
+use rustix::process::{Pid, getpid, test_kill_process};
 use serde::{Deserialize, Serialize};
 
 use crate::base::{At, Env, Result, file};
@@ -15,6 +18,8 @@ const DRIVE: &str = "drive.json";
 /// A record for each forge root that has been driven.
 const LOOPS: &str = "driven";
 const VERSION: u32 = 1;
+/// How long a dead supervisor's lock may linger.
+const LAST_FORK: Duration = Duration::from_millis(500);
 
 /// The right to write a project's loop. The system takes it back from a process that dies.
 pub struct Lock(pub OwnedFd);
@@ -32,7 +37,7 @@ impl Lock {
             match file.try_lock() {
                 Ok(()) => break,
                 Err(TryLockError::Error(cause)) => return Err(cause).at("lock", &path),
-                Err(TryLockError::WouldBlock) if is_alive(project) => return Ok(None),
+                Err(TryLockError::WouldBlock) if is_locked(project) => return Ok(None),
                 // Someone is only looking.
                 Err(TryLockError::WouldBlock) => std::thread::yield_now(),
             }
@@ -44,6 +49,24 @@ impl Lock {
 
 /// Whether a supervisor holds the lock. Asking never keeps one from taking it.
 pub fn is_alive(project: &Project) -> bool {
+    // A child that was being forked when its supervisor died shares the lock until it execs. The
+    // lock has the last word, since a process in another namespace looks dead too.
+    let deadline = Instant::now() + LAST_FORK;
+    while is_locked(project) {
+        if !driver_looks_dead(project) || Instant::now() > deadline {
+            return true;
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    false
+}
+
+fn driver_looks_dead(project: &Project) -> bool {
+    let pid = Record::read(&project.state.join(DRIVE)).and_then(|record| Pid::from_raw(record.pid));
+    pid.is_some_and(|pid| test_kill_process(pid) == Err(Errno::SRCH))
+}
+
+fn is_locked(project: &Project) -> bool {
     File::open(project.state.join(LOCK))
         .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
@@ -62,14 +85,15 @@ pub fn known_loops(env: &Env) -> Result<Vec<Project>> {
     let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
     let mut loops: Vec<_> = entries(project::state_home(env)?)
         .flat_map(|state| entries(state.path().join(LOOPS)))
-        .filter_map(|record| Record::read(&record.path()))
+        .filter_map(|record| Some(Record::read(&record.path())?.project))
         .collect();
     loops.sort_by(|a, b| a.forge.cmp(&b.forge));
     Ok(loops)
 }
 
 fn driven(project: &Project) -> Option<Project> {
-    Record::read(&project.state.join(DRIVE)).filter(|_| is_alive(project))
+    let record = Record::read(&project.state.join(DRIVE))?;
+    is_alive(project).then_some(record.project)
 }
 
 /// Shows that a drive is going on, until dropped.
@@ -79,6 +103,7 @@ impl DriveMark {
     pub fn set(project: &Project) -> Result<Self> {
         let record = Record {
             version: VERSION,
+            pid: getpid().as_raw_nonzero().get(),
             project: project.clone(),
         };
         let mark = project.state.join(DRIVE);
@@ -103,13 +128,14 @@ impl Drop for DriveMark {
 #[derive(Serialize, Deserialize)]
 struct Record {
     version: u32,
+    pid: i32,
     project: Project,
 }
 
 impl Record {
-    fn read(path: &Path) -> Option<Project> {
+    fn read(path: &Path) -> Option<Self> {
         let record: Self = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
-        (record.version == VERSION).then_some(record.project)
+        (record.version == VERSION && record.pid > 0).then_some(record)
     }
 }
 
