@@ -72,6 +72,7 @@ impl Step<'_> {
             );
             self.log(Fact::Started { goal, round, cap });
             self.warn_of_absent_tasks();
+            self.note_builder(rules.builder.clone());
             self.state.meter.start(self.now.timestamp());
         }
         let state = &mut *self.state;
@@ -93,6 +94,17 @@ impl Step<'_> {
             .map_or(Job::Survey, |held| held.undoing());
         self.run(Phase::Starting, job);
         Ok(())
+    }
+
+    /// Flags last for one drive, so a resume without them may hand the work to another agent.
+    fn note_builder(&mut self, builder: Option<String>) {
+        let Some(builder) = builder else { return };
+        let before = self.state.builder.replace(builder.clone());
+        if let Some(before) = before.filter(|before| *before != builder) {
+            self.warn(format!(
+                "the agent is now {builder}, and was {before}; to keep one, name it in .loopui.toml"
+            ));
+        }
     }
 
     fn warn_of_absent_tasks(&mut self) {

@@ -42,6 +42,9 @@ pub struct Rules {
     pub max_wait: Duration,
     pub has_fallback: bool,
     pub reflect: bool,
+    /// The name of the agent that builds, if this drive runs one.
+    #[serde(skip)]
+    pub builder: Option<String>,
     /// Why no turn can work, if the preflight found that.
     #[serde(skip)]
     pub problem: Option<String>,

@@ -38,6 +38,9 @@ pub struct State {
     pub shelf: Shelf,
     pub phase: Phase,
     pub drive: Drive,
+    /// The name of the agent that the last drive built with.
+    #[serde(default)]
+    pub builder: Option<String>,
     pub meter: Meter,
     /// Each drive begins it afresh.
     #[serde(skip)]
@@ -187,6 +190,7 @@ impl State {
             shelf: Shelf::default(),
             phase: Phase::Idle,
             drive: Drive::default(),
+            builder: None,
             patience: Patience::default(),
             guard: Guard::default(),
             ladder: Ladder::default(),

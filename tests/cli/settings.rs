@@ -27,3 +27,22 @@ fn the_example_can_be_used_as_it_is() {
         .loopui(&["run", "--agent-cmd", "touch done"])
         .exits(exit::MET);
 }
+
+#[test]
+fn a_drive_says_so_when_it_has_another_agent_than_the_last() {
+    let scratch = Scratch::new();
+    scratch
+        .contract(&["`test -f done`"])
+        .task("a", "`test -f README.md`")
+        .task("b", "`test -f README.md`")
+        .task("c", "C1")
+        .role("build", "touch done");
+    for _ in 0..2 {
+        let said = scratch.loopui(&["run", "--once", "--agent-cmd", "true"]);
+        assert!(!said.exits(exit::WORK_LEFT).out.contains("the agent is now"));
+    }
+    scratch
+        .run()
+        .exits(exit::MET)
+        .mentions("warning: the agent is now scripted, and was custom");
+}

@@ -57,6 +57,7 @@ impl Kit {
                 max_wait: settings.max_wait,
                 has_fallback: settings.fallback.is_some(),
                 reflect: settings.reflect,
+                builder: None,
                 problem: None,
             },
             warnings: Vec::new(),
@@ -103,6 +104,8 @@ impl Kit {
                     .insert((role, choice == Choice::Fallback), agent);
             }
         }
+        let builder = self.agents.get(&(Role::Build, false));
+        self.rules.builder = builder.map(|agent| agent.name().to_owned());
         for diagnosis in agent::preflight(&self.project, &self.settings, &self.env, &state.pin) {
             match diagnosis.level {
                 Level::Ok => {}
