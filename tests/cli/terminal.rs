@@ -319,3 +319,26 @@ fn a_conversation_is_briefed_and_ends_before_a_drive_begins() {
     scratch.release();
     drive.exits(exit::MET);
 }
+
+#[test]
+fn a_dialog_is_a_dialog_at_any_width() {
+    for columns in [40, 80, 200] {
+        let scratch = Scratch::new();
+        let dialog = r"echo 'May I delete the folder with the old reports, and all that is in it?'
+                       printf '\033]7501;state=blocked\033\\'; hold";
+        scratch
+            .contract(&["`test -f done`"])
+            .task("work", "C1")
+            .role("build", dialog)
+            .user_settings("dialog_timeout = '1s'");
+        let mut terminal = Terminal::open(&scratch, &[]);
+        terminal.sees("ready").resize(columns, 24).keys("r");
+        await_state(&scratch, "walled");
+        let wall = &scratch.status()["wall"];
+        let detail = wall["detail"].as_str().unwrap();
+        assert_eq!(wall["kind"], "blocked-health");
+        assert!(detail.contains("waited for you: May I delete"), "{detail}");
+        terminal.sees("blocked-health").keys("q");
+        terminal.exits(0);
+    }
+}

@@ -132,3 +132,41 @@ pub fn install_panic_hook() {
         }
     }));
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+    use super::*;
+
+    const IN_A_TERMINAL: &str = "LOOPUI_TEST_PANICS";
+
+    /// Runs itself again on a terminal of its own, and panics there.
+    #[test]
+    fn a_panic_is_reported_after_the_terminal_is_given_back() {
+        if std::env::var_os(IN_A_TERMINAL).is_some() {
+            install_panic_hook();
+            let _taken = Taken::new(true).unwrap();
+            panic!("on purpose");
+        }
+        let pair = native_pty_system().openpty(PtySize::default()).unwrap();
+        let before = pair.master.get_termios().unwrap();
+        let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
+        command.args(["--exact", std::thread::current().name().unwrap()]);
+        command.env(IN_A_TERMINAL, "1");
+        let mut child = pair.slave.spawn_command(command).unwrap();
+        drop(pair.slave);
+        let mut shown = Vec::new();
+        // Linux ends a terminal's output with an error.
+        let _ = (pair.master.try_clone_reader().unwrap()).read_to_end(&mut shown);
+        assert!(!child.wait().unwrap().success());
+
+        let shown = String::from_utf8_lossy(&shown);
+        let order = [MODES_ON, MOUSE_ON, MOUSE_OFF, MODES_OFF, "on purpose"];
+        let places = order.map(|text| shown.find(text).unwrap());
+        assert!(places.is_sorted(), "{shown:?}");
+        assert_eq!(pair.master.get_termios().unwrap(), before);
+    }
+}

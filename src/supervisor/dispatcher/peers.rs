@@ -107,10 +107,13 @@ pub fn door(listener: &std::os::unix::net::UnixListener) -> io::Result<UnixListe
 
 /// The next connection of this same user. With no door, there is none.
 pub async fn knock(door: Option<&UnixListener>) -> UnixStream {
-    let Some(door) = door else {
-        return std::future::pending().await;
-    };
-    let user = rustix::process::geteuid().as_raw();
+    match door {
+        Some(door) => admit(door, rustix::process::geteuid().as_raw()).await,
+        None => std::future::pending().await,
+    }
+}
+
+async fn admit(door: &UnixListener, user: u32) -> UnixStream {
     loop {
         match door.accept().await {
             Ok((stream, _)) if stream.peer_cred().is_ok_and(|peer| peer.uid() == user) => {
@@ -120,5 +123,29 @@ pub async fn knock(door: Option<&UnixListener>) -> UnixStream {
             // Out of descriptors, most likely: at once it would only fail again.
             Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::AsyncReadExt;
+
+    use super::*;
+
+    #[test]
+    fn another_users_connection_is_closed_without_a_word() {
+        let folder = tempfile::tempdir_in("/tmp").unwrap();
+        let path = folder.path().join("socket");
+        let another = rustix::process::geteuid().as_raw() + 1;
+        let mut runtime = tokio::runtime::Builder::new_current_thread();
+        runtime.enable_all().build().unwrap().block_on(async {
+            let door = UnixListener::bind(&path).unwrap();
+            let mut stranger = UnixStream::connect(&path).await.unwrap();
+            let mut heard = Vec::new();
+            tokio::select! {
+                _ = admit(&door, another) => panic!("it was let in"),
+                bytes = stranger.read_to_end(&mut heard) => assert_eq!(bytes.unwrap(), 0),
+            }
+        });
     }
 }
