@@ -1,7 +1,7 @@
 //! The form for one check of a contract: binding a prose check to a command, or editing a bound one.
 
 use crossterm::event::Event;
-use ratatui::Frame;
+use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::Output;
@@ -164,14 +164,14 @@ impl Binder {
         }
     }
 
-    pub fn draw(&mut self, frame: &mut Frame<'_>, area: Rect, theme: &Theme) {
+    pub fn draw(&mut self, buffer: &mut Buffer, area: Rect, theme: &Theme, spinner: &str) {
         let id = &self.check.id;
         let (verb, question) = if self.keeps_prose {
             ("Bind", "Which command decides this check?")
         } else {
             ("Edit", "What should this check be?")
         };
-        let mut page = Page::open(frame, area, theme, &format!("{verb} {id}"), 0);
+        let mut page = Page::open(buffer, area, theme, &format!("{verb} {id}"), 0);
         page.ask(
             question,
             "Nothing runs until you try it or resume the loop.",
@@ -198,10 +198,11 @@ impl Binder {
             }
         }
         page.finish(
-            frame,
+            buffer,
             &mut self.viewport,
             Some(&mut self.editor),
             &self.desk,
+            spinner,
         );
         self.unseen = false;
     }

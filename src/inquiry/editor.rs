@@ -1,10 +1,10 @@
 //! Text fields, one of which has the focus.
 
 use crossterm::event::{Event, KeyCode, KeyModifiers};
-use ratatui::Frame;
+use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Modifier, Style};
-use ratatui::widgets::Block;
+use ratatui::widgets::{Block, Widget};
 use ratatui_textarea::{CursorMove, TextArea, WrapMode};
 
 use crate::base::{limits, text};
@@ -117,7 +117,7 @@ impl Editor {
             .fold(0, |sum, field| field.height(width).saturating_add(sum))
     }
 
-    pub fn draw(&mut self, frame: &mut Frame<'_>, mut area: Rect, theme: &Theme) {
+    pub fn draw(&mut self, buffer: &mut Buffer, mut area: Rect, theme: &Theme) {
         let count = self.fields.len();
         for (index, field) in self.fields.iter_mut().enumerate() {
             let focused = index == self.focus;
@@ -138,7 +138,7 @@ impl Editor {
                 .border_style(style)
                 .title(format!(" {} ", field.label));
             let inner = block.inner(place);
-            frame.render_widget(block, place);
+            block.render(place, buffer);
             field.area.set_style(theme.text);
             field.area.set_placeholder_style(theme.dim);
             let cursor = if focused {
@@ -150,7 +150,7 @@ impl Editor {
                 .area
                 .set_cursor_style(Style::new().add_modifier(cursor));
             if inner.width >= 2 && inner.height > 0 {
-                frame.render_widget(&field.area, inner);
+                field.area.render(inner, buffer);
             }
         }
     }

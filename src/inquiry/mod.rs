@@ -16,7 +16,7 @@ mod trial;
 mod view;
 
 use crossterm::event::Event;
-use ratatui::Frame;
+use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use self::binder::Binder;
@@ -83,10 +83,10 @@ impl Form {
     }
 
     /// Draws the form with its own border.
-    pub fn draw(&mut self, frame: &mut Frame<'_>, area: Rect, theme: &Theme) {
+    pub fn draw(&mut self, buffer: &mut Buffer, area: Rect, theme: &Theme, spinner: &str) {
         match &mut self.0 {
-            Kind::NewLoop(interview) => interview.draw(frame, area, theme),
-            Kind::OneCheck(binder) => binder.draw(frame, area, theme),
+            Kind::NewLoop(interview) => interview.draw(buffer, area, theme, spinner),
+            Kind::OneCheck(binder) => binder.draw(buffer, area, theme, spinner),
         }
     }
 

@@ -60,6 +60,12 @@ pub enum Signal {
     Exited(Exit),
 }
 
+/// The rows that have changed since the pane was drawn, each in its place on the screen.
+pub struct Echo {
+    pub rows: Vec<Buffer>,
+    pub cursor: Option<Position>,
+}
+
 /// Turns a command's output into what the pane shows. An empty slice marks the end.
 pub type Filter = Box<dyn FnMut(&[u8]) -> Vec<u8> + Send>;
 
@@ -192,6 +198,11 @@ impl Pane {
             pty.resize(state.emulator.size());
         }
         state.emulator.paint(area, buffer)
+    }
+
+    /// Far quicker than a drawing, which must still follow. `None` if all has changed.
+    pub fn echo(&self, area: Rect) -> Option<Echo> {
+        self.state().emulator.echo(area)
     }
 
     pub fn scroll(&self, scroll: Scroll) {

@@ -178,3 +178,21 @@ fn the_mouse_and_focus_go_only_where_wanted() {
         );
     }
 }
+
+#[test]
+fn an_echo_has_the_rows_that_changed_unless_all_did() {
+    let pane = Pane::new(|| {});
+    let (before, _) = drawn(&pane, 20, 5);
+    pane.print(b"one\r\ntwo\r\nthree\r\n> ");
+    drawn(&pane, 20, 5);
+    pane.print("\x1b7\x1b[2;1H\x1b[31m한\x1b8x".as_bytes());
+    let echo = pane.echo(before.area).unwrap();
+    let (after, cursor) = drawn(&pane, 20, 5);
+    let rows: Vec<_> = echo.rows.iter().map(|row| row.area.y).collect();
+    assert_eq!((rows, echo.cursor), (vec![1, 3], cursor));
+    for row in &echo.rows {
+        assert!(row.area.positions().all(|at| row[at] == after[at]));
+    }
+    pane.print(b"\n\n");
+    assert!(pane.echo(before.area).is_none());
+}

@@ -18,13 +18,16 @@ mod wall;
 use std::time::Duration;
 
 use crossterm::event::Event;
-use ratatui::Frame;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Position;
 
 #[cfg(test)]
 pub use keys::GROUPS;
 pub use look::Look;
 pub use scene::{Answer, Mode, Request, Scene};
 use state::State;
+
+use crate::pane::Echo;
 
 pub struct Screen {
     look: Look,
@@ -57,10 +60,16 @@ impl Screen {
         self.state.take_requests()
     }
 
-    pub fn draw(&mut self, frame: &mut Frame<'_>, scene: Scene<'_>) {
+    /// Draws on a blank buffer, and returns where the terminal's cursor belongs.
+    pub fn draw(&mut self, buffer: &mut Buffer, scene: Scene<'_>) -> Option<Position> {
         let cx = self.look.at(scene, self.mode);
         self.state.follow_pane(cx);
-        view::draw(frame, &mut self.state, cx);
+        view::draw(buffer, &mut self.state, cx)
+    }
+
+    /// What the agent has changed since the last drawing, if the person is typing to it.
+    pub fn echo(&self, scene: Scene<'_>) -> Option<Echo> {
+        view::echo(&self.state, self.look.at(scene, self.mode))
     }
 
     /// How soon a clock or a spinner changes. `None` while nothing moves by itself.

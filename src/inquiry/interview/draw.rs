@@ -1,6 +1,6 @@
 //! Draws the current step.
 
-use ratatui::Frame;
+use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::{Interview, Step};
@@ -18,7 +18,7 @@ const STEPS: [&str; 7] = [
 ];
 
 impl Interview {
-    pub fn draw(&mut self, frame: &mut Frame<'_>, area: Rect, theme: &Theme) {
+    pub fn draw(&mut self, buffer: &mut Buffer, area: Rect, theme: &Theme, spinner: &str) {
         let place = match self.step {
             Step::Goal => 0,
             Step::Question(_) | Step::Checks => 1,
@@ -29,10 +29,10 @@ impl Interview {
             Step::Approve => 6,
         };
         let title = format!("New loop · {} {}/{}", STEPS[place], place + 1, STEPS.len());
-        let mut page = Page::open(frame, area, theme, &title, self.viewport.selected);
+        let mut page = Page::open(buffer, area, theme, &title, self.viewport.selected);
         if self.shows_help {
             self.write_help(&mut page);
-            return page.finish(frame, &mut Viewport::default(), None, &self.desk);
+            return page.finish(buffer, &mut Viewport::default(), None, &self.desk, spinner);
         }
         page.steps(&STEPS, place);
         match self.step {
@@ -50,7 +50,7 @@ impl Interview {
             Step::Approve => self.write_approve(&mut page),
         }
         let editor = self.fields.as_mut().map(|fields| &mut fields.editor);
-        page.finish(frame, &mut self.viewport, editor, &self.desk);
+        page.finish(buffer, &mut self.viewport, editor, &self.desk, spinner);
     }
 
     fn write_help(&self, page: &mut Page<'_>) {

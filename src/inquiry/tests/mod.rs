@@ -8,8 +8,8 @@ mod plans;
 use std::time::Duration;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use ratatui::Terminal;
-use ratatui::backend::TestBackend;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
 use serde_json::{Value, json};
 
 use super::brief::Brief;
@@ -266,15 +266,10 @@ impl Bench {
 
     /// The form, and under it the footer's keys.
     fn screen(&mut self) -> String {
-        let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
-        terminal
-            .draw(|frame| self.form.draw(frame, frame.area(), &Theme::colourless()))
-            .unwrap();
-        let rows = terminal
-            .backend()
-            .buffer()
-            .content
-            .chunks(self.size.0.max(1).into());
+        let area = Rect::new(0, 0, self.size.0, self.size.1);
+        let mut buffer = Buffer::empty(area);
+        self.form.draw(&mut buffer, area, &Theme::colourless(), "⠋");
+        let rows = buffer.content.chunks(self.size.0.max(1).into());
         let rows = rows.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>() + "\n");
         let hints: Vec<_> = self
             .form

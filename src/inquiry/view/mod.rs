@@ -3,10 +3,10 @@
 mod lines;
 mod viewport;
 
-use ratatui::Frame;
+use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, Clear, Padding, Paragraph};
+use ratatui::widgets::{Block, Clear, Padding, Paragraph, Widget};
 
 pub use self::lines::Text;
 pub use self::viewport::Viewport;
@@ -26,13 +26,13 @@ pub struct Page<'a> {
 impl<'a> Page<'a> {
     /// Draws the border.
     pub fn open(
-        frame: &mut Frame<'_>,
+        buffer: &mut Buffer,
         area: Rect,
         theme: &'a Theme,
         title: &str,
         selected: usize,
     ) -> Self {
-        let area = area.intersection(frame.area());
+        let area = area.intersection(buffer.area);
         let block = Block::bordered()
             .border_style(theme.focus)
             .title(Span::styled(
@@ -43,8 +43,8 @@ impl<'a> Page<'a> {
         let mut inner = block.inner(area);
         // Longer lines are hard to read.
         inner.width = inner.width.min(110);
-        frame.render_widget(Clear, area);
-        frame.render_widget(block, area);
+        Clear.render(area, buffer);
+        block.render(area, buffer);
         let [head, body] = [(); 2].map(|()| Text::new(theme, inner.width, selected));
         Self {
             area: inner,
@@ -84,13 +84,14 @@ impl<'a> Page<'a> {
 
     pub fn finish(
         mut self,
-        frame: &mut Frame<'_>,
+        buffer: &mut Buffer,
         viewport: &mut Viewport,
         editor: Option<&mut Editor>,
         desk: &Desk,
+        spinner: &str,
     ) {
         let theme = self.body.theme;
-        let status = status(theme, self.area.width, desk, frame.count());
+        let status = status(theme, self.area.width, desk, spinner);
         let fields = editor
             .as_ref()
             .map_or(0, |editor| editor.height(self.area.width));
@@ -132,25 +133,24 @@ impl<'a> Page<'a> {
             height: 1,
             ..self.area
         }
-        .intersection(frame.area());
-        frame.render_widget(Span::styled(more, theme.accent), border);
-        frame.render_widget(Paragraph::new(self.head.lines), head);
-        frame.render_widget(Paragraph::new(self.body.lines[shown].to_vec()), body);
-        frame.render_widget(Paragraph::new(status.lines), foot);
+        .intersection(buffer.area);
+        Span::styled(more, theme.accent).render(border, buffer);
+        Paragraph::new(self.head.lines).render(head, buffer);
+        Paragraph::new(self.body.lines[shown].to_vec()).render(body, buffer);
+        Paragraph::new(status.lines).render(foot, buffer);
         if let Some(editor) = editor {
-            editor.draw(frame, fields, theme);
+            editor.draw(buffer, fields, theme);
         }
     }
 }
 
 /// The notice, and whatever is being waited for.
-fn status<'a>(theme: &'a Theme, width: u16, desk: &Desk, frame: usize) -> Text<'a> {
-    const SPINNER: [&str; 4] = ["◐ ", "◓ ", "◑ ", "◒ "];
+fn status<'a>(theme: &'a Theme, width: u16, desk: &Desk, spinner: &str) -> Text<'a> {
     let mut status = Text::new(theme, width, 0);
     if let Some(notice) = desk.word() {
         status.say(notice, theme.warn);
     }
-    let spinner = vec![Span::styled(SPINNER[frame % SPINNER.len()], theme.accent)];
+    let spinner = vec![Span::styled(format!("{spinner} "), theme.accent)];
     if let Some(dialog) = &desk.dialog {
         let words = format!(
             "The agent needs you, in its pane: {}",

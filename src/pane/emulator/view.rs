@@ -3,9 +3,9 @@
 use alacritty_terminal::grid::{self, Dimensions, Grid, GridCell};
 use alacritty_terminal::index::{Boundary, Column, Direction, Line, Point, Side};
 use alacritty_terminal::selection::{Selection, SelectionType};
-use alacritty_terminal::term::TermMode;
 use alacritty_terminal::term::cell::{Cell, Flags};
 use alacritty_terminal::term::search::RegexSearch;
+use alacritty_terminal::term::{TermDamage, TermMode};
 use alacritty_terminal::vte::ansi;
 use ratatui::buffer::{self, Buffer};
 use ratatui::layout::{Position, Rect};
@@ -13,7 +13,7 @@ use ratatui::style::{Color, Modifier};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::Emulator;
-use crate::pane::Scroll;
+use crate::pane::{Echo, Scroll};
 
 const MODIFIERS: [(Flags, Modifier); 7] = [
     (Flags::BOLD, Modifier::BOLD),
@@ -27,23 +27,54 @@ const MODIFIERS: [(Flags, Modifier); 7] = [
 
 impl Emulator {
     /// Returns where the cursor shows. Cells in the default colours keep the buffer's.
-    pub fn paint(&self, area: Rect, buffer: &mut Buffer) -> Option<Position> {
+    pub fn paint(&mut self, area: Rect, buffer: &mut Buffer) -> Option<Position> {
+        for (y, row) in (area.top()..area.bottom()).zip(0..self.guard.term.screen_lines()) {
+            let start = buffer.index_of(area.x, y);
+            self.paint_row(row, &mut buffer.content[start..][..area.width.into()]);
+        }
+        // Asking for the damage is what makes the terminal note where its cursor now is.
+        let _ = self.guard.term.damage();
+        self.guard.term.reset_damage();
+        self.cursor(area)
+    }
+
+    pub fn echo(&mut self, area: Rect) -> Option<Echo> {
+        let TermDamage::Partial(damage) = self.guard.term.damage() else {
+            return None;
+        };
+        let damaged: Vec<_> = damage.map(|bounds| bounds.line).collect();
+        let rows = damaged.into_iter().filter_map(|row| {
+            let mut cells = Buffer::empty(area.rows().nth(row)?);
+            self.paint_row(row, &mut cells.content);
+            Some(cells)
+        });
+        Some(Echo {
+            rows: rows.collect(),
+            cursor: self.cursor(area),
+        })
+    }
+
+    /// `row` counts from the top of the view.
+    fn paint_row(&self, row: usize, targets: &mut [buffer::Cell]) {
         let term = &self.guard.term;
-        let grid = term.grid();
         let selected = term.selection.as_ref().and_then(|each| each.to_range(term));
-        let top = Line(0) - grid.display_offset();
-        for (y, line) in (area.top()..area.bottom()).zip(0..grid.screen_lines()) {
-            let (line, start) = (top + line, buffer.index_of(area.x, y));
-            let targets = &mut buffer.content[start..start + usize::from(area.width)];
-            for (column, (target, cell)) in targets.iter_mut().zip(&grid[line][..]).enumerate() {
-                copy(cell, target, usize::from(area.width) - column);
-                if selected.is_some_and(|range| range.contains(Point::new(line, Column(column)))) {
-                    target.modifier.toggle(Modifier::REVERSED);
-                }
+        let (line, width) = (
+            Line::from(row) - term.grid().display_offset(),
+            targets.len(),
+        );
+        for (column, (target, cell)) in targets.iter_mut().zip(&term.grid()[line][..]).enumerate() {
+            copy(cell, target, width - column);
+            if selected.is_some_and(|range| range.contains(Point::new(line, Column(column)))) {
+                target.modifier.toggle(Modifier::REVERSED);
             }
         }
-        let cursor = grid.cursor.point;
-        let y = area.y.checked_add((cursor.line - top).0.try_into().ok()?)?;
+    }
+
+    fn cursor(&self, area: Rect) -> Option<Position> {
+        let term = &self.guard.term;
+        let cursor = term.grid().cursor.point;
+        let row = cursor.line + term.grid().display_offset();
+        let y = area.y.checked_add(row.0.try_into().ok()?)?;
         let place = Position::new(area.x.checked_add(cursor.column.0 as u16)?, y);
         (term.mode().contains(TermMode::SHOW_CURSOR) && area.contains(place)).then_some(place)
     }

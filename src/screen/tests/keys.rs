@@ -6,10 +6,10 @@ use crossterm::event::{Event, MouseButton, MouseEventKind};
 
 use super::Rig;
 use super::loops::{self, minute};
-use crate::base::Env;
+use crate::base::{Env, Error};
 use crate::report::Query;
-use crate::screen::Mode;
 use crate::screen::state::PaneMode;
+use crate::screen::{Answer, Mode};
 use crate::settings::Settings;
 use crate::status::Activity;
 
@@ -183,4 +183,19 @@ fn nothing_ticks_unless_something_moves() {
         })
     });
     assert_eq!(tick(&rig).unwrap().as_millis(), 300);
+}
+
+#[test]
+fn an_echo_shows_only_in_a_pane_that_is_typed_to_and_in_view() {
+    let mut rig = Rig::new(loops::running());
+    let echo = |rig: &Rig| rig.screen.echo(rig.world.scene());
+    rig.world.pane.print(b"x");
+    assert!(echo(&rig).is_none());
+    rig.screen.state.pane = PaneMode::Typing;
+    let row = echo(&rig).unwrap().rows.remove(0);
+    let whole = rig.cells();
+    assert_eq!(row.content[0].symbol(), "x");
+    assert!(row.area.positions().all(|at| row[at] == whole[at]));
+    rig.answer(Answer::Said(Err(Error::usage("no").hint("not now"))));
+    assert!(echo(&rig).is_none());
 }

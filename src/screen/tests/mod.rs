@@ -8,9 +8,8 @@ mod walls;
 
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use jiff::Timestamp;
-use ratatui::Terminal;
-use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
 use super::keys::Key;
@@ -153,9 +152,9 @@ impl Rig {
     }
 
     fn cells(&mut self) -> Buffer {
-        let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
-        let frame = terminal.draw(|frame| self.screen.draw(frame, self.world.scene()));
-        frame.unwrap().buffer.clone()
+        let mut buffer = Buffer::empty(Rect::new(0, 0, self.size.0, self.size.1));
+        self.screen.draw(&mut buffer, self.world.scene());
+        buffer
     }
 
     fn text(&mut self) -> String {

@@ -6,6 +6,7 @@ use ratatui::text::Span;
 
 use super::{panels, tasks};
 use crate::base::text;
+use crate::pane::Echo;
 use crate::screen::keys::{Action, View};
 use crate::screen::look::Context;
 use crate::screen::paint::{Canvas, Page, Target, figure, said};
@@ -61,6 +62,16 @@ pub fn draw(
         )),
         PaneMode::Watching | PaneMode::Expecting => None,
     }
+}
+
+pub fn echo(state: &State, cx: Context<'_>) -> Option<Echo> {
+    let is_covered = state.reader.is_some() || state.dialog.is_some() || state.message.is_some();
+    if state.pane != PaneMode::Typing || is_covered {
+        return None;
+    }
+    let mut echo = cx.pane.echo(state.targets.area(Target::Pane))?;
+    echo.rows.iter_mut().for_each(|row| cx.theme.fill(row));
+    Some(echo)
 }
 
 fn title(cx: Context<'_>) -> Vec<Span<'static>> {

@@ -17,10 +17,12 @@ mod wall;
 
 use std::time::Duration;
 
-use ratatui::Frame;
+use jiff::Timestamp;
+use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 use ratatui::text::Line;
 
+pub use agent::echo;
 pub use timeline::title as turn_title;
 
 use super::ability::obstacle;
@@ -35,8 +37,9 @@ use crate::status::Activity;
 /// Wide enough that no row of a list is cut short.
 const TEXT_CELLS: u16 = 2000;
 
-pub fn draw(frame: &mut Frame<'_>, state: &mut State, cx: Context<'_>) {
-    let [top, body, foot] = layout::bands(frame.area());
+/// Returns where the terminal's cursor belongs.
+pub fn draw(buffer: &mut Buffer, state: &mut State, cx: Context<'_>) -> Option<Position> {
+    let [top, body, foot] = layout::bands(buffer.area);
     let beside_form = state.form().map(|form| {
         layout::around_form(
             body,
@@ -47,11 +50,12 @@ pub fn draw(frame: &mut Frame<'_>, state: &mut State, cx: Context<'_>) {
     if let (Some([area, _]), Some(inquiry)) = (beside_form, &mut state.inquiry)
         && !area.is_empty()
     {
-        inquiry.form.draw(frame, area, cx.theme);
+        let spinner = figure::spinner(figure::between(Timestamp::UNIX_EPOCH, cx.now));
+        inquiry.form.draw(buffer, area, cx.theme, spinner);
     }
 
     let mut targets = std::mem::take(&mut state.targets);
-    let canvas = &mut Canvas::new(frame.buffer_mut(), cx.theme, &mut targets);
+    let canvas = &mut Canvas::new(buffer, cx.theme, &mut targets);
     header::draw(canvas, top, cx);
     let mut cursor = match (beside_form, &mut state.reader) {
         (Some([_, area]), _) => agent::draw(canvas, area, state, cx),
@@ -67,10 +71,8 @@ pub fn draw(frame: &mut Frame<'_>, state: &mut State, cx: Context<'_>) {
     footer::draw(canvas, foot, state, cx);
     state.targets = targets;
 
-    cx.theme.fill(frame.buffer_mut());
-    if let Some(cursor) = cursor {
-        frame.set_cursor_position(cursor);
-    }
+    cx.theme.fill(buffer);
+    cursor
 }
 
 fn views(

@@ -1,11 +1,9 @@
 //! Turns changed cells into the escape sequences that one client's terminal understands.
 
-use std::convert::Infallible;
 use std::fmt::Write;
 
-use ratatui::backend::{Backend, ClearType, WindowSize};
-use ratatui::buffer::{Cell, CellWidth};
-use ratatui::layout::{Position, Size};
+use ratatui::buffer::{Buffer, CellWidth};
+use ratatui::layout::{Position, Rect};
 use ratatui::style::{Color, Modifier};
 
 use crate::base::Env;
@@ -39,43 +37,86 @@ impl Colours {
 
 type Pen = (Color, Color, Modifier);
 
+const PLAIN: Pen = (Color::Reset, Color::Reset, Modifier::empty());
+
 pub struct Canvas {
-    size: Size,
     colours: Colours,
-    cells: String,
-    /// Where the cursor is to show, and where it showed in the last frame.
+    /// What the terminal shows, once it has taken `cells`.
+    shown: Buffer,
     cursor: Option<Position>,
-    shown: Option<Position>,
+    cells: String,
+    pen: Pen,
 }
 
 impl Canvas {
     /// Its first frame wipes the terminal.
-    pub fn new(size: Size, colours: Colours) -> Self {
+    pub fn new(area: Rect, colours: Colours) -> Self {
         Self {
-            size,
             colours,
-            cells: "\x1b[m\x1b[2J".to_owned(),
+            shown: Buffer::empty(area),
             cursor: None,
-            shown: None,
+            cells: "\x1b[m\x1b[2J".to_owned(),
+            pen: PLAIN,
         }
     }
 
-    /// What has been drawn since the last call, as one synchronized update, unless nothing has.
-    pub fn take_frame(&mut self) -> Option<String> {
-        if self.cells.is_empty() && self.cursor == self.shown {
+    pub fn area(&self) -> Rect {
+        self.shown.area
+    }
+
+    /// Shows the whole of `next`, which is left blank for the frame after.
+    pub fn replace(&mut self, next: &mut Buffer) {
+        let before = std::mem::take(&mut self.shown);
+        self.write_changes(&before, next);
+        self.shown = std::mem::replace(next, before);
+        next.reset();
+    }
+
+    /// Shows a part of one row.
+    pub fn patch(&mut self, row: &Buffer) {
+        if row.area.is_empty() || self.area().intersection(row.area) != row.area {
+            return;
+        }
+        let start = self.shown.index_of(row.area.x, row.area.y);
+        let mut before = row.clone();
+        self.shown.content[start..][..row.content.len()].swap_with_slice(&mut before.content);
+        self.write_changes(&before, row);
+    }
+
+    /// What has changed since the last call, as one synchronized update, unless nothing has.
+    pub fn take_frame(&mut self, cursor: Option<Position>) -> Option<String> {
+        if self.cells.is_empty() && self.cursor == cursor {
             return None;
         }
         let mut frame = format!("\x1b[?2026h\x1b[?25l{}\x1b[m", self.cells);
         self.cells.clear();
-        self.shown = self.cursor;
-        if let Some(cursor) = self.cursor {
+        (self.cursor, self.pen) = (cursor, PLAIN);
+        if let Some(cursor) = cursor {
             move_to(cursor, &mut frame);
             frame.push_str("\x1b[?25h");
         }
         Some(frame + "\x1b[?2026l")
     }
 
-    fn switch_to(&mut self, (foreground, background, modifier): Pen) {
+    fn write_changes(&mut self, before: &Buffer, after: &Buffer) {
+        let mut next = None;
+        for (x, y, cell) in before.diff_iter(after) {
+            if next != Some((x, y)) {
+                move_to(Position { x, y }, &mut self.cells);
+            }
+            if self.pen != (cell.fg, cell.bg, cell.modifier) {
+                self.switch_to((cell.fg, cell.bg, cell.modifier));
+            }
+            let symbol = Some(cell.symbol()).filter(|text| !text.contains(char::is_control));
+            let symbol = symbol.unwrap_or(" ");
+            self.cells.push_str(symbol);
+            next = has_sure_width(symbol).then(|| (x + symbol.cell_width(), y));
+        }
+    }
+
+    fn switch_to(&mut self, pen: Pen) {
+        let (foreground, background, modifier) = pen;
+        self.pen = pen;
         self.cells.push_str("\x1b[0");
         let attributes = ATTRIBUTES.iter().filter(|pair| modifier.contains(pair.0));
         self.cells.extend(attributes.map(|pair| pair.1));
@@ -154,89 +195,46 @@ fn has_sure_width(symbol: &str) -> bool {
     !characters.next().is_none_or(is_emoji) && characters.next().is_none()
 }
 
-impl Backend for Canvas {
-    type Error = Infallible;
-
-    fn draw<'a, I>(&mut self, changes: I) -> Result<(), Infallible>
-    where
-        I: Iterator<Item = (u16, u16, &'a Cell)>,
-    {
-        let mut pen = (Color::Reset, Color::Reset, Modifier::empty());
-        let mut next = None;
-        for (x, y, cell) in changes {
-            if next != Some((x, y)) {
-                move_to(Position { x, y }, &mut self.cells);
-            }
-            if pen != (cell.fg, cell.bg, cell.modifier) {
-                pen = (cell.fg, cell.bg, cell.modifier);
-                self.switch_to(pen);
-            }
-            let symbol = Some(cell.symbol()).filter(|text| !text.contains(char::is_control));
-            let symbol = symbol.unwrap_or(" ");
-            self.cells.push_str(symbol);
-            next = has_sure_width(symbol).then(|| (x + symbol.cell_width(), y));
-        }
-        Ok(())
-    }
-
-    fn hide_cursor(&mut self) -> Result<(), Infallible> {
-        self.cursor = None;
-        Ok(())
-    }
-
-    /// It shows wherever it is put.
-    fn show_cursor(&mut self) -> Result<(), Infallible> {
-        Ok(())
-    }
-
-    fn get_cursor_position(&mut self) -> Result<Position, Infallible> {
-        Ok(self.cursor.unwrap_or_default())
-    }
-
-    fn set_cursor_position<P: Into<Position>>(&mut self, position: P) -> Result<(), Infallible> {
-        self.cursor = Some(position.into());
-        Ok(())
-    }
-
-    fn clear(&mut self) -> Result<(), Infallible> {
-        *self = Self::new(self.size, self.colours);
-        Ok(())
-    }
-
-    fn clear_region(&mut self, _: ClearType) -> Result<(), Infallible> {
-        self.clear()
-    }
-
-    fn size(&self) -> Result<Size, Infallible> {
-        Ok(self.size)
-    }
-
-    fn window_size(&mut self) -> Result<WindowSize, Infallible> {
-        Ok(WindowSize {
-            columns_rows: self.size,
-            pixels: Size::ZERO,
-        })
-    }
-
-    fn flush(&mut self) -> Result<(), Infallible> {
-        Ok(())
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const AREA: Rect = Rect::new(0, 0, 9, 2);
+
+    fn wiped(colours: Colours) -> Canvas {
+        let mut canvas = Canvas::new(AREA, colours);
+        canvas.take_frame(None);
+        canvas
+    }
+
     fn frame(colours: Colours, symbol: &str) -> String {
-        let mut canvas = Canvas::new(Size::new(9, 2), colours);
-        canvas.take_frame();
-        let mut cell = Cell::default();
-        cell.set_symbol(symbol).set_fg(Color::Rgb(255, 0, 0));
-        cell.set_bg(Color::LightBlue).modifier = Modifier::BOLD;
-        let Ok(()) = canvas.draw([(1, 1, &cell), (2, 1, &cell)].into_iter());
-        let frame = canvas.take_frame().unwrap();
-        assert_eq!(canvas.take_frame(), None);
+        let (mut canvas, mut next) = (wiped(colours), Buffer::empty(AREA));
+        for x in [1, 2] {
+            let cell = next[(x, 1)].set_symbol(symbol);
+            cell.set_fg(Color::Rgb(255, 0, 0));
+            cell.set_bg(Color::LightBlue).modifier = Modifier::BOLD;
+        }
+        canvas.replace(&mut next);
+        let frame = canvas.take_frame(None).unwrap();
+        assert_eq!(canvas.take_frame(None), None);
         frame
+    }
+
+    #[test]
+    fn a_patch_is_not_sent_twice_and_is_taken_back_if_it_did_not_last() {
+        let mut row = Buffer::empty(Rect::new(2, 1, 4, 1));
+        row[(3, 1)].set_char('x');
+        for lasts in [true, false] {
+            let (mut canvas, mut next) = (wiped(Colours::None), Buffer::empty(AREA));
+            canvas.patch(&row);
+            assert!(canvas.take_frame(None).unwrap().contains("\x1b[2;4Hx\x1b"));
+            next[(3, 1)].set_char(if lasts { 'x' } else { ' ' });
+            canvas.replace(&mut next);
+            let wipes = canvas
+                .take_frame(None)
+                .map(|it| it.contains("\x1b[2;4H \x1b"));
+            assert_eq!(wipes, (!lasts).then_some(true));
+        }
     }
 
     #[test]
@@ -252,7 +250,7 @@ mod tests {
 
     #[test]
     fn a_cell_can_neither_send_a_sequence_nor_shift_its_row() {
-        assert!(frame(Colours::None, "\x1b]0;x\x07").contains("m  \x1b[m"));
+        assert!(frame(Colours::None, "\x1b]0;x\x07").contains("2H\x1b[0;1m \x1b[m"));
         assert!(frame(Colours::None, "⚠").contains("⚠\x1b[2;3H⚠"));
     }
 }

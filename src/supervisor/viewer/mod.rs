@@ -6,8 +6,8 @@ mod pace;
 use std::time::Instant;
 
 use crossterm::event::Event;
-use ratatui::Terminal;
-use ratatui::layout::Size;
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Rect, Size};
 
 use self::canvas::{Canvas, Colours};
 use self::pace::Pace;
@@ -30,7 +30,9 @@ pub struct Viewer {
     pub pace: Pace,
     /// The agent that a drive from this screen would use.
     agent: Option<Agent>,
-    terminal: Terminal<Canvas>,
+    canvas: Canvas,
+    /// Blank between frames, and kept to spare an allocation.
+    sketch: Buffer,
 }
 
 impl Viewer {
@@ -44,7 +46,8 @@ impl Viewer {
         };
         Ok(Self {
             screen: Screen::new(look, mode),
-            terminal: blank(size, &caller),
+            canvas: blank(size, &caller),
+            sketch: Buffer::default(),
             pace: Pace::default(),
             caller,
             settings,
@@ -64,8 +67,8 @@ impl Viewer {
 
     pub fn input(&mut self, event: &Event, scene: Scene<'_>) -> Vec<Request> {
         if let Event::Resize(width, height) = *event {
-            self.terminal = blank(Size { width, height }, &self.caller);
-            self.pace.change();
+            self.canvas = blank(Size { width, height }, &self.caller);
+            self.pace.input(Instant::now(), false);
             return Vec::new();
         }
         let before = scene.pane.keystrokes();
@@ -77,24 +80,30 @@ impl Viewer {
 
     /// What to send the terminal, if anything has changed on it.
     pub fn draw(&mut self, scene: Scene<'_>) -> Option<String> {
-        let Ok(_) = self.terminal.draw(|frame| self.screen.draw(frame, scene));
-        let frame = self.terminal.backend_mut().take_frame();
-        self.pace.drew(
-            Instant::now(),
-            frame.is_some(),
-            self.screen.next_tick(scene),
-        );
+        let echo = self.pace.awaits_echo().then(|| self.screen.echo(scene));
+        let echo = echo.flatten();
+        let cursor = if let Some(echo) = &echo {
+            echo.rows.iter().for_each(|row| self.canvas.patch(row));
+            echo.cursor
+        } else {
+            self.sketch.resize(self.canvas.area());
+            let cursor = self.screen.draw(&mut self.sketch, scene);
+            self.canvas.replace(&mut self.sketch);
+            cursor
+        };
+        let (frame, tick) = (self.canvas.take_frame(cursor), self.screen.next_tick(scene));
+        self.pace.drew(Instant::now(), frame.is_some(), tick);
+        if echo.is_some() {
+            // The whole screen follows.
+            self.pace.change();
+        }
         frame
     }
 }
 
-fn blank(size: Size, caller: &Caller) -> Terminal<Canvas> {
-    let size = Size::new(
-        size.width.min(LARGEST.width),
-        size.height.min(LARGEST.height),
-    );
-    let Ok(terminal) = Terminal::new(Canvas::new(size, Colours::of(&caller.env)));
-    terminal
+fn blank(Size { width, height }: Size, caller: &Caller) -> Canvas {
+    let area = Rect::new(0, 0, width.min(LARGEST.width), height.min(LARGEST.height));
+    Canvas::new(area, Colours::of(&caller.env))
 }
 
 /// The agent that would build. To have none installed is no fault, but a wrong name is.

@@ -10,6 +10,8 @@ const EAGERNESS: Duration = Duration::from_millis(30);
 #[derive(Default)]
 pub struct Pace {
     changed: bool,
+    /// The screen was up to date when a key went to the agent, and has not been drawn since.
+    awaits_echo: bool,
     /// The terminal has not yet taken the last frame.
     in_flight: bool,
     drawn: Option<Instant>,
@@ -26,17 +28,23 @@ impl Pace {
     pub fn input(&mut self, now: Instant, echoes: bool) {
         self.keyed = Some(now);
         self.changed |= !echoes;
+        self.awaits_echo = !self.changed;
         self.tick = self.tick.into_iter().chain([now + FRAME]).min();
     }
 
     pub fn drew(&mut self, now: Instant, sent: bool, next_tick: Option<Duration>) {
         *self = Self {
             changed: false,
+            awaits_echo: false,
             in_flight: sent,
             drawn: Some(now),
             keyed: self.keyed,
             tick: next_tick.and_then(|span| now.checked_add(span.max(FRAME))),
         };
+    }
+
+    pub fn awaits_echo(&self) -> bool {
+        self.awaits_echo
     }
 
     pub fn shown(&mut self) {
@@ -85,5 +93,14 @@ mod tests {
         assert_eq!(pace.due(now), Some(now + FRAME));
         pace.change();
         assert_eq!(pace.due(now), Some(now));
+        assert!(pace.awaits_echo());
+    }
+
+    #[test]
+    fn an_echo_never_goes_ahead_of_an_earlier_change() {
+        let (mut pace, now) = (Pace::default(), Instant::now());
+        pace.input(now, false);
+        pace.input(now, true);
+        assert!(!pace.awaits_echo());
     }
 }
