@@ -115,7 +115,7 @@ impl State {
     pub fn failed_task(&self) -> Option<&Task> {
         let failed = |run: &Run| matches!(run.verified, Verified::Failed(_));
         self.active()
-            .filter(|task| task.run.as_ref().is_some_and(failed))
+            .filter(|task| task.run.as_deref().is_some_and(failed))
     }
 
     /// The ledger entries that keep this task from being sealed.
@@ -148,7 +148,7 @@ impl State {
 
     pub(super) fn set_verified(&mut self, slug: &str, verified: Verified) {
         if let Some(run) = self.task_mut(slug).and_then(|task| task.run.as_mut()) {
-            run.verified = verified;
+            Arc::make_mut(run).verified = verified;
         }
     }
 
@@ -247,11 +247,11 @@ impl Step<'_> {
         let task = state.task_mut(slug)?;
         if !asked_again {
             let summary = text::ends(&text::plain(summary), 2000);
-            task.run = Some(Run {
+            task.run = Some(Arc::new(Run {
                 date,
                 summary,
                 verified: Verified::Pending,
-            });
+            }));
         }
         state.built = Some(Built {
             slug: slug.to_owned(),

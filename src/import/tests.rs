@@ -122,11 +122,11 @@ fn seal(task: &mut Task) {
     task.place = Place::Sealed {
         id: "261225-101500".into(),
     };
-    task.run = Some(Run {
+    task.run = Some(Arc::new(Run {
         date: "2026-12-25".into(),
         summary: String::new(),
         verified: Verified::Yes("a | b".into()),
-    });
+    }));
 }
 
 fn commands(terms: &Terms) -> Vec<Option<&str>> {

@@ -26,8 +26,8 @@ pub struct Task {
     pub place: Place,
     /// `None` where the file is missing.
     pub plan: Option<Arc<Plan>>,
-    /// The latest build: what `run.md` and `STATUS.md` say.
-    pub run: Option<Run>,
+    /// The latest build: what `run.md` and `STATUS.md` say. Shared, since each step copies the list.
+    pub run: Option<Arc<Run>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -37,7 +37,7 @@ pub fn read(project: &Project, members: &[String]) -> Result<Shelf> {
             task.plan = text.map(|text| Arc::new(Plan::from(text).named(slug)));
             task.place = spot.place.clone();
             let folder = spot.plan.parent().filter(|_| spot.plan.ends_with(PLAN));
-            task.run = folder.and_then(|folder| Files::read(folder).run());
+            task.run = folder.and_then(|folder| Files::read(folder).run().map(Arc::new));
         }
         shelf.members.push(task);
     }

@@ -85,7 +85,7 @@ fn task(slug: &str, place: Place, verified: Option<Verified>) -> Task {
         slug: slug.into(),
         place,
         plan,
-        run,
+        run: run.map(Arc::new),
     }
 }
 
