@@ -98,7 +98,10 @@ impl<'a> Watch<'a> {
         let mut stopped: Option<(Cause, String)> = None;
         let exit = loop {
             let exit = self.listen(&news);
-            self.tell(exit.is_none() && stopped.is_none(), progress);
+            let running = exit.is_none() && stopped.is_none();
+            self.tell(running, progress);
+            let is_done = running && self.presence.end(Instant::now()).is_some();
+            self.pane.set_lingering(is_done && self.pane.is_attended());
             if let Some(exit) = exit {
                 break exit;
             }

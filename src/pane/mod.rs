@@ -45,6 +45,7 @@ struct State {
     /// While a command runs.
     pty: Option<Pty>,
     attended_until: Option<Instant>,
+    lingers: bool,
     /// `wake` has been called since the last drawing.
     woken: bool,
     keystrokes: u64,
@@ -84,6 +85,7 @@ impl Pane {
             emulator: Emulator::new(UNSEEN),
             pty: None,
             attended_until: None,
+            lingers: false,
             woken: false,
             keystrokes: 0,
         };
@@ -168,6 +170,18 @@ impl Pane {
     pub fn is_attended(&self) -> bool {
         let until = self.state().attended_until;
         until.is_some_and(|until| until > Instant::now())
+    }
+
+    /// Whether the command has finished its work, and runs on only because it is attended.
+    pub fn lingers(&self) -> bool {
+        self.state().lingers
+    }
+
+    pub fn set_lingering(&self, lingers: bool) {
+        let before = std::mem::replace(&mut self.state().lingers, lingers);
+        if before != lingers {
+            (self.0.wake)();
+        }
     }
 
     /// The person has left the pane, or detached.

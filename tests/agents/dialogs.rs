@@ -49,7 +49,7 @@ fn answered_on_screen() {
     });
     terminal.keys(key::ENTER).keys("\x1b[B").sees("❯ Yes");
     terminal.keys(key::ENTER).sees("The slug is written.");
-    // Its end waits for as long as the person is in the pane.
+    terminal.sees("its turn ends when you leave");
     assert_eq!(lab.status()["state"], "running");
     terminal.keys(key::LEAVE_PANE);
     lab.await_state("done");

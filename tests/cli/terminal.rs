@@ -342,3 +342,24 @@ fn a_dialog_is_a_dialog_at_any_width() {
         terminal.exits(0);
     }
 }
+
+#[test]
+fn a_finished_turn_waits_for_whoever_types_to_it_and_says_so() {
+    let scratch = Scratch::new();
+    let build = r"echo Well?; read -r; touch done; printf '\033]7501;state=done\033\\'; hold";
+    scratch
+        .contract(&["`test -f done`"])
+        .task("work", "C1")
+        .role("build", build);
+    let terminal = Terminal::open(&scratch, &[]);
+    terminal.sees("ready").keys("r").sees("Well?");
+    terminal
+        .keys(key::ENTER)
+        .sees("every other key is the agent's");
+    terminal
+        .keys(key::ENTER)
+        .sees("its turn ends when you leave");
+    assert!(is_alive(scratch.held()));
+    terminal.keys(key::LEAVE_PANE);
+    await_state(&scratch, "done");
+}

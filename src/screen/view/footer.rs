@@ -62,7 +62,9 @@ fn hints(state: &State, cx: Context<'_>) -> (Vec<Hint>, usize) {
         return (dialog.hints(), 1);
     }
     if state.pane == PaneMode::Typing {
-        let whose = if cx.pane.is_hosting() {
+        let whose = if cx.pane.lingers() {
+            "the agent has finished; its turn ends when you leave"
+        } else if cx.pane.is_hosting() {
             "every other key is the agent's"
         } else {
             "no agent is running just now"
