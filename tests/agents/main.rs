@@ -5,6 +5,7 @@
 
 mod dialogs;
 mod guards;
+mod inquiry;
 mod isolation;
 mod lab;
 mod limits;
