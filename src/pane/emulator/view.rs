@@ -2,7 +2,7 @@
 
 use alacritty_terminal::grid::{self, Dimensions, Grid, GridCell};
 use alacritty_terminal::index::{Boundary, Column, Direction, Line, Point, Side};
-use alacritty_terminal::selection::{Selection, SelectionType};
+use alacritty_terminal::selection::{Selection, SelectionRange, SelectionType};
 use alacritty_terminal::term::cell::{Cell, Flags};
 use alacritty_terminal::term::search::RegexSearch;
 use alacritty_terminal::term::{TermDamage, TermMode};
@@ -28,9 +28,11 @@ const MODIFIERS: [(Flags, Modifier); 7] = [
 impl Emulator {
     /// Returns where the cursor shows. Cells in the default colours keep the buffer's.
     pub fn paint(&mut self, area: Rect, buffer: &mut Buffer) -> Option<Position> {
+        let selected = self.selected();
         for (y, row) in (area.top()..area.bottom()).zip(0..self.guard.term.screen_lines()) {
             let start = buffer.index_of(area.x, y);
-            self.paint_row(row, &mut buffer.content[start..][..area.width.into()]);
+            let targets = &mut buffer.content[start..][..area.width.into()];
+            self.paint_row(row, selected, targets);
         }
         // Asking for the damage is what makes the terminal note where its cursor now is.
         let _ = self.guard.term.damage();
@@ -43,9 +45,10 @@ impl Emulator {
             return None;
         };
         let damaged: Vec<_> = damage.map(|bounds| bounds.line).collect();
+        let selected = self.selected();
         let rows = damaged.into_iter().filter_map(|row| {
             let mut cells = Buffer::empty(area.rows().nth(row)?);
-            self.paint_row(row, &mut cells.content);
+            self.paint_row(row, selected, &mut cells.content);
             Some(cells)
         });
         Some(Echo {
@@ -55,19 +58,25 @@ impl Emulator {
     }
 
     /// `row` counts from the top of the view.
-    fn paint_row(&self, row: usize, targets: &mut [buffer::Cell]) {
-        let term = &self.guard.term;
-        let selected = term.selection.as_ref().and_then(|each| each.to_range(term));
-        let (line, width) = (
-            Line::from(row) - term.grid().display_offset(),
-            targets.len(),
-        );
-        for (column, (target, cell)) in targets.iter_mut().zip(&term.grid()[line][..]).enumerate() {
+    fn paint_row(
+        &self,
+        row: usize,
+        selected: Option<SelectionRange>,
+        targets: &mut [buffer::Cell],
+    ) {
+        let (grid, width) = (self.guard.term.grid(), targets.len());
+        let line = Line::from(row) - grid.display_offset();
+        for (column, (target, cell)) in targets.iter_mut().zip(&grid[line][..]).enumerate() {
             copy(cell, target, width - column);
             if selected.is_some_and(|range| range.contains(Point::new(line, Column(column)))) {
                 target.modifier.toggle(Modifier::REVERSED);
             }
         }
+    }
+
+    fn selected(&self) -> Option<SelectionRange> {
+        let term = &self.guard.term;
+        term.selection.as_ref()?.to_range(term)
     }
 
     fn cursor(&self, area: Rect) -> Option<Position> {
@@ -111,8 +120,7 @@ impl Emulator {
             return false;
         };
         let term = &self.guard.term;
-        let last = term.selection.as_ref().and_then(|each| each.to_range(term));
-        let origin = match (last, older) {
+        let origin = match (self.selected(), older) {
             (Some(last), true) => last.start.sub(term, Boundary::None, 1),
             (Some(last), false) => last.start.add(term, Boundary::None, 1),
             (None, true) => self.point(Position::MAX),
@@ -146,7 +154,7 @@ impl Emulator {
 
     pub fn selection(&self) -> Option<String> {
         let term = &self.guard.term;
-        let range = term.selection.as_ref()?.to_range(term)?;
+        let range = self.selected()?;
         let mut text = String::new();
         for line in (range.start.line.0..=range.end.line.0).map(Line) {
             let row = &term.grid()[line][..];

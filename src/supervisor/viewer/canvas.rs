@@ -1,6 +1,7 @@
 //! Turns changed cells into the escape sequences that one client's terminal understands.
 
 use std::fmt::Write;
+use std::mem::take;
 
 use ratatui::buffer::{Buffer, CellWidth};
 use ratatui::layout::{Position, Rect};
@@ -43,6 +44,8 @@ pub struct Canvas {
     colours: Colours,
     /// What the terminal shows, once it has taken `cells`.
     shown: Buffer,
+    /// Blank between frames, and kept to spare an allocation.
+    spare: Buffer,
     cursor: Option<Position>,
     cells: String,
     pen: Pen,
@@ -54,27 +57,26 @@ impl Canvas {
         Self {
             colours,
             shown: Buffer::empty(area),
+            spare: Buffer::empty(area),
             cursor: None,
             cells: "\x1b[m\x1b[2J".to_owned(),
             pen: PLAIN,
         }
     }
 
-    pub fn area(&self) -> Rect {
-        self.shown.area
-    }
-
-    /// Shows the whole of `next`, which is left blank for the frame after.
-    pub fn replace(&mut self, next: &mut Buffer) {
-        let before = std::mem::take(&mut self.shown);
-        self.write_changes(&before, next);
-        self.shown = std::mem::replace(next, before);
-        next.reset();
+    /// Shows all that `draw` puts on a blank buffer.
+    pub fn repaint<T>(&mut self, draw: impl FnOnce(&mut Buffer) -> T) -> T {
+        let drawn = draw(&mut self.spare);
+        let (mut before, after) = (take(&mut self.shown), take(&mut self.spare));
+        self.write_changes(&before, &after);
+        before.reset();
+        (self.shown, self.spare) = (after, before);
+        drawn
     }
 
     /// Shows a part of one row.
     pub fn patch(&mut self, row: &Buffer) {
-        if row.area.is_empty() || self.area().intersection(row.area) != row.area {
+        if row.area.is_empty() || self.shown.area.intersection(row.area) != row.area {
             return;
         }
         let start = self.shown.index_of(row.area.x, row.area.y);
@@ -208,13 +210,14 @@ mod tests {
     }
 
     fn frame(colours: Colours, symbol: &str) -> String {
-        let (mut canvas, mut next) = (wiped(colours), Buffer::empty(AREA));
-        for x in [1, 2] {
-            let cell = next[(x, 1)].set_symbol(symbol);
-            cell.set_fg(Color::Rgb(255, 0, 0));
-            cell.set_bg(Color::LightBlue).modifier = Modifier::BOLD;
-        }
-        canvas.replace(&mut next);
+        let mut canvas = wiped(colours);
+        canvas.repaint(|next| {
+            for x in [1, 2] {
+                let cell = next[(x, 1)].set_symbol(symbol);
+                cell.set_fg(Color::Rgb(255, 0, 0));
+                cell.set_bg(Color::LightBlue).modifier = Modifier::BOLD;
+            }
+        });
         let frame = canvas.take_frame(None).unwrap();
         assert_eq!(canvas.take_frame(None), None);
         frame
@@ -225,11 +228,10 @@ mod tests {
         let mut row = Buffer::empty(Rect::new(2, 1, 4, 1));
         row[(3, 1)].set_char('x');
         for lasts in [true, false] {
-            let (mut canvas, mut next) = (wiped(Colours::None), Buffer::empty(AREA));
+            let mut canvas = wiped(Colours::None);
             canvas.patch(&row);
             assert!(canvas.take_frame(None).unwrap().contains("\x1b[2;4Hx\x1b"));
-            next[(3, 1)].set_char(if lasts { 'x' } else { ' ' });
-            canvas.replace(&mut next);
+            canvas.repaint(|next| _ = next[(3, 1)].set_char(if lasts { 'x' } else { ' ' }));
             let wipes = canvas
                 .take_frame(None)
                 .map(|it| it.contains("\x1b[2;4H \x1b"));
@@ -251,6 +253,7 @@ mod tests {
     #[test]
     fn a_cell_can_neither_send_a_sequence_nor_shift_its_row() {
         assert!(frame(Colours::None, "\x1b]0;x\x07").contains("2H\x1b[0;1m \x1b[m"));
+        assert!(frame(Colours::None, "\u{9b}").contains("m  \x1b[m"));
         assert!(frame(Colours::None, "⚠").contains("⚠\x1b[2;3H⚠"));
     }
 }

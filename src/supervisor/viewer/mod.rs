@@ -6,7 +6,6 @@ mod pace;
 use std::time::Instant;
 
 use crossterm::event::Event;
-use ratatui::buffer::Buffer;
 use ratatui::layout::{Rect, Size};
 
 use self::canvas::{Canvas, Colours};
@@ -31,8 +30,6 @@ pub struct Viewer {
     /// The agent that a drive from this screen would use.
     agent: Option<Agent>,
     canvas: Canvas,
-    /// Blank between frames, and kept to spare an allocation.
-    sketch: Buffer,
 }
 
 impl Viewer {
@@ -47,7 +44,6 @@ impl Viewer {
         Ok(Self {
             screen: Screen::new(look, mode),
             canvas: blank(size, &caller),
-            sketch: Buffer::default(),
             pace: Pace::default(),
             caller,
             settings,
@@ -86,10 +82,8 @@ impl Viewer {
             echo.rows.iter().for_each(|row| self.canvas.patch(row));
             echo.cursor
         } else {
-            self.sketch.resize(self.canvas.area());
-            let cursor = self.screen.draw(&mut self.sketch, scene);
-            self.canvas.replace(&mut self.sketch);
-            cursor
+            self.canvas
+                .repaint(|buffer| self.screen.draw(buffer, scene))
         };
         let (frame, tick) = (self.canvas.take_frame(cursor), self.screen.next_tick(scene));
         self.pace.drew(Instant::now(), frame.is_some(), tick);
