@@ -12,6 +12,7 @@ mod hook_stop;
 mod import;
 mod inquiry;
 mod lanes;
+mod manual;
 mod new;
 mod notice;
 mod picture;
