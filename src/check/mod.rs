@@ -9,13 +9,21 @@ mod placeholder;
 #[cfg(test)]
 mod properties;
 mod runner;
+#[allow(dead_code)]
+mod score;
 mod span;
+#[allow(dead_code)]
+mod test_list;
 mod verdict;
 
 pub use expect::{Expect, Relation};
 pub use lint::lint;
 pub use runner::{Progress, Run, Runner, log_path};
-pub use verdict::{Outcome, Verdict};
+pub use score::Score;
+#[allow(unused_imports)]
+pub use test_list::{Listing, Test, TestId, TestOutcome, Tests};
+#[allow(unused_imports)]
+pub use verdict::{Extent, Outcome, Verdict};
 
 use std::time::Duration;
 

@@ -5,13 +5,13 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
-use super::{Expect, expect};
+use super::{Expect, Score, Tests, expect};
 use crate::base::{text, time};
 
 const HEADLINE_CHARS: usize = 200;
 
 /// What one run of a check showed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Verdict {
     pub outcome: Outcome,
     /// The line that a person would want: the counts and the first failure.
@@ -23,12 +23,39 @@ pub struct Verdict {
     /// Passed and failed, not skipped. `None` where no runner reported, as after a compile error.
     pub tests_run: Option<u64>,
     pub duration: Duration,
+    /// `None` if it passed, or nothing in it can be counted.
+    #[serde(default)]
+    pub score: Option<Score>,
+    #[serde(default)]
+    pub extent: Extent,
+    /// The status is 0, and a test runner's own summary reports a failure.
+    #[serde(default)]
+    pub contradicted: bool,
+    /// A list may be long, so a stored verdict has none.
+    #[serde(skip)]
+    pub tests: Tests,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// How much of its work a run did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Extent {
+    #[default]
+    Whole,
+    NoTestSelected,
+    /// The runner stopped at a failure, so later tests may not have run.
+    StoppedEarly,
+    /// Something did not compile, or was not collected.
+    DidNotLoad,
+    /// It timed out or was killed, or a runner began and gave no summary.
+    DidNotFinish,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Pass,
+    #[default]
     Fail,
     /// This program is not on `PATH`.
     Missing(String),
@@ -53,11 +80,9 @@ impl Verdict {
         let headline = format!("${variable} is not set; export it, or write ${{{variable}:-}}");
         Self {
             outcome: Outcome::Unset(variable),
-            excerpt: String::new(),
             signature: headline.clone(),
             headline,
-            tests_run: None,
-            duration: Duration::ZERO,
+            ..Self::default()
         }
     }
 
@@ -95,6 +120,7 @@ impl Verdict {
             excerpt: evidence.excerpt(),
             tests_run: evidence.counts.run(),
             duration,
+            ..Self::default()
         }
     }
 }

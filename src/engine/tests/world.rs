@@ -350,6 +350,7 @@ impl World {
             signature: text,
             tests_run,
             duration: Duration::ZERO,
+            ..Verdict::default()
         }
     }
 

@@ -35,6 +35,7 @@ pub fn verdict(outcome: Outcome) -> Verdict {
         signature: String::new(),
         tests_run: None,
         duration: Duration::from_millis(1400),
+        ..Verdict::default()
     }
 }
 
