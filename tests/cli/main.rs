@@ -18,6 +18,7 @@ mod notice;
 mod picture;
 mod pitfalls;
 mod processes;
+mod release_1;
 mod report;
 mod settings;
 mod supervisor;
