@@ -36,11 +36,15 @@ use clap::Parser;
 use crate::base::text;
 
 fn main() -> ExitCode {
-    // loopui starts these two itself, and they have no use for the parser's set-up.
+    // loopui starts these three itself, and they have no use for the parser's set-up.
     let mut arguments = std::env::args_os().skip(1);
     let first = arguments.next().unwrap_or_default();
     if first == keeper::ARGUMENT {
         return keeper::main();
+    }
+    if first == notice::ARGUMENT {
+        notice::main(arguments);
+        return ExitCode::SUCCESS;
     }
     supervisor::client::install_panic_hook();
     let outcome = match arguments.next() {

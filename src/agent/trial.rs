@@ -1,12 +1,10 @@
 //! Tries a CLI out, with no prompt and so at no cost.
 
-use std::io::{Read, Seek};
-use std::os::fd::OwnedFd;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use crate::base::{Env, Result, text};
-use crate::keeper::{self, Exit, Job};
+use crate::base::{Cancel, Env, Result};
+use crate::keeper::{self, Job};
 use crate::pane::{Pane, Signal};
 
 const PATIENCE: Duration = Duration::from_secs(25);
@@ -15,37 +13,22 @@ const SETTLE: Duration = Duration::from_secs(1);
 
 /// Runs a short command, and returns what it printed: as an error if it failed.
 pub fn run(program: &str, args: &[&str], env: &Env) -> Result<String, String> {
-    let attempt = || -> Result<_, Box<dyn std::error::Error>> {
-        let scratch = tempfile::tempdir()?;
-        let found = env
-            .find(program, scratch.path())
-            .ok_or("it is not on PATH")?;
-        let job = Job {
-            argv: [found.into()]
-                .into_iter()
-                .chain(args.iter().map(Into::into))
-                .collect(),
-            dir: scratch.path().to_owned(),
-            env: env.clone(),
-            fence: None,
-        };
-        let mut output = tempfile::tempfile()?;
-        let sink = || output.try_clone().map(OwnedFd::from);
-        let kept = keeper::spawn(&job, sink()?, sink()?)?;
-        let (stopper, (_running, ended)) = (kept.stopper(), mpsc::channel::<()>());
-        std::thread::spawn(move || {
-            let _ = ended.recv_timeout(PATIENCE);
-            stopper.stop();
-        });
-        let exit = kept.wait()?;
-        let mut bytes = Vec::new();
-        output.rewind()?;
-        output.take(64 * 1024).read_to_end(&mut bytes)?;
-        Ok((exit, text::plain(&String::from_utf8_lossy(&bytes))))
+    let scratch = tempfile::tempdir().map_err(|error| error.to_string())?;
+    let found = env.find(program, scratch.path());
+    let found = found.ok_or("it is not on PATH")?.into();
+    let job = Job {
+        argv: [found]
+            .into_iter()
+            .chain(args.iter().map(Into::into))
+            .collect(),
+        dir: scratch.path().to_owned(),
+        env: env.clone(),
+        fence: None,
     };
-    match attempt().map_err(|error| error.to_string())? {
-        (Exit::Code(0), said) => Ok(said),
-        (_, said) => Err(said),
+    match keeper::run(&job, PATIENCE, &Cancel::default()) {
+        Ok(output) if output.status.success() => Ok(output.words()),
+        Ok(output) => Err(output.words()),
+        Err(error) => Err(error.to_string()),
     }
 }
 

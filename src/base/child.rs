@@ -1,20 +1,21 @@
-//! Runs one of loopui's own errands, such as git, to its end or its time limit.
+//! Runs a child process to its end or its time limit, and collects what it prints.
 
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::{self, Command, ExitStatus};
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use super::{Env, limits, text};
+use super::{Cancel, Env, limits, text};
 
-const GRACE: Duration = Duration::from_secs(2);
+/// From TERM to KILL. A keeper needs this long to give its own command a grace period.
+const GRACE: Duration = Duration::from_secs(5);
 
 pub struct Output {
     pub status: ExitStatus,
@@ -48,42 +49,67 @@ pub fn input(bytes: &[u8]) -> io::Result<File> {
     Ok(file)
 }
 
-/// Its streams are files, so neither a full pipe nor a daemon that it leaves behind can block us.
 pub fn run(command: &mut Command, stdin: &[u8], limit: Duration) -> io::Result<Output> {
-    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    let mut child = command
-        .stdin(input(stdin)?)
-        .stdout(stdout.try_clone()?)
-        .stderr(stderr.try_clone()?)
-        .process_group(0)
-        .spawn()?;
-    let pid = Pid::from_child(&child);
-    let (sender, ended) = mpsc::channel();
-    // It stays unreaped until the signals are sent, so its id cannot have been reused.
-    thread::spawn(move || {
-        let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
-        let _ = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(pid), options));
-        let _ = sender.send(());
-    });
-    if ended.recv_timeout(limit).is_err() {
-        let _ = kill_process_group(pid, Signal::TERM);
-        let _ = ended.recv_timeout(GRACE);
-        let _ = kill_process_group(pid, Signal::KILL);
-        child.wait()?;
-        let message = format!("timed out after {}", text::span(limit));
-        return Err(io::Error::new(io::ErrorKind::TimedOut, message));
+    Child::start(command.stdin(input(stdin)?))?.wait(limit, &Cancel::default())
+}
+
+/// Its output goes to files, so neither a full pipe nor a daemon that it leaves can block us.
+pub struct Child {
+    process: process::Child,
+    stdout: File,
+    stderr: File,
+}
+
+impl Child {
+    pub fn start(command: &mut Command) -> io::Result<Self> {
+        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let streams = command
+            .stdout(stdout.try_clone()?)
+            .stderr(stderr.try_clone()?);
+        let process = streams.process_group(0).spawn()?;
+        Ok(Self {
+            process,
+            stdout,
+            stderr,
+        })
     }
-    Ok(Output {
-        status: child.wait()?,
-        stdout: written(stdout)?,
-        stderr: written(stderr)?,
-    })
+
+    /// At the limit or a cancel its process group is ended, and the error has its last words.
+    pub fn wait(mut self, limit: Duration, cancel: &Cancel) -> io::Result<Output> {
+        let pid = Pid::from_child(&self.process);
+        let (sender, has_ended) = mpsc::channel();
+        let on_cancel = sender.clone();
+        cancel.on_cancel(move || _ = on_cancel.send(false));
+        // It stays unreaped until the signals are sent, so its id cannot have been reused.
+        thread::spawn(move || {
+            let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+            let _ = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(pid), options));
+            let _ = sender.send(true);
+        });
+        let ended = has_ended.recv_timeout(limit);
+        if ended != Ok(true) {
+            let _ = kill_process_group(pid, Signal::TERM);
+            let _ = has_ended.recv_timeout(GRACE);
+            let _ = kill_process_group(pid, Signal::KILL);
+        }
+        let output = Output {
+            status: self.process.wait()?,
+            stdout: written(self.stdout)?,
+            stderr: written(self.stderr)?,
+        };
+        let why = match ended {
+            Ok(true) => return Ok(output),
+            Ok(false) => "stopped".to_owned(),
+            Err(_) => format!("timed out after {}", text::span(limit)),
+        };
+        Err(io::Error::other(format!("{why}: {}", output.words())))
+    }
 }
 
 fn written(mut file: File) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.rewind()?;
-    file.take(limits::ERRAND_OUTPUT_BYTES as u64)
+    file.take(limits::CHILD_OUTPUT_BYTES as u64)
         .read_to_end(&mut bytes)?;
     Ok(bytes)
 }
@@ -106,6 +132,26 @@ mod tests {
     #[test]
     fn a_hang_is_an_error() {
         let error = bash("sleep 600", Duration::from_millis(50)).err().unwrap();
-        assert_eq!(error.kind(), io::ErrorKind::TimedOut);
+        assert!(error.to_string().starts_with("timed out after"));
+    }
+
+    #[test]
+    fn a_hang_that_ignores_term_is_ended_too() {
+        assert!(bash("trap '' TERM; sleep 600", Duration::from_millis(50)).is_err());
+    }
+
+    #[test]
+    fn a_cancel_ends_the_wait() {
+        let (child, cancel) = (
+            Child::start(Command::new("sleep").arg("600")),
+            Cancel::default(),
+        );
+        cancel.cancel();
+        let error = child
+            .unwrap()
+            .wait(Duration::from_hours(1), &cancel)
+            .err()
+            .unwrap();
+        assert!(error.to_string().starts_with("stopped"));
     }
 }

@@ -29,8 +29,8 @@ pub const TIME: Duration = Duration::from_hours(365 * 24);
 
 /// Of one command's output this much is kept: half from its start and half from its end.
 pub const LOG_BYTES: usize = 256 * KIB;
-/// What git, or another errand of loopui's own, may print.
-pub const ERRAND_OUTPUT_BYTES: usize = 64 * MIB;
+/// What git, or another command of loopui's own, may print.
+pub const CHILD_OUTPUT_BYTES: usize = 64 * MIB;
 /// A larger file is left out of snapshots.
 pub const SNAPSHOT_FILE_BYTES: usize = 20 * MIB;
 /// Older turns lose their record, snapshot, prompt and last screen.

@@ -22,7 +22,8 @@ const LOOK_AGAIN: Duration = Duration::from_millis(20);
 
 pub fn main() -> ExitCode {
     match serve() {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(Exit::Code(code)) => ExitCode::from(code as u8),
+        Ok(Exit::Signal(signal)) => ExitCode::from(128 + signal as u8),
         Err(cause) => {
             let _ = writeln!(io::stderr(), "loopui: cannot run a command: {cause}");
             ExitCode::from(126)
@@ -30,7 +31,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn serve() -> io::Result<()> {
+fn serve() -> io::Result<Exit> {
     let mut lifeline = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let children = alarm(&[SIGCHLD])?;
     // Catching these also gives the command their defaults, should they have been ignored.
@@ -52,7 +53,7 @@ fn serve() -> io::Result<()> {
     };
     drop(fence);
     let _ = lifeline.write_all(&serde_json::to_vec(&exit)?);
-    Ok(())
+    Ok(exit)
 }
 
 fn hold(fence: &OsStr) -> io::Result<File> {

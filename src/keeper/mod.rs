@@ -8,7 +8,7 @@ mod keep;
 
 use std::ffi::OsString;
 use std::fs::{File, TryLockError};
-use std::io::{ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -21,7 +21,8 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 pub use self::keep::main;
-use crate::base::{At, Env, Error, Result};
+use crate::base::child::{self, Output};
+use crate::base::{At, Cancel, Env, Error, Result, file};
 
 /// The first argument of a process that is to be a keeper.
 pub const ARGUMENT: &str = "__keeper";
@@ -92,38 +93,46 @@ pub fn spawn_on_terminal(job: &Job, terminal: OwnedFd) -> Result<Kept> {
     start(job, terminal, copy, true)
 }
 
+/// Runs a job to its end, as [`child::run`] does, and ends all that it started.
+pub fn run(job: &Job, limit: Duration, cancel: &Cancel) -> io::Result<Output> {
+    let (keeper, _lifeline) = launch(job, false, child::Child::start)?;
+    keeper.wait(limit, cancel)
+}
+
 fn start(job: &Job, stdout: OwnedFd, stderr: OwnedFd, terminal: bool) -> Result<Kept> {
+    // A group of its own is out of reach of a Ctrl-C that is meant for the supervisor.
+    let spawn = |it: &mut Command| it.process_group(0).stdout(stdout).stderr(stderr).spawn();
+    let (keeper, lifeline) = launch(job, terminal, spawn).at("start a command in", &job.dir)?;
+    let lifeline = Arc::new(lifeline);
+    Ok(Kept { keeper, lifeline })
+}
+
+fn launch<T>(
+    job: &Job,
+    terminal: bool,
+    spawn: impl FnOnce(&mut Command) -> io::Result<T>,
+) -> io::Result<(T, UnixStream)> {
     if let Some(folder) = job.fence.as_deref().and_then(Path::parent) {
-        crate::base::file::private_folder(folder)?;
+        file::private_folder(folder).map_err(io::Error::other)?;
     }
     let order = Order {
         argv: job.argv.clone(),
         fence: job.fence.clone().map(OsString::from),
         terminal,
     };
-    let launch = || {
-        let (ours, theirs) = UnixStream::pair()?;
-        let keeper = myself(&job.env)?
+    let (mut lifeline, theirs) = UnixStream::pair()?;
+    let keeper = spawn(
+        myself(&job.env)?
             .arg(ARGUMENT)
             .current_dir(&job.dir)
-            // Out of reach of a Ctrl-C that is meant for the supervisor.
-            .process_group(0)
-            .stdin(OwnedFd::from(theirs))
-            .stdout(stdout)
-            .stderr(stderr)
-            .spawn()?;
-        let lifeline = Arc::new(ours);
-        let kept = Kept { keeper, lifeline };
-        let mut line = serde_json::to_vec(&order)?;
-        line.push(b'\n');
-        (&*kept.lifeline).write_all(&line)?;
-        Ok(kept)
-    };
-    launch().at("start a command in", &job.dir)
+            .stdin(OwnedFd::from(theirs)),
+    )?;
+    lifeline.write_all(format!("{}\n", serde_json::to_string(&order)?).as_bytes())?;
+    Ok((keeper, lifeline))
 }
 
 /// This very program, with `env` alone. On Linux that holds even after an upgrade has replaced it.
-pub fn myself(env: &Env) -> std::io::Result<Command> {
+pub fn myself(env: &Env) -> io::Result<Command> {
     let mut command = if cfg!(target_os = "linux") {
         Command::new("/proc/self/exe")
     } else {

@@ -4,6 +4,7 @@ mod awake;
 
 pub use awake::Awake;
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::os::unix::process::CommandExt;
@@ -12,17 +13,17 @@ use std::process::Stdio;
 use std::thread;
 use std::time::Duration;
 
-use crate::base::{Env, Error, Result, child, text};
+use crate::base::child::{self, Child};
+use crate::base::{Cancel, Env, Error, Result, text};
+use crate::keeper;
 use crate::project::Project;
 use crate::settings::Notify;
 use crate::status::{LoopState, Status};
 
 const LIMIT: Duration = Duration::from_mins(1);
 
-/// Runs its arguments, and ends its whole process group if they outlast `$0` seconds. The limit is
-/// the shell's to keep, since loopui may be gone by then.
-const WITHIN: &str =
-    r#"sleep "$0" & timer=$!; { "$@"; kill $timer; } <&0 & wait $timer && kill -KILL 0"#;
+/// The first argument of a process that is to run a notice's command.
+pub const ARGUMENT: &str = "__notice";
 
 const APPLESCRIPT: &str = "on run argv
 display notification (item 2 of argv) with title (item 1 of argv)
@@ -70,7 +71,7 @@ pub fn send(notify: &Notify, env: &Env, status: &Status, needs_you: Option<&str>
         let log = Project::find(root, env).ok();
         let log = log.and_then(|project| File::create(project.records().join("notify.log")).ok());
         let (argv, input) = (["bash", "-c", command], input(env, status, needs_you));
-        let _ = launch(&argv, &message.in_env(env), root, &input, log, LIMIT);
+        let _ = launch(&argv, &message.in_env(env), root, &input, log);
     }
 }
 
@@ -114,7 +115,7 @@ fn show(Message { title, body }: &Message, env: &Env) {
         true => [program, "-e", APPLESCRIPT, title, body],
         false => [program, "--app-name=loopui", "--", title, &markup(body)],
     };
-    let _ = launch(&argv, env, Path::new("/"), b"", None, LIMIT);
+    let _ = launch(&argv, env, Path::new("/"), b"", None);
 }
 
 fn input(env: &Env, status: &Status, needs_you: Option<&str>) -> Vec<u8> {
@@ -130,63 +131,39 @@ fn markup(text: &str) -> String {
     escapes.into_iter().fold(text.to_owned(), escape)
 }
 
-fn launch(
-    argv: &[&str],
-    env: &Env,
-    dir: &Path,
-    input: &[u8],
-    log: Option<File>,
-    limit: Duration,
-) -> io::Result<()> {
-    let stream = || {
-        log.as_ref()
-            .map_or(Ok(Stdio::null()), |log| log.try_clone().map(Stdio::from))
-    };
-    let mut shell = child::command("bash", env, dir)
-        .args(["-c", WITHIN, &limit.as_secs().to_string()])
+/// The command runs under this binary re-executed, which keeps the time limit once loopui is gone.
+fn launch(argv: &[&str], env: &Env, dir: &Path, input: &[u8], log: Option<File>) -> io::Result<()> {
+    let mut sender = keeper::myself(env)?
+        .arg(ARGUMENT)
         .args(argv)
+        .current_dir(dir)
         .stdin(child::input(input)?)
-        .stdout(stream()?)
-        .stderr(stream()?)
+        .stdout(log.map_or(Stdio::null(), Stdio::from))
+        .stderr(Stdio::null())
         .process_group(0)
         .spawn()?;
-    thread::Builder::new().spawn(move || shell.wait()).map(drop)
+    thread::Builder::new()
+        .spawn(move || sender.wait())
+        .map(drop)
+}
+
+/// The other side of [`launch`].
+pub fn main(mut argv: impl Iterator<Item = OsString>) {
+    let mut command = child::command(
+        argv.next().unwrap_or_default(),
+        &Env::current(),
+        Path::new("."),
+    );
+    let ended = Child::start(command.args(argv)).and_then(|it| it.wait(LIMIT, &Cancel::default()));
+    println!(
+        "{}",
+        ended.map_or_else(|error| error.to_string(), |output| output.words())
+    );
 }
 
 #[cfg(test)]
 mod tests {
-    use std::io::Read;
-
     use super::*;
-
-    /// All that the script prints. The pipe closes only once every process of the notice is gone.
-    fn output(script: &str, seconds: u64) -> String {
-        let env = Env::default().with("PATH", std::env::var_os("PATH").unwrap());
-        let (mut reader, writer) = io::pipe().unwrap();
-        let log = File::from(std::os::fd::OwnedFd::from(writer));
-        launch(
-            &["bash", "-c", script],
-            &env,
-            Path::new("/"),
-            b"in",
-            Some(log),
-            Duration::from_secs(seconds),
-        )
-        .unwrap();
-        let mut output = String::new();
-        reader.read_to_string(&mut output).unwrap();
-        output
-    }
-
-    #[test]
-    fn a_notice_gets_its_input_and_leaves_no_timer_behind() {
-        assert_eq!(output("cat", 100_000), "in");
-    }
-
-    #[test]
-    fn a_notice_that_hangs_is_ended() {
-        assert_eq!(output("trap '' TERM; sleep 100000; echo late", 1), "");
-    }
 
     #[test]
     fn text_is_not_taken_for_markup() {

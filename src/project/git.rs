@@ -90,7 +90,7 @@ impl Git {
         let output = self.attempt(args, input)?;
         if !output.status.success() {
             Err(failure(args, &output.words()))
-        } else if output.stdout.len() >= limits::ERRAND_OUTPUT_BYTES {
+        } else if output.stdout.len() >= limits::CHILD_OUTPUT_BYTES {
             Err(failure(args, "its output is too large"))
         } else {
             Ok(output.stdout)

@@ -3,13 +3,10 @@
 mod seed;
 
 use std::fs;
-use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 
-use crate::base::{At, Env, Error, Result, file, text};
-use crate::keeper::{self, Exit, Job};
+use crate::base::{At, Cancel, Env, Error, Result, file};
+use crate::keeper::{self, Job};
 use crate::project::{Git, Project, Repository};
 use crate::settings::Settings;
 use crate::snapshot::name;
@@ -112,29 +109,11 @@ fn set_up(checkout: &Path, root: &Path, env: &Env, settings: &Settings) -> Resul
         env: env.clone().with("LOOPUI_CHECKOUT", checkout),
         fence: None,
     };
-    let temp = std::env::temp_dir();
-    let mut log = tempfile::tempfile().at("write to", &temp)?;
-    let stream = || log.try_clone().map(Into::into).at("write to", &temp);
-    let kept = keeper::spawn(&job, stream()?, stream()?)?;
-
-    let (stopper, limit) = (kept.stopper(), settings.check_timeout);
-    let (running, ended) = mpsc::channel::<()>();
-    let timer = thread::spawn(move || {
-        let is_late = ended.recv_timeout(limit) == Err(RecvTimeoutError::Timeout);
-        is_late.then(|| stopper.stop()).is_some()
-    });
-    let exit = kept.wait()?;
-    drop(running);
-    let how = match exit {
-        _ if timer.join().is_ok_and(|is_late| is_late) => "timed out",
-        Exit::Code(0) => return Ok(()),
-        _ => "failed",
+    let why = match keeper::run(&job, settings.check_timeout, &Cancel::default()) {
+        Ok(output) if output.status.success() => return Ok(()),
+        Ok(output) => output.words(),
+        Err(error) => error.to_string(),
     };
-
-    let mut tail = Vec::new();
-    let _ = (log.seek_relative(-2000).or_else(|_| log.rewind()))
-        .and_then(|()| log.read_to_end(&mut tail));
-    let (place, tail) = (root.display(), String::from_utf8_lossy(&tail));
-    let message = format!("setup {how} in {place}: {command}\n{}", text::plain(&tail));
-    Err(Error::usage(message.trim_end()).hint("mend it, then give the same command again"))
+    let message = format!("setup failed in {}: {command}\n{why}", root.display());
+    Err(Error::usage(message).hint("mend it, then give the same command again"))
 }
