@@ -58,6 +58,11 @@ pub fn commands(root: &Path, env: &Env) -> Vec<Offer> {
     Stage::ALL.into_iter().filter_map(offer).collect()
 }
 
+pub fn test_command(offers: &[Offer]) -> Option<&str> {
+    let offer = offers.iter().find(|offer| offer.stage == Stage::Test)?;
+    Some(&offer.command)
+}
+
 /// The project's top folder, and the programs at hand there.
 struct Site<'a> {
     root: &'a Path,

@@ -1,49 +1,60 @@
-//! The form that turns a goal into a contract. The form is pure; its errands do the I/O.
+//! The form that turns a goal into a contract. It does no I/O itself: it asks `io` for that.
 
-mod binder;
-mod brief;
-mod desk;
-mod editor;
-mod errand;
-mod interview;
-mod keys;
+mod check_form;
+mod draft;
+mod fields;
+mod io;
+mod loop_form;
+mod page;
+mod prompt;
 mod reply;
-mod sheet;
+mod roadmap;
+mod state;
 #[cfg(test)]
 mod tests;
-mod triage;
 mod trial;
-mod view;
+mod viewport;
 
-use crossterm::event::Event;
-use ratatui::buffer::Buffer;
+use crossterm::event::{Event, KeyCode};
 use ratatui::layout::Rect;
 
-use self::binder::Binder;
-use self::desk::Desk;
-pub use self::errand::{Answer, Errand};
-use self::interview::Interview;
-use self::keys::{Action, Key};
-pub use self::triage::triage;
+use self::check_form::CheckForm;
+pub use self::io::{IoRequest, IoResponse};
+use self::loop_form::LoopForm;
+pub use self::roadmap::sort_roadmap;
+use self::state::{FormState, PageKey};
 use crate::check::Check;
 use crate::contract::Terms;
+use crate::keys::{Action, FormAction, Key, Keymap, Motion};
+use crate::paint::{Canvas, Hint};
 use crate::project::Project;
-use crate::theme::Theme;
 
-pub struct Form(Kind);
+pub struct Form(Box<dyn Pages + Send>);
 
-enum Kind {
-    NewLoop(Box<Interview>),
-    OneCheck(Box<Binder>),
+/// The form for a new loop, or that for one check.
+trait Pages {
+    fn state(&self) -> &FormState;
+    fn state_mut(&mut self) -> &mut FormState;
+    /// What can be done on the current page.
+    fn keys(&self) -> Vec<PageKey>;
+    /// Whether a text field has the keys.
+    fn is_typing(&self) -> bool;
+    fn act(&mut self, action: FormAction);
+    fn move_by(&mut self, motion: Motion);
+    fn type_text(&mut self, event: &Event);
+    fn receive(&mut self, response: IoResponse);
+    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, spinner: &str);
 }
 
 #[derive(Clone, Debug)]
 pub enum Output {
-    Errand(Errand),
-    /// Cut short the errands in hand.
+    Io(IoRequest),
+    /// Cut short the I/O that is going on.
     Cancel,
+    /// Show this page's keys.
+    Help,
     /// The contract is written, for this project, which may be a worktree: drive it.
-    Armed(Project),
+    Created(Project),
     /// The person accepted this check.
     Check(Check),
     /// The person left the form.
@@ -51,78 +62,120 @@ pub enum Output {
 }
 
 impl Form {
-    pub fn new_loop() -> (Self, Vec<Output>) {
-        Self::open(Kind::NewLoop(Box::new(Interview::new())))
+    pub fn new_loop(keys: &Keymap) -> Self {
+        Self(Box::new(LoopForm::new(FormState::new(keys))))
     }
 
     /// Edits one check of a contract, or binds it.
-    pub fn for_check(terms: &Terms, check: &Check) -> (Self, Vec<Output>) {
-        Self::open(Kind::OneCheck(Box::new(Binder::new(terms, check))))
+    pub fn for_check(keys: &Keymap, terms: &Terms, check: &Check) -> Self {
+        Self(Box::new(CheckForm::new(FormState::new(keys), terms, check)))
     }
 
-    fn open(kind: Kind) -> (Self, Vec<Output>) {
-        let mut form = Self(kind);
-        let outputs = form.outputs();
-        (form, outputs)
-    }
-
-    pub fn input(&mut self, event: &Event) -> Vec<Output> {
-        match &mut self.0 {
-            Kind::NewLoop(interview) => interview.input(event),
-            Kind::OneCheck(binder) => binder.input(event),
+    /// The page's own keys, then those that it shares with the screen.
+    pub fn keys(&self) -> Vec<PageKey> {
+        let mut keys = self.0.keys();
+        if !self.0.is_typing() {
+            keys.extend([
+                PageKey::new(Action::Help, "keys"),
+                PageKey::new(Action::Quit, "quit"),
+                PageKey::quiet(Action::Move(Motion::Down), "down"),
+                PageKey::quiet(Action::Move(Motion::Up), "up"),
+            ]);
         }
-        self.outputs()
+        keys.push(PageKey::quiet(
+            Action::Move(Motion::PageDown),
+            "scroll down",
+        ));
+        keys.push(PageKey::quiet(Action::Move(Motion::PageUp), "scroll up"));
+        keys
     }
 
-    pub fn answer(&mut self, answer: Answer) -> Vec<Output> {
-        match &mut self.0 {
-            Kind::NewLoop(interview) => interview.answer(answer),
-            Kind::OneCheck(binder) => binder.answer(answer),
+    /// The keys of an action, less those that a focused field takes.
+    fn keys_for(&self, action: Action) -> impl Iterator<Item = &Key> {
+        let keys = self.0.state().keymap.keys(action).iter();
+        keys.filter(move |key| match action {
+            _ if !self.0.is_typing() => true,
+            Action::Form(_) => !key.is_printable(),
+            _ => matches!(
+                key.code,
+                KeyCode::PageUp | KeyCode::PageDown | KeyCode::F(_)
+            ),
+        })
+    }
+
+    /// What a key does on this page.
+    pub fn action(&self, key: Key) -> Option<Action> {
+        let mut actions = self.keys().into_iter().map(|offered| offered.action);
+        actions.find(|&action| self.keys_for(action).any(|own| *own == key))
+    }
+
+    pub fn input(&mut self, event: &Event) {
+        if let Some(action) = event
+            .as_key_event()
+            .and_then(|key| self.action(Key::from(&key)))
+        {
+            return self.perform(action);
         }
-        self.outputs()
+        self.0.state_mut().pressed(String::new());
+        self.0.type_text(event);
+    }
+
+    /// Does nothing unless the page offers the action.
+    pub fn perform(&mut self, action: Action) {
+        if self.0.state().awaited.is_some() || self.keys().iter().all(|key| key.action != action) {
+            return;
+        }
+        let key = self.keys_for(action).next().map(Key::to_string);
+        let state = self.0.state_mut();
+        state.pressed(key.unwrap_or_else(|| "it".to_owned()));
+        match action {
+            Action::Form(action) => self.0.act(action),
+            Action::Move(motion) => self.0.move_by(motion),
+            Action::Help => state.outputs.push(Output::Help),
+            _ => state.close(Output::Closed),
+        }
+    }
+
+    pub fn receive(&mut self, response: IoResponse) {
+        self.0.receive(response);
+    }
+
+    pub fn take_outputs(&mut self) -> Vec<Output> {
+        std::mem::take(&mut self.0.state_mut().outputs)
     }
 
     /// Draws the form with its own border.
-    pub fn draw(&mut self, buffer: &mut Buffer, area: Rect, theme: &Theme, spinner: &str) {
-        match &mut self.0 {
-            Kind::NewLoop(interview) => interview.draw(buffer, area, theme, spinner),
-            Kind::OneCheck(binder) => binder.draw(buffer, area, theme, spinner),
-        }
+    pub fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, spinner: &str) {
+        self.0.draw(canvas, area, spinner);
     }
 
-    /// Keys and what they do now, for the footer.
-    pub fn hints(&self) -> Vec<(&'static str, &'static str)> {
-        let keys = match &self.0 {
-            Kind::NewLoop(interview) => interview.keys(),
-            Kind::OneCheck(binder) => binder.keys(),
+    /// For the footer. While the agent shows a dialog, it leaves room for the key to the pane.
+    pub fn hints(&self) -> Vec<Hint> {
+        let matters = |key: &PageKey| {
+            self.0.state().dialog.is_none() || key.action == FormAction::Skip.into()
         };
-        // At a dialog the key that matters is the screen's own, to the pane: leave it room.
-        let matters = |key: &Key| self.desk().dialog.is_none() || key.action == Action::Skip;
-        let shown = keys.into_iter().filter(|key| key.in_footer && matters(key));
-        shown.map(|key| (key.name, key.meaning)).collect()
+        let hint = |PageKey {
+                        action, meaning, ..
+                    }| {
+            let hint = Hint::fixed(&self.keys_for(action).next()?.to_string(), meaning);
+            Some(Hint {
+                action: Some(action),
+                ..hint
+            })
+        };
+        let keys = self.keys().into_iter();
+        keys.filter(|key| key.in_footer && matters(key))
+            .filter_map(hint)
+            .collect()
     }
 
     /// An agent's turn is going on, so the pane should show beside the form.
     pub fn shows_agent(&self) -> bool {
-        self.desk().stage().is_some()
+        self.0.state().stage().is_some()
     }
 
     /// A spinner is showing.
     pub fn animates(&self) -> bool {
-        self.desk().is_busy()
-    }
-
-    fn desk(&self) -> &Desk {
-        match &self.0 {
-            Kind::NewLoop(interview) => &interview.desk,
-            Kind::OneCheck(binder) => &binder.desk,
-        }
-    }
-
-    fn outputs(&mut self) -> Vec<Output> {
-        std::mem::take(match &mut self.0 {
-            Kind::NewLoop(interview) => &mut interview.desk.outputs,
-            Kind::OneCheck(binder) => &mut binder.desk.outputs,
-        })
+        self.0.state().is_busy()
     }
 }

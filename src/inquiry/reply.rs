@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::sheet::verify_entry;
+use super::draft::verify_entry;
 use crate::base::text;
 use crate::check::lint::Lens;
 use crate::task::Draft;

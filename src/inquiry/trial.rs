@@ -61,7 +61,7 @@ impl Trial {
 
 /// Where a check stands before any work.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum TrialStatus {
     Untried,
     Running,
     /// Untried, and it would take an always-halt action.
@@ -76,7 +76,7 @@ pub enum Standing {
     External,
 }
 
-impl Standing {
+impl TrialStatus {
     pub fn of(check: &Check, trial: Option<&Trial>, policy: &Policy) -> Self {
         match (&check.binding, trial.map(|trial| &trial.verdict.outcome)) {
             (Binding::External, _) => Self::External,
@@ -106,7 +106,11 @@ pub fn danger(check: &Check, policy: &Policy) -> Option<Danger> {
     policy.command(&check.probe()?.command)
 }
 
-/// Equal for checks that one trial speaks for, whatever their ids and labels.
+pub fn warning(Danger { action, class }: &Danger) -> String {
+    format!("`{action}` is an action that always needs a person ({class}).")
+}
+
+/// Equal for checks that run and expect the same, whatever their ids and labels.
 pub fn key(check: &Check) -> Option<String> {
     let probe = check.probe()?;
     Some(format!("{}\n{}", probe.command, probe.expectation()))

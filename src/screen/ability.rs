@@ -1,10 +1,10 @@
 //! Why an action can do nothing just now. Dispatch, the footer and the help all ask here.
 
-use super::keys::{Action, View};
 use super::look::Context;
 use super::scene::Mode;
 use super::state::State;
 use super::wall;
+use crate::keys::{Action, View};
 use crate::status::LoopState;
 
 type Verdict = Result<(), &'static str>;

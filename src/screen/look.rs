@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::keys::Keymap;
 use super::scene::{Mode, Scene};
 use crate::base::{Env, Result};
 use crate::engine::Logged;
+use crate::keys::Keymap;
 use crate::pane::Pane;
 use crate::project;
 use crate::settings::Settings;

@@ -4,10 +4,10 @@
 
 mod ability;
 mod control;
-mod keys;
+
 mod look;
 mod overlay;
-mod paint;
+
 mod scene;
 mod state;
 #[cfg(test)]
@@ -21,13 +21,12 @@ use crossterm::event::Event;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Position;
 
-#[cfg(test)]
-pub use keys::GROUPS;
 pub use look::Look;
 pub use scene::{Answer, Mode, Request, Scene};
 use state::State;
 
 use crate::pane::Echo;
+use crate::{keys, paint};
 
 pub struct Screen {
     look: Look,

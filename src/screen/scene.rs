@@ -42,7 +42,7 @@ pub enum Request {
     /// Takes back this turn and those after it.
     Undo(u32),
     Lookup(Query),
-    Errand(inquiry::Errand),
+    Errand(inquiry::IoRequest),
     CancelErrands,
     /// The inquiry wrote a contract for this project, which may be a new worktree: drive it.
     Armed(Project),
@@ -61,7 +61,7 @@ pub enum Request {
 #[derive(Clone, Debug)]
 pub enum Answer {
     Lookup(Query, Result<String>),
-    Inquiry(inquiry::Answer),
+    Inquiry(inquiry::IoResponse),
     /// A request was refused or failed; or went well, with something to say.
     Said(Result<String>),
 }

@@ -5,15 +5,15 @@ use std::collections::VecDeque;
 use jiff::{SignedDuration, Timestamp};
 use ratatui::layout::Position;
 
-use super::keys::View;
 use super::look::Context;
 use super::overlay::{Dialog, Reader};
-use super::paint::Targets;
 use super::scene::{Mode, Request};
 use crate::base::Result;
 use crate::contract::{Standing, Wall};
 use crate::engine::{Question, TurnRecord};
 use crate::inquiry::Form;
+use crate::keys::View;
+use crate::paint::Targets;
 use crate::status::{CheckRow, Held};
 use crate::task::Place;
 

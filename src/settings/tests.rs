@@ -26,7 +26,7 @@ fn casting(agent: &str, model: Option<&str>) -> Casting {
 
 #[test]
 fn the_example_shows_the_defaults() {
-    let rows = crate::screen::GROUPS.iter().flat_map(|group| group.rows);
+    let rows = crate::keys::GROUPS.iter().flat_map(|group| group.rows);
     let keys = rows.map(|row| {
         (
             row.name.into(),

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::base::Error;
 use crate::check::{self, Binding, lint};
 use crate::contract::Terms;
-use crate::discovery::{Offer, Stage};
+use crate::discovery::{Offer, test_command};
 use crate::project::Project;
 use crate::{import, task};
 
@@ -73,9 +73,4 @@ pub fn warnings(project: &Project, terms: &Terms, offers: &[Offer]) -> Vec<Strin
         ));
     }
     warnings
-}
-
-fn test_command(offers: &[Offer]) -> Option<&str> {
-    let offer = offers.iter().find(|offer| offer.stage == Stage::Test)?;
-    Some(&offer.command)
 }

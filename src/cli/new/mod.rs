@@ -191,18 +191,18 @@ fn sorted(
     terms: &mut Terms,
 ) -> Result<Vec<Draft>> {
     let goal = Some(terms.goal.as_str()).filter(|goal| !goal.is_empty());
-    let triage = crate::inquiry::triage(
+    let sorted = crate::inquiry::sort_roadmap(
         project,
         &context.env,
         &context.flags,
         &context.dir.join(roadmap),
         goal,
     )?;
-    triage.approved(yes)?;
-    add_checks(terms, &triage.checks)?;
-    import::for_list(terms, triage.tasks.len());
-    (terms.goal, terms.deferred) = (triage.goal, triage.deferred);
-    Ok(triage.tasks)
+    sorted.approved(yes)?;
+    add_checks(terms, &sorted.checks)?;
+    import::for_list(terms, sorted.tasks.len());
+    (terms.goal, terms.deferred) = (sorted.goal, sorted.deferred);
+    Ok(sorted.tasks)
 }
 
 /// A file that the person named, as a path from the project's root if it is in the project.

@@ -6,7 +6,11 @@ use crate::check::Binding;
 pub fn binding(text: &str, has_agent: bool) -> Bench {
     let check = Check::parse("C2", text);
     let terms = Terms::new("Parse ISO week dates", vec![check.clone()]);
-    Bench::open(Form::for_check(&terms, &check), has_agent, Sheet::default())
+    Bench::open(
+        Form::for_check(&keymap(), &terms, &check),
+        has_agent,
+        LoopDraft::default(),
+    )
 }
 
 #[test]

@@ -3,10 +3,10 @@
 use super::*;
 
 #[test]
-fn the_defaults_arm_a_loop_in_eight_keys_and_two_turns() {
-    let mut bench = Bench::grilling();
+fn the_defaults_create_a_loop_in_eight_keys_and_two_turns() {
+    let mut bench = Bench::at_loopholes();
     bench.reply(json!({"tasks": [{"title": "Parse weeks", "verify": "c1"}]}));
-    let (terms, tasks, worktree) = bench.press("enter enter enter enter").armed();
+    let (terms, tasks, worktree) = bench.press("enter enter enter enter").created();
     assert_eq!(bench.keys, 8);
     assert_eq!(
         texts(&terms),
@@ -40,25 +40,25 @@ fn every_printable_key_types_in_the_goal_and_the_draft_has_it() {
 fn a_paste_is_text_and_one_past_the_limit_is_refused() {
     let mut bench = Bench::new(true);
     for pasted in ["two\r\nlines\x1b[31m".to_owned(), "x".repeat(9000)] {
-        let outputs = bench.form.input(&Event::Paste(pasted));
-        bench.serve(outputs);
+        bench.form.input(&Event::Paste(pasted));
+        bench.serve();
     }
-    assert_eq!(bench.sees("8 KiB at most").draft.goal, "two lines");
+    assert_eq!(bench.sees("over 8 KiB").draft.goal, "two lines");
 }
 
 #[test]
 fn a_draft_comes_back_without_asking_the_agent_again() {
-    let mut first = Bench::grilling();
+    let mut first = Bench::at_loopholes();
     first
         .reply(json!({"tasks": [{"title": "Parse weeks"}]}))
         .press("q");
-    let mut bench = Bench::open(Form::new_loop(), true, first.draft);
+    let mut bench = Bench::open(Form::new_loop(&keymap()), true, first.draft);
     bench
         .sees("Parse ISO week dates")
         .sees("the draft that you left");
     let (terms, tasks, _) = bench
         .press("enter enter enter enter enter enter enter enter")
-        .armed();
+        .created();
     assert_eq!(
         (terms.checks.len(), tasks[0].title.as_str()),
         (2, "Parse weeks")
@@ -97,7 +97,7 @@ fn a_flagged_proposal_is_left_out_and_runs_only_on_a_second_request() {
     bench.reply(json!({"checks": [{"check": "git push --force"}]}));
     bench
         .sees("[ ] `git push --force`")
-        .sees("is an always-halt action");
+        .sees("always needs a person");
     bench
         .press("space enter enter")
         .sees("C1 is not run unasked")
@@ -121,7 +121,7 @@ fn an_answer_is_a_decision_and_another_than_the_recommended_asks_again() {
 fn with_none_red_it_takes_a_yes() {
     let mut bench = Bench::with_goal(false);
     bench.press("enter enter enter").sees("No check is red");
-    let (terms, tasks, _) = bench.press("y enter enter enter enter enter").armed();
+    let (terms, tasks, _) = bench.press("y enter enter enter enter enter").created();
     assert_eq!(texts(&terms), ["C1. `cargo test`"]);
     assert_eq!(tasks[0].verify, ["C1"]);
 }
@@ -176,14 +176,14 @@ fn a_turn_can_be_skipped_and_its_late_reply_means_nothing() {
 
 #[test]
 fn after_a_failed_turn_the_form_goes_on_by_hand() {
-    let mut bench = Bench::grilling();
-    let (ticket, _) = bench.turn.take().unwrap();
-    bench.tell(
-        ticket,
-        News::Ended(Err(Error::failure("claude gave no reply"))),
+    let mut bench = Bench::at_loopholes();
+    let (id, _) = bench.turn.take().unwrap();
+    bench.respond(
+        id,
+        IoResult::Ended(Err(Error::failure("claude gave no reply"))),
     );
     bench.sees("claude gave no reply. You can go on by hand.");
-    let (_, tasks, _) = bench.press("enter enter enter enter").armed();
+    let (_, tasks, _) = bench.press("enter enter enter enter").created();
     assert_eq!(tasks[0].verify, ["C1", "C2"]);
 }
 
@@ -221,7 +221,7 @@ fn a_bad_fit_is_told_so_with_or_without_an_agent() {
 
 #[test]
 fn one_key_accepts_a_rewrite_which_is_then_tried_and_can_be_undone() {
-    let mut bench = Bench::grilling();
+    let mut bench = Bench::at_loopholes();
     let before = texts(&bench.draft.terms());
     bench.reply(json!({"findings": [
         {"check": "C1", "lens": "Gameable", "problem": "p", "rewrite": "`./week 53` → contains \"Dec\""},
@@ -237,15 +237,15 @@ fn one_key_accepts_a_rewrite_which_is_then_tried_and_can_be_undone() {
 }
 
 #[test]
-fn a_rewrite_that_leaves_nothing_red_goes_back_to_the_red_check() {
-    let mut bench = Bench::grilling();
+fn a_rewrite_that_leaves_nothing_red_goes_back_to_the_first_run() {
+    let mut bench = Bench::at_loopholes();
     bench.reply(json!({"findings": [{"check": "C1", "problem": "p", "rewrite": "./green"}]}));
     bench.press("y enter").sees("No check is red");
 }
 
 #[test]
 fn limits_reach_the_agent_and_the_contract() {
-    let mut bench = Bench::grilling();
+    let mut bench = Bench::at_loopholes();
     bench
         .press("esc")
         .types("a new crate")
@@ -289,16 +289,37 @@ fn starting_over_takes_two_presses() {
         bench.press("esc ctrl-n left ctrl-n").draft.goal,
         "Parse ISO week dates"
     );
-    assert_eq!(bench.press("ctrl-n").draft, Sheet::default());
+    assert_eq!(bench.press("ctrl-n").draft, LoopDraft::default());
 }
 
 #[test]
 fn a_dialog_in_the_pane_is_pointed_out() {
     let mut bench = Bench::with_goal(true);
-    let ticket = bench.turn.as_ref().unwrap().0;
-    bench.tell(ticket, News::NeedsYou(Some("Trust this folder?".into())));
-    assert_eq!(
-        bench.sees("Trust this folder?").form.hints(),
-        [("s", "skip the agent")]
+    let id = bench.turn.as_ref().unwrap().0;
+    bench.respond(id, IoResult::NeedsYou(Some("Trust this folder?".into())));
+    assert!(
+        bench
+            .sees("Trust this folder?")
+            .screen()
+            .ends_with("\ns skip the agent")
     );
+}
+
+#[test]
+fn rebound_keys_act_and_are_the_ones_named() {
+    let own = [("form-add", "A"), ("form-next", "f2"), ("down", "ctrl-n")];
+    let own = own.map(|(action, key)| (action.to_owned(), vec![key.to_owned()]));
+    let form = Form::new_loop(&Keymap::new(&own.into()).unwrap());
+    let mut bench = Bench::open(form, false, LoopDraft::default());
+    bench.types("A goal").sees("f2 next").press("f2 space f2");
+    bench
+        .sees("Press A to add one")
+        .press("a")
+        .sees("Which checks");
+    bench.press("ctrl-n").sees("› [ ] `cargo build`");
+    bench
+        .press("shift-a")
+        .types("./At")
+        .press("f2")
+        .sees("C1 `./At`");
 }

@@ -1,4 +1,4 @@
-//! The form against a make-believe project: keys in, and errands answered without any I/O.
+//! The form against a make-believe project: keys in, and requests answered without any I/O.
 
 mod binding;
 mod checks;
@@ -12,16 +12,22 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use serde_json::{Value, json};
 
-use super::brief::Brief;
-use super::errand::{Cast, Job, List, News, Quickstart, Survey};
+use super::draft::LoopDraft;
+use super::io::{AgentInfo, IoResult, List, Operation, ProjectInfo, Quickstart};
+use super::prompt::StagePrompt;
 use super::reply::Reply;
-use super::sheet::Sheet;
 use super::trial::Trial;
 use super::*;
 use crate::base::Error;
 use crate::check::{Outcome, Verdict, lint};
 use crate::discovery::{Offer, Stage};
+use crate::paint::Targets;
 use crate::task::Draft;
+use crate::theme::Theme;
+
+fn keymap() -> Keymap {
+    Keymap::new(&[].into()).unwrap()
+}
 
 pub fn verdict(outcome: Outcome) -> Verdict {
     let (headline, excerpt) = match outcome {
@@ -64,20 +70,20 @@ struct Bench {
     form: Form,
     size: (u16, u16),
     has_agent: bool,
-    draft: Sheet,
+    draft: LoopDraft,
     lint: Vec<lint::Finding>,
     /// The turn that is going on.
-    turn: Option<(u64, Brief)>,
+    turn: Option<(u64, StagePrompt)>,
     ran: Vec<String>,
-    armed: Option<(Terms, Vec<Draft>, Option<String>)>,
+    created: Option<(Terms, Vec<Draft>, Option<String>)>,
     accepted: Option<Check>,
     closed: bool,
     keys: usize,
-    last_ticket: u64,
+    last_id: u64,
 }
 
 impl Bench {
-    fn open((form, outputs): (Form, Vec<Output>), has_agent: bool, draft: Sheet) -> Self {
+    fn open(form: Form, has_agent: bool, draft: LoopDraft) -> Self {
         let mut bench = Self {
             form,
             size: (80, 22),
@@ -86,18 +92,18 @@ impl Bench {
             lint: vec![],
             turn: None,
             ran: vec![],
-            armed: None,
+            created: None,
             accepted: None,
             closed: false,
             keys: 0,
-            last_ticket: 0,
+            last_id: 0,
         };
-        bench.serve(outputs);
+        bench.serve();
         bench
     }
 
     fn new(has_agent: bool) -> Self {
-        Self::open(Form::new_loop(), has_agent, Sheet::default())
+        Self::open(Form::new_loop(&keymap()), has_agent, LoopDraft::default())
     }
 
     /// At the checks, with the agent's turn going on if there is an agent.
@@ -107,8 +113,8 @@ impl Bench {
         bench
     }
 
-    /// At the grill, with one target, C1, and the agent's turn going on.
-    fn grilling() -> Self {
+    /// At the loopholes, with one target, C1, and the agent's turn going on.
+    fn at_loopholes() -> Self {
         let mut bench = Self::with_goal(true);
         let check = "Weeks parse — `cargo test week` → passed ≥ 3";
         bench.reply(json!({"checks": [{"check": check, "why": "covers week 53"}]}));
@@ -116,8 +122,8 @@ impl Bench {
         bench
     }
 
-    fn survey(&self) -> Survey {
-        let cast = Cast {
+    fn info(&self) -> ProjectInfo {
+        let cast = AgentInfo {
             name: "claude".into(),
             permissions: "edit files and run commands, in its sandbox".into(),
             measures_tokens: true,
@@ -126,7 +132,7 @@ impl Bench {
         let none = Error::usage("no agent was found").hint("install one");
         let agent = if self.has_agent { Ok(cast) } else { Err(none) };
         let offers = [(Stage::Test, "cargo test"), (Stage::Build, "cargo build")];
-        Survey {
+        ProjectInfo {
             offers: offers
                 .map(|(stage, command)| Offer {
                     stage,
@@ -142,32 +148,27 @@ impl Bench {
         }
     }
 
-    fn serve(&mut self, outputs: Vec<Output>) {
-        for output in outputs {
+    fn serve(&mut self) {
+        for output in self.form.take_outputs() {
             match output {
-                Output::Errand(Errand { ticket, job }) => self.carry_out(ticket, job),
+                Output::Io(IoRequest { id, operation }) => self.perform(id, operation),
+                Output::Help => {}
                 Output::Cancel => self.turn = None,
                 Output::Check(check) => self.accepted = Some(check),
-                Output::Closed | Output::Armed(_) => self.closed = true,
+                Output::Closed | Output::Created(_) => self.closed = true,
             }
         }
     }
 
-    fn carry_out(&mut self, ticket: u64, job: Job) {
-        self.last_ticket = ticket;
-        match job {
-            Job::Load => self.tell(
-                ticket,
-                News::Loaded {
-                    revision: 1,
-                    sheet: self.draft.clone().into(),
-                },
-            ),
-            Job::Save { sheet, .. } => {
-                self.draft = serde_json::from_str(&serde_json::to_string(&sheet).unwrap()).unwrap();
+    fn perform(&mut self, id: u64, operation: Operation) {
+        self.last_id = id;
+        match operation {
+            Operation::Load => self.respond(id, IoResult::Loaded(self.draft.clone().into(), 1)),
+            Operation::Save(draft, _) => {
+                self.draft = serde_json::from_str(&serde_json::to_string(&draft).unwrap()).unwrap();
             }
-            Job::Survey => self.tell(ticket, News::Surveyed(self.survey().into())),
-            Job::ReadList(path) => {
+            Operation::Inspect => self.respond(id, IoResult::Inspected(self.info().into())),
+            Operation::ReadList(path) => {
                 let item = |title: &str| Draft {
                     title: title.into(),
                     list_item: Some(title.into()),
@@ -184,54 +185,57 @@ impl Bench {
                     text: "Run `cargo run -- W53`".into(),
                     checks: vec!["cargo run -- W53".into(), "cargo test".into()],
                 };
-                self.tell(
-                    ticket,
-                    News::Listed(List {
+                self.respond(
+                    id,
+                    IoResult::Listed(List {
                         path,
                         items,
                         quickstart,
                     }),
                 );
             }
-            Job::Ask(brief, _) => self.turn = Some((ticket, brief)),
-            Job::Try { checks, .. } => {
+            Operation::Ask(prompt, _) => self.turn = Some((id, prompt)),
+            Operation::Try { checks, .. } => {
                 for check in checks {
                     let command = check.probe().unwrap().command.clone();
-                    self.tell(ticket, News::Tried(check, trial_of(&command)));
+                    self.respond(id, IoResult::Tried(check, trial_of(&command)));
                     self.ran.push(command);
                 }
             }
-            Job::Lint { .. } => {
+            Operation::Lint { .. } => {
                 let protect = vec!["tests/week.rs".into()];
-                self.tell(
-                    ticket,
-                    News::Linted {
+                self.respond(
+                    id,
+                    IoResult::Linted {
                         findings: self.lint.clone(),
                         protect,
                     },
                 );
             }
-            Job::Arm {
+            Operation::CreateLoop {
                 terms,
                 tasks,
                 worktree,
                 ..
-            } => self.armed = Some((*terms, tasks, worktree)),
+            } => self.created = Some((*terms, tasks, worktree)),
         }
     }
 
-    fn tell(&mut self, ticket: u64, news: News) {
-        let outputs = self.form.answer(Answer {
-            ticket,
-            news: Box::new(news),
+    fn respond(&mut self, id: u64, result: IoResult) {
+        self.form.receive(IoResponse {
+            id,
+            result: Box::new(result),
         });
-        self.serve(outputs);
+        self.serve();
     }
 
     fn reply(&mut self, json: Value) -> &mut Self {
-        let (ticket, _) = self.turn.take().expect("a turn is going on");
-        self.tell(ticket, News::Replied(Reply::read(json).unwrap()));
-        self.tell(ticket, News::Ended(Ok(())));
+        let (id, prompt) = self.turn.take().expect("a turn is going on");
+        self.respond(
+            id,
+            IoResult::Replied(prompt.stage, Reply::read(json).unwrap()),
+        );
+        self.respond(id, IoResult::Ended(Ok(())));
         self
     }
 
@@ -240,12 +244,12 @@ impl Bench {
             .as_ref()
             .expect("a turn is going on")
             .1
-            .prompt(&[].into())
+            .text(&[].into())
     }
 
     fn send(&mut self, code: KeyCode, modifiers: KeyModifiers) {
-        let outputs = self.form.input(&Event::Key(KeyEvent::new(code, modifiers)));
-        self.serve(outputs);
+        self.form.input(&Event::Key(KeyEvent::new(code, modifiers)));
+        self.serve();
     }
 
     fn types(&mut self, text: &str) -> &mut Self {
@@ -269,14 +273,19 @@ impl Bench {
     fn screen(&mut self) -> String {
         let area = Rect::new(0, 0, self.size.0, self.size.1);
         let mut buffer = Buffer::empty(area);
-        self.form.draw(&mut buffer, area, &Theme::colourless(), "⠋");
+        let (theme, mut targets) = (Theme::colourless(), Targets::default());
+        self.form.draw(
+            &mut Canvas::new(&mut buffer, &theme, &mut targets),
+            area,
+            "⠋",
+        );
         let rows = buffer.content.chunks(self.size.0.max(1).into());
         let rows = rows.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>() + "\n");
         let hints: Vec<_> = self
             .form
             .hints()
             .iter()
-            .map(|(key, meaning)| format!("{key} {meaning}"))
+            .map(|hint| format!("{} {}", hint.key, hint.does))
             .collect();
         rows.collect::<String>() + &hints.join("  ")
     }
@@ -289,10 +298,10 @@ impl Bench {
     }
 
     #[track_caller]
-    fn armed(&mut self) -> (Terms, Vec<Draft>, Option<String>) {
-        self.armed
+    fn created(&mut self) -> (Terms, Vec<Draft>, Option<String>) {
+        self.created
             .take()
-            .unwrap_or_else(|| panic!("not armed:\n{}", self.screen()))
+            .unwrap_or_else(|| panic!("not created:\n{}", self.screen()))
     }
 }
 

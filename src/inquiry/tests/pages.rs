@@ -45,11 +45,11 @@ fn tour(mut look: impl FnMut(&str, &mut Bench)) {
     );
     look("question", bench.reply(proposals()));
     look("checks", bench.press("enter"));
-    look("help", bench.types("?"));
-    look("check_editor", bench.press("esc a"));
-    look("red_check", bench.press("esc enter"));
+
+    look("check_editor", bench.press("a"));
+    look("first_run", bench.press("esc enter"));
     look("limits", bench.press("enter"));
-    look("grill", bench.press("enter").reply(findings()));
+    look("loopholes", bench.press("enter").reply(findings()));
     look("scope", bench.press("y enter"));
     look("tasks", bench.press("enter"));
     look("task_editor", bench.press("e"));
@@ -99,18 +99,18 @@ proptest! {
 
     #[test]
     fn whatever_is_pressed_only_checks_that_ran_are_armed(keys in prop::collection::vec(prop::sample::select(&KEYS[..]), 80)) {
-        let mut bench = Bench::grilling();
+        let mut bench = Bench::at_loopholes();
         for key in keys {
             match &bench.turn {
-                Some((_, brief)) if key == "reply" => {
-                    let for_checks = brief.stage.name() == "checks";
+                Some((_, prompt)) if key == "reply" => {
+                    let for_checks = prompt.stage.name() == "checks";
                     bench.reply(if for_checks { proposals() } else { findings() });
                 }
                 _ if key == "reply" => {}
                 _ => _ = bench.press(key),
             }
         }
-        if let Some((terms, tasks, _)) = &bench.armed {
+        if let Some((terms, tasks, _)) = &bench.created {
             let probes: Vec<_> = terms.checks.iter().filter_map(Check::probe).collect();
             prop_assert!(!probes.is_empty() && !tasks.is_empty());
             prop_assert!(probes.iter().all(|probe| bench.ran.contains(&probe.command)));

@@ -5,7 +5,7 @@ use crate::contract::{CapPer, OnBlock};
 
 /// At the scope, with these tasks from the agent.
 fn planned(tasks: Value) -> Bench {
-    let mut bench = Bench::grilling();
+    let mut bench = Bench::at_loopholes();
     bench.reply(json!({"tasks": tasks})).press("enter");
     bench
 }
@@ -40,7 +40,7 @@ fn bounds_are_read_as_people_type_them_and_slips_are_refused() {
         .types("$9")
         .press("enter")
         .sees("does not report this");
-    let (terms, ..) = bench.press("esc enter enter enter").armed();
+    let (terms, ..) = bench.press("esc enter enter enter").created();
     assert_eq!(terms.scope.paths, ["src/**", "*.{md,txt}"]);
     assert_eq!((terms.cap, terms.scope.safety.classes.len()), (5, 7));
     assert_eq!(
@@ -75,7 +75,7 @@ fn a_task_that_needs_a_forbidden_file_is_pointed_out_and_one_key_allows_it() {
     bench
         .sees("tests/week.rs, which is protected")
         .sees("Cargo.toml, which is out of scope");
-    let scope = bench.press("y enter enter").armed().0.scope;
+    let scope = bench.press("y enter enter").created().0.scope;
     assert_eq!(scope.paths, ["src/**", "tests", "Cargo.toml"]);
     assert!(scope.protect.is_empty());
 }
@@ -95,7 +95,7 @@ fn a_flagged_or_broken_verify_must_be_settled() {
         .press("e tab ctrl-u")
         .types("make docs")
         .press("enter enter enter");
-    assert_eq!(bench.armed().1[1].verify, ["C1", "`make docs`"]);
+    assert_eq!(bench.created().1[1].verify, ["C1", "`make docs`"]);
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn tasks_can_be_added_moved_and_deleted_by_hand() {
         .types("Kkd")
         .press("enter enter");
     let tasks: Vec<_> = bench
-        .armed()
+        .created()
         .1
         .into_iter()
         .map(|task| (task.title, task.verify.join(" ")))
@@ -156,7 +156,7 @@ fn a_task_list_gets_a_verify_for_each_item_and_the_terms_of_a_list() {
     bench.reply(json!({"tasks": [
         {"item": 1, "verify": ["`cargo test week` → fails"]}, {"item": 2, "verify": ["C1"]}, {"item": 9},
     ]}));
-    let (terms, tasks, _) = bench.press("enter enter enter enter").armed();
+    let (terms, tasks, _) = bench.press("enter enter enter enter").created();
     let verifies: Vec<_> = tasks.iter().map(|task| task.verify.join(" ")).collect();
     assert_eq!(verifies, ["`cargo test week` → fails", "C1", ""]);
     assert_eq!(terms.goal, "Complete the tasks in specs/weeks/tasks.md");
@@ -168,16 +168,19 @@ fn a_task_list_gets_a_verify_for_each_item_and_the_terms_of_a_list() {
 }
 
 #[test]
-fn a_worktree_is_offered_and_a_failure_to_arm_loses_nothing() {
+fn a_worktree_is_offered_and_a_failure_to_create_loses_nothing() {
     let mut bench = planned(json!([]));
     assert_eq!(
-        bench.press("enter enter w enter").armed().2.unwrap(),
+        bench.press("enter enter w enter").created().2.unwrap(),
         "parse-iso-week-dates"
     );
-    assert!(bench.press("enter").armed.is_none(), "it arms once");
-    let ticket = bench.last_ticket;
-    bench.tell(ticket, News::Ended(Err(Error::failure("setup failed"))));
-    assert_eq!(bench.sees("setup failed").press("w enter").armed().2, None);
+    assert!(bench.press("enter").created.is_none(), "it arms once");
+    let id = bench.last_id;
+    bench.respond(id, IoResult::Ended(Err(Error::failure("setup failed"))));
+    assert_eq!(
+        bench.sees("setup failed").press("w enter").created().2,
+        None
+    );
 }
 
 #[test]
@@ -200,11 +203,14 @@ fn a_plea_to_wait_ends_with_the_wait() {
 
 #[test]
 fn one_key_protects_the_whole_suite() {
-    let mut bench = Bench::grilling();
+    let mut bench = Bench::at_loopholes();
     bench
         .reply(json!({}))
         .press("enter")
         .sees("y protects all of tests/**");
     bench.press("y enter enter enter");
-    assert_eq!(bench.armed().0.scope.protect, ["tests/week.rs", "tests/**"]);
+    assert_eq!(
+        bench.created().0.scope.protect,
+        ["tests/week.rs", "tests/**"]
+    );
 }

@@ -4,7 +4,7 @@ use crossterm::event::{Event, KeyCode};
 
 use crate::contract::patterns;
 use crate::engine::Amendment;
-use crate::screen::keys::{Action, Key, Layer};
+use crate::keys::{Action, Key, Layer};
 use crate::screen::look::Context;
 use crate::screen::overlay::{Deed, Dialog, Prompt, Subject};
 use crate::screen::scene::Request;
@@ -39,11 +39,15 @@ impl State {
                 return help.step(motion.rows(PAGE));
             }
             (Dialog::Help(help), _, Some(Action::Open)) => help.action(None).map(Deed::Do),
-            (Dialog::Help(_), Some(key), _) => cx.keys.action(key, self.layer()).map(Deed::Do),
+            (Dialog::Help(_), Some(key), _) => match self.form() {
+                Some(form) => form.action(key),
+                None => cx.keys.action(key, self.layer()),
+            }
+            .map(Deed::Do),
             (Dialog::Picker(picker), Some(key), _) => match (key.code, action) {
                 (KeyCode::Char(' '), _) => return picker.toggle(None),
                 (KeyCode::Char('a'), _) => return picker.toggle_all(),
-                (_, Some(Action::Move(motion))) => return picker.step(motion.rows(PAGE)),
+                (_, Some(Action::Move(motion))) => return picker.list.step(motion.rows(PAGE)),
                 (_, Some(Action::Open)) => Some(Deed::Ask(Request::Amend(Amendment::Members(
                     picker.ticked(),
                 )))),

@@ -1,8 +1,8 @@
 //! Turns the screen to what has just happened, and takes in answers.
 
 use crate::base::{Error, text};
+use crate::keys::View;
 use crate::report::Query;
-use crate::screen::keys::View;
 use crate::screen::look::Context;
 use crate::screen::overlay::Menu;
 use crate::screen::scene::{Answer, Mode, Request};
@@ -63,7 +63,7 @@ impl State {
 
     pub fn answer(&mut self, answer: Answer, cx: Context<'_>) {
         match answer {
-            Answer::Inquiry(answer) => self.form_answer(answer, cx),
+            Answer::Inquiry(answer) => self.with_form(cx, |form| form.receive(answer)),
             Answer::Said(Ok(words)) => {
                 let words = words.trim_end();
                 if words.contains('\n') || words.chars().count() > TOAST_CHARS {

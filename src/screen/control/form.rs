@@ -1,9 +1,8 @@
 //! The inquiry's form, as the screen embeds it.
 
-use crossterm::event::Event;
-
 use crate::engine::Amendment;
-use crate::inquiry::{Answer, Form, Output};
+use crate::inquiry::{Form, Output};
+use crate::keys::Action;
 use crate::screen::look::Context;
 use crate::screen::scene::{Mode, Request};
 use crate::screen::state::{Inquiry, Purpose, Situation, State};
@@ -11,14 +10,14 @@ use crate::status::LoopState;
 
 impl State {
     pub(super) fn begin_new_loop(&mut self, cx: Context<'_>) {
-        self.open_form(Form::new_loop(), Purpose::NewLoop, cx);
+        self.open_form(Form::new_loop(cx.keys), Purpose::NewLoop, cx);
     }
 
     pub(super) fn begin_check(&mut self, id: &str, cx: Context<'_>) {
         let terms = cx.status.terms.as_ref();
         match terms.and_then(|terms| Some((terms, terms.check(id)?))) {
             Some((terms, check)) => {
-                self.open_form(Form::for_check(terms, check), Purpose::Check, cx)
+                self.open_form(Form::for_check(cx.keys, terms, check), Purpose::Check, cx)
             }
             None => self.next_step(cx),
         }
@@ -42,44 +41,29 @@ impl State {
         }
     }
 
-    pub(super) fn form_input(&mut self, event: &Event, cx: Context<'_>) {
-        let outputs = self
-            .inquiry
-            .as_mut()
-            .map(|inquiry| inquiry.form.input(event));
-        self.carry_out(outputs.unwrap_or_default(), cx);
-    }
-
-    pub(super) fn form_answer(&mut self, answer: Answer, cx: Context<'_>) {
-        let outputs = self
-            .inquiry
-            .as_mut()
-            .map(|inquiry| inquiry.form.answer(answer));
-        let mut outputs = outputs.unwrap_or_default();
-        if self.form().is_none() {
-            outputs.retain(|output| matches!(output, Output::Armed(_)));
-        }
-        self.carry_out(outputs, cx);
-    }
-
-    fn open_form(
-        &mut self,
-        (form, outputs): (Form, Vec<Output>),
-        purpose: Purpose,
-        cx: Context<'_>,
-    ) {
+    fn open_form(&mut self, form: Form, purpose: Purpose, cx: Context<'_>) {
         (self.reader, self.dialog) = (None, None);
         self.leave_pane(cx);
         self.inquiry = Some(Inquiry { form, purpose });
-        self.carry_out(outputs, cx);
+        self.with_form(cx, |_| {});
     }
 
-    fn carry_out(&mut self, outputs: Vec<Output>, cx: Context<'_>) {
+    /// Changes the form, and carries out what it then asks for.
+    pub(super) fn with_form(&mut self, cx: Context<'_>, change: impl FnOnce(&mut Form)) {
+        let Some(Inquiry { form, purpose }) = &mut self.inquiry else {
+            return;
+        };
+        change(form);
+        let mut outputs = form.take_outputs();
+        if *purpose == Purpose::Overtaken {
+            outputs.retain(|output| matches!(output, Output::Created(_)));
+        }
         for output in outputs {
             match output {
-                Output::Errand(errand) => self.ask(Request::Errand(errand)),
+                Output::Io(request) => self.ask(Request::Errand(request)),
+                Output::Help => self.perform(Action::Help, cx),
                 Output::Cancel => self.ask(Request::CancelErrands),
-                Output::Armed(project) => {
+                Output::Created(project) => {
                     self.inquiry = None;
                     self.ask(Request::Armed(project));
                 }

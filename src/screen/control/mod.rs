@@ -11,9 +11,9 @@ mod read;
 
 use crossterm::event::{Event, KeyEventKind};
 
-use super::keys::{Action, Key, Layer};
 use super::look::Context;
 use super::state::{PaneMode, State};
+use crate::keys::{Action, Key, Layer};
 
 impl State {
     pub fn input(&mut self, event: &Event, cx: Context<'_>) {
@@ -44,8 +44,9 @@ impl State {
             self.dialog_input(event, key, cx);
         } else if self.form().is_some() {
             match chord {
-                Some(action @ (Action::Agent | Action::Quit)) => self.perform(action, cx),
-                _ => self.form_input(event, cx),
+                Some(Action::Agent) => self.perform(Action::Agent, cx),
+                Some(Action::Quit) => self.quit(cx),
+                _ => self.with_form(cx, |form| form.input(event)),
             }
         } else if let Some(action) = action {
             self.perform(action, cx);

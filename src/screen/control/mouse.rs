@@ -3,10 +3,10 @@
 use crossterm::event::{Event, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position;
 
-use crate::screen::keys::{Action, View};
+use crate::keys::{Action, Motion, View};
+use crate::paint::Target;
 use crate::screen::look::Context;
 use crate::screen::overlay::{Deed, Dialog};
-use crate::screen::paint::Target;
 use crate::screen::state::{PaneMode, State, rows};
 
 const WHEEL_ROWS: isize = 3;
@@ -67,6 +67,10 @@ impl State {
     }
 
     fn roll(&mut self, turn: isize, target: Option<Target>, cx: Context<'_>) {
+        let (in_form, motion) = (
+            self.form().is_some(),
+            if turn > 0 { Motion::Down } else { Motion::Up },
+        );
         match (
             self.message.as_mut().or(self.dialog.as_mut()),
             &mut self.reader,
@@ -74,8 +78,9 @@ impl State {
         ) {
             (Some(Dialog::Menu(menu)), ..) => menu.scroll(turn * WHEEL_ROWS),
             (Some(Dialog::Help(help)), ..) => help.step(turn * WHEEL_ROWS),
-            (Some(Dialog::Picker(picker)), ..) => picker.step(turn),
+            (Some(Dialog::Picker(picker)), ..) => picker.list.step(turn),
             (Some(Dialog::Prompt(_)), ..) => {}
+            _ if in_form => self.perform(Action::Move(motion), cx),
             (None, Some(reader), _) => reader.scroll(turn * WHEEL_ROWS),
             (.., Some(Target::Panel(view) | Target::Row(view, _))) if rows(view, cx) > 0 => {
                 self.step_list(view, turn, cx);

@@ -5,10 +5,10 @@ use jiff::SignedDuration;
 use ratatui::layout::Position;
 
 use crate::base::text;
+use crate::keys::{Action, Key, Layer, Motion, View};
+use crate::paint::Target;
 use crate::pane::Scroll;
-use crate::screen::keys::{Action, Key, Layer, Motion, View};
 use crate::screen::look::Context;
-use crate::screen::paint::Target;
 use crate::screen::scene::Request;
 use crate::screen::state::{PaneMode, Situation, State};
 

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use crate::base::text;
+use crate::keys::{Action, Layer, Motion, View};
+use crate::paint::{Target, figure, scroll};
 use crate::report::Query;
 use crate::screen::ability::{allowed, obstacle};
-use crate::screen::keys::{Action, Layer, Motion, View};
 use crate::screen::look::Context;
 use crate::screen::overlay::{Deed, Dialog, Help, Menu, Prompt, Subject};
-use crate::screen::paint::{Target, figure, scroll};
 use crate::screen::scene::{Mode, Request};
 use crate::screen::state::{PaneMode, State, rows};
 use crate::screen::wall;
@@ -25,9 +25,15 @@ impl State {
             return self.say(format!("Not now: {why}."), cx);
         }
         match action {
-            Action::Help => self.dialog = Some(Dialog::Help(Help::new(self.layer()))),
+            Action::Help => {
+                let help = self
+                    .form()
+                    .map_or_else(|| Help::new(self.layer()), Help::for_form);
+                self.dialog = Some(Dialog::Help(help));
+            }
             Action::Suspend => self.ask(Request::Suspend),
             Action::Agent => self.enter_pane(cx),
+            _ if self.form().is_some() => self.with_form(cx, |form| form.perform(action)),
             Action::Search => self.ask_what_to_seek(cx),
             _ if self.layer() == Layer::Reading => self.read(action, cx),
 
@@ -78,7 +84,8 @@ impl State {
             | Action::NextMatch
             | Action::PreviousMatch
             | Action::Select
-            | Action::Copy => {}
+            | Action::Copy
+            | Action::Form(_) => {}
         }
     }
 
@@ -163,7 +170,7 @@ impl State {
         }
     }
 
-    fn quit(&mut self, cx: Context<'_>) {
+    pub(super) fn quit(&mut self, cx: Context<'_>) {
         if cx.mode == Mode::Watch || !cx.is_driving() {
             return self.ask(Request::Quit);
         }

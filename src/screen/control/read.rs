@@ -1,11 +1,11 @@
 //! Opens the text behind a row, and moves about in it.
 
+use crate::keys::{Action, Layer, View};
+use crate::paint::Format;
 use crate::report::Query;
 use crate::screen::ability::allowed;
-use crate::screen::keys::{Action, Layer, View};
 use crate::screen::look::Context;
 use crate::screen::overlay::{Reader, Tab};
-use crate::screen::paint::Format;
 use crate::screen::scene::Request;
 use crate::screen::state::{PaneMode, State};
 use crate::screen::view;

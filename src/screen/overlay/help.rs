@@ -4,21 +4,21 @@ use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use super::centred;
-use crate::screen::keys::{Action, GROUPS, Key, Keymap, Layer, Row};
-use crate::screen::paint::{Canvas, Target, bottom, scroll, spread};
+use crate::inquiry::Form;
+use crate::keys::{Action, GROUPS, Key, Keymap, Layer};
+use crate::paint::{Canvas, bottom, scroll::Selection};
 
 const CELLS: u16 = 104;
 
 pub struct Help {
     entries: Vec<Entry>,
-    selected: usize,
-    top: usize,
+    list: Selection,
 }
 
 enum Entry {
     Gap,
     Heading(&'static str),
-    Row(&'static Row),
+    Row(Action, &'static str),
 }
 
 impl Help {
@@ -29,30 +29,53 @@ impl Help {
             .collect();
         groups.sort_by_key(|group| group.layers.len());
         let entries = groups.into_iter().flat_map(|group| {
-            let rows = group.rows.iter().map(Entry::Row);
+            let rows = group
+                .rows
+                .iter()
+                .map(|row| Entry::Row(row.action, row.help));
             [Entry::Gap, Entry::Heading(group.title)]
                 .into_iter()
                 .chain(rows)
         });
-        Self {
-            entries: entries.skip(1).collect(),
+        Self::of(entries.skip(1).collect())
+    }
+
+    /// Only the keys of the form's page, each with its meaning there.
+    pub fn for_form(form: &Form) -> Self {
+        let rows = form
+            .keys()
+            .into_iter()
+            .map(|key| Entry::Row(key.action, key.meaning));
+        Self::of(
+            [Entry::Heading("On this page")]
+                .into_iter()
+                .chain(rows)
+                .collect(),
+        )
+    }
+
+    fn of(entries: Vec<Entry>) -> Self {
+        let list = Selection {
+            rows: entries.len(),
             selected: 1,
             top: 0,
-        }
+        };
+        Self { entries, list }
     }
 
     /// Moves by about `rows`, to an action.
     pub fn step(&mut self, rows: isize) {
-        self.selected = scroll::step(self.selected, rows, self.entries.len()).max(1);
+        self.list.step(rows);
+        self.list.selected = self.list.selected.max(1);
         while self.action(None).is_none() {
-            self.selected = self.selected.saturating_add_signed(rows.signum());
+            self.list.step(rows.signum());
         }
     }
 
     /// The action in this row, or else the selected one.
     pub fn action(&self, row: Option<usize>) -> Option<Action> {
-        match self.entries.get(row.unwrap_or(self.selected))? {
-            Entry::Row(row) => Some(row.action),
+        match self.entries.get(row.unwrap_or(self.list.selected))? {
+            Entry::Row(action, _) => Some(*action),
             Entry::Gap | Entry::Heading(_) => None,
         }
     }
@@ -67,32 +90,23 @@ impl Help {
         let theme = canvas.theme;
         let area = centred(within, CELLS, self.entries.len());
         let inner = canvas.window(area, "Keys");
-        let shown = scroll::window(
-            &mut self.top,
-            self.selected,
-            self.entries.len(),
-            inner.height,
-        );
-        if shown.end < self.entries.len() {
-            let edge = bottom(area);
-            canvas.label_right(edge, 0, vec![Span::styled("↓ more", theme.dim)]);
-        }
-        for (index, place) in shown.zip(inner.rows()) {
-            let (left, right) = match self.entries[index] {
-                Entry::Gap => continue,
-                Entry::Heading(title) => (vec![Span::styled(title, theme.title)], None),
-                Entry::Row(row) => {
-                    let obstacle = obstacle(row.action);
-                    let (key, help) =
-                        obstacle.map_or((theme.key, theme.text), |_| (theme.dim, theme.dim));
-                    let names: Vec<_> = keys.keys(row.action).iter().map(Key::to_string).collect();
-                    let names = Span::styled(format!(" {:7} ", names.join(" ")), key);
-                    let why = obstacle.map(|why| Span::styled(format!("({why})"), theme.dim));
-                    (vec![names, Span::styled(row.help, help)], why)
-                }
-            };
-            let line = spread(left, right.into_iter().collect(), place.width);
-            canvas.item(place, &line, index == self.selected, Target::Choice(index));
+        canvas.choices(inner, &mut self.list, |index| match self.entries[index] {
+            Entry::Gap => Default::default(),
+            Entry::Heading(title) => [vec![Span::styled(title, theme.title)], vec![]],
+            Entry::Row(action, help) => {
+                let why = obstacle(action).map(|why| Span::styled(format!("({why})"), theme.dim));
+                let (key, text) = if why.is_some() {
+                    (theme.dim, theme.dim)
+                } else {
+                    (theme.key, theme.text)
+                };
+                let names: Vec<_> = keys.keys(action).iter().map(Key::to_string).collect();
+                let names = Span::styled(format!(" {:7} ", names.join(" ")), key);
+                [vec![names, Span::styled(help, text)], Vec::from_iter(why)]
+            }
+        });
+        if self.list.top + usize::from(inner.height) < self.entries.len() {
+            canvas.label_right(bottom(area), 0, vec![Span::styled("↓ more", theme.dim)]);
         }
     }
 }

@@ -4,17 +4,16 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Span;
 
 use super::{DIALOG_CELLS, Dialog, centred, text_cells};
-use crate::screen::keys::{Action, Key, Motion};
-use crate::screen::paint::{Canvas, Format, Page, Target, bottom, said, scroll, spread};
+use crate::keys::{Action, Key, Motion};
+use crate::paint::{Canvas, Format, Page, bottom, said, scroll::Selection};
 use crate::screen::scene::Request;
 
 pub struct Menu {
     title: String,
     body: String,
     choices: Vec<Choice>,
-    selected: usize,
+    list: Selection,
     body_top: usize,
-    choices_top: usize,
 }
 
 struct Choice {
@@ -39,9 +38,8 @@ impl Menu {
             title: title.into(),
             body: body.into(),
             choices: Vec::new(),
-            selected: 0,
+            list: Selection::default(),
             body_top: 0,
-            choices_top: 0,
         }
     }
 
@@ -53,6 +51,7 @@ impl Menu {
             label: label.into(),
             deed,
         });
+        self.list.rows += 1;
         self
     }
 
@@ -80,10 +79,10 @@ impl Menu {
             return Some(self.deed(index));
         }
         match action? {
-            Action::Open => return Some(self.deed(self.selected)),
+            Action::Open => return Some(self.deed(self.list.selected)),
             Action::Back | Action::Quit => return Some(Deed::Cancel),
             Action::Move(motion @ (Motion::Up | Motion::Down)) if !self.only_tells() => {
-                self.selected = scroll::step(self.selected, motion.rows(1), self.choices.len());
+                self.list.step(motion.rows(1));
             }
             Action::Move(motion) => self.scroll(motion.rows(10)),
             _ => {}
@@ -126,24 +125,12 @@ impl Menu {
             canvas.label_right(edge, 0, vec![Span::styled(more, theme.warn)]);
         }
 
-        let shown = scroll::window(
-            &mut self.choices_top,
-            self.selected,
-            self.choices.len(),
-            choices,
-        );
-        for (index, row) in shown.zip(list.rows()) {
-            let choice = &self.choices[index];
-            let key = choice
-                .key
-                .map_or_else(|| " ".to_owned(), |key| key.to_string());
-            let spans = vec![
-                Span::styled(format!(" {key}  "), theme.key),
-                said(&choice.label, theme.text),
-            ];
-            let line = spread(spans, vec![], row.width);
-            canvas.item(row, &line, index == self.selected, Target::Choice(index));
-        }
+        canvas.choices(list, &mut self.list, |index| {
+            let Choice { key, label, .. } = &self.choices[index];
+            let key = key.map_or_else(|| " ".to_owned(), |key| key.to_string());
+            let key = Span::styled(format!(" {key}  "), theme.key);
+            [vec![key, said(label, theme.text)], vec![]]
+        });
     }
 }
 

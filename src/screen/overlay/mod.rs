@@ -14,7 +14,7 @@ pub use picker::Picker;
 pub use prompt::{Prompt, Subject};
 pub use reader::{Reader, Tab};
 
-use super::paint::Hint;
+use crate::paint::Hint;
 
 const DIALOG_CELLS: u16 = 76;
 

@@ -4,35 +4,31 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Span;
 
 use super::{DIALOG_CELLS, centred, text_cells};
-use crate::screen::paint::{Canvas, Page, Target, said, scroll, spread};
+use crate::paint::{Canvas, Page, said, scroll::Selection};
 
 const WHY: &str = "The contract lists no tasks, and the backlog holds these plans. \
     The loop builds those that you tick, and leaves the others alone.";
 
 pub struct Picker {
     plans: Vec<(String, bool)>,
-    selected: usize,
-    top: usize,
+    pub list: Selection,
 }
 
 impl Picker {
     pub fn new(slugs: &[String]) -> Self {
-        let plans = slugs.iter().map(|slug| (slug.clone(), false)).collect();
         Self {
-            plans,
-            selected: 0,
-            top: 0,
+            plans: slugs.iter().map(|slug| (slug.clone(), false)).collect(),
+            list: Selection {
+                rows: slugs.len(),
+                ..Selection::default()
+            },
         }
-    }
-
-    pub fn step(&mut self, rows: isize) {
-        self.selected = scroll::step(self.selected, rows, self.plans.len());
     }
 
     /// Ticks or clears this row, or else the selected one.
     pub fn toggle(&mut self, row: Option<usize>) {
-        self.selected = row.unwrap_or(self.selected);
-        if let Some((_, ticked)) = self.plans.get_mut(self.selected) {
+        self.list.selected = row.unwrap_or(self.list.selected);
+        if let Some((_, ticked)) = self.plans.get_mut(self.list.selected) {
             *ticked = !*ticked;
         }
     }
@@ -61,12 +57,10 @@ impl Picker {
         let rows = [Constraint::Length(why.len() as u16), Constraint::Fill(1)];
         let [above, list] = inner.layout(&Layout::vertical(rows));
         canvas.lines(above, &why);
-        let shown = scroll::window(&mut self.top, self.selected, self.plans.len(), list.height);
-        for (index, row) in shown.zip(list.rows()) {
+        canvas.choices(list, &mut self.list, |index| {
             let (slug, ticked) = &self.plans[index];
             let tick = Span::styled(if *ticked { " [x] " } else { " [ ] " }, theme.key);
-            let line = spread(vec![tick, said(slug, theme.text)], vec![], row.width);
-            canvas.item(row, &line, index == self.selected, Target::Choice(index));
-        }
+            [vec![tick, said(slug, theme.text)], vec![]]
+        });
     }
 }

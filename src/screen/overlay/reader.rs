@@ -4,8 +4,8 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use crate::base::{Result, text};
+use crate::paint::{Canvas, Format, Page, Target, after, bottom, scroll};
 use crate::report::Query;
-use crate::screen::paint::{Canvas, Format, Page, Target, after, bottom, scroll};
 
 pub struct Reader {
     title: String,

@@ -199,3 +199,19 @@ fn an_echo_shows_only_in_a_pane_that_is_typed_to_and_in_view() {
     rig.answer(Answer::Said(Err(Error::usage("no").hint("not now"))));
     assert!(echo(&rig).is_none());
 }
+
+#[test]
+fn the_form_has_the_screens_help_and_takes_clicks() {
+    let mut settings = Settings::default();
+    settings
+        .keys
+        .insert("form-add".to_owned(), vec!["A".to_owned()]);
+    let mut rig = Rig::with(Default::default(), Mode::Drive, &settings, Env::default());
+    rig.write("Parse weeks")
+        .click("enter next")
+        .sees("Which checks");
+    rig.press("?")
+        .snapshot("form-help")
+        .press("A")
+        .sees("It runs under bash");
+}

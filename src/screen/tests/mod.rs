@@ -12,10 +12,10 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
-use super::keys::Key;
 use super::{Answer, Look, Mode, Request, Scene, Screen};
 use crate::base::Env;
 use crate::engine::Logged;
+use crate::keys::Key;
 use crate::pane::Pane;
 use crate::report::Query;
 use crate::settings::Settings;

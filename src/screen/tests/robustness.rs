@@ -7,8 +7,8 @@ use ratatui::style::{Color, Modifier};
 
 use super::{Rig, loops};
 use crate::base::{Env, Error};
+use crate::keys::GROUPS;
 use crate::report::Query;
-use crate::screen::keys::GROUPS;
 use crate::screen::{Answer, Mode};
 use crate::settings::Settings;
 use crate::status::{LiveCheck, Status};

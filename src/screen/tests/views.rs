@@ -234,7 +234,7 @@ fn watching_leaves_the_pane_its_rows_and_changes_nothing() {
         rig.screen
             .state
             .targets
-            .area(crate::screen::paint::Target::Pane)
+            .area(crate::paint::Target::Pane)
             .height
             >= 33
     );

@@ -6,10 +6,10 @@ use ratatui::text::Span;
 
 use super::{panels, tasks};
 use crate::base::text;
+use crate::keys::{Action, View};
+use crate::paint::{Canvas, Page, Target, figure, said};
 use crate::pane::Echo;
-use crate::screen::keys::{Action, View};
 use crate::screen::look::Context;
-use crate::screen::paint::{Canvas, Page, Target, figure, said};
 use crate::screen::scene::Mode;
 use crate::screen::state::{PaneMode, State};
 use crate::screen::wall;

@@ -7,8 +7,8 @@ use super::ledger;
 use crate::base::text;
 use crate::check::Binding;
 use crate::contract::Standing;
+use crate::paint::{Page, figure, said, spread};
 use crate::screen::look::Context;
-use crate::screen::paint::{Page, figure, said, spread};
 use crate::status::{CheckRow, LiveCheck};
 
 const LIVE_LINES: usize = 12;

@@ -4,8 +4,8 @@ use ratatui::text::{Line, Span};
 
 use crate::contract::Severity;
 use crate::engine::{Finding, FindingState};
+use crate::paint::{Page, said, spread};
 use crate::screen::look::Context;
-use crate::screen::paint::{Page, said, spread};
 
 pub fn row(finding: &Finding, cells: u16, cx: Context<'_>) -> Line<'static> {
     let theme = cx.theme;

@@ -4,10 +4,10 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
+use crate::keys::{Action, Motion, View};
+use crate::paint::{Canvas, Hint, Target, after, said, spread};
 use crate::screen::ability::allowed;
-use crate::screen::keys::{Action, Motion, View};
 use crate::screen::look::Context;
-use crate::screen::paint::{Canvas, Hint, Target, after, said, spread};
 use crate::screen::state::{PaneMode, State};
 use crate::screen::wall;
 use crate::status::LoopState;
@@ -79,11 +79,7 @@ fn hints(state: &State, cx: Context<'_>) -> (Vec<Hint>, usize) {
     }
     let mut hints = Vec::new();
     let offered = if let Some(form) = state.form() {
-        hints.extend(
-            form.hints()
-                .into_iter()
-                .map(|(key, does)| Hint::fixed(key, does)),
-        );
+        hints = form.hints();
         vec![(Action::Agent, "type to agent")]
     } else if state.reader.is_some() || matches!(state.pane, PaneMode::History { .. }) {
         reading(state)

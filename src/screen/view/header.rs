@@ -8,8 +8,8 @@ use ratatui::text::Span;
 
 use super::tasks;
 use crate::contract::Budget;
+use crate::paint::{Canvas, figure, said, spread, width};
 use crate::screen::look::Context;
-use crate::screen::paint::{Canvas, figure, said, spread, width};
 use crate::screen::scene::Mode;
 use crate::status::{Activity, LoopState};
 use crate::task::Place;

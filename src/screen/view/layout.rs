@@ -1,9 +1,10 @@
 //! Where things go. The stage keeps its size while an agent works in it.
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::{ledger, tension, wall};
-use crate::screen::keys::View;
+use crate::keys::View;
+pub use crate::paint::split_rows;
 use crate::screen::look::Context;
 use crate::screen::state::{State, rows};
 
@@ -136,27 +137,9 @@ fn stack(area: Rect, wishes: &[(View, usize)]) -> Vec<Panel> {
     wishes.iter().zip(heights).map(panel).collect()
 }
 
-/// The first `rows` of `area`, and the rest.
-pub fn split_rows(area: Rect, rows: u16) -> [Rect; 2] {
-    let height = rows.min(area.height);
-    [
-        Rect { height, ..area },
-        Rect {
-            y: area.y + height,
-            height: area.height - height,
-            ..area
-        },
-    ]
-}
-
 fn split_columns(area: Rect, cells: u16) -> [Rect; 2] {
-    let width = cells.min(area.width);
-    [
-        Rect { width, ..area },
-        Rect {
-            x: area.x + width,
-            width: area.width - width,
-            ..area
-        },
-    ]
+    area.layout(&Layout::horizontal([
+        Constraint::Length(cells),
+        Constraint::Fill(1),
+    ]))
 }

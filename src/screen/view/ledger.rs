@@ -6,8 +6,8 @@ use ratatui::text::{Line, Span};
 use super::checks;
 use crate::base::text;
 use crate::contract::{Entry, Standing};
+use crate::paint::{Page, said, spread};
 use crate::screen::look::Context;
-use crate::screen::paint::{Page, said, spread};
 use crate::screen::wall;
 
 /// The entries with something to tell: those that fail, then those that took work to pass.

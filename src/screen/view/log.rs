@@ -4,8 +4,8 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::engine::{Fact, Logged};
+use crate::paint::{Page, said, spread};
 use crate::screen::look::Context;
-use crate::screen::paint::{Page, said, spread};
 
 pub fn row(logged: &Logged, cells: u16, cx: Context<'_>) -> Line<'static> {
     spread(

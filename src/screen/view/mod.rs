@@ -26,12 +26,12 @@ pub use agent::echo;
 pub use timeline::title as turn_title;
 
 use super::ability::obstacle;
-use super::keys::View;
 use super::look::Context;
 use super::overlay::Dialog;
-use super::paint::{Canvas, Page, figure};
 use super::state::{PaneMode, State, rows};
 use crate::inquiry::Form;
+use crate::keys::View;
+use crate::paint::{Canvas, Page, figure};
 use crate::status::Activity;
 
 /// Wide enough that no row of a list is cut short.
@@ -47,15 +47,15 @@ pub fn draw(buffer: &mut Buffer, state: &mut State, cx: Context<'_>) -> Option<P
             state.pane == PaneMode::Typing,
         )
     });
+
+    let mut targets = std::mem::take(&mut state.targets);
+    let canvas = &mut Canvas::new(buffer, cx.theme, &mut targets);
     if let (Some([area, _]), Some(inquiry)) = (beside_form, &mut state.inquiry)
         && !area.is_empty()
     {
         let spinner = figure::spinner(figure::between(Timestamp::UNIX_EPOCH, cx.now));
-        inquiry.form.draw(buffer, area, cx.theme, spinner);
+        inquiry.form.draw(canvas, area, spinner);
     }
-
-    let mut targets = std::mem::take(&mut state.targets);
-    let canvas = &mut Canvas::new(buffer, cx.theme, &mut targets);
     header::draw(canvas, top, cx);
     let mut cursor = match (beside_form, &mut state.reader) {
         (Some([_, area]), _) => agent::draw(canvas, area, state, cx),

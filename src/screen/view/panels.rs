@@ -8,9 +8,9 @@ use ratatui::text::Span;
 use super::layout::{Panel, split_rows};
 use super::{checks, ledger, tasks, tension, wall};
 use crate::contract::Standing;
-use crate::screen::keys::{Action, View};
+use crate::keys::{Action, View};
+use crate::paint::{Canvas, Target, scroll, spread, width};
 use crate::screen::look::Context;
-use crate::screen::paint::{Canvas, Target, scroll, spread, width};
 use crate::screen::state::{State, rows};
 
 /// A top border that continues the box above.

@@ -7,10 +7,10 @@ use ratatui::text::Span;
 use super::layout::{Plan, split_rows};
 use super::panels::{self, JOINED};
 use super::{checks, findings, ledger, log, tasks, tension, timeline, wall};
+use crate::keys::{Action, Motion, View};
+use crate::paint::{Canvas, Format, Page, Target, after, bottom};
 use crate::screen::ability::allowed;
-use crate::screen::keys::{Action, Motion, View};
 use crate::screen::look::Context;
-use crate::screen::paint::{Canvas, Format, Page, Target, after, bottom};
 use crate::screen::state::{State, rows};
 
 /// `listed`: a panel stands for this view, so the stage needs to show only the details.

@@ -3,8 +3,8 @@
 use ratatui::text::{Line, Span};
 
 use super::ledger;
+use crate::paint::{Format, Page, said, spread};
 use crate::screen::look::Context;
-use crate::screen::paint::{Format, Page, said, spread};
 use crate::status::Status;
 use crate::task::{Origin, Place, Task, Verified};
 

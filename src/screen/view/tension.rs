@@ -6,8 +6,8 @@ use ratatui::text::{Line, Span};
 use super::checks;
 use crate::contract::Standing;
 use crate::engine::Regression;
+use crate::paint::{Page, said, spread};
 use crate::screen::look::Context;
-use crate::screen::paint::{Page, said, spread};
 use crate::status::CheckRow;
 
 type Pair = (String, String);

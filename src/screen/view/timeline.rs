@@ -4,8 +4,8 @@ use ratatui::text::{Line, Span};
 
 use crate::base::text;
 use crate::engine::TurnRecord;
+use crate::paint::{Page, figure, said, spread};
 use crate::screen::look::Context;
-use crate::screen::paint::{Page, figure, said, spread};
 use crate::snapshot::{Change, ChangeKind};
 
 /// From this width a row has room for its figures.

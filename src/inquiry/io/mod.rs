@@ -1,0 +1,283 @@
+//! The form's I/O. Each request runs on a thread of its own, and may respond many times.
+
+pub mod ask;
+mod project_info;
+mod protect;
+mod saved_draft;
+
+use std::fs::File;
+
+#[cfg(test)]
+pub use self::project_info::AgentInfo;
+pub use self::project_info::ProjectInfo;
+use super::draft::LoopDraft;
+use super::prompt::{Stage, StagePrompt};
+use super::reply::Reply;
+use super::trial::Trial;
+use crate::base::{At, Cancel, Env, Error, Result, file, limits};
+use crate::check::{self, Check, Runner, Verdict, lint};
+use crate::contract::Terms;
+use crate::pane::Pane;
+use crate::project::Project;
+use crate::settings::{Flags, Settings};
+use crate::shell::safety::Policy;
+use crate::task::Draft;
+use crate::{import, worktree};
+
+/// Work that the form cannot do itself.
+#[derive(Clone, Debug)]
+pub struct IoRequest {
+    pub(super) id: RequestId,
+    pub(super) operation: Operation,
+}
+
+/// It carries its request's id, so the form can tell one that it no longer waits for.
+#[derive(Clone, Debug)]
+pub struct IoResponse {
+    pub(super) id: RequestId,
+    pub(super) result: Box<IoResult>,
+}
+
+pub type RequestId = u64;
+
+#[derive(Clone, Debug)]
+pub enum Operation {
+    Load,
+    /// The draft with the highest revision stands, in whatever order they arrive.
+    Save(Box<LoopDraft>, u64),
+    Inspect,
+    ReadList(String),
+    Ask(StagePrompt, Policy),
+    /// With `often`, quick checks run a few times.
+    Try {
+        checks: Vec<Check>,
+        often: bool,
+    },
+    Lint {
+        checks: Vec<Check>,
+        verdicts: Vec<(String, Verdict)>,
+        guard: Option<String>,
+    },
+    /// Writes the contract and its tasks, and empties the draft.
+    CreateLoop {
+        terms: Box<Terms>,
+        tasks: Vec<Draft>,
+        worktree: Option<String>,
+        revision: u64,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub enum IoResult {
+    /// The draft, and its revision.
+    Loaded(Box<LoopDraft>, u64),
+    Inspected(Box<ProjectInfo>),
+    Listed(List),
+    /// A dialog in the agent's pane waits for the person, or no longer does.
+    NeedsYou(Option<String>),
+    Replied(Stage, Reply),
+    /// The last lines of the running check's output.
+    Output(String),
+    Tried(Check, Trial),
+    Linted {
+        findings: Vec<lint::Finding>,
+        protect: Vec<String>,
+    },
+    Created(Project),
+    /// Every request's last result.
+    Ended(Result<()>),
+}
+
+#[derive(Clone, Debug)]
+pub struct List {
+    pub path: String,
+    pub items: Vec<Draft>,
+    pub quickstart: Quickstart,
+}
+
+/// The `quickstart.md` beside a list; empty if there is none.
+#[derive(Clone, Debug, Default)]
+pub struct Quickstart {
+    pub text: String,
+    pub checks: Vec<String>,
+}
+
+/// What the I/O works with.
+pub struct IoContext<'a> {
+    pub project: &'a Project,
+    pub env: &'a Env,
+    pub flags: &'a Flags,
+    pub pane: &'a Pane,
+    pub cancel: &'a Cancel,
+}
+
+type Respond<'a> = &'a (dyn Fn(IoResult) + Sync);
+
+impl IoRequest {
+    /// Blocks, so each gets a thread.
+    pub fn run(
+        self,
+        project: &Project,
+        env: &Env,
+        flags: &Flags,
+        pane: &Pane,
+        cancel: &Cancel,
+        send: &(dyn Fn(IoResponse) + Sync),
+    ) {
+        let Self { id, operation } = self;
+        let respond = |result| {
+            send(IoResponse {
+                id,
+                result: Box::new(result),
+            })
+        };
+        let context = IoContext {
+            project,
+            env,
+            flags,
+            pane,
+            cancel,
+        };
+        respond(IoResult::Ended(context.perform(operation, &respond)));
+    }
+}
+
+impl IoContext<'_> {
+    fn perform(&self, operation: Operation, respond: Respond<'_>) -> Result<()> {
+        match operation {
+            Operation::Load => {
+                let (revision, draft) = saved_draft::load(self.project)?;
+                respond(IoResult::Loaded(Box::new(draft), revision));
+            }
+            Operation::Save(draft, revision) => saved_draft::save(self.project, revision, *draft)?,
+            Operation::Inspect => respond(IoResult::Inspected(Box::new(ProjectInfo::of(self)))),
+            Operation::ReadList(path) => respond(IoResult::Listed(self.read_list(&path)?)),
+            Operation::Ask(prompt, policy) => {
+                let mut dialog = |text| respond(IoResult::NeedsYou(text));
+                let reply = ask::ask(self, &prompt, &policy, Some(&mut dialog))?;
+                respond(IoResult::Replied(prompt.stage, reply));
+            }
+            Operation::Try { checks, often } => self.try_checks(&checks, often, respond)?,
+            Operation::Lint {
+                checks,
+                verdicts,
+                guard,
+            } => {
+                let root = &self.project.root;
+                let context = lint::Context {
+                    root,
+                    verdicts: &verdicts,
+                    guard: guard.as_deref(),
+                };
+                respond(IoResult::Linted {
+                    findings: check::lint(&checks, &context),
+                    protect: protect::propose(root, &checks, &verdicts),
+                });
+            }
+            Operation::CreateLoop {
+                terms,
+                tasks,
+                worktree,
+                revision,
+            } => {
+                let created = self.create_loop(*terms, &tasks, worktree.as_deref())?;
+                // The loop exists now, so a draft that stays behind must not fail it.
+                let _ = saved_draft::save(self.project, revision, LoopDraft::default());
+                respond(IoResult::Created(created));
+            }
+        }
+        Ok(())
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        Settings::load(self.project, self.env, self.flags)
+    }
+
+    fn read_list(&self, typed: &str) -> Result<List> {
+        let root = &self.project.root;
+        let whole = root.join(typed).canonicalize().at("read", typed.as_ref())?;
+        let outside =
+            |_| Error::usage(format!("{typed} is outside the project")).hint("move it in");
+        let path = whole
+            .strip_prefix(root)
+            .map_err(outside)?
+            .to_string_lossy()
+            .into_owned();
+        let items = import::list_items(self.project, &path)?;
+        if items.is_empty() {
+            return Err(Error::usage(format!("{path} has no open item")));
+        }
+        let text = file::read_text(&whole.with_file_name("quickstart.md"), limits::PLAN_BYTES);
+        let quickstart = Quickstart {
+            text: text.ok().flatten().unwrap_or_default(),
+            checks: import::quickstart_checks(self.project, &path),
+        };
+        Ok(List {
+            path,
+            items,
+            quickstart,
+        })
+    }
+
+    fn try_checks(&self, checks: &[Check], often: bool, respond: Respond<'_>) -> Result<()> {
+        let _alone = lock(self.project, "checks")?;
+        let runner = Runner {
+            root: self.project.root.clone(),
+            env: self.env.clone(),
+            timeout: self.settings()?.check_timeout,
+            fence: Some(self.project.fence()),
+            logs: None,
+        };
+        let mut progress = |progress: check::Progress<'_>| {
+            if let check::Progress::Output(text) = progress {
+                respond(IoResult::Output(text.to_owned()));
+            }
+        };
+        for check in checks {
+            let often = often && check.probe().is_some_and(|probe| probe.repeat <= 1);
+            let mut earlier = None;
+            let trial = loop {
+                let mut verdicts =
+                    runner.run(std::slice::from_ref(check), self.cancel, &mut progress)?;
+                let Some((_, verdict)) = verdicts.pop() else {
+                    return Ok(());
+                };
+                match Trial::with(earlier, verdict) {
+                    trial if often && trial.wants_another_run() => earlier = Some(trial),
+                    trial => break trial,
+                }
+            };
+            respond(IoResult::Tried(check.clone(), trial));
+        }
+        Ok(())
+    }
+
+    fn create_loop(
+        &self,
+        terms: Terms,
+        tasks: &[Draft],
+        worktree: Option<&str>,
+    ) -> Result<Project> {
+        // The drive must not begin beside a turn or a check that is still being stopped.
+        let _alone = (lock(self.project, "turn")?, lock(self.project, "checks")?);
+        let project = match worktree {
+            Some(name) => worktree::open(self.project, self.env, &self.settings()?, name)?,
+            None => self.project.clone(),
+        };
+        import::create(&project, self.env, terms, tasks)
+    }
+}
+
+fn folder(project: &Project) -> std::path::PathBuf {
+    project.state.join("inquiry")
+}
+
+/// Waits until no other request holds the lock of this name, and holds it while the file is open.
+fn lock(project: &Project, name: &str) -> Result<File> {
+    let folder = folder(project);
+    file::private_folder(&folder)?;
+    let path = folder.join(name).with_extension("lock");
+    let file = File::create(&path).at("create", &path)?;
+    file.lock().at("lock", &path)?;
+    Ok(file)
+}

@@ -1,0 +1,66 @@
+//! What the form needs to know of the project: its commands, its task list and its agents.
+
+use super::IoContext;
+use crate::agent::{Agent, Choice};
+use crate::base::Result;
+use crate::discovery::{self, Offer};
+use crate::import;
+use crate::project::Git;
+use crate::turn::Role;
+
+#[derive(Clone, Debug)]
+pub struct ProjectInfo {
+    pub offers: Vec<Offer>,
+    /// A task list with open items.
+    pub list: Option<String>,
+    /// A pattern for each folder of tests.
+    pub suites: Vec<String>,
+    pub inquirer: Result<AgentInfo>,
+    pub builder: Result<AgentInfo>,
+    /// The agent was named by a flag, which lasts only for this run.
+    pub by_flag: bool,
+    /// A worktree needs one.
+    pub has_commit: bool,
+}
+
+/// The agent that would take a role.
+#[derive(Clone, Debug)]
+pub struct AgentInfo {
+    pub name: String,
+    pub permissions: String,
+    pub measures_tokens: bool,
+    pub measures_cost: bool,
+}
+
+impl ProjectInfo {
+    pub(super) fn of(context: &IoContext<'_>) -> Self {
+        let agent_for = |role| {
+            let agent = Agent::find(&context.settings()?, role, Choice::Primary, context.env)?;
+            Ok(AgentInfo {
+                name: agent.name().to_owned(),
+                permissions: agent.permissions(),
+                measures_tokens: agent.measures_tokens(),
+                measures_cost: agent.measures_cost(),
+            })
+        };
+        Self {
+            offers: discovery::commands(&context.project.root, context.env),
+            list: import::find_list(context.project),
+            suites: ["test", "tests", "__tests__"]
+                .iter()
+                .filter(|folder| context.project.root.join(folder).is_dir())
+                .map(|folder| format!("{folder}/**"))
+                .collect(),
+            inquirer: agent_for(Role::Inquire),
+            builder: agent_for(Role::Build),
+            by_flag: context.flags.agent.is_some() || context.flags.agent_cmd.is_some(),
+            has_commit: Git::in_project(&context.project.root, context.env)
+                .and_then(|git| git.has_commit("HEAD"))
+                .unwrap_or(false),
+        }
+    }
+
+    pub fn test_command(&self) -> Option<String> {
+        discovery::test_command(&self.offers).map(String::from)
+    }
+}

@@ -1,0 +1,121 @@
+//! The last page: the contract, the agent and its permissions. One key writes it and drives.
+
+use super::LoopForm;
+use crate::contract::{Contract, Terms};
+use crate::inquiry::io::Operation;
+use crate::inquiry::state::{PageKey, describe};
+
+use crate::inquiry::page::FormPage;
+use crate::keys::FormAction;
+use crate::paint::Format;
+use crate::task;
+
+/// Stands for the agent and its permissions among what the person has been shown.
+const PERMISSIONS: &str = "\npermissions";
+
+impl LoopForm {
+    fn offers_worktree(&self) -> bool {
+        self.state.info.as_ref().is_some_and(|info| info.has_commit)
+    }
+
+    fn worktree(&self) -> Option<String> {
+        let slug = task::slug(&self.draft.goal, |_| false);
+        let words: Vec<_> = slug.split('-').take(5).collect();
+        (self.draft.worktree && self.offers_worktree()).then(|| words.join("-"))
+    }
+
+    pub(super) fn approve_keys(&self) -> Vec<PageKey> {
+        let drives = self
+            .state
+            .info
+            .as_ref()
+            .is_some_and(|info| info.builder.is_ok());
+        let mut keys = vec![PageKey::new(
+            FormAction::Next,
+            if drives {
+                "approve and drive"
+            } else {
+                "approve"
+            },
+        )];
+        if self.offers_worktree() {
+            let meaning = if self.draft.worktree {
+                "work here"
+            } else {
+                "use a worktree"
+            };
+            keys.push(PageKey::new(FormAction::Worktree, meaning));
+        }
+        keys
+    }
+
+    pub(super) fn approve_act(&mut self, action: FormAction) {
+        if action == FormAction::Worktree {
+            self.draft.worktree ^= true;
+        } else if !self.passes_first_run() {
+            self.begin_first_run();
+        } else if self.viewport.has_shown(PERMISSIONS) {
+            let create = Operation::CreateLoop {
+                terms: Box::new(self.draft.terms()),
+                tasks: self.draft.tasks.clone(),
+                worktree: self.worktree(),
+                revision: self.saved.as_ref().map_or(0, |saved| saved.0) + 1,
+            };
+            self.state.awaited = Some(self.state.send(create));
+        }
+    }
+
+    pub(super) fn write_approve(&self, page: &mut FormPage<'_>) {
+        page.ask(
+            match (self.state.awaited, self.worktree()) {
+                (None, _) => "Start this loop?",
+                (Some(_), None) => "Writing the contract…",
+                (Some(_), Some(_)) => "Preparing the worktree…",
+            },
+            "",
+        );
+        let theme = page.theme;
+        page.showing(PERMISSIONS, |page| {
+            match self.state.info.as_ref().map(|info| &info.builder) {
+                Some(Ok(builder)) => {
+                    let by_flag = self.state.info.as_ref().is_some_and(|it| it.by_flag);
+                    let caveat = if by_flag {
+                        ". Give the flag again to resume, or set `agent` in .loopui.toml."
+                    } else {
+                        ""
+                    };
+                    page.body
+                        .field("Agent", &format!("{}{caveat}", builder.name), theme.text);
+                    page.body
+                        .field("Permissions", &builder.permissions, theme.text);
+                }
+                Some(Err(error)) => page.body.prose(
+                    &format!("It cannot be driven yet: {}.", describe(error)),
+                    theme.warn,
+                ),
+                None => {}
+            }
+        });
+        let worktree = self.state.key(FormAction::Worktree);
+        let place = match self.worktree() {
+            Some(name) => format!("a worktree of its own, on the branch loopui/{name}"),
+            None if self.offers_worktree() => {
+                format!("here. Will you keep editing? Then press {worktree} for a worktree.")
+            }
+            None => String::new(),
+        };
+        page.body.field("Where", &place, theme.text);
+        self.write_bad_fit(page);
+        page.body.gap();
+        // Tasks get their slugs only when they are written.
+        let titles = self.draft.tasks.iter().map(|task| task.title.clone());
+        let terms = Terms {
+            tasks: Some(titles.collect()),
+            ..self.draft.terms()
+        };
+        page.body.document(
+            &Contract::compose(&terms).replace("\n\n", "\n"),
+            Format::Markdown,
+        );
+    }
+}

@@ -1,0 +1,219 @@
+//! The goal, with an optional task list; and the agent's questions about it.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{LoopForm, Step};
+use crate::base::text;
+use crate::inquiry::draft::LoopDraft;
+use crate::inquiry::fields::Fields;
+use crate::inquiry::io::{List, Operation, ProjectInfo, Quickstart};
+use crate::inquiry::page::FormPage;
+use crate::keys::FormAction;
+use crate::paint::Field;
+
+impl LoopForm {
+    pub(super) fn goal_fields(&self) -> Fields {
+        let list = self.draft.list.as_deref().unwrap_or_default();
+        Fields::new([
+            Field::new(
+                "Goal",
+                &self.draft.goal,
+                "such as: parse ISO week dates, like 2026-W53-5",
+            ),
+            Field::new(
+                "Task list (optional)",
+                list,
+                "a Markdown checklist or a prd.json",
+            ),
+        ])
+    }
+
+    pub(super) fn write_goal(&self, page: &mut FormPage<'_>) {
+        page.ask(
+            "What should be true when the loop is done?",
+            "One bounded outcome that a command can confirm. Nothing is written to the project until you approve the last page.",
+        );
+        if let Some(list) = self.found_list().filter(|_| self.draft.list.is_none()) {
+            let tab = self.state.key(FormAction::Focus(1));
+            let words = format!("{list} has open items. Press {tab} to work through them.");
+            page.body.prose(&words, page.theme.accent);
+        }
+    }
+
+    fn found_list(&self) -> Option<String> {
+        self.state.info.as_ref()?.list.clone()
+    }
+
+    /// On the first page, entering the empty list field fills in the list that was found.
+    pub(super) fn focus(&mut self, by: isize) {
+        let on_goal = self.step == Step::Goal && self.fields.focus == 0;
+        if on_goal && self.draft.list.is_none() && self.found_list().is_some() {
+            self.draft.list = self.found_list();
+            self.go(Step::Goal);
+        }
+        self.fields.move_focus(by);
+    }
+
+    pub(super) fn goal_act(&mut self, action: FormAction) {
+        match (action, self.draft.list.clone()) {
+            (FormAction::StartOver, _) => {
+                if self.state.confirms("This throws the draft away.") {
+                    self.draft = LoopDraft::default();
+                    self.go(Step::Goal);
+                }
+            }
+            (_, Some(list)) => {
+                self.state.awaited = Some(self.state.send(Operation::ReadList(list)))
+            }
+            _ if self.draft.goal.is_empty() => self.state.say("Type the goal first."),
+            _ if names_a_list(&self.draft.goal) => {
+                self.draft.list = Some(std::mem::take(&mut self.draft.goal));
+                self.go(Step::Goal);
+                self.goal_act(action);
+            }
+            _ => {
+                self.quickstart = Quickstart::default();
+                self.draft.tasks.retain(|task| task.list_item.is_none());
+                self.leave_goal();
+            }
+        }
+    }
+
+    pub(super) fn restore(&mut self, revision: u64, draft: LoopDraft) {
+        if self.draft == LoopDraft::default() && draft != self.draft {
+            self.draft = draft.clone();
+            self.go(Step::Goal);
+            self.state.say("This is the draft that you left.");
+        }
+        self.saved = Some((revision, draft));
+    }
+
+    pub(super) fn inspected(&mut self, info: ProjectInfo) {
+        self.state.info = Some(info);
+        if self.step == Step::Checks {
+            self.gather_checks();
+        }
+    }
+
+    pub(super) fn listed(&mut self, list: List) {
+        self.state.awaited = None;
+        if self.draft.goal.is_empty() {
+            self.draft.goal = format!("Complete the tasks in {}", list.path);
+        }
+        // The list may have changed since the draft: its items stand, with the Verify they had.
+        let earlier = std::mem::replace(&mut self.draft.tasks, list.items);
+        for task in &mut self.draft.tasks {
+            if let Some(same) = earlier.iter().find(|it| it.list_item == task.list_item) {
+                task.verify.clone_from(&same.verify);
+            }
+        }
+        self.draft.list = Some(list.path);
+        self.quickstart = list.quickstart;
+        self.leave_goal();
+    }
+
+    fn leave_goal(&mut self) {
+        if self.draft.proposed_for.as_ref() != Some(&self.draft.goal) {
+            self.draft.questions.clear();
+            self.draft.unfit = None;
+            self.draft.tasks.retain(|task| task.list_item.is_some());
+            self.accepts_green = false;
+        }
+        self.go_to_question(0);
+    }
+
+    /// That question, or the checks after the last.
+    pub(super) fn go_to_question(&mut self, index: usize) {
+        if index < self.draft.questions.len() {
+            return self.go(Step::Question(index));
+        }
+        self.go(Step::Checks);
+        self.gather_checks();
+    }
+
+    pub(super) fn question_field(&self, index: usize) -> Fields {
+        let question = &self.draft.questions[index];
+        let own = question
+            .answer
+            .as_deref()
+            .filter(|answer| *answer != question.recommended);
+        Fields::new([Field::new(
+            "Answer",
+            own.unwrap_or_default(),
+            &question.recommended,
+        )])
+    }
+
+    pub(super) fn write_question(&self, page: &mut FormPage<'_>, index: usize) {
+        let question = &self.draft.questions[index];
+        page.ask(
+            &format!(
+                "The agent asks ({} of {})",
+                index + 1,
+                self.draft.questions.len()
+            ),
+            "",
+        );
+        let theme = page.theme;
+        page.body.prose(&question.text, theme.text);
+        if !question.recommended.is_empty() {
+            let next = self.state.key(FormAction::Next);
+            page.body.gap();
+            page.body.prose(
+                &format!("Recommended: {}", question.recommended),
+                theme.accent,
+            );
+            page.body.prose(
+                &format!("Press {next} to take that, or type your own."),
+                theme.dim,
+            );
+        }
+    }
+
+    pub(super) fn answer_question(&mut self, index: usize) {
+        let typed = self.fields.line(0);
+        let question = &mut self.draft.questions[index];
+        let answer = if typed.is_empty() {
+            question.recommended.clone()
+        } else {
+            typed
+        };
+        self.answers_changed |=
+            answer != *question.answer.as_ref().unwrap_or(&question.recommended);
+        question.answer = Some(answer);
+        self.go_to_question(index + 1);
+    }
+
+    /// Says so if this goal may be no work for an unattended loop.
+    pub(super) fn write_bad_fit(&self, page: &mut FormPage<'_>) {
+        static OUTSIDE: LazyLock<Regex> = LazyLock::new(|| {
+            text::pattern(
+                r"(?i)\b(?:(?:deploy|release|ship|roll out)\b.*\bto prod(?:uction)?|prod(?:uction)? (?:data|database|db|servers?)|charge (?:the )?customers)\b",
+            )
+        });
+        static DECISION: LazyLock<Regex> = LazyLock::new(|| {
+            text::pattern(
+                r"(?i)^(?:decide|choose|brainstorm|research|design (?:an?|the) \w* ?architecture)\b",
+            )
+        });
+        let why = match &self.draft.unfit {
+            Some(why) => why,
+            None if OUTSIDE.is_match(&self.draft.goal) => {
+                "it acts outside the repository, which a person should do or watch."
+            }
+            None if DECISION.is_match(&self.draft.goal) => {
+                "it is a decision, and no command can tell that it was made well."
+            }
+            None => return,
+        };
+        let words = format!("This may be a bad fit for a loop: {why}");
+        page.paragraph(&words, page.theme.warn);
+    }
+}
+
+/// A file's name alone is no goal: it was meant for the field below.
+fn names_a_list(goal: &str) -> bool {
+    !goal.contains(' ') && (goal.ends_with(".md") || goal.ends_with("prd.json"))
+}

@@ -1,0 +1,284 @@
+//! The bounds of the loop: scope, protected files, always-halt actions, cap and budget.
+
+use std::path::{Component, Path};
+
+use super::LoopForm;
+use crate::base::Globs;
+use crate::contract::{Terms, amount};
+use crate::inquiry::fields::Fields;
+use crate::inquiry::page::FormPage;
+use crate::inquiry::state::PageKey;
+use crate::keys::FormAction;
+use crate::paint::Field;
+use crate::shell::safety::CLASSES;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Setting {
+    Paths,
+    Protect,
+    Classes,
+    Commands,
+    Cap,
+    Turns,
+    Time,
+    Tokens,
+    Dollars,
+}
+
+impl Setting {
+    pub const ALL: [Self; 9] = [
+        Self::Paths,
+        Self::Protect,
+        Self::Classes,
+        Self::Commands,
+        Self::Cap,
+        Self::Turns,
+        Self::Time,
+        Self::Tokens,
+        Self::Dollars,
+    ];
+
+    /// Its label, what an empty value means, and its help.
+    fn words(self) -> (&'static str, &'static str, &'static str) {
+        match self {
+            Self::Paths => (
+                "May change",
+                "anything",
+                "A change outside these stops the loop. Such as: src/**, tests/**",
+            ),
+            Self::Protect => (
+                "Protected",
+                "nothing",
+                "Put back if the agent changes them. Globs, or package.json#scripts.test",
+            ),
+            Self::Classes => (
+                "Halt on",
+                "nothing",
+                "Kinds of action that always stop the loop for you.",
+            ),
+            Self::Commands => (
+                "Also halt on",
+                "nothing",
+                "Commands of your own, such as: make reset-db",
+            ),
+            Self::Cap => (
+                "Replan cap",
+                "3",
+                "How many times the agent may make a new plan for checks that still fail.",
+            ),
+            Self::Turns => ("Turns", "no limit", "The budget in turns of the agent."),
+            Self::Time => ("Time", "no limit", "The budget in time, such as: 8h"),
+            Self::Tokens => ("Tokens", "no limit", "The budget in tokens, such as: 2M"),
+            Self::Dollars => (
+                "Dollars",
+                "no limit",
+                "The budget in US dollars, such as: 25",
+            ),
+        }
+    }
+
+    fn value(self, terms: &Terms) -> String {
+        let (scope, budget) = (&terms.scope, &terms.budget);
+        match self {
+            Self::Paths => Some(scope.paths.join(", ")),
+            Self::Protect => Some(scope.protect.join(", ")),
+            Self::Classes => Some(scope.safety.classes.join(", ")),
+            Self::Commands => Some(scope.safety.patterns.join(", ")),
+            Self::Cap => Some(terms.cap.to_string()),
+            Self::Turns => budget.turns.map(|turns| turns.to_string()),
+            Self::Time => budget.time.map(amount::write_time),
+            Self::Tokens => budget.tokens.map(|tokens| tokens.to_string()),
+            Self::Dollars => budget.usd.map(|usd| usd.to_string()),
+        }
+        .unwrap_or_default()
+    }
+}
+
+impl LoopForm {
+    /// Protects the files that decide the checks, except those that a task has to change.
+    pub(super) fn propose_protection(&mut self) {
+        if !self.draft.protect_is_set {
+            let needed = Globs::new(self.draft.tasks.iter().flat_map(|task| &task.paths));
+            let free = |path: &&String| !path.contains('#') && needed.matches(path);
+            self.draft.scope.protect = self
+                .protectable
+                .iter()
+                .filter(|path| !free(path))
+                .cloned()
+                .collect();
+        }
+    }
+
+    /// Honest work may have to change a test, so these are offered and not proposed.
+    fn unprotected_suites(&self) -> Vec<String> {
+        let suites = self.state.info.iter().flat_map(|info| &info.suites);
+        suites
+            .filter(|suite| !self.draft.scope.protect.contains(suite))
+            .cloned()
+            .collect()
+    }
+
+    pub(super) fn scope_keys(&self) -> Vec<PageKey> {
+        let mut keys = vec![
+            PageKey::new(FormAction::Next, "next"),
+            PageKey::new(FormAction::Edit, "edit"),
+            PageKey::quiet(FormAction::Toggle, "edit"),
+        ];
+        if !self.unprotected_suites().is_empty() {
+            keys.push(PageKey::new(FormAction::Yes, "protect the tests"));
+        }
+        keys
+    }
+
+    pub(super) fn scope_act(&mut self, action: FormAction) {
+        if action == FormAction::Next {
+            return self.begin_tasks();
+        }
+        if action == FormAction::Yes {
+            let suites = self.unprotected_suites();
+            self.draft.scope.protect.extend(suites);
+            self.draft.protect_is_set = true;
+            return;
+        }
+        let setting = Setting::ALL[self.viewport.selected];
+        let (label, empty, _) = setting.words();
+        let field = Field::new(label, &setting.value(&self.draft.terms()), empty);
+        self.edit_item(self.viewport.selected, Fields::new([field]));
+    }
+
+    pub(super) fn keep_setting(&mut self, item: usize) {
+        match self.set(Setting::ALL[item], &self.fields.text(0)) {
+            Ok(()) => self.close_item(),
+            Err(why) => self.state.say(why),
+        }
+    }
+
+    fn set(&mut self, setting: Setting, typed: &str) -> Result<(), String> {
+        let builder = self
+            .state
+            .info
+            .as_ref()
+            .and_then(|info| info.builder.as_ref().ok());
+        if let Some(builder) = builder.filter(|_| !typed.is_empty())
+            && ((setting == Setting::Tokens && !builder.measures_tokens)
+                || (setting == Setting::Dollars && !builder.measures_cost))
+        {
+            return Err(format!(
+                "{} does not report this. Set a budget in turns or time.",
+                builder.name
+            ));
+        }
+        let draft = &mut self.draft;
+        match setting {
+            Setting::Paths => draft.scope.paths = patterns(typed)?,
+            Setting::Protect => {
+                (draft.scope.protect, draft.protect_is_set) = (patterns(typed)?, true)
+            }
+            Setting::Classes => draft.scope.safety.classes = classes(typed)?,
+            Setting::Commands => draft.scope.safety.patterns = items(typed),
+            Setting::Cap => draft.cap = optional(typed, count, "5")?,
+            Setting::Turns => draft.budget.turns = optional(typed, count, "40")?,
+            Setting::Time => draft.budget.time = optional(typed, amount::time, "8h")?,
+            Setting::Tokens => draft.budget.tokens = optional(typed, amount::tokens, "2M")?,
+            Setting::Dollars => draft.budget.usd = optional(typed, amount::dollars, "7.50")?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_scope(&self, page: &mut FormPage<'_>) {
+        let theme = page.theme;
+        let selected = Setting::ALL[self.viewport.selected];
+        page.ask("Within what bounds may it work?", selected.words().2);
+        let terms = self.draft.terms();
+        for setting in Setting::ALL {
+            let (label, empty, _) = setting.words();
+            let label = format!("{label:<12}");
+            match setting.value(&terms).as_str() {
+                "" => page.item(&label, theme.text, empty, theme.dim),
+                value => page.item(&label, theme.text, value, theme.accent),
+            };
+            if setting == Setting::Protect && !self.draft.protect_is_set {
+                for path in self
+                    .protectable
+                    .iter()
+                    .filter(|path| !terms.scope.protect.contains(path))
+                {
+                    page.detail(
+                        &format!("{path} is left free: a task changes it."),
+                        theme.warn,
+                    );
+                }
+                if let suites @ [_, ..] = &self.unprotected_suites()[..] {
+                    let words = format!(
+                        "A test could be weakened: {} protects all of {}.",
+                        self.state.key(FormAction::Yes),
+                        suites.join(", ")
+                    );
+                    page.detail(&words, theme.dim);
+                }
+            }
+        }
+    }
+}
+
+/// Splits at commas and line ends, but not within a glob's braces.
+fn items(typed: &str) -> Vec<String> {
+    let mut depth = 0_u32;
+    let parts = typed.split(|c| {
+        match c {
+            '{' => depth += 1,
+            '}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        c == '\n' || (matches!(c, ',' | '·') && depth == 0)
+    });
+    parts
+        .map(|part| part.trim().trim_matches('`'))
+        .filter(|part| !part.is_empty())
+        .map(String::from)
+        .collect()
+}
+
+fn patterns(typed: &str) -> Result<Vec<String>, String> {
+    let patterns = items(typed);
+    match patterns.iter().find(|pattern| leaves_project(pattern)) {
+        Some(pattern) => Err(format!("{pattern} is not a path from the project's root.")),
+        None => Ok(patterns),
+    }
+}
+
+pub fn leaves_project(path: &str) -> bool {
+    let mut parts = Path::new(path).components();
+    path.starts_with('~')
+        || parts.any(|part| matches!(part, Component::RootDir | Component::ParentDir))
+}
+
+/// A typing error must not turn a class off unnoticed.
+fn classes(typed: &str) -> Result<Vec<String>, String> {
+    let classes = items(&typed.to_lowercase().replace(' ', ","));
+    match classes
+        .iter()
+        .find(|class| !CLASSES.contains(&class.as_str()))
+    {
+        Some(class) => Err(format!("{class} is none of: {}.", CLASSES.join(", "))),
+        None => Ok(classes),
+    }
+}
+
+/// Nothing typed is no amount.
+fn optional<T>(
+    typed: &str,
+    read: impl Fn(&str) -> Option<T>,
+    such_as: &str,
+) -> Result<Option<T>, String> {
+    match typed {
+        "" => Ok(None),
+        _ => read(typed)
+            .map(Some)
+            .ok_or_else(|| format!("That cannot be read. Type something like {such_as}.")),
+    }
+}
+
+fn count(typed: &str) -> Option<u32> {
+    amount::whole(typed)?.try_into().ok()
+}

@@ -1,0 +1,217 @@
+//! Which key does what: the table's defaults under the user's `[keys]`.
+
+mod action;
+mod key;
+
+use std::collections::BTreeMap;
+
+pub use action::{Action, FormAction, GROUPS, Layer, Motion, Row, View};
+pub use key::Key;
+
+use crate::base::{Error, Result};
+
+/// The default has no keys at all.
+#[derive(Clone, Default)]
+pub struct Keymap(Vec<Binding>);
+
+#[derive(Clone)]
+struct Binding {
+    row: &'static Row,
+    layers: &'static [Layer],
+    keys: Vec<Key>,
+}
+
+impl Keymap {
+    pub fn new(own: &BTreeMap<String, Vec<String>>) -> Result<Self> {
+        let mut bindings = Vec::new();
+        for group in &GROUPS {
+            for row in group.rows {
+                let read = |name| parse(row, name);
+                let keys: Result<_> = match own.get(row.name) {
+                    Some(names) => names.iter().map(String::as_str).map(read).collect(),
+                    None => row.keys.split(' ').map(read).collect(),
+                };
+                bindings.push(Binding {
+                    row,
+                    layers: group.layers,
+                    keys: keys?,
+                });
+            }
+        }
+        let keymap = Self(bindings);
+        own.keys().try_for_each(|name| keymap.check_name(name))?;
+        keymap.check_clashes()?;
+        keymap.check_essential_keys()?;
+        Ok(keymap)
+    }
+
+    pub fn action(&self, key: Key, layer: Layer) -> Option<Action> {
+        self.0
+            .iter()
+            .find(|binding| binding.layers.contains(&layer) && binding.keys.contains(&key))
+            .map(|binding| binding.row.action)
+    }
+
+    pub fn keys(&self, action: Action) -> &[Key] {
+        let binding = self.0.iter().find(|binding| binding.row.action == action);
+        binding.map_or(&[], |binding| &binding.keys)
+    }
+
+    /// The key to tell a person about. An action with none is still in the help.
+    pub fn name(&self, action: Action) -> String {
+        self.keys(action)
+            .first()
+            .map_or_else(|| "·".to_owned(), Key::to_string)
+    }
+
+    fn check_name(&self, name: &str) -> Result<()> {
+        let names = self.0.iter().map(|binding| binding.row.name);
+        match names.min_by_key(|known| strsim::damerau_levenshtein(known, name)) {
+            Some(nearest) if nearest != name => {
+                let hint = format!("the nearest is `{nearest}`; docs/screen.md lists them all");
+                Err(refusal(&format!("there is no action `{name}`"), &hint))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_clashes(&self) -> Result<()> {
+        for (index, one) in self.0.iter().enumerate() {
+            for other in &self.0[..index] {
+                if one.layers.iter().any(|layer| other.layers.contains(layer))
+                    && let Some(key) = one.keys.iter().find(|key| other.keys.contains(key))
+                {
+                    let (first, second) = (other.row.name, one.row.name);
+                    let clash = format!("`{key}` is the key of both `{first}` and `{second}`");
+                    return Err(refusal(&clash, "give one another key, or none with []"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Without these, a person could be stuck in the pane or the form.
+    fn check_essential_keys(&self) -> Result<()> {
+        use FormAction::{Back, Focus, Next};
+        for Binding { row, keys, .. } in &self.0 {
+            let needs = match row.action {
+                Action::Quit if keys.is_empty() => "a key",
+                Action::Agent if keys.is_empty() || keys.iter().any(|key| key.is_typed()) => {
+                    "a key that nobody types to an agent"
+                }
+                Action::Form(Next | Back | Focus(1))
+                    if keys.iter().all(|key| key.is_printable()) =>
+                {
+                    "a key that types nothing in a text field"
+                }
+                _ => continue,
+            };
+            let hint = "use ctrl, alt or a function key, such as ctrl-a; or remove the line";
+            return Err(refusal(&format!("`{}` needs {needs}", row.name), hint));
+        }
+        Ok(())
+    }
+}
+
+fn parse(row: &Row, name: &str) -> Result<Key> {
+    let hint = "keys are written like x, X, ctrl-x, alt-x, enter, space, pageup or f5";
+    Key::parse(name)
+        .ok_or_else(|| refusal(&format!("`{name}`, for `{}`, is no key", row.name), hint))
+}
+
+fn refusal(cause: &str, hint: &str) -> Error {
+    Error::usage(format!("[keys] in the settings: {cause}")).hint(hint)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fmt::Write;
+
+    use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+    use super::*;
+
+    fn rebound(name: &str, keys: &[&str]) -> Result<Keymap> {
+        let keys = keys.iter().map(|&key| key.to_owned()).collect();
+        Keymap::new(&BTreeMap::from([(name.to_owned(), keys)]))
+    }
+
+    #[test]
+    fn a_key_is_the_same_in_every_encoding() {
+        let keymap = Keymap::new(&BTreeMap::new()).unwrap();
+        for (code, modifiers, action) in [
+            (KeyCode::Char('5'), KeyModifiers::CONTROL, Action::Agent),
+            (KeyCode::Char(']'), KeyModifiers::CONTROL, Action::Agent),
+            (KeyCode::Char('?'), KeyModifiers::SHIFT, Action::Help),
+            (KeyCode::Char('B'), KeyModifiers::SHIFT, Action::Best),
+            (KeyCode::Char('b'), KeyModifiers::SHIFT, Action::Best),
+            (KeyCode::BackTab, KeyModifiers::SHIFT, Action::PreviousView),
+            (KeyCode::Tab, KeyModifiers::SHIFT, Action::PreviousView),
+        ] {
+            let key = Key::from(&KeyEvent::new(code, modifiers));
+            assert_eq!(keymap.action(key, Layer::Main), Some(action), "{key}");
+        }
+    }
+
+    #[test]
+    fn a_rebound_action_loses_its_default_key() {
+        let keymap = rebound("halt", &["H", "F9"]).unwrap();
+        assert_eq!(keymap.action('H'.into(), Layer::Main), Some(Action::Halt));
+        assert_eq!(keymap.action('h'.into(), Layer::Main), None);
+        assert_eq!(keymap.keys(Action::Halt)[1].to_string(), "f9");
+    }
+
+    #[test]
+    fn a_key_of_the_form_is_free_for_any_other_action() {
+        for (name, key) in [("down", "ctrl-n"), ("agent", "ctrl-t"), ("up", "ctrl-p")] {
+            assert!(rebound(name, &[key]).is_ok(), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_bad_binding_says_what_is_wrong() {
+        for (name, keys, words) in [
+            ("hlat", &["H"][..], "the nearest is `halt`"),
+            ("halt", &["ctl-h"], "`ctl-h`, for `halt`, is no key"),
+            ("halt", &[""], "is no key"),
+            ("halt", &["p"], "both `pause` and `halt`"),
+            ("agent", &["A"], "nobody types"),
+            ("agent", &[], "nobody types"),
+            ("quit", &[], "needs a key"),
+            ("form-next", &["n"], "types nothing in a text field"),
+            ("form-add", &["e"], "both `form-add` and `form-edit`"),
+        ] {
+            let error = rebound(name, keys).err().unwrap();
+            let said = format!("{error} {}", error.hint.as_ref().unwrap());
+            assert!(said.contains(words), "{said}");
+        }
+    }
+
+    #[test]
+    fn the_docs_hold_the_table() {
+        let keymap = Keymap::new(&BTreeMap::new()).unwrap();
+        let mut tables = String::new();
+        for group in &GROUPS {
+            let head = "| Key | Does | Name |\n| --- | --- | --- |";
+            writeln!(tables, "### {}\n\n{head}", group.title).unwrap();
+            for row in group.rows {
+                let keys = keymap.keys(row.action).iter();
+                let keys: Vec<_> = keys.map(|key| format!("`{key}`")).collect();
+                writeln!(
+                    tables,
+                    "| {} | {} | `{}` |",
+                    keys.join(" "),
+                    row.help,
+                    row.name
+                )
+                .unwrap();
+            }
+            tables.push('\n');
+        }
+        let docs = include_str!("../../docs/screen.md");
+        assert!(
+            docs.contains(tables.trim_end()),
+            "docs/screen.md should hold:\n\n{tables}"
+        );
+    }
+}

@@ -1,0 +1,13 @@
+//! The few shapes that the screen and the form are drawn with.
+
+mod canvas;
+mod field;
+pub mod figure;
+mod page;
+mod row;
+pub mod scroll;
+
+pub use canvas::{Canvas, Hint, Target, Targets, after, bottom, split_rows};
+pub use field::Field;
+pub use page::{Format, Page};
+pub use row::{said, spread, width};
