@@ -89,12 +89,12 @@ fn judge(context: &Context, turn: Option<&Path>, call: &Value) -> Result<u8> {
         Some(turn) => Rules::load(turn)?,
         None => contract_rules(context)?,
     };
-    let veto = rules.judge(call);
-    match (turn, &veto) {
-        (Some(turn), Some(veto)) => veto.record(turn, call)?,
-        (Some(turn), None) => veto::relay(turn, &json!({"hook_event_name": "PreToolUse"}))?,
-        (None, _) => {}
-    }
+    let veto = rules.judge(call)?;
+    // A CLI's sandbox may make the turn's folder read-only. The verdict stands all the same.
+    let _ = turn.map(|turn| match &veto {
+        Some(veto) => veto.record(turn, call),
+        None => veto::relay(turn, &json!({"hook_event_name": "PreToolUse"})),
+    });
     let Some(veto) = veto else { return Ok(0) };
     eprintln!("{}", text::plain(&veto.reason()));
     Ok(REFUSED)

@@ -43,6 +43,8 @@ pub struct Calls {
     pub all: Vec<Call>,
     pub functions: Vec<String>,
     pub loop_variables: Vec<String>,
+    /// It nests too deeply to be read whole, so it may make calls that are not here.
+    pub too_deep: bool,
 }
 
 impl Call {
@@ -123,7 +125,8 @@ impl Call {
 impl Calls {
     pub fn of(command: &str) -> Self {
         let mut calls = Self::default();
-        calls.script(Script::parse(command), &mut Place::default(), 0);
+        let script = calls.parse(command, 0);
+        calls.script(script, &mut Place::default(), 0);
         calls
     }
 
@@ -136,6 +139,13 @@ impl Calls {
     /// This call, and those that run it from a string.
     pub fn lineage<'a>(&'a self, call: &'a Call) -> impl Iterator<Item = &'a Call> {
         std::iter::successors(Some(call), |call| self.all.get(call.place.parent?))
+    }
+
+    fn parse(&mut self, source: &str, depth: usize) -> Script {
+        let mut parser = Parser::new(source, depth);
+        let script = parser.script("");
+        self.too_deep |= parser.too_deep;
+        script
     }
 
     fn script(&mut self, script: Script, place: &mut Place, depth: usize) {
@@ -240,8 +250,9 @@ impl Calls {
         inner.optional |= matches!(call.program(), "find" | "trap");
         let scripts = wrapper::scripts(&call, self.feeding(&call).next());
         self.all.push(call);
+        self.too_deep |= depth >= MOST_DEPTH && !scripts.is_empty();
         for source in scripts.iter().filter(|_| depth < MOST_DEPTH) {
-            let script = Parser::new(source, depth + 1).script("");
+            let script = self.parse(source, depth + 1);
             // A string holds a copy of all that is nested in it, so few levels are followed.
             self.script(script, &mut inner.clone(), depth + MOST_DEPTH / 6);
         }

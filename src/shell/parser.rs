@@ -9,6 +9,8 @@ pub struct Parser<'a> {
     pub(super) source: &'a str,
     pub(super) at: usize,
     pub(super) depth: usize,
+    /// It has reached [`MOST_DEPTH`], and so may have missed a command.
+    pub(super) too_deep: bool,
     /// Where the next line starts, once the here-documents of this one are passed.
     resume: Option<usize>,
 }
@@ -25,6 +27,7 @@ impl<'a> Parser<'a> {
             source,
             at: 0,
             depth,
+            too_deep: false,
             resume: None,
         }
     }
@@ -45,9 +48,15 @@ impl<'a> Parser<'a> {
         Some(c)
     }
 
+    /// Whether there is room for one more level.
+    pub(super) fn may_nest(&mut self) -> bool {
+        self.too_deep |= self.depth >= MOST_DEPTH;
+        self.depth < MOST_DEPTH
+    }
+
     /// The commands up to `close`, one level further in.
     pub(super) fn nested(&mut self, close: &str) -> Script {
-        if self.depth >= MOST_DEPTH {
+        if !self.may_nest() {
             return Script::default();
         }
         self.depth += 1;
@@ -158,7 +167,7 @@ impl<'a> Parser<'a> {
 
     fn compound(&mut self) -> Option<Stage> {
         let mut words = Vec::new();
-        let (form, close) = if self.rest().starts_with("((") && self.depth < MOST_DEPTH {
+        let (form, close) = if self.rest().starts_with("((") && self.may_nest() {
             self.arithmetic();
             words.push(Word::literal("(("));
             (Form::Simple, None)
@@ -272,8 +281,10 @@ impl<'a> Parser<'a> {
         self.resume = Some(resume);
         let body = &self.source[start..end];
         let mut word = Word::default();
-        if marker.raw == marker.text && self.depth < MOST_DEPTH {
-            Parser::new(body, self.depth + 1).double_quoted(&mut word, None);
+        if marker.raw == marker.text && self.may_nest() {
+            let mut inner = Parser::new(body, self.depth + 1);
+            inner.double_quoted(&mut word, None);
+            self.too_deep |= inner.too_deep;
         } else {
             word.text = body.to_owned();
         }

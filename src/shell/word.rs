@@ -1,6 +1,6 @@
 //! Reads one word: its quotes, variables and substitutions.
 
-use super::parser::{MOST_DEPTH, Parser, ends_word};
+use super::parser::{Parser, ends_word};
 use super::syntax::{Script, Word, name_at};
 
 impl Parser<'_> {
@@ -8,14 +8,12 @@ impl Parser<'_> {
         let start = self.at;
         let mut word = Word::default();
         loop {
-            if self.depth < MOST_DEPTH && (self.eat("<(") || self.eat(">(")) {
+            if self.may_nest() && (self.eat("<(") || self.eat(">(")) {
                 word.substitute(self.nested(")"));
                 continue;
             }
             match self.rest().chars().next() {
-                Some('(') if word.text.ends_with('=') && self.depth < MOST_DEPTH => {
-                    self.array(&mut word)
-                }
+                Some('(') if word.text.ends_with('=') && self.may_nest() => self.array(&mut word),
                 Some(c) if !ends_word(c) => self.piece(&mut word),
                 _ => break,
             }
@@ -71,7 +69,7 @@ impl Parser<'_> {
     fn dollar(&mut self, word: &mut Word) {
         let start = self.at - 1;
         let name = name_at(self.rest());
-        let shallow = self.depth < MOST_DEPTH;
+        let shallow = self.may_nest();
         if self.rest().starts_with("((") {
             self.arithmetic();
             return word.substitute(Script::default());
@@ -118,7 +116,9 @@ impl Parser<'_> {
             let escape = c == '\\' && self.rest().starts_with(['`', '\\', '$']);
             source.extend(if escape { self.next_char() } else { Some(c) });
         }
-        word.substitute(Parser::new(&source, self.depth).nested(""));
+        let mut inner = Parser::new(&source, self.depth);
+        word.substitute(inner.nested(""));
+        self.too_deep |= inner.too_deep;
     }
 
     /// The list in `name=(a b)`.

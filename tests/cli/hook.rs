@@ -77,6 +77,9 @@ fn what_it_cannot_judge_it_refuses() {
         format!("echo '{{\"tool_na' | '{LOOPUI}' hook 2>&1 || echo \"refused with $?\""),
         asking(&json!({"hook_event_name": "PreToolUse"})),
         format!("export LOOPUI_TURN=\"$SIDE/gone\"\n{}", asking(&bash("ls"))),
+        asking(&bash(&format!("{}git push -f", "eval ".repeat(7)))),
+        asking(&bash(&format!("{}rm tests/*", "eval ".repeat(90)))),
+        asking(&bash(&format!("echo {}`ls`", "\"${a:-".repeat(30)))),
     ] {
         let said = scratch.sh(&script);
         assert!(
@@ -84,6 +87,22 @@ fn what_it_cannot_judge_it_refuses() {
             "{said}"
         );
     }
+}
+
+#[test]
+fn the_verdict_stands_where_it_cannot_be_recorded() {
+    let scratch = protected();
+    let asks = [bash("ls"), bash("git push --force")].map(|call| asking(&call));
+    let build = format!(
+        "mkdir \"$LOOPUI_TURN\"/{{events,vetoes}}.jsonl\n{{\n{}}} >\"$SIDE/said\"; touch done",
+        asks.concat()
+    );
+    scratch.role("build", &build).run().exits(exit::MET);
+    let said = scratch.read(scratch.side.join("said"));
+    assert!(
+        said.starts_with("allowed\n") && said.contains("(destructive-vcs)"),
+        "{said}"
+    );
 }
 
 #[test]

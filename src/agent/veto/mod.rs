@@ -76,7 +76,7 @@ impl Rules {
     }
 
     /// Judges a hook's input, as any of the CLIs words it.
-    pub fn judge(&self, call: &Value) -> Option<Veto> {
+    pub fn judge(&self, call: &Value) -> Result<Option<Veto>> {
         let (tool, input) = (
             words(&call["tool_name"]).to_lowercase(),
             &call["tool_input"],
@@ -92,11 +92,16 @@ impl Rules {
                 written.extend(patched_files(command));
             }
             if !tool.contains("patch") {
+                let calls = Calls::of(command);
+                if calls.too_deep {
+                    return Err(Error::usage("its commands are nested too deeply to read")
+                        .hint("write it with less nesting"));
+                }
                 if let Some(danger) = self.safety.command(command) {
-                    return Some(Veto::Action(danger));
+                    return Ok(Some(Veto::Action(danger)));
                 }
                 written.extend(shell::written_files(command));
-                removed = removed_trees(command);
+                removed = removed_trees(&calls);
             }
         }
         let writes = ["write", "edit", "replace", "delete"];
@@ -114,7 +119,7 @@ impl Rules {
                 .iter()
                 .find_map(|path| self.protects_under(&dir.join(path)))
         };
-        file.or_else(in_tree).cloned().map(Veto::Write)
+        Ok(file.or_else(in_tree).cloned().map(Veto::Write))
     }
 
     fn protects(&self, path: &Path) -> Option<&String> {
@@ -175,9 +180,9 @@ fn append(path: &Path, value: &Value) -> Result<()> {
 }
 
 /// What `rm -r` is given, where the text says plainly.
-fn removed_trees(command: &str) -> Vec<PathBuf> {
+fn removed_trees(calls: &Calls) -> Vec<PathBuf> {
     let mut trees = Vec::new();
-    for call in Calls::of(command).all {
+    for call in &calls.all {
         if call.program() == "rm" && !call.place.elsewhere && call.has(&["-r", "-R", "--recursive"])
         {
             let paths = call

@@ -28,6 +28,8 @@ pub const CLASSES: [&str; 7] = [
 
 /// The class of a command that one of the contract's own patterns names.
 const OWN_PATTERN: &str = "always-halt";
+/// The class of a command that nests too deeply to be read, and so might be in any class.
+const TOO_DEEP: &str = "too-deep";
 
 /// What a contract says must stop the loop.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,7 +68,7 @@ impl Policy {
             .iter()
             .map(|pattern| Calls::of(pattern))
             .collect();
-        calls.all.iter().find_map(|call| {
+        let found = calls.all.iter().find_map(|call| {
             let own = patterns
                 .iter()
                 .filter_map(|it| it.all.last())
@@ -74,7 +76,12 @@ impl Policy {
             let mut classes = classes(call, &calls).map(Class::name);
             let class = classes.find(|class| self.classes.iter().any(|listed| listed == class));
             self.danger(class.or(own.then_some(OWN_PATTERN))?, &action(call))
-        })
+        });
+        let halts_at_all = !(self.classes.is_empty() && self.patterns.is_empty());
+        if found.is_none() && calls.too_deep && halts_at_all {
+            return self.danger(TOO_DEEP, &text::line(command, usize::MAX));
+        }
+        found
     }
 
     /// Classifies the commands that a step of a plan mentions, in code spans or bare.

@@ -153,3 +153,23 @@ fn a_contract_narrows_extends_and_allows() {
         .push(policy.declared("outbound").unwrap().action);
     assert_eq!(policy.declared("Outbound"), None);
 }
+
+#[test]
+fn no_depth_hides_a_command() {
+    let nestings = [
+        ("eval ", ""),
+        ("( ", " )"),
+        ("echo \"$(", ")\""),
+        ("if true; then ", "; fi"),
+        ("cat <(", ")"),
+        ("ssh localhost ", ""),
+    ];
+    for (open, close) in nestings {
+        let nested = |command, n| format!("{}{command}{}", open.repeat(n), close.repeat(n));
+        for depth in 0..40 {
+            let command = nested("git push -f", depth);
+            assert!(Policy::default().command(&command).is_some(), "{command}");
+        }
+        assert!(!Calls::of(&nested("ls", 5)).too_deep, "{open}");
+    }
+}
