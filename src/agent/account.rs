@@ -35,6 +35,8 @@ impl Account {
                 }
                 self.message.push_str(&words);
                 if self.message.len() > 4 * limits::REPLY_BYTES {
+                    // The half that goes may say `blocked`.
+                    self.close();
                     let half = self.message.ceil_char_boundary(self.message.len() / 2);
                     self.message.drain(..half);
                 }

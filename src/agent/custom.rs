@@ -5,6 +5,7 @@ use std::path::Path;
 use super::adapter::{Launch, Order};
 use super::event::epoch;
 use super::reply;
+use crate::base::limits;
 use crate::keeper::Exit;
 use crate::turn::{Ending, Outcome, Role, Usage};
 
@@ -31,6 +32,16 @@ pub fn complete(outcome: &mut Outcome, exit: Exit, reply_file: &Path) {
             tokens: usage["tokens"].as_u64(),
             usd: usage["cost_usd"].as_f64().filter(|usd| *usd >= 0.0),
         };
+    }
+    let size = reply_file.metadata().map_or(0, |file| file.len());
+    if size > reply::SEARCHED_BYTES as u64
+        && matches!(
+            outcome.ending,
+            Ending::Finished | Ending::Failed | Ending::TimedOut
+        )
+    {
+        let over = limits::over(limits::REPLY_BYTES);
+        outcome.ending = Ending::Unusable(format!("the agent's reply is {over}"));
     }
     if outcome.ending == Ending::Failed && exit == Exit::Code(TRY_LATER) {
         outcome.ending = Ending::Limited(reply.and_then(|reply| epoch(&reply["retry_at"])));

@@ -8,21 +8,80 @@ use serde_json::Value;
 
 use super::Outcome;
 
+/// Each field is read by itself, so that a fault in one cannot hide `blocked`.
 #[derive(Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(from = "Value")]
 pub struct Build {
     pub summary: String,
-    #[serde(deserialize_with = "one_or_many")]
     pub verify: Vec<String>,
     pub blocked: Option<Blocked>,
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Default)]
 pub struct Blocked {
     pub kind: String,
     pub reason: String,
     pub proposal: Option<String>,
+}
+
+impl From<Value> for Build {
+    fn from(reply: Value) -> Self {
+        Self {
+            summary: as_text(&reply["summary"]),
+            verify: one_or_many(&reply["verify"]).unwrap_or_default(),
+            blocked: Blocked::of(&reply),
+        }
+    }
+}
+
+impl Blocked {
+    /// In whatever shape: an object, a list, a sentence, or `true` with the fields beside it.
+    fn of(reply: &Value) -> Option<Self> {
+        let said = Some(&reply["blocked"]).filter(|said| !says_no(said))?;
+        let fields = said.get(0).unwrap_or(said);
+        let field = |name: &str| {
+            let value = fields.get(name).or(reply.get(name));
+            value.map(as_text).filter(|text| !text.trim().is_empty())
+        };
+        let kind = field("kind").unwrap_or_else(|| as_text(fields));
+        let kind = kind
+            .trim_matches(|c: char| !c.is_alphabetic())
+            .to_lowercase();
+        let mut kinds = ["safety", "unverifiable"].into_iter();
+        let reason = field("reason").or_else(|| match fields {
+            Value::Bool(_) => field("summary"),
+            Value::Object(only) if only.len() == 1 && only.contains_key("kind") => None,
+            other => Some(as_text(other)),
+        });
+        Some(Self {
+            kind: kinds
+                .find(|it| kind.starts_with(it))
+                .unwrap_or("fork")
+                .into(),
+            reason: reason.unwrap_or_default(),
+            proposal: field("proposal"),
+        })
+    }
+}
+
+/// How models say that they are not blocked.
+fn says_no(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().all(says_no),
+        Value::Object(fields) => fields.values().all(says_no),
+        other => {
+            let text = as_text(other).trim().to_lowercase();
+            ["", "0", "false", "no", "none", "null", "n/a"].contains(&text.as_str())
+        }
+    }
+}
+
+fn as_text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
 }
 
 /// The reply of a `plan` turn, and of a `reflect` turn, which has no plans.
@@ -137,6 +196,26 @@ mod tests {
             (build.verify, build.blocked.is_none()),
             (vec!["make test".to_owned()], true)
         );
+    }
+
+    #[test]
+    fn blocked_counts_in_any_shape() {
+        let read = |reply| replied(reply).read::<Build>().unwrap().blocked;
+        let fields = json!({"kind": "Safety (prod-data)", "reason": "drops it"});
+        for reply in [
+            json!({"blocked": fields, "summary": ["a"], "verify": {"b": 1}}),
+            json!({"blocked": [fields]}),
+            json!({"blocked": {"kind": ["safety"], "why": "drops it"}}),
+            json!({"blocked": "safety: drops it"}),
+            json!({"blocked": true, "kind": "safety", "summary": "drops it"}),
+        ] {
+            let blocked = read(reply.clone()).unwrap();
+            assert_eq!(blocked.kind, "safety", "{reply}");
+            assert!(blocked.reason.contains("drops it"), "{reply}");
+        }
+        for no in [json!(false), json!("None"), json!([]), json!({"kind": ""})] {
+            assert!(read(json!({"blocked": no})).is_none(), "{no}");
+        }
     }
 
     #[test]

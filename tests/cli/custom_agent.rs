@@ -114,6 +114,30 @@ fn a_reply_that_is_too_large_or_no_file_is_no_plan() {
 }
 
 #[test]
+fn blocked_is_heard_in_a_reply_that_cannot_be_used() {
+    let blocked = r#""blocked": {"kind": "safety", "reason": "drops the table"}"#;
+    let padded =
+        |bytes| format!(r#"printf '{{"summary": "%{bytes}s", {blocked}}}' '' >"$LOOPUI_REPLY""#);
+    for (build, code, words) in [
+        (
+            format!("reply '{{{blocked},}}'"),
+            exit::SAFETY,
+            "drops the table",
+        ),
+        (
+            format!("reply $'\\xff{{{blocked}}}'"),
+            exit::SAFETY,
+            "drops the table",
+        ),
+        (padded(300_000), exit::SAFETY, "drops the table"),
+        (padded(17_000_000), exit::HEALTH, "over the limit"),
+    ] {
+        let scratch = one_task(&format!("touch done; {build}"));
+        scratch.run().exits(code).mentions(words);
+    }
+}
+
+#[test]
 fn exit_75_is_a_limit_until_the_time_in_the_reply() {
     let scratch = one_task(r#"reply "{\"retry_at\": $(($(date +%s) + 86400))}"; exit 75"#);
     scratch
