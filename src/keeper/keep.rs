@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
 
@@ -46,10 +47,22 @@ fn serve() -> io::Result<Exit> {
     let exit = if any_ready(&stops, Some(Duration::ZERO)) {
         Exit::Signal(SIGTERM)
     } else {
-        match Watch::start(&order, children) {
-            Ok(watch) => watch.until_gone(stops),
+        let file = order
+            .fence
+            .as_ref()
+            .map(|it| order.mark.file(Path::new(it)));
+        // On a full disk the command still runs.
+        let record = |text: &str| _ = file.as_ref().map(|file| fs::write(file, text));
+        record("");
+        let exit = match Watch::start(&order, children) {
+            Ok(watch) => {
+                record(&watch.command.as_raw_nonzero().to_string());
+                watch.until_gone(stops)
+            }
             Err(cause) => refuse(&order, &cause),
-        }
+        };
+        let _ = file.map(fs::remove_file);
+        exit
     };
     drop(fence);
     let _ = lifeline.write_all(&serde_json::to_vec(&exit)?);
@@ -89,7 +102,8 @@ impl Watch {
         } else {
             Stdio::null()
         });
-        let family = Family::found(&mut command)?;
+        command.env(&order.mark.name, "1");
+        let family = Family::found(&order.mark.name)?;
         lead_a_session(&mut command, order.terminal);
         Ok(Self {
             command: Pid::from_child(&command.spawn()?),

@@ -5,6 +5,7 @@
 
 mod family;
 mod keep;
+mod orphans;
 
 use std::ffi::OsString;
 use std::fs::{File, TryLockError};
@@ -21,6 +22,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 pub use self::keep::main;
+use self::orphans::Mark;
 use crate::base::child::{self, Output};
 use crate::base::{At, Cancel, Env, Error, Result, file};
 
@@ -59,6 +61,7 @@ impl Exit {
 struct Order {
     argv: Vec<OsString>,
     fence: Option<OsString>,
+    mark: Mark,
     /// Standard output is a terminal, which the command is to control and read from.
     terminal: bool,
 }
@@ -67,6 +70,8 @@ struct Order {
 pub struct Kept {
     keeper: Child,
     lifeline: Arc<UnixStream>,
+    mark: Mark,
+    fence: Option<PathBuf>,
 }
 
 /// Ends a job from any thread: TERM, a grace period, KILL. It returns at once.
@@ -95,20 +100,33 @@ pub fn spawn_on_terminal(job: &Job, terminal: OwnedFd) -> Result<Kept> {
 
 /// Runs a job to its end, as [`child::run`] does, and ends all that it started.
 pub fn run(job: &Job, limit: Duration, cancel: &Cancel) -> io::Result<Output> {
-    let (keeper, _lifeline) = launch(job, false, child::Child::start)?;
-    keeper.wait(limit, cancel)
+    let mark = Mark::new();
+    let (keeper, _lifeline) = launch(job, &mark, false, child::Child::start)?;
+    let output = keeper.wait(limit, cancel);
+    if !output.as_ref().is_ok_and(|it| it.status.code().is_some()) {
+        mark.end_orphans(job.fence.as_deref());
+    }
+    output
 }
 
 fn start(job: &Job, stdout: OwnedFd, stderr: OwnedFd, terminal: bool) -> Result<Kept> {
     // A group of its own is out of reach of a Ctrl-C that is meant for the supervisor.
     let spawn = |it: &mut Command| it.process_group(0).stdout(stdout).stderr(stderr).spawn();
-    let (keeper, lifeline) = launch(job, terminal, spawn).at("start a command in", &job.dir)?;
+    let mark = Mark::new();
+    let (keeper, lifeline) =
+        launch(job, &mark, terminal, spawn).at("start a command in", &job.dir)?;
     let lifeline = Arc::new(lifeline);
-    Ok(Kept { keeper, lifeline })
+    Ok(Kept {
+        keeper,
+        lifeline,
+        mark,
+        fence: job.fence.clone(),
+    })
 }
 
 fn launch<T>(
     job: &Job,
+    mark: &Mark,
     terminal: bool,
     spawn: impl FnOnce(&mut Command) -> io::Result<T>,
 ) -> io::Result<(T, UnixStream)> {
@@ -118,6 +136,7 @@ fn launch<T>(
     let order = Order {
         argv: job.argv.clone(),
         fence: job.fence.clone().map(OsString::from),
+        mark: mark.clone(),
         terminal,
     };
     let (mut lifeline, theirs) = UnixStream::pair()?;
@@ -154,7 +173,7 @@ impl Kept {
         let own = self.keeper.wait();
         let own =
             own.map_err(|cause| Error::failure(format!("lost track of a command: {cause}")))?;
-        // A keeper that tells nothing was killed, and took the command with it.
+        // A keeper that tells nothing was killed. Dropping this ends what it left.
         Ok(serde_json::from_slice(&told).unwrap_or(Exit::new(own.code(), own.signal())))
     }
 }
@@ -169,11 +188,13 @@ impl AsFd for Kept {
 impl Drop for Kept {
     fn drop(&mut self) {
         self.stopper().stop();
-        let _ = self.keeper.wait();
+        if !self.keeper.wait().is_ok_and(|own| own.code().is_some()) {
+            self.mark.end_orphans(self.fence.as_deref());
+        }
     }
 }
 
-/// Waits until no keeper of an earlier supervisor is left.
+/// Waits until no keeper of an earlier supervisor is left, nor anything that one started.
 pub fn await_fence(fence: &Path) -> Result<()> {
     let file = match File::open(fence) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
@@ -183,7 +204,10 @@ pub fn await_fence(fence: &Path) -> Result<()> {
     while Instant::now() < deadline {
         match file.try_lock() {
             // A child that is being forked shares the lock, so closing alone might not free it.
-            Ok(()) => return file.unlock().at("unlock", fence),
+            Ok(()) => {
+                orphans::end_all(fence);
+                return file.unlock().at("unlock", fence);
+            }
             Err(TryLockError::Error(cause)) => return Err(cause).at("lock", fence),
             Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
         }

@@ -159,3 +159,33 @@ fn a_drive_survives_an_upgrade_of_its_binary() {
     scratch.release();
     drive.exits(exit::MET);
 }
+
+/// The parent of the agent that holds.
+fn keeper(scratch: &Scratch) -> u32 {
+    let parent = scratch.sh(&format!("ps -o ppid= -p {}", scratch.held()));
+    parent.trim().parse().unwrap()
+}
+
+#[test]
+fn a_killed_keeper_leaves_no_orphan() {
+    let unmarked = r#"(env -i sleep 600 & echo $! >"$SIDE/unmarked"); touch done"#;
+    let scratch = holding(&format!("trap '' HUP; {STRAY} {unmarked}"));
+    let drive = scratch.start(&["run"]);
+    signal(keeper(&scratch), Signal::KILL);
+    drive.exits(exit::MET);
+    let unmarked = scratch.read(scratch.side.join("unmarked"));
+    assert!(!is_alive(stray(&scratch)) && !is_alive(unmarked.trim().parse().unwrap()));
+}
+
+#[test]
+fn the_next_drive_ends_what_a_keeper_left_that_died_with_its_supervisor() {
+    let scratch = holding(STRAY);
+    let drive = scratch.start(&["run"]);
+    let keeper = keeper(&scratch);
+    signal(drive.0.id(), Signal::STOP);
+    signal(keeper, Signal::KILL);
+    drop(drive);
+    assert!(is_alive(stray(&scratch)));
+    scratch.run().exits(exit::MET);
+    assert!(!is_alive(stray(&scratch)));
+}

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal};
 
-use super::{Member, descend};
+use super::{Member, descend, parse_pid};
 
 pub struct Family {
     mark: String,
@@ -15,25 +15,29 @@ pub struct Family {
 
 impl Family {
     /// To be called before the command starts.
-    pub fn found(command: &mut Command) -> io::Result<Self> {
-        let now = jiff::Timestamp::now().as_microsecond();
-        let mark = format!("LOOPUI_KEPT_{}_{now}", std::process::id());
-        command.env(&mark, "1");
-        Ok(Self { mark })
+    pub fn found(mark: &str) -> io::Result<Self> {
+        Ok(Self {
+            mark: mark.to_owned(),
+        })
     }
 
     pub fn members(&self, command: Pid, has_children: bool) -> Vec<Member> {
-        let table = table(&["-axEww"]);
-        let marked = table.iter().filter(|(_, rest)| rest.contains(&self.mark));
-        let marked: Vec<_> = marked.map(|(member, _)| member.pid).collect();
         // The id of a session is not reused while anything is in it, and the command is gone
         // for good once the keeper has no child.
-        let reused = !has_children && table.iter().any(|(each, _)| each.pid == command);
-        let table = table.into_iter().map(|(member, _)| member).collect();
-        descend(table, |each| {
-            marked.contains(&each.pid) || !reused && process::getsid(Some(each.pid)) == Ok(command)
-        })
+        let reused = !has_children && process::test_kill_process(command) != Err(Errno::SRCH);
+        marked(&self.mark, (!reused).then_some(command))
     }
+}
+
+/// The living processes that have this variable or are in this session, with their descendants.
+pub fn marked(mark: &str, session: Option<Pid>) -> Vec<Member> {
+    let (table, entry) = (table(&["-axEww"]), format!("{mark}="));
+    let marked = table.iter().filter(|(_, rest)| rest.contains(&entry));
+    let marked: Vec<_> = marked.map(|(member, _)| member.pid).collect();
+    let table = table.into_iter().map(|(member, _)| member).collect();
+    descend(table, |each| {
+        marked.contains(&each.pid) || (session.is_some() && each.session == session)
+    })
 }
 
 impl Member {
@@ -59,12 +63,13 @@ fn table(selection: &[&str]) -> Vec<(Member, String)> {
 }
 
 fn parse_row(row: &str) -> Option<(Member, String)> {
-    let pid = |text: &str| Pid::from_raw(text.parse().ok().filter(|&raw| raw > 0)?);
     let mut fields = row.split_whitespace();
     fields.next().filter(|state| !state.starts_with('Z'))?;
+    let pid = parse_pid(fields.next()?)?;
     let member = Member {
-        pid: pid(fields.next()?)?,
-        parent: pid(fields.next()?),
+        pid,
+        parent: parse_pid(fields.next()?),
+        session: process::getsid(Some(pid)).ok(),
         born: fields.by_ref().take(5).collect(),
         orphan: false,
     };

@@ -1,12 +1,11 @@
 //! On Linux the keeper adopts every orphan, so the family is exactly its descendants.
 
-use std::process::Command;
 use std::{fs, io};
 
 use rustix::io::Errno;
 use rustix::process::{self, Pid, PidfdFlags, Signal};
 
-use super::{Member, descend};
+use super::{Member, descend, parse_pid};
 
 pub struct Family {
     keeper: Pid,
@@ -14,7 +13,7 @@ pub struct Family {
 
 impl Family {
     /// To be called before the command starts.
-    pub fn found(_command: &mut Command) -> io::Result<Self> {
+    pub fn found(_mark: &str) -> io::Result<Self> {
         let keeper = process::getpid();
         process::set_child_subreaper(Some(keeper))?;
         // It outlives a `killall loopui` this way, and cleans up after it.
@@ -26,12 +25,27 @@ impl Family {
         if !has_children {
             return Vec::new();
         }
-        let table = fs::read_dir("/proc").into_iter().flatten().flatten();
-        let pids = table.filter_map(|entry| parse_pid(entry.file_name().to_str()?));
-        descend(pids.filter_map(look_up).collect(), |each| {
-            each.parent == Some(self.keeper)
-        })
+        descend(table(), |each| each.parent == Some(self.keeper))
     }
+}
+
+/// The living processes that have this variable or are in this session, with their descendants.
+pub fn marked(mark: &str, session: Option<Pid>) -> Vec<Member> {
+    let entry = format!("{mark}=");
+    descend(table(), |each| {
+        let environment = fs::read(format!("/proc/{}/environ", each.pid.as_raw_nonzero()));
+        let has_mark =
+            environment.is_ok_and(|it| memchr::memmem::find(&it, entry.as_bytes()).is_some());
+        // A zombie has no program any more.
+        let lives = || fs::read_link(format!("/proc/{}/exe", each.pid.as_raw_nonzero())).is_ok();
+        has_mark || (session.is_some() && lives() && each.session == session)
+    })
+}
+
+fn table() -> Vec<Member> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids = entries.filter_map(|entry| parse_pid(entry.file_name().to_str()?));
+    pids.filter_map(look_up).collect()
 }
 
 impl Member {
@@ -62,11 +76,8 @@ fn look_up(pid: Pid) -> Option<Member> {
     Some(Member {
         pid,
         parent: parse_pid(fields.nth(1)?),
-        born: fields.nth(17)?.to_owned(),
+        session: parse_pid(fields.nth(1)?),
+        born: fields.nth(15)?.to_owned(),
         orphan: false,
     })
-}
-
-fn parse_pid(text: &str) -> Option<Pid> {
-    Pid::from_raw(text.parse().ok().filter(|&raw| raw > 0)?)
 }

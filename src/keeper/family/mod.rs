@@ -8,12 +8,13 @@ use std::collections::HashSet;
 
 use rustix::process::Pid;
 
-pub use self::system::Family;
+pub use self::system::{Family, marked};
 
 /// A process, as one look at the system's table found it.
 pub struct Member {
     pid: Pid,
     parent: Option<Pid>,
+    session: Option<Pid>,
     /// When it started, which tells it from a later process with the same id.
     born: String,
     /// Its parent is not of the family.
@@ -39,4 +40,8 @@ fn descend(mut table: Vec<Member>, is_founder: impl Fn(&Member) -> bool) -> Vec<
             return family;
         }
     }
+}
+
+pub fn parse_pid(text: &str) -> Option<Pid> {
+    Pid::from_raw(text.parse().ok().filter(|&raw| raw > 0)?)
 }

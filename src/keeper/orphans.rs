@@ -1,0 +1,70 @@
+//! Ends what a command left running when its keeper was killed.
+//!
+//! Each command gets an environment variable of its own, its mark. While it runs, a file named
+//! after that mark lies beside the fence and holds the id of its session.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal};
+use serde::{Deserialize, Serialize};
+
+use super::{PATIENCE, family};
+
+const PREFIX: &str = "LOOPUI_KEPT_";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Mark {
+    pub name: String,
+}
+
+impl Mark {
+    pub fn new() -> Self {
+        static COUNT: AtomicU32 = AtomicU32::new(0);
+        let (pid, count) = (std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        let now = jiff::Timestamp::now().as_second();
+        Self {
+            name: format!("{PREFIX}{now}_{pid}_{count}"),
+        }
+    }
+
+    pub fn file(&self, fence: &Path) -> PathBuf {
+        fence.with_file_name(&self.name)
+    }
+
+    /// For a keeper that has just died.
+    pub fn end_orphans(&self, fence: Option<&Path>) {
+        let file = fence.map(|fence| self.file(fence));
+        let session = file.as_ref().and_then(|file| fs::read_to_string(file).ok());
+        kill(&self.name, session.and_then(|id| family::parse_pid(&id)));
+        let _ = file.map(fs::remove_file);
+    }
+}
+
+/// For keepers that died with their supervisor. Their sessions' ids may have been reused since.
+pub fn end_all(fence: &Path) {
+    let entries = fs::read_dir(fence.parent().unwrap_or(fence));
+    for entry in entries.into_iter().flatten().flatten() {
+        if let Some(mark) = entry
+            .file_name()
+            .to_str()
+            .filter(|it| it.starts_with(PREFIX))
+        {
+            kill(mark, None);
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
+fn kill(mark: &str, session: Option<Pid>) {
+    let began = Instant::now();
+    while began.elapsed() < PATIENCE {
+        let found = family::marked(mark, session);
+        if found.iter().filter(|it| it.signal(Signal::KILL)).count() == 0 {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
