@@ -86,7 +86,7 @@ fn in_background(project: &Project, env: &Env, tenure: Tenure, halt: Option<&str
             .arg(&project.root)
             .current_dir("/")
             .stdin(OwnedFd::from(tenure.listener))
-            .stdout(tenure.lock.0)
+            .stdout(tenure.lock.into_file())
             .stderr(File::create(&log)?)
             .spawn()?;
         std::thread::Builder::new().spawn(move || child.wait())?;
@@ -103,14 +103,16 @@ pub fn main(root: &Path) -> Result<()> {
         // A session of its own has no terminal to be closed with.
         rustix::process::setsid()?;
         let listener = UnixListener::from(io::stdin().as_fd().try_clone_to_owned()?);
-        let lock = Lock(io::stdout().as_fd().try_clone_to_owned()?);
+        let lock = io::stdout().as_fd().try_clone_to_owned()?;
         // Left where they are, both would pass on to every child.
         let null = File::options().read(true).write(true).open("/dev/null")?;
         rustix::stdio::dup2_stdin(&null)?;
         rustix::stdio::dup2_stdout(&null)?;
-        Ok(Tenure { lock, listener })
+        Ok((lock, listener))
     };
-    let tenure = inherit().at("supervise", root)?;
+    let (lock, listener) = inherit().at("supervise", root)?;
+    let lock = Lock::extend(lock, root)?;
+    let tenure = Tenure { lock, listener };
     let env = Env::current();
     dispatcher::run(Project::find(root, &env)?, env, Duty::Drive(tenure), None)
 }

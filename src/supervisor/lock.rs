@@ -10,7 +10,7 @@ use rustix::io::Errno;
 use rustix::process::{Pid, getpid, test_kill_process};
 use serde::{Deserialize, Serialize};
 
-use crate::base::{At, Env, Result, file};
+use crate::base::{At, Env, Error, Result, file};
 use crate::project::{self, Project};
 
 const LOCK: &str = "lock";
@@ -22,7 +22,11 @@ const VERSION: u32 = 1;
 const LAST_FORK: Duration = Duration::from_millis(500);
 
 /// The right to write a project's loop. The system takes it back from a process that dies.
-pub struct Lock(pub OwnedFd);
+pub struct Lock {
+    /// The project's own folder, which outlasts a deleted state folder.
+    _root: File,
+    file: OwnedFd,
+}
 
 impl Lock {
     /// `None` if a supervisor holds it.
@@ -43,7 +47,32 @@ impl Lock {
             }
         }
         let _ = fs::remove_file(state.join(DRIVE));
-        Ok(Some(Self(file.into())))
+        Self::extend(file.into(), &project.root).map(Some)
+    }
+
+    /// Completes the lock on the state folder's `file` with one on the project's root.
+    pub fn extend(file: OwnedFd, root: &Path) -> Result<Self> {
+        let folder = File::open(root).at("open", root)?;
+        let deadline = Instant::now() + 4 * LAST_FORK;
+        // NFS locks no folder, and there the other lock has to do.
+        while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) {
+            if Instant::now() > deadline {
+                return Err(Error::usage(
+                    "another loopui supervises this project, and its state folder is deleted or is not this one",
+                )
+                .hint("write `wall: halted` in loop.md to stop its drive, and close its screen"));
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Ok(Self {
+            _root: folder,
+            file,
+        })
+    }
+
+    /// For a child process, which is to [`Lock::extend`] it.
+    pub fn into_file(self) -> OwnedFd {
+        self.file
     }
 }
 
@@ -146,6 +175,7 @@ mod tests {
     use super::*;
 
     fn project(folder: &Path, forge: &str) -> Project {
+        fs::create_dir_all(folder).unwrap();
         Project {
             root: folder.into(),
             forge: folder.join(forge),

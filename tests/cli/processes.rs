@@ -189,3 +189,16 @@ fn the_next_drive_ends_what_a_keeper_left_that_died_with_its_supervisor() {
     scratch.run().exits(exit::MET);
     assert!(!is_alive(stray(&scratch)));
 }
+
+#[test]
+fn deleting_the_state_folder_lets_no_second_agent_start() {
+    let scratch = holding("");
+    let _drive = scratch.start(&["run"]);
+    scratch.held();
+    fs::remove_dir_all(scratch.home.join(".local/state")).unwrap();
+    scratch
+        .run()
+        .exits(exit::USAGE)
+        .mentions("state folder is deleted");
+    assert_eq!(scratch.turns("build"), ["job"]);
+}
