@@ -9,11 +9,13 @@ use crate::base::{At, Cancel, Env, Error, Result, file};
 use crate::keeper::{self, Job};
 use crate::project::{Git, Project, Repository};
 use crate::settings::Settings;
-use crate::snapshot::name;
+use crate::snapshot::{copy_all, name};
 
 /// Files in the worktree's git folder that mark a step still to do, so a failed one is tried again.
 const TO_SEED: &str = "loopui-to-seed";
 const TO_SET_UP: &str = "loopui-to-set-up";
+/// Holds such files, in the checkout's git folder, until git has made the worktree.
+const MAKING: &str = "loopui-making";
 
 /// The worktree `../<project>-<name>` on the branch `loopui/<name>`. A new one gets the checkout's
 /// uncommitted changes and its contract, and then the `setup` command runs in it.
@@ -25,17 +27,28 @@ pub fn open(project: &Project, env: &Env, settings: &Settings, name: &str) -> Re
         return Err(Error::usage(format!("`{name}` cannot name a worktree"))
             .hint("use letters, digits and dashes, as in --worktree fix-dates"));
     }
-    if Repository::at(&project.root).is_none() || !git.has_commit("HEAD")? {
+    let has_commit = git.has_commit("HEAD")?;
+    let Some(repository) = Repository::at(&project.root).filter(|_| has_commit) else {
         return Err(
             Error::usage("a worktree needs a git repository with a commit")
                 .hint("commit once, or leave out --worktree"),
         );
-    }
+    };
+    let making = repository.folder().join(MAKING).join(name);
     let root = match find(&git, &branch)? {
+        // It failed in a hook, or was cut short.
+        Some(root) if making.exists() => {
+            Git::in_project(&root, env)?.run(&["checkout", "--quiet"])?;
+            root
+        }
         Some(root) => root,
-        None => create(&git, &project.root, name, &branch)?,
+        None => create(&git, &project.root, name, &branch, &making)?,
     };
     let marks = marks(&root)?;
+    if making.exists() {
+        copy_all(&making, &marks).at("write to", &marks)?;
+        fs::remove_dir_all(&making).at("remove", &making)?;
+    }
     let done = |mark| fs::remove_file(marks.join(mark)).at("write to", &marks);
     if marks.join(TO_SEED).exists() {
         seed::changes(&git, &project.root, &root)?;
@@ -67,7 +80,7 @@ fn find(git: &Git, branch: &str) -> Result<Option<PathBuf>> {
     }
 }
 
-fn create(git: &Git, checkout: &Path, name: &str, branch: &str) -> Result<PathBuf> {
+fn create(git: &Git, checkout: &Path, name: &str, branch: &str, making: &Path) -> Result<PathBuf> {
     let mut root = checkout.as_os_str().to_owned();
     root.push(format!("-{name}"));
     let root = PathBuf::from(root);
@@ -82,12 +95,11 @@ fn create(git: &Git, checkout: &Path, name: &str, branch: &str) -> Result<PathBu
         true => args.extend([Path::new("-b"), Path::new(branch), &root]),
         false => args.extend([&root, Path::new(branch)]),
     }
-    git.run(&args)?;
-    let marks = marks(&root)?;
     if is_new {
-        file::write(&marks.join(TO_SEED), "")?;
+        file::write(&making.join(TO_SEED), "")?;
     }
-    file::write(&marks.join(TO_SET_UP), "")?;
+    file::write(&making.join(TO_SET_UP), "")?;
+    git.run(&args)?;
     Ok(root)
 }
 

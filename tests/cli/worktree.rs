@@ -103,3 +103,22 @@ fn a_clone_of_its_branch_resumes_from_git_alone() {
     scratch.loopui(&["-C", "../clone", "run"]).exits(exit::MET);
     assert_eq!(scratch.turns("build"), ["a", "b"]);
 }
+
+#[test]
+fn one_whose_making_failed_still_gets_its_contract() {
+    // A hook fails once the worktree is there. A filter fails sooner, and leaves only the branch.
+    let hook = "mkdir -p .git/hooks; cp \"$SIDE/flaky\" .git/hooks/post-checkout";
+    let filter = "echo '* filter=f' >.git/info/attributes; git config filter.f.required true
+                  git config filter.f.clean cat; git config filter.f.smudge '\"$SIDE/flaky\"'";
+    for fault in [hook, filter] {
+        let scratch = one_task();
+        let flaky = "#!/bin/sh\ntest -e \"$SIDE/mended\" && cat";
+        scratch.write(scratch.side.join("flaky"), flaky);
+        scratch.sh(&format!("chmod +x \"$SIDE/flaky\"; {fault}"));
+        for _ in 0..2 {
+            scratch.loopui(&["run", "--worktree", "w"]).exits(1);
+        }
+        scratch.write(scratch.side.join("mended"), "");
+        scratch.loopui(&["run", "--worktree", "w"]).exits(exit::MET);
+    }
+}
