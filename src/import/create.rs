@@ -51,6 +51,7 @@ pub fn create_with(
     // Nothing is written above this line. A root that moves is new, so the slugs are free there too.
     let project = project.with_forge(env)?;
     let path = project.contract();
+    project.writable(&path)?;
     let written =
         task::write(&project, &Vec::from_iter(&tasks), &project.rescue()).and_then(|_| {
             let staged = file::staged(&path, text.as_bytes())?;

@@ -38,17 +38,19 @@ pub fn mirror(project: &Project, status: &Status) -> Result<()> {
     let present = |name: &Option<String>| {
         Some(project.root.join(name.as_ref()?)).filter(|path| path.is_file())
     };
+    let update =
+        |path: &Path, change: &dyn Fn(&str) -> String| update(project.writable(path)?, change);
     if let Some(path) = present(&terms.task_list) {
-        update(&path, |text| list::ticked(text, &status.tasks))?;
-        update(&path.with_file_name(Terms::AUDIT_FILE), |text| {
+        update(&path, &|text| list::ticked(text, &status.tasks))?;
+        update(&path.with_file_name(Terms::AUDIT_FILE), &|text| {
             audit::with_rows(text, status)
         })?;
-        update(&path.with_file_name(Terms::BLOCKED_FILE), |text| {
+        update(&path.with_file_name(Terms::BLOCKED_FILE), &|text| {
             audit::with_blocker(text, status)
         })?;
     }
     if let Some(path) = present(&terms.charter) {
-        update(&path, |text| write_back::written_back(text, terms, status))?;
+        update(&path, &|text| write_back::written_back(text, terms, status))?;
     }
     Ok(())
 }

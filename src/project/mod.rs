@@ -4,7 +4,7 @@ mod git;
 mod repository;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -103,7 +103,7 @@ impl Project {
     pub fn keep_root(&self) -> Result<()> {
         let config = self.root.join(".forge/config.json");
         match self.current_branch() {
-            Some(branch) if !config.exists() => record_default(&config, &branch),
+            Some(branch) if !config.exists() => record_default(self.writable(&config)?, &branch),
             _ => Ok(()),
         }
     }
@@ -134,6 +134,25 @@ impl Project {
             commit: (config["driveCommit"] == true)
                 .then(|| message.unwrap_or("{title}").to_owned()),
         })
+    }
+
+    /// Refuses a path that leads out of the project, by `..` or by a link, or into git's folder.
+    /// A contract, a list and the links in a checkout may all come from someone else.
+    pub fn writable<'a>(&self, path: &'a Path) -> Result<&'a Path> {
+        let real = path.ancestors().find(|it| it.symlink_metadata().is_ok());
+        let real =
+            real.and_then(|it| Some(it.canonicalize().ok()?.join(path.strip_prefix(it).ok()?)));
+        let is_plain =
+            |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
+        let root = self.root.canonicalize().at("read", &self.root)?;
+        match real.as_ref().and_then(|real| real.strip_prefix(root).ok()) {
+            Some(inside) if inside.components().all(is_plain) => Ok(path),
+            _ => Err(Error::usage(format!(
+                "{} leads outside the project's files, so loopui does not write to it",
+                path.strip_prefix(&self.root).unwrap_or(path).display()
+            ))
+            .hint("move it into the project, in place of any link")),
+        }
     }
 
     pub fn contract(&self) -> PathBuf {

@@ -21,6 +21,8 @@ const COMPANIONS: [&str; 3] = [RUN, STATUS, "review.md"];
 /// touches none that already does. An unexpected text is first saved under `rescue`, and its path
 /// in the project is returned.
 pub fn write(project: &Project, tasks: &[&Task], rescue: &Path) -> Result<Vec<String>> {
+    project.writable(&project.contract())?;
+    project.writable(&project.forge.join("backlog"))?;
     let executed = entries(&project.forge.join("executed"))?;
     let mut writer = Writer {
         project,
@@ -73,6 +75,9 @@ impl Writer<'_> {
             Place::Sealed { .. } => Some(forge.join("done").join(name)),
             Place::Dropped => Some(forge.join("dropped").join(name)),
         };
+        for folder in home.iter().chain(&parked) {
+            self.project.writable(folder)?;
+        }
         let target = home
             .as_ref()
             .map_or(waiting.clone(), |home| home.join(PLAN));

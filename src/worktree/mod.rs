@@ -51,7 +51,7 @@ pub fn open(project: &Project, env: &Env, settings: &Settings, name: &str) -> Re
     }
     let done = |mark| fs::remove_file(marks.join(mark)).at("write to", &marks);
     if marks.join(TO_SEED).exists() {
-        seed::changes(&git, &project.root, &root)?;
+        seed::changes(&git, &project.root, &Project::find(&root, env)?)?;
         seed::contract(project, &Project::find(&root, env)?.with_forge(env)?)?;
         done(TO_SEED)?;
     }

@@ -18,7 +18,7 @@ const SETTINGS: [&str; 4] = [
     ".forge/CONTEXT.md",
 ];
 
-pub fn changes(git: &Git, checkout: &Path, worktree: &Path) -> Result<()> {
+pub fn changes(git: &Git, checkout: &Path, worktree: &Project) -> Result<()> {
     // Otherwise `git status` would write to the checkout's index.
     let git = git.with("GIT_OPTIONAL_LOCKS", "0");
     let status = git.run(&[
@@ -34,13 +34,18 @@ pub fn changes(git: &Git, checkout: &Path, worktree: &Path) -> Result<()> {
         // Of folders it lists only nested repositories, and those that have replaced a file.
         .partition(|path| fs::symlink_metadata(checkout.join(path)).is_ok_and(|it| !it.is_dir()));
     for path in removed {
-        let copy = worktree.join(path);
+        let copy = worktree.root.join(path);
         if fs::symlink_metadata(&copy).is_ok_and(|found| !found.is_dir()) {
+            worktree.writable(copy.parent().unwrap_or(&copy))?;
             fs::remove_file(&copy).at("remove", &copy)?;
         }
     }
     for path in present.into_iter().chain(SETTINGS.map(Into::into)) {
-        replace(&checkout.join(&path), &worktree.join(&path))?;
+        let copy = worktree.root.join(&path);
+        // Behind a link that leads out, both checkouts have the one file.
+        if worktree.writable(copy.parent().unwrap_or(&copy)).is_ok() {
+            replace(&checkout.join(&path), &copy)?;
+        }
     }
     Ok(())
 }

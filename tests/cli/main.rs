@@ -15,6 +15,7 @@ mod lanes;
 mod manual;
 mod new;
 mod notice;
+mod outside;
 mod picture;
 mod pitfalls;
 mod processes;
