@@ -5,7 +5,12 @@ use std::io::{ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 
+use rustix::io::Errno;
+use rustix::process::{Pid, test_kill_process};
+
 use super::{At, Error, Result, limits};
+
+const STAGED: &str = ".loopui-";
 
 /// The file's text, or `None` if there is no such file.
 pub fn read_text(path: &Path, limit: usize) -> Result<Option<String>> {
@@ -44,7 +49,8 @@ pub fn staged(path: &Path, bytes: &[u8]) -> Result<tempfile::NamedTempFile> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder).at("create", folder)?;
     let mut file = tempfile::Builder::new()
-        .prefix(".loopui-")
+        .prefix(&format!("{STAGED}{}-", std::process::id()))
+        .suffix(".tmp")
         .permissions(fs::Permissions::from_mode(0o666))
         .tempfile_in(folder)
         .at("write", path)?;
@@ -55,6 +61,18 @@ pub fn staged(path: &Path, bytes: &[u8]) -> Result<tempfile::NamedTempFile> {
     }
     file.as_file_mut().write_all(bytes).at("write", path)?;
     Ok(file)
+}
+
+/// Whether a [`staged`] file of this name was left by a process that is gone.
+pub fn is_abandoned(name: &str) -> bool {
+    let writer = || {
+        let (pid, _) = name
+            .strip_prefix(STAGED)?
+            .strip_suffix(".tmp")?
+            .split_once('-')?;
+        Pid::from_raw(pid.parse().ok()?)
+    };
+    writer().is_some_and(|pid| test_kill_process(pid) == Err(Errno::SRCH))
 }
 
 /// Replaces the file in one step, creating its folder if need be.

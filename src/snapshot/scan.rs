@@ -1,4 +1,5 @@
-//! Walks the project for the files that belong in a snapshot.
+//! Walks the project for the files that belong in a snapshot, and clears away the half-written
+//! files of a loopui that was killed.
 
 use std::collections::BTreeSet;
 use std::fs::{self, DirEntry, File};
@@ -12,7 +13,7 @@ use std::{panic, thread};
 use super::rules::{IgnoreFile, Rules};
 use super::stamp::Stamp;
 use super::{FORGE, name, paths};
-use crate::base::{At, Result, limits};
+use crate::base::{At, Result, file, limits};
 
 /// Files in git's order, each with its stamp if that can be trusted.
 pub type Listing = Vec<(String, Option<Stamp>)>;
@@ -147,6 +148,9 @@ impl Scan<'_> {
         found: &mut Found,
     ) -> io::Result<()> {
         let base = name::of(entry.file_name());
+        if file::is_abandoned(&base) {
+            let _ = fs::remove_file(entry.path());
+        }
         let path = [folder.prefix.as_str(), &base].concat();
         let cache = folder.cache || paths::is_cache(self.root, &path);
         let is_aside = base.eq_ignore_ascii_case(".git") || path == FORGE;

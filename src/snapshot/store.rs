@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use walkdir::WalkDir;
+
 use super::index::Index;
 use super::protect::Protected;
 use super::rules::Rules;
 use super::scan::Scan;
 use super::upstream::Upstream;
-use super::{Fingerprints, Survey, Tree};
+use super::{FORGE, Fingerprints, Survey, Tree};
 use crate::base::{At, Env, Error, Result, file};
 use crate::project::{Git, Project};
 
@@ -64,6 +66,17 @@ impl Store {
     /// `protect` matches, ignored or not, keeping its content. Untracked caches are in neither.
     pub fn survey(&mut self, since: Option<&str>, protect: &[String]) -> Result<Survey> {
         let _lock = self.lock()?;
+        if self.last.is_none() {
+            // The scan does this for the rest of the project.
+            for entry in WalkDir::new(self.project.root.join(FORGE))
+                .into_iter()
+                .flatten()
+            {
+                if entry.file_name().to_str().is_some_and(file::is_abandoned) {
+                    let _ = fs::remove_file(entry.path());
+                }
+            }
+        }
         let before = since.map(|tree| self.rules(tree)).transpose()?;
         let (tree, rules) = self.take(before.as_deref())?;
         if !(self.last.as_ref()).is_some_and(|last| last.0 == tree && last.1 == rules) {

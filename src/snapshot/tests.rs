@@ -255,6 +255,17 @@ fn what_a_crash_leaves_is_no_obstacle() {
 }
 
 #[test]
+fn half_written_files_go_once_their_writer_is_gone() {
+    let live = format!(".loopui-{}-a.tmp", std::process::id());
+    let script = format!(
+        "mkdir -p .forge/backlog src; gone=$(bash -c 'echo $$')
+         touch {{.,src,.forge/backlog}}/.loopui-$gone-a.tmp .loopui-config src/{live}"
+    );
+    let left = Bench::new(&script, &[]).sh("find . -name '.loopui-*' | LC_ALL=C sort");
+    assert_eq!(left, format!("./.loopui-config\n./src/{live}\n"));
+}
+
+#[test]
 fn a_failure_is_never_taken_for_no_change() {
     let mut bench = Bench::new("touch a", &[]);
     let objects = bench.project.records().join("snapshots/objects");
