@@ -20,6 +20,7 @@ mod upstream;
 pub use commit::commit;
 pub use compare::{Delta, Version};
 pub use paths::{is_runner_setting, is_test};
+pub use patterns::unmatched;
 pub use restore::copy_all;
 pub use store::Store;
 

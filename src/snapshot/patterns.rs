@@ -6,9 +6,37 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
+use super::manifest::Key;
 use super::restore::obstacle;
 use super::{FORGE, name, paths};
-use crate::base::Globs;
+use crate::base::{Globs, file, limits};
+
+/// A warning for each `protect:` or `paths:` pattern that matches nothing, as a typing slip does.
+pub fn unmatched(root: &Path, protect: &[String], paths: &[String]) -> Vec<String> {
+    let matches = |pattern: &str| {
+        let key = Key::parse(pattern);
+        let files = [pattern, pattern.split('#').next().unwrap_or(pattern)].map(String::from);
+        let has_key = |(path, _): (String, Metadata)| {
+            let text =
+                || file::read_text(&root.join(name::path(&path)), limits::LIST_BYTES).ok()?;
+            let lacks = |key: &Key| text().is_some_and(|it| matches!(key.read(&it), Ok(None)));
+            !key.as_ref().is_some_and(lacks)
+        };
+        Patterns::new(&files)
+            .find(root, &BTreeSet::new())
+            .any(has_key)
+    };
+    // `**/conftest.py` is there to keep such a file from being made.
+    let forbids = |it: &str| it.starts_with("**/") && paths::is_runner_setting(it);
+    let protect = protect
+        .iter()
+        .filter(|it| !forbids(it))
+        .map(|it| ("protect", it));
+    let all = protect.chain(paths.iter().map(|it| ("paths", it)));
+    all.filter(|(_, pattern)| !matches(pattern))
+        .map(|(key, pattern)| format!("`{key}: {pattern}` matches nothing yet"))
+        .collect()
+}
 
 /// Patterns, and how deep they reach under each of the folders where they start.
 pub struct Patterns {
@@ -39,11 +67,13 @@ impl Patterns {
         }
     }
 
-    pub fn find(&self, root: &Path, tracked: &BTreeSet<String>) -> Vec<(String, Metadata)> {
+    pub fn find(
+        &self,
+        root: &Path,
+        tracked: &BTreeSet<String>,
+    ) -> impl Iterator<Item = (String, Metadata)> {
         let starts = self.reach.iter();
-        starts
-            .flat_map(|(start, &depth)| self.walk(root, tracked, start, depth))
-            .collect()
+        starts.flat_map(|(start, &depth)| self.walk(root, tracked, start, depth))
     }
 
     fn walk(
@@ -52,13 +82,13 @@ impl Patterns {
         tracked: &BTreeSet<String>,
         start: &str,
         depth: usize,
-    ) -> Vec<(String, Metadata)> {
-        let relative = |entry: &walkdir::DirEntry| {
+    ) -> impl Iterator<Item = (String, Metadata)> {
+        let relative = move |entry: &walkdir::DirEntry| {
             name::of(entry.path().strip_prefix(root).unwrap_or(entry.path()))
         };
         // The depth of the tool's cache that the walk is in.
         let mut cache = None;
-        let worth_a_look = |entry: &walkdir::DirEntry| {
+        let worth_a_look = move |entry: &walkdir::DirEntry| {
             if entry.depth() == 0 {
                 return true;
             }
@@ -75,12 +105,11 @@ impl Patterns {
         let entries = walk.into_iter().filter_entry(worth_a_look).flatten();
         entries
             .filter(|entry| entry.file_type().is_file() || entry.file_type().is_symlink())
-            .filter_map(|entry| {
+            .filter_map(move |entry| {
                 let path = relative(&entry);
                 let stands_in = entry.depth() == 0 && entry.file_type().is_symlink();
                 let wanted = stands_in || self.globs.matches(&path);
                 Some((path, wanted.then(|| entry.metadata().ok())??))
             })
-            .collect()
     }
 }

@@ -92,7 +92,7 @@ impl Protected {
     ) -> Vec<(String, Metadata)> {
         let patterns = self.patterns.entry(patterns);
         let patterns = patterns.or_insert_with_key(|patterns| Patterns::new(patterns));
-        patterns.find(&self.root, tracked)
+        patterns.find(&self.root, tracked).collect()
     }
 
     fn print_file(&self, path: &str, found: &Metadata) -> Result<String> {

@@ -331,6 +331,28 @@ fn protected_files_are_put_back_ignored_or_not() {
 }
 
 #[test]
+fn a_pattern_that_matches_nothing_is_named() {
+    let script = r#"mkdir tests; touch tests/a.py; echo '{"a": 1}' >p.json"#;
+    let list = |all: &str| Vec::from_iter(all.split(' ').map(String::from));
+    let protect = list("tests **/*.py p.json#a **/conftest.py test/** p.json#b ../a");
+    let named = unmatched(
+        &Bench::new(script, &[]).project.root,
+        &protect,
+        &list(". *.py"),
+    );
+    let expected = [
+        "protect: test/**",
+        "protect: p.json#b",
+        "protect: ../a",
+        "paths: *.py",
+    ];
+    assert_eq!(
+        named,
+        expected.map(|it| format!("`{it}` matches nothing yet"))
+    );
+}
+
+#[test]
 fn a_json_key_is_put_back_alone() {
     let manifest = |test: &str, deps: &str| {
         format!(

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::{Depth, Diagnosis, Site};
-use crate::notice;
 use crate::shell::Calls;
+use crate::{notice, snapshot};
 
 const MIB: u64 = 1024 * 1024;
 const DISK_FULL: u64 = 16 * MIB;
@@ -28,6 +28,7 @@ pub fn examine(site: &Site<'_>) -> Vec<Diagnosis> {
             .map(|(free, path)| disk(free, path)),
     );
     found.extend(notices(site));
+    found.extend(patterns(site));
     found
 }
 
@@ -62,6 +63,15 @@ fn git(site: &Site<'_>) -> Diagnosis {
             None => "no repository; snapshots and undo work all the same".to_owned(),
         },
     )
+}
+
+fn patterns(site: &Site<'_>) -> Vec<Diagnosis> {
+    let scopes = site.terms.iter().map(|terms| &terms.scope);
+    let next = "check its spelling and case: paths start at the project's root";
+    scopes
+        .flat_map(|it| snapshot::unmatched(&site.project.root, &it.protect, &it.paths))
+        .map(|text| Diagnosis::warning("scope", text, next))
+        .collect()
 }
 
 /// On the disk that holds `path`, or would.
