@@ -1,12 +1,13 @@
 //! Reading within a limit, and writing whole or not at all.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
+use tempfile::NamedTempFile;
 
 use super::{At, Error, Result, limits};
 
@@ -45,19 +46,22 @@ pub fn read_text(path: &Path, limit: usize) -> Result<Option<String>> {
 }
 
 /// A file beside `path` that holds `bytes` and has `path`'s permissions, ready to take its place.
-pub fn staged(path: &Path, bytes: &[u8]) -> Result<tempfile::NamedTempFile> {
+pub fn staged(path: &Path, bytes: &[u8]) -> Result<NamedTempFile> {
+    let old = fs::metadata(path).ok().map(|old| old.permissions());
+    staged_with(path, bytes, old)
+}
+
+fn staged_with(path: &Path, bytes: &[u8], mode: Option<Permissions>) -> Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder).at("create", folder)?;
     let mut file = tempfile::Builder::new()
         .prefix(&format!("{STAGED}{}-", std::process::id()))
         .suffix(".tmp")
-        .permissions(fs::Permissions::from_mode(0o666))
+        .permissions(mode.clone().unwrap_or(Permissions::from_mode(0o666)))
         .tempfile_in(folder)
         .at("write", path)?;
-    if let Ok(old) = fs::metadata(path) {
-        file.as_file()
-            .set_permissions(old.permissions())
-            .at("write", path)?;
+    if let Some(mode) = mode {
+        file.as_file().set_permissions(mode).at("write", path)?;
     }
     file.as_file_mut().write_all(bytes).at("write", path)?;
     Ok(file)
@@ -77,7 +81,17 @@ pub fn is_abandoned(name: &str) -> bool {
 
 /// Replaces the file in one step, creating its folder if need be.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    let file = staged(path, bytes.as_ref())?;
+    persist(staged(path, bytes.as_ref())?, path)
+}
+
+pub fn write_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+    persist(
+        staged_with(path, bytes, Some(Permissions::from_mode(mode)))?,
+        path,
+    )
+}
+
+fn persist(file: NamedTempFile, path: &Path) -> Result<()> {
     file.persist(path)
         .map(drop)
         .map_err(|fault| fault.error)

@@ -4,6 +4,7 @@ mod commit;
 mod compare;
 mod index;
 mod manifest;
+mod modes;
 pub mod name;
 mod paths;
 mod patterns;

@@ -10,10 +10,10 @@ use sha2::{Digest, Sha256};
 
 use super::manifest::{Key, Unreadable};
 use super::patterns::Patterns;
-use super::restore::{Content, Writer, is_executable};
+use super::restore::{Content, Writer};
 use super::stamp::Stamp;
 use super::store::sweep;
-use super::{Fingerprints, Store, name};
+use super::{Fingerprints, Store, modes, name};
 use crate::base::{At, Error, Result, file, limits, text};
 
 /// A link's fingerprint is this and its target. Any other names the copy that is kept.
@@ -150,8 +150,7 @@ impl Protected {
         if fs::read(&copy).is_ok_and(|kept| kept == bytes) {
             return Ok(());
         }
-        file::write(&copy, bytes)?;
-        fs::set_permissions(&copy, like.permissions()).at("write", &copy)
+        file::write_with_mode(&copy, bytes, modes::of(like))
     }
 
     /// What the file must hold for `name` to have this fingerprint again.
@@ -183,26 +182,25 @@ impl Store {
             let good = good.map(String::from_utf8_lossy);
             key.as_ref()?.mend(&protected.text(path)?, good.as_deref())
         };
-        let now = fs::symlink_metadata(root.join(name::path(path))).ok();
-        let now = now.filter(Metadata::is_file).as_ref().map(is_executable);
-        let file = |bytes, executable| Content::File {
-            bytes,
-            executable: now.unwrap_or(executable),
-        };
+        let now = writer.mode(path);
         let content = match print.map(|it| protected.content(name, it)).transpose()? {
-            Some(Content::File { bytes, executable }) => {
-                let mended = mended(Some(&bytes));
-                file(mended.map_or(bytes, String::into_bytes), executable)
-            }
+            Some(Content::File { bytes, mode }) => Content::File {
+                bytes: mended(Some(&bytes)).map_or(bytes, String::into_bytes),
+                mode: now.unwrap_or(mode),
+            },
             Some(link) => link,
             None if key.is_none() => return writer.remove(path),
             None => match mended(None) {
-                Some(text) => file(text.into_bytes(), false),
+                Some(text) => Content::File {
+                    bytes: text.into_bytes(),
+                    mode: now.unwrap_or(0o644),
+                },
                 // A manifest that does not parse sets no key, and it is not ours to remove.
                 None => return Ok(None),
             },
         };
-        writer.write(path, &content)
+        let modes = self.before.as_ref().and_then(|it| it.modes.as_ref());
+        writer.write(path, &content, modes)
     }
 }
 

@@ -1,18 +1,19 @@
 //! Writes old versions back into the project, saving whatever they replace.
 
-use std::fs::{self, Metadata};
+use std::fs::{self, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::modes::{self, Modes};
 use super::{Store, name};
 use crate::base::{At, Error, Result, file};
 
 /// What a path is to hold.
 pub(super) enum Content {
-    File { bytes: Vec<u8>, executable: bool },
+    File { bytes: Vec<u8>, mode: u32 },
     Link(PathBuf),
 }
 
@@ -24,13 +25,9 @@ impl Content {
         }
         Ok(Self::File {
             bytes: fs::read(path).at("read", path)?,
-            executable: is_executable(&found),
+            mode: modes::of(&found),
         })
     }
-}
-
-pub(super) fn is_executable(file: &Metadata) -> bool {
-    file.permissions().mode() & 0o100 != 0
 }
 
 impl Store {
@@ -73,7 +70,15 @@ impl Store {
             }
         }
         for path in kept {
-            writer.write(path, &Content::read(&files.join(name::path(path)))?)?;
+            let mut content = Content::read(&files.join(name::path(path)))?;
+            if let Content::File { mode, .. } = &mut content {
+                let executable = *mode & 0o100 != 0;
+                *mode = match &rules.modes {
+                    Some(modes) => modes.get(path, executable),
+                    None => modes::with_executable(writer.mode(path).unwrap_or(*mode), executable),
+                };
+            }
+            writer.write(path, &content, rules.modes.as_ref())?;
         }
         Ok(())
     }
@@ -96,27 +101,43 @@ impl Writer {
         }
     }
 
-    /// Returns where the old version went, if there was one.
-    pub fn write(&mut self, path: &str, content: &Content) -> Result<Option<PathBuf>> {
+    /// The mode of the file that is there now.
+    pub fn mode(&self, path: &str) -> Option<u32> {
+        let found = fs::symlink_metadata(self.place(path).ok()?).ok();
+        found.filter(Metadata::is_file).as_ref().map(modes::of)
+    }
+
+    /// Gives the folders above it their `modes`. Returns where the old version went, if anywhere.
+    pub fn write(
+        &mut self,
+        path: &str,
+        content: &Content,
+        modes: Option<&Modes>,
+    ) -> Result<Option<PathBuf>> {
         let place = self.place(path)?;
         if let Some(obstacle) = obstacle(&self.root, path) {
             self.save(obstacle)?;
             erase(&self.place(obstacle)?)?;
         }
         let saved = self.save(path)?;
+        for folder in name::folders(path) {
+            let place = self.place(folder)?;
+            fs::create_dir_all(&place).at("create", &place)?;
+            if let Some(mode) = modes.and_then(|modes| modes.others.get(folder)) {
+                // It may be another user's, and then stays as it is.
+                let _ = fs::set_permissions(&place, Permissions::from_mode(mode | 0o700));
+            }
+        }
         match content {
             Content::Link(target) => {
                 erase(&place)?;
-                let folder = place.parent().unwrap_or(&self.root);
-                fs::create_dir_all(folder).at("create", folder)?;
                 symlink(target, &place).at("write", &place)?;
             }
-            Content::File { bytes, executable } => {
+            Content::File { bytes, mode } => {
                 if fs::symlink_metadata(&place).is_ok_and(|old| !old.is_file()) {
                     erase(&place)?;
                 }
-                file::write(&place, bytes)?;
-                set_executable(&place, *executable).at("write", &place)?;
+                file::write_with_mode(&place, bytes, *mode)?;
             }
         }
         Ok(saved)
@@ -194,7 +215,7 @@ pub fn copy_all(from: &Path, to: &Path) -> io::Result<()> {
         } else if kind.is_file() {
             let mode = entry.metadata()?.permissions().mode();
             if mode & 0o400 == 0 {
-                fs::set_permissions(entry.path(), fs::Permissions::from_mode(mode | 0o600))?;
+                fs::set_permissions(entry.path(), Permissions::from_mode(mode | 0o600))?;
             }
             fs::copy(entry.path(), copy)?;
         }
@@ -209,16 +230,4 @@ fn erase(path: &Path) -> Result<()> {
         Err(_) => Ok(()),
     }
     .at("remove", path)
-}
-
-/// Changes only that, so a private file stays private.
-fn set_executable(path: &Path, executable: bool) -> io::Result<()> {
-    let found = fs::metadata(path)?;
-    let mode = found.permissions().mode();
-    let mode = match (is_executable(&found), executable) {
-        (false, true) => mode | (mode & 0o444) >> 2,
-        (true, false) => mode & !0o111,
-        _ => return Ok(()),
-    };
-    fs::set_permissions(path, fs::Permissions::from_mode(mode))
 }

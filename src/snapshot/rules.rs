@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::{Deserialize, Serialize};
 
+use super::modes::Modes;
 use super::{name, paths};
 use crate::base::text;
 
@@ -22,6 +23,8 @@ pub struct Rules {
     pub forced: BTreeSet<String>,
     /// Nested repositories, and what is oversized or unreadable. A folder ends in a slash.
     pub skipped: BTreeSet<String>,
+    /// Release 1 kept none.
+    pub modes: Option<Modes>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

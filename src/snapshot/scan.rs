@@ -2,7 +2,7 @@
 //! files of a loopui that was killed.
 
 use std::collections::BTreeSet;
-use std::fs::{self, DirEntry, File};
+use std::fs::{self, DirEntry, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::num::NonZero;
 use std::os::unix::fs::MetadataExt;
@@ -49,6 +49,7 @@ struct Found {
     folders: Vec<Folder>,
     forced: Vec<String>,
     skipped: Vec<String>,
+    modes: Vec<(String, u32)>,
 }
 
 impl Scan<'_> {
@@ -73,6 +74,11 @@ impl Scan<'_> {
                 level.extend(found.folders);
                 rules.forced.extend(found.forced);
                 rules.skipped.extend(found.skipped);
+                rules
+                    .modes
+                    .get_or_insert_default()
+                    .others
+                    .extend(found.modes);
             }
         }
         files.sort_by(|a, b| a.0.cmp(&b.0));
@@ -171,6 +177,9 @@ impl Scan<'_> {
                 || name::any_under(self.tracked, &path)
                 || (watched && self.before.is_some_and(was_in_view))
             {
+                if let Ok(metadata) = entry.metadata() {
+                    found.note_mode(rules, &path, &metadata);
+                }
                 found.folders.push(Folder {
                     prefix: path + "/",
                     ignored,
@@ -195,6 +204,7 @@ impl Scan<'_> {
             let readable = || file.mode() & 0o444 == 0o444 || File::open(entry.path()).is_ok();
             if kind.is_symlink() || (file.len() <= limits::SNAPSHOT_FILE_BYTES as u64 && readable())
             {
+                found.note_mode(rules, &path, &file);
                 found.files.push((path, Stamp::settled(&file, self.began)));
             } else {
                 found.skipped.push(path);
@@ -213,6 +223,11 @@ impl Scan<'_> {
 }
 
 impl Found {
+    fn note_mode(&mut self, rules: &Rules, path: &str, metadata: &Metadata) {
+        let mode = rules.modes.as_ref().and_then(|it| it.unusual(metadata));
+        self.modes.extend(mode.map(|mode| (path.to_owned(), mode)));
+    }
+
     /// Passes over what has just vanished, and names what may not be read.
     fn bear<T>(&mut self, result: io::Result<T>, path: &str) -> io::Result<Option<T>> {
         result.map(Some).or_else(|error| match error.kind() {

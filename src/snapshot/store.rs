@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use walkdir::WalkDir;
 
 use super::index::Index;
+use super::modes::{self, Modes};
 use super::protect::Protected;
 use super::rules::Rules;
 use super::scan::Scan;
@@ -44,6 +45,8 @@ pub struct Store {
     index: Index,
     /// The latest snapshot that this process took.
     last: Option<(Tree, Arc<Rules>)>,
+    /// Of the snapshot that the latest was compared with.
+    pub(super) before: Option<Arc<Rules>>,
 }
 
 impl Store {
@@ -58,6 +61,7 @@ impl Store {
             index: Index::new(&sealed, &dir),
             git: sealed,
             last: None,
+            before: None,
             dir,
         })
     }
@@ -82,6 +86,7 @@ impl Store {
         if !(self.last.as_ref()).is_some_and(|last| last.0 == tree && last.1 == rules) {
             self.save_rules(&tree, &rules)?;
         }
+        self.before.clone_from(&before);
         let deltas = match since.zip(before) {
             Some((since, before)) => self.compare((since, &before), (&tree, &rules))?,
             None => Vec::new(),
@@ -140,7 +145,14 @@ impl Store {
 
     fn try_take(&mut self, before: Option<&Rules>) -> Result<(Tree, Arc<Rules>)> {
         let root = &self.project.root;
+        // The lock was made like any new file, and so shows the umask.
+        let lock = self.dir.join("lock");
+        let usual = modes::of(&fs::metadata(&lock).at("read", &lock)?);
         let mut rules = Rules {
+            modes: Some(Modes {
+                usual,
+                ..Modes::default()
+            }),
             outer: self.upstream.excludes(root, before.map(|it| &it.outer)),
             ..Rules::default()
         };

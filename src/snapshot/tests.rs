@@ -235,6 +235,39 @@ fn odd_names_and_changes_of_kind_are_taken_back() {
     assert_eq!(bench.sh("cat ~/outside/a"), "theirs\n");
 }
 
+const MODES: &str = "ls -ld private private/* open run | cut -c-10";
+
+#[test]
+fn modes_come_back() {
+    let mut bench = Bench::new(
+        "mkdir -m700 private; echo 1 | tee private/{key,shared} open run
+         chmod 600 private/key; chmod 664 private/shared; chmod 750 run",
+        &[],
+    );
+    let before = bench.sh(MODES);
+    for turn in [
+        "rm -r private open run",
+        "echo 2 | tee private/* open run; chmod 777 private private/* open run",
+    ] {
+        bench.undone(turn);
+        assert_eq!(bench.sh(MODES), before);
+    }
+}
+
+#[test]
+fn a_snapshot_without_modes_leaves_a_private_file_private() {
+    let mut bench = Bench::new("echo 1 >key; chmod 600 key", &[]);
+    let rules = bench.project.records().join("snapshots/rules-1");
+    let released = r#"{"outer":"","inner":{},"forced":[],"skipped":[]}"#;
+    fs::write(rules.join(&bench.last.tree), released).unwrap();
+    bench.store = Store::open(&bench.project, &bench.env).unwrap();
+    bench.undone("echo 2 >key");
+    assert_eq!(
+        bench.sh("cat key; ls -l key | cut -c-10"),
+        "1\n-rw-------\n"
+    );
+}
+
 #[test]
 fn a_changed_link_is_told_with_where_it_leads() {
     let mut bench = Bench::new("mkdir src", &[]);
