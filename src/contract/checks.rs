@@ -27,7 +27,7 @@ pub fn is_check_id(word: &str) -> bool {
         && suffix.bytes().all(|byte| byte.is_ascii_alphabetic())
 }
 
-/// Whether a line opens with an id and its stop, after any box.
+/// Whether a line opens with an id and its punctuation, after any box.
 pub fn is_check(line: &str) -> bool {
     let text = markdown::checkbox(line).map_or(line, |found| found.1);
     split_id(text).is_some_and(|(id, _)| {
@@ -121,9 +121,7 @@ pub fn write(
             Some(row) if row.text != check.text => Wanted::Changed(row.bullet, fresh()),
             Some(row) if row.ticked == ticked => Wanted::Same(row.bullet),
             Some(row) => {
-                let text = outline
-                    .text(row.bullet)
-                    .replace(&format!("\n{}", row.bullet.margin()), "\n");
+                let text = outline.text_at_margin(row.bullet);
                 Wanted::Changed(row.bullet, markdown::with_box(&text, &text, ticked))
             }
         }

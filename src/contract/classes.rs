@@ -21,7 +21,7 @@ pub fn read(list: &str) -> Vec<String> {
     if list.eq_ignore_ascii_case("none") {
         return Vec::new();
     }
-    let mut doubt = list.is_empty();
+    let mut unclear = list.is_empty();
     let mut named = Vec::new();
     let mut rest = list;
     loop {
@@ -46,7 +46,7 @@ pub fn read(list: &str) -> Vec<String> {
             .zip(SPELLINGS)
             .find(|(class, forms)| **class == name || forms.contains(&name.as_str()));
         // An unclosed bracket hides the items after it.
-        doubt |= known.is_none() || depth > 0;
+        unclear |= known.is_none() || depth > 0;
         match known {
             Some((class, _)) => named.push((*class).to_owned()),
             None if matches!(
@@ -57,7 +57,7 @@ pub fn read(list: &str) -> Vec<String> {
         }
         rest = after;
     }
-    if doubt {
+    if unclear {
         named.retain(|class| !CLASSES.contains(&class.as_str()));
         named.splice(..0, CLASSES.map(String::from));
     }

@@ -23,7 +23,7 @@ const LABELS: [(Kind, &str); 4] = [
 
 struct Segment<'a> {
     kind: Kind,
-    /// What parts it from the one before.
+    /// What separates it from the one before.
     gap: &'a str,
     text: &'a str,
 }
@@ -179,7 +179,7 @@ fn labelled(text: &str) -> Option<(Kind, &str)> {
     })
 }
 
-/// Where an unquoted value ends: at its line's end, at a label, or but for a list at a dot.
+/// Where an unquoted value ends: at its line's end, at a label, or (except in `tried:`) at a dot.
 fn plain_end(value: &str, kind: Kind) -> usize {
     let mut rest = value;
     while let Some(c) = rest.chars().next() {

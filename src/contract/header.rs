@@ -199,7 +199,7 @@ fn wrapped_end(outline: &Outline<'_>, at: usize) -> usize {
         .unwrap_or(outline.header_end)
 }
 
-/// Other tools' keys and prose are welcome; a slip that would drop a setting is not.
+/// Other tools' keys and prose are allowed, but not a misspelling that would drop a setting.
 fn refuse_near_miss(at: usize, name: &str, value: &str) -> Result<(), Fault> {
     let meant = match name {
         "budget-spent" => None,
@@ -218,12 +218,12 @@ fn refuse_near_miss(at: usize, name: &str, value: &str) -> Result<(), Fault> {
                 (near && (key.len() > 9 || fits(key, value))).then_some(key)
             }),
     };
-    let turned = || {
+    let reversed = || {
         KEYS.iter()
             .map(|row| row.0)
             .find(|key| name.split('-').eq(key.split('-').rev()))
     };
-    match meant.or_else(turned) {
+    match meant.or_else(reversed) {
         Some(key) => Err(Fault::new(
             at,
             format!("`{name}` is no key of a contract, so it would not count"),

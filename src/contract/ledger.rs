@@ -1,4 +1,4 @@
-//! The bullets of `## Check progress`: whose entry each is.
+//! The bullets of `## Check progress`: which check or task each entry belongs to.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,7 +8,7 @@ use super::list::{ListEditor, Wanted};
 use super::members::is_slug;
 use super::outline::{Bullet, Outline, Part};
 
-/// A bullet, which in another tool's ledger may speak for several checks: `C2–C5: not run`.
+/// A bullet, which in another tool's ledger may cover several checks: `C2–C5: not run`.
 pub struct Row<'a> {
     bullet: &'a Bullet<'a>,
     /// What follows the id.
@@ -34,9 +34,7 @@ pub fn read<'a>(outline: &'a Outline<'a>, checks: &[&str]) -> Vec<Row<'a>> {
     };
     let mut rows = Vec::new();
     for bullet in &outline.section(Part::Ledger).bullets {
-        let text = outline
-            .text(bullet)
-            .replace(&format!("\n{}", bullet.margin()), "\n");
+        let text = outline.text_at_margin(bullet);
         let Some((name, rest)) = text.split_once([':', '：']) else {
             continue;
         };

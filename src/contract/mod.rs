@@ -4,6 +4,7 @@ pub mod amount;
 mod checks;
 mod classes;
 mod entry;
+mod fault;
 mod file;
 mod header;
 mod ledger;
@@ -13,12 +14,14 @@ mod outline;
 pub mod patterns;
 mod progress;
 mod scope;
+mod split;
 mod terms;
 #[cfg(test)]
 mod tests;
 mod wall;
 
 pub use checks::{indented, is_check_id, unindented};
+pub use fault::Fault;
 pub use file::replace;
 pub use members::is_slug;
 pub use progress::{Entry, Progress, Spent, Standing};
@@ -26,14 +29,11 @@ pub use terms::{Budget, CapPer, OnBlock, Polish, Scope, Severity, Terms};
 pub use wall::{Wall, WallKind};
 
 use std::collections::HashSet;
-use std::path::Path;
-
-use serde::{Deserialize, Serialize};
 
 use self::list::ListEditor;
 use self::outline::{Bullet, Outline, Part};
+use crate::base::limits;
 use crate::base::markdown::{self, Edits};
-use crate::base::{Error, limits};
 use crate::check::Check;
 use crate::shell::safety::Policy;
 
@@ -44,30 +44,6 @@ pub struct Contract {
     progress: Progress,
 }
 
-/// Why a text is no contract.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fault {
-    pub line: usize,
-    pub message: String,
-    pub hint: String,
-}
-
-impl Fault {
-    /// `at` counts lines from 0.
-    fn new(at: usize, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self {
-            line: at + 1,
-            message: message.into(),
-            hint: hint.into(),
-        }
-    }
-
-    pub fn in_file(&self, path: &Path) -> Error {
-        let message = format!("{}:{}: {}", path.display(), self.line, self.message);
-        Error::usage(message).hint(&self.hint)
-    }
-}
-
 impl Contract {
     /// A contract with no check does not parse.
     pub fn parse(text: &str) -> Result<Self, Fault> {
@@ -75,13 +51,13 @@ impl Contract {
             let message = format!("the contract is {}", limits::over(limits::CONTRACT_BYTES));
             return Err(Fault::new(0, message, "shorten it"));
         }
-        let outline = Outline::new(text)?;
-        let Reading {
+        let outline = split::outline(text)?;
+        let Parsed {
             mut terms,
             progress,
             checks,
             ..
-        } = Reading::new(&outline)?;
+        } = Parsed::new(&outline)?;
         if checks.is_empty() {
             let heading = outline.section(Part::Checks).extents.first();
             return Err(Fault::new(
@@ -135,7 +111,7 @@ impl Contract {
 }
 
 /// What a text says, and which lines say it. `terms.checks` is left empty: see `checks`.
-struct Reading<'a> {
+struct Parsed<'a> {
     terms: Terms,
     progress: Progress,
     header: Vec<header::Field<'a>>,
@@ -145,7 +121,7 @@ struct Reading<'a> {
     members: Vec<(&'a Bullet<'a>, String)>,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> Parsed<'a> {
     fn new(outline: &'a Outline<'a>) -> Result<Self, Fault> {
         let mut terms = Terms::new("", Vec::new());
         let mut progress = Progress::default();
@@ -195,8 +171,8 @@ fn prose<'a>(outline: &'a Outline<'a>, part: Part) -> Vec<(&'a Bullet<'a>, Strin
 }
 
 fn rewrite(text: &str, terms: &Terms, progress: &Progress) -> Result<String, Fault> {
-    let outline = Outline::new(text)?;
-    let old = Reading::new(&outline)?;
+    let outline = split::outline(text)?;
+    let old = Parsed::new(&outline)?;
     let edits = &mut Edits::default();
     header::write(
         &outline,

@@ -140,9 +140,9 @@ fn words(item: &str) -> Result<Vec<String>, String> {
     let paths = words
         .into_iter()
         .filter(|word| !word.eq_ignore_ascii_case("none"));
-    let unstopped = |word: &str| match word.strip_suffix('.') {
+    let without_full_stop = |word: &str| match word.strip_suffix('.') {
         Some(path) if !path.is_empty() && !path.ends_with(['.', '/']) => path.replace('\\', "/"),
         _ => word.replace('\\', "/"),
     };
-    Ok(paths.map(unstopped).collect())
+    Ok(paths.map(without_full_stop).collect())
 }

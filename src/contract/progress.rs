@@ -41,6 +41,24 @@ pub enum Standing {
     NotRun,
 }
 
+impl Standing {
+    pub fn of(passed: bool) -> Self {
+        if passed { Self::Pass } else { Self::Fail }
+    }
+}
+
+impl Entry {
+    /// "stalled 2 times", "broken once": what attempts did to the check, where they did either.
+    pub fn setbacks(&self) -> impl Iterator<Item = String> {
+        let counts = [("stalled", self.stalls), ("broken", self.regressed)];
+        counts.into_iter().filter_map(|(what, count)| match count {
+            0 => None,
+            1 => Some(format!("{what} once")),
+            _ => Some(format!("{what} {count} times")),
+        })
+    }
+}
+
 /// What the loop has used. A figure that no agent reported is unknown, not zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spent {

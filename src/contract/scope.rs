@@ -70,7 +70,7 @@ fn near_miss(text: &str) -> Option<&'static str> {
         return no_colon;
     }
     let (key, _) = markdown::field(text)?;
-    let near = |name, slips| strsim::osa_distance(&key, name) <= slips;
+    let near = |name, edits| strsim::osa_distance(&key, name) <= edits;
     match key.as_str() {
         "project" | "product" | "protocol" => None,
         "allowed-paths" | "only-paths" => Some("paths"),

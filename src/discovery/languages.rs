@@ -1,26 +1,26 @@
 //! Each language's usual commands, for a project whose task runner names none.
 
 use super::Stage::{Build, Lint, Test, Typecheck};
-use super::{Site, Source, Stage};
+use super::{ProjectFiles, Source, Stage};
 
 pub const SOURCES: &[Source] = &[
     typescript, cargo, python, go, maven, gradle, dotnet, ruby, php,
 ];
 
-fn typescript(site: &Site<'_>, stage: Stage) -> Option<String> {
-    let ready = site.has("tsconfig.json") && site.has("node_modules/.bin/tsc");
+fn typescript(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
+    let ready = project.has("tsconfig.json") && project.has("node_modules/.bin/tsc");
     (stage == Typecheck && ready).then(|| "node_modules/.bin/tsc --noEmit".into())
 }
 
-fn cargo(site: &Site<'_>, stage: Stage) -> Option<String> {
-    let manifest = site.read(&["Cargo.toml"])?;
+fn cargo(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
+    let manifest = project.read(&["Cargo.toml"])?;
     let all = if manifest.lines().any(|line| line.trim() == "[workspace]") {
         " --workspace"
     } else {
         ""
     };
     Some(match stage {
-        Lint if site.can_run("cargo-clippy") => format!("cargo clippy{all} --all-targets"),
+        Lint if project.can_run("cargo-clippy") => format!("cargo clippy{all} --all-targets"),
         Lint => return None,
         Test => format!("cargo test{all}"),
         Typecheck => format!("cargo check{all}"),
@@ -28,7 +28,7 @@ fn cargo(site: &Site<'_>, stage: Stage) -> Option<String> {
     })
 }
 
-fn python(site: &Site<'_>, stage: Stage) -> Option<String> {
+fn python(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
     const MANIFESTS: [&str; 6] = [
         "pyproject.toml",
         "setup.cfg",
@@ -37,27 +37,27 @@ fn python(site: &Site<'_>, stage: Stage) -> Option<String> {
         "requirements-dev.txt",
         "pytest.ini",
     ];
-    let loose_tests = site.has_name(|name| name.starts_with("test_") && name.ends_with(".py"));
-    if !site.has_any(&MANIFESTS) && !loose_tests {
+    let loose_tests = project.has_name(|name| name.starts_with("test_") && name.ends_with(".py"));
+    if !project.has_any(&MANIFESTS) && !loose_tests {
         return None;
     }
     // A linter that is merely on this machine is not the project's own.
     let adopted = |tool: &str| {
-        MANIFESTS.iter().any(|file| site.mentions(file, tool))
-            || site.has_name(|name| name.trim_start_matches('.').starts_with(tool))
+        MANIFESTS.iter().any(|file| project.mentions(file, tool))
+            || project.has_name(|name| name.trim_start_matches('.').starts_with(tool))
     };
     let tool = |name: &str, arguments: &str| {
-        let program = python_program(site, name).or_else(|| {
-            (site.can_run(name) && (stage == Test || adopted(name))).then(|| name.to_owned())
+        let program = python_program(project, name).or_else(|| {
+            (project.can_run(name) && (stage == Test || adopted(name))).then(|| name.to_owned())
         });
         Some(program? + arguments)
     };
     match stage {
         Lint => tool("ruff", " check .").or_else(|| tool("flake8", "")),
         Test => tool("pytest", "").or_else(|| {
-            let python = python_program(site, "python").unwrap_or_else(|| "python3".into());
-            let start = match ["tests", "test"].iter().find(|folder| site.has(folder)) {
-                Some(folder) if !site.has(&format!("{folder}/__init__.py")) => {
+            let python = python_program(project, "python").unwrap_or_else(|| "python3".into());
+            let start = match ["tests", "test"].iter().find(|folder| project.has(folder)) {
+                Some(folder) if !project.has(&format!("{folder}/__init__.py")) => {
                     format!(" discover -s {folder}")
                 }
                 None if !loose_tests => return None,
@@ -71,52 +71,54 @@ fn python(site: &Site<'_>, stage: Stage) -> Option<String> {
 }
 
 /// How to run a program of the project's own environment.
-fn python_program(site: &Site<'_>, name: &str) -> Option<String> {
+fn python_program(project: &ProjectFiles<'_>, name: &str) -> Option<String> {
     let installed = [".venv", "venv"].map(|venv| format!("{venv}/bin/{name}"));
     installed
         .into_iter()
-        .find(|path| site.has(path))
+        .find(|path| project.has(path))
         .or_else(|| {
             let manager = ["uv", "poetry"].into_iter().find(|manager| {
                 let lock = format!("{manager}.lock");
-                let locked = name == "python" || site.mentions("pyproject.toml", name);
-                site.has(&lock) && site.can_run(manager) && locked
+                let locked = name == "python" || project.mentions("pyproject.toml", name);
+                project.has(&lock) && project.can_run(manager) && locked
             })?;
             Some(format!("{manager} run {name}"))
         })
 }
 
-fn go(site: &Site<'_>, stage: Stage) -> Option<String> {
+fn go(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
     let command = match stage {
-        Lint => site.can_run("golangci-lint").then_some("golangci-lint run"),
+        Lint => project
+            .can_run("golangci-lint")
+            .then_some("golangci-lint run"),
         Test => Some("go test ./..."),
         Typecheck => Some("go vet ./..."),
         Build => Some("go build ./..."),
     };
-    command.filter(|_| site.has("go.mod")).map(String::from)
+    command.filter(|_| project.has("go.mod")).map(String::from)
 }
 
-fn maven(site: &Site<'_>, stage: Stage) -> Option<String> {
-    let program = if site.has("mvnw") { "./mvnw" } else { "mvn" };
+fn maven(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
+    let program = if project.has("mvnw") { "./mvnw" } else { "mvn" };
     test_or_build(stage, program, "-B test", "-B package -DskipTests")
-        .filter(|_| site.has("pom.xml"))
+        .filter(|_| project.has("pom.xml"))
 }
 
-fn gradle(site: &Site<'_>, stage: Stage) -> Option<String> {
-    let program = if site.has("gradlew") {
+fn gradle(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
+    let program = if project.has("gradlew") {
         "./gradlew"
     } else {
         "gradle"
     };
     test_or_build(stage, program, "test", "build -x test").filter(|_| {
-        site.has_name(|name| name.ends_with(".gradle") || name.ends_with(".gradle.kts"))
+        project.has_name(|name| name.ends_with(".gradle") || name.ends_with(".gradle.kts"))
     })
 }
 
-fn dotnet(site: &Site<'_>, stage: Stage) -> Option<String> {
+fn dotnet(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
     let endings = [".sln", ".slnx", ".csproj", ".fsproj"];
     test_or_build(stage, "dotnet", "test", "build")
-        .filter(|_| site.has_name(|name| endings.iter().any(|ending| name.ends_with(ending))))
+        .filter(|_| project.has_name(|name| endings.iter().any(|ending| name.ends_with(ending))))
 }
 
 fn test_or_build(stage: Stage, program: &str, test: &str, build: &str) -> Option<String> {
@@ -127,19 +129,19 @@ fn test_or_build(stage: Stage, program: &str, test: &str, build: &str) -> Option
     }
 }
 
-fn ruby(site: &Site<'_>, stage: Stage) -> Option<String> {
-    let gems = site.read(&["Gemfile"])?;
+fn ruby(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
+    let gems = project.read(&["Gemfile"])?;
     let command = match stage {
         Lint if gems.contains("rubocop") => "bundle exec rubocop",
-        Test if gems.contains("rspec") || site.has("spec") => "bundle exec rspec",
-        Test if site.has("Rakefile") => "bundle exec rake test",
+        Test if gems.contains("rspec") || project.has("spec") => "bundle exec rspec",
+        Test if project.has("Rakefile") => "bundle exec rake test",
         _ => return None,
     };
     Some(command.into())
 }
 
-fn php(site: &Site<'_>, stage: Stage) -> Option<String> {
-    let packages = site.read(&["composer.json"])?;
+fn php(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
+    let packages = project.read(&["composer.json"])?;
     let command = match stage {
         Test if packages.contains("pestphp/pest") => "vendor/bin/pest",
         Test => "vendor/bin/phpunit",

@@ -45,14 +45,14 @@ pub struct Offer {
 }
 
 /// A way to find the command for a stage.
-type Source = fn(&Site<'_>, Stage) -> Option<String>;
+type Source = fn(&ProjectFiles<'_>, Stage) -> Option<String>;
 
 /// At most one command for each stage. A task runner's recipe wins over a language's default.
 pub fn commands(root: &Path, env: &Env) -> Vec<Offer> {
-    let site = Site { root, env };
+    let project = ProjectFiles { root, env };
     let offer = |stage| {
         let mut sources = runners::SOURCES.iter().chain(languages::SOURCES);
-        let command = sources.find_map(|source| source(&site, stage))?;
+        let command = sources.find_map(|source| source(&project, stage))?;
         Some(Offer { stage, command })
     };
     Stage::ALL.into_iter().filter_map(offer).collect()
@@ -64,12 +64,12 @@ pub fn test_command(offers: &[Offer]) -> Option<&str> {
 }
 
 /// The project's top folder, and the programs at hand there.
-struct Site<'a> {
+struct ProjectFiles<'a> {
     root: &'a Path,
     env: &'a Env,
 }
 
-impl Site<'_> {
+impl ProjectFiles<'_> {
     fn has(&self, path: &str) -> bool {
         self.root.join(path).exists()
     }

@@ -2,41 +2,47 @@
 
 use serde_json::Value;
 
-use super::{Site, Source, Stage};
+use super::{ProjectFiles, Source, Stage};
 use crate::base::text;
 
 pub const SOURCES: &[Source] = &[just, make, task, package_script];
 
-fn just(site: &Site<'_>, stage: Stage) -> Option<String> {
-    let file = site.read(&["justfile", "Justfile", ".justfile"])?;
+fn just(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
+    let file = project.read(&["justfile", "Justfile", ".justfile"])?;
     // A recipe with a required parameter cannot run bare.
     let header = r#"(?m)^@?NAME(?: +(?:\*\w+|[+$]?\w+=(?:"[^"]*"|'[^']*'|\w+)))* *:(?:[^=]|$)"#;
-    recipe(site, "just", &file, header, stage)
+    recipe(project, "just", &file, header, stage)
 }
 
-fn make(site: &Site<'_>, stage: Stage) -> Option<String> {
-    let file = site.read(&["GNUmakefile", "makefile", "Makefile"])?;
+fn make(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
+    let file = project.read(&["GNUmakefile", "makefile", "Makefile"])?;
     let header = r"(?m)^(?:[\w./-]+ +)*NAME(?: +[\w./-]+)* *::?(?:[^=:]|$)";
-    recipe(site, "make", &file, header, stage)
+    recipe(project, "make", &file, header, stage)
 }
 
-fn task(site: &Site<'_>, stage: Stage) -> Option<String> {
-    let file = site.read(&["Taskfile.yml", "Taskfile.yaml", "taskfile.yml"])?;
+fn task(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
+    let file = project.read(&["Taskfile.yml", "Taskfile.yaml", "taskfile.yml"])?;
     let tasks = text::pattern(r"(?m)^tasks:.*\n(?:\s*#.*\n|\s*\n)*( +)").captures(&file)?;
     let indent = tasks.get(1)?;
     let header = format!(r#"(?m)^{}["']?NAME["']?:(?:\s|$)"#, indent.as_str());
-    recipe(site, "task", &file[indent.start()..], &header, stage)
+    recipe(project, "task", &file[indent.start()..], &header, stage)
 }
 
 /// The stage's recipe, if `header` finds it under one of its names and the runner is installed.
-fn recipe(site: &Site<'_>, runner: &str, file: &str, header: &str, stage: Stage) -> Option<String> {
+fn recipe(
+    project: &ProjectFiles<'_>,
+    runner: &str,
+    file: &str,
+    header: &str,
+    stage: Stage,
+) -> Option<String> {
     let defined = |name: &&&str| text::pattern(&header.replace("NAME", name)).is_match(file);
     let name = stage.recipes().iter().find(defined)?;
-    site.can_run(runner).then(|| format!("{runner} {name}"))
+    project.can_run(runner).then(|| format!("{runner} {name}"))
 }
 
-fn package_script(site: &Site<'_>, stage: Stage) -> Option<String> {
-    let package: Value = serde_json::from_str(&site.read(&["package.json"])?).ok()?;
+fn package_script(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
+    let package: Value = serde_json::from_str(&project.read(&["package.json"])?).ok()?;
     let name = stage.recipes().iter().find(|name| {
         // `npm init` writes a test script that only complains.
         let script = package["scripts"][name].as_str();
@@ -50,7 +56,7 @@ fn package_script(site: &Site<'_>, stage: Stage) -> Option<String> {
     ];
     let manager = managers
         .iter()
-        .find(|(manager, locks)| declared.starts_with(manager) || site.has_any(locks))
+        .find(|(manager, locks)| declared.starts_with(manager) || project.has_any(locks))
         .map_or("npm", |(manager, _)| manager);
     Some(match (manager, *name) {
         // `bun test` is bun's own runner, not the script.

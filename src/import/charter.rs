@@ -1,10 +1,14 @@
 //! loop-brief's `LOOP.md`: a mission, its verification floors, boundaries, decisions and a cap.
 
-use super::foreign::{Import, title};
-use super::write_back;
+use super::block;
+use super::parsed::Import;
+use super::source::title;
 use crate::base::markdown::{self, Document};
 use crate::check::Check;
-use crate::contract::{OnBlock, Severity};
+use crate::contract::{Contract, OnBlock, Severity};
+
+/// Around the contract that loopui writes into a charter.
+pub const FENCE: &str = "~~~~";
 
 pub fn is_charter(text: &str) -> bool {
     let document = Document::new(text, 1);
@@ -18,7 +22,7 @@ pub fn read(name: &str, text: &str) -> Import {
     let mut import = Import::new(goal(title(text)));
     import.terms.on_block = OnBlock::Collect;
     // A campaign that loopui has driven goes on where it stood, with what the charter has gained.
-    if let Some(recorded) = write_back::recorded(&document) {
+    if let Some(recorded) = recorded(&document) {
         import.terms = recorded.terms().clone();
         import.progress = recorded.progress().clone();
     }
@@ -142,4 +146,16 @@ fn cap(document: &Document<'_>) -> Option<u32> {
         }
         _ => None,
     })
+}
+
+/// The contract that loopui left in a charter.
+fn recorded(document: &Document<'_>) -> Option<Contract> {
+    let lines = document.lines[block::find(document)?]
+        .iter()
+        .map(|line| line.text);
+    let fenced = lines
+        .skip_while(|line| !line.starts_with(FENCE))
+        .skip(1)
+        .take_while(|&line| line != FENCE);
+    Contract::parse(&fenced.collect::<Vec<_>>().join("\n")).ok()
 }

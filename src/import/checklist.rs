@@ -1,6 +1,6 @@
 //! A Markdown checklist: Spec Kit's and SpecForge's `tasks.md`, `fix_plan.md`, `backlog.md`.
 
-use super::list::Item;
+use super::parsed::Item;
 use crate::base::markdown::{self, Document};
 use crate::base::{Error, Result};
 use crate::check::Check;

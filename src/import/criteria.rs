@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::foreign::{Import, title};
-use super::named_text;
+use super::parsed::Import;
+use super::source::{named_text, title};
 use crate::base::markdown::{self, Document};
 use crate::base::{Error, Result, limits};
 use crate::contract::is_check_id;

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use super::{list_items, named_text};
+use super::list::list_items;
+use super::source::named_text;
 use crate::base::markdown::{self, Document};
 use crate::check::Check;
 use crate::project::Project;

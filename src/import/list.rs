@@ -1,23 +1,14 @@
 //! A task list, in either format, and which task stands for which of its items.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
-use super::{checklist, json, named_text, prd};
+use super::parsed::Item;
+use super::source::{json, named_text};
+use super::{checklist, prd};
 use crate::base::{Error, Result, file, limits, text};
 use crate::contract::{CapPer, OnBlock, Terms};
 use crate::project::Project;
 use crate::task::{Draft, Place, Task};
-
-pub struct Item {
-    /// Its id if it has one, else its text. Unique in its list.
-    pub key: String,
-    pub done: bool,
-    pub draft: Draft,
-    /// The bytes that say whether it is done, and what they would be for the opposite.
-    pub mark: Range<usize>,
-    pub flipped: &'static str,
-}
 
 /// The open items of a task list, in order. They have no Verify unless the list gives one.
 pub fn list_items(project: &Project, list: &str) -> Result<Vec<Draft>> {
@@ -51,11 +42,11 @@ pub fn growth(project: &Project, terms: &Terms, tasks: &[Task]) -> Result<Vec<Dr
     // A list that is gone or broken has gained nothing that could be approved.
     let text = file::read_text(&project.root.join(list), limits::LIST_BYTES)?;
     let items = items(list, &text.unwrap_or_default()).unwrap_or_default();
-    let owners = owners(&items, tasks);
+    let matched = tasks_of_items(&items, tasks);
     let gained = items
         .into_iter()
-        .zip(owners)
-        .filter(|(item, owner)| !item.done && owner.is_none());
+        .zip(matched)
+        .filter(|(item, task)| !item.done && task.is_none());
     Ok(gained
         .map(|(item, _)| draft(item, list))
         .take(limits::TASKS)
@@ -75,8 +66,8 @@ pub fn ticked(text: &str, tasks: &[Task]) -> String {
     let items = items("", text).unwrap_or_default();
     let mut new = String::with_capacity(text.len());
     let mut copied = 0;
-    for (item, owner) in items.iter().zip(owners(&items, tasks)) {
-        let wrong = match owner.map(|task| &task.place) {
+    for (item, task) in items.iter().zip(tasks_of_items(&items, tasks)) {
+        let wrong = match task.map(|task| &task.place) {
             Some(Place::Sealed { .. }) => !item.done,
             Some(Place::Backlog | Place::Active) => item.done,
             _ => false,
@@ -118,7 +109,7 @@ fn draft(item: Item, list: &str) -> Draft {
 }
 
 /// The task for each item.
-fn owners<'a>(items: &[Item], tasks: &'a [Task]) -> Vec<Option<&'a Task>> {
+fn tasks_of_items<'a>(items: &[Item], tasks: &'a [Task]) -> Vec<Option<&'a Task>> {
     let keyed = tasks
         .iter()
         .filter_map(|task| Some((task.plan.as_ref()?.list_item()?, task)));
@@ -135,7 +126,7 @@ fn owners<'a>(items: &[Item], tasks: &'a [Task]) -> Vec<Option<&'a Task>> {
         }
     }
     let mut seen = HashMap::new();
-    let mut owners = Vec::new();
+    let mut matched = Vec::new();
     for item in items {
         let mut name = split_key(&item.key).0;
         // An item keeps its task when it gains a remark such as `— done` or `(see PR)`.
@@ -149,9 +140,9 @@ fn owners<'a>(items: &[Item], tasks: &'a [Task]) -> Vec<Option<&'a Task>> {
             lost.entry(earlier).and_modify(|count| *count -= 1);
             name = earlier;
         }
-        owners.push(by_key.get(&next_key(name, &mut seen)).copied());
+        matched.push(by_key.get(&next_key(name, &mut seen)).copied());
     }
-    owners
+    matched
 }
 
 /// Items of one name are told apart by their order.

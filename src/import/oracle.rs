@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::foreign::{Import, title};
-use super::named_text;
+use super::parsed::Import;
+use super::source::{named_text, title};
 use crate::base::markdown::{self, Document};
 use crate::base::{Env, Error, Result};
 use crate::contract::Severity;

@@ -6,7 +6,7 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::{ast, parse_to_ast};
 use serde_json::Value;
 
-use super::list::Item;
+use super::parsed::Item;
 use crate::base::{Error, Result, text};
 use crate::task::Draft;
 

@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 
 use super::block::{self, inline};
+use super::charter::FENCE;
 use super::{audit, charter};
 use crate::base::markdown::{self, Document, Edits};
 use crate::base::{text, time};
 use crate::contract::{Budget, Contract, Progress, Standing, Terms};
 use crate::status::{CheckRow, LoopState, Status};
 use crate::task::Place;
-
-const FENCE: &str = "~~~~";
 
 pub fn written_back(text: &str, terms: &Terms, status: &Status) -> String {
     let document = Document::new(text, 1);
@@ -53,18 +52,6 @@ pub fn written_back(text: &str, terms: &Terms, status: &Status) -> String {
         edits.insert(at, format!("{number}. {date}{decision}"));
     }
     document.edited(&edits)
-}
-
-/// The contract that [`written_back`] left in a charter.
-pub fn recorded(document: &Document<'_>) -> Option<Contract> {
-    let lines = document.lines[block::find(document)?]
-        .iter()
-        .map(|line| line.text);
-    let fenced = lines
-        .skip_while(|line| !line.starts_with(FENCE))
-        .skip(1)
-        .take_while(|&line| line != FENCE);
-    Contract::parse(&fenced.collect::<Vec<_>>().join("\n")).ok()
 }
 
 fn is_date(text: &str) -> bool {

@@ -13,17 +13,16 @@ use crate::project::Project;
 
 pub const PLAN: &str = "plan.md";
 
-/// A plan on disk.
-struct Spot {
+struct PlanFile {
     slug: String,
     place: Place,
     plan: PathBuf,
 }
 
 pub fn read(project: &Project, members: &[String]) -> Result<Shelf> {
-    let spots = survey(&project.forge)?;
+    let files = find_plans(&project.forge)?;
     let listed: HashSet<_> = members.iter().collect();
-    let by_slug: HashMap<_, _> = spots.iter().map(|spot| (&spot.slug, spot)).collect();
+    let by_slug: HashMap<_, _> = files.iter().map(|found| (&found.slug, found)).collect();
     let mut shelf = Shelf::default();
     for slug in members {
         let mut task = Task {
@@ -32,25 +31,25 @@ pub fn read(project: &Project, members: &[String]) -> Result<Shelf> {
             plan: None,
             run: None,
         };
-        if let Some(spot) = by_slug.get(slug) {
-            let text = file::read_text(&spot.plan, limits::PLAN_BYTES)?;
+        if let Some(found) = by_slug.get(slug) {
+            let text = file::read_text(&found.plan, limits::PLAN_BYTES)?;
             task.plan = text.map(|text| Arc::new(Plan::from(text).named(slug)));
-            task.place = spot.place.clone();
-            let folder = spot.plan.parent().filter(|_| spot.plan.ends_with(PLAN));
+            task.place = found.place.clone();
+            let folder = found.plan.parent().filter(|_| found.plan.ends_with(PLAN));
             task.run = folder.and_then(|folder| Files::read(folder).run().map(Arc::new));
         }
         shelf.members.push(task);
     }
-    let others = || spots.iter().filter(|spot| !listed.contains(&spot.slug));
+    let others = || files.iter().filter(|found| !listed.contains(&found.slug));
     let at = |place| {
         others()
-            .filter(move |spot| spot.place == place)
-            .map(|spot| spot.slug.clone())
+            .filter(move |found| found.place == place)
+            .map(|found| found.slug.clone())
     };
     shelf.strangers = at(Place::Backlog).collect();
     shelf.intruder = at(Place::Active).next();
     shelf.taken = others()
-        .map(|spot| &spot.slug)
+        .map(|found| &found.slug)
         .collect::<BTreeSet<_>>()
         .into_iter()
         .cloned()
@@ -60,7 +59,7 @@ pub fn read(project: &Project, members: &[String]) -> Result<Shelf> {
         .iter()
         .filter_map(|task| task.plan.as_ref()?.number());
     shelf.last_number = others()
-        .filter_map(|spot| head(&spot.plan)?.number())
+        .filter_map(|found| head(&found.plan)?.number())
         .chain(own)
         .max()
         .unwrap_or(0);
@@ -68,10 +67,10 @@ pub fn read(project: &Project, members: &[String]) -> Result<Shelf> {
 }
 
 /// Every plan under the root. Of two with one slug, the later is the one that counts.
-fn survey(forge: &Path) -> Result<Vec<Spot>> {
-    let mut spots = Vec::new();
+fn find_plans(forge: &Path) -> Result<Vec<PlanFile>> {
+    let mut files = Vec::new();
     let mut add = |slug: &str, place, plan| {
-        spots.push(Spot {
+        files.push(PlanFile {
             slug: slug.to_owned(),
             place,
             plan,
@@ -102,7 +101,7 @@ fn survey(forge: &Path) -> Result<Vec<Spot>> {
     if let Some(slug) = active_slug(forge) {
         add(&slug, Place::Active, forge.join(PLAN));
     }
-    Ok(spots)
+    Ok(files)
 }
 
 /// Whose plan is in the active slot.

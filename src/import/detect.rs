@@ -2,50 +2,12 @@
 
 use std::path::Path;
 
-use super::{charter, criteria, json, list, named_text, oracle};
-use crate::base::markdown::{self, Document};
+use super::parsed::Import;
+use super::source::{json, named_text, title};
+use super::{charter, criteria, list, oracle};
 use crate::base::{Env, Error, Result, text};
-use crate::check::Check;
-use crate::contract::{Contract, Progress, Terms};
+use crate::contract::Contract;
 use crate::project::Project;
-
-/// What another tool's contract says, in loopui's terms.
-pub struct Import {
-    pub terms: Terms,
-    /// How far it has come, where the file tells.
-    pub progress: Progress,
-    /// The goal at more length than a title has.
-    pub mission: String,
-    /// What the file holds that was not taken, each with the reason.
-    pub left_out: Vec<String>,
-}
-
-impl Import {
-    pub fn new(goal: &str) -> Self {
-        Self {
-            terms: Terms::new(goal, Vec::new()),
-            progress: Progress::default(),
-            mission: goal.to_owned(),
-            left_out: Vec::new(),
-        }
-    }
-
-    /// Adds a check that runs exactly `command`.
-    pub(super) fn add_command(&mut self, id: &str, label: &str, command: &str) {
-        let label = text::line(&label.replace(['`', '*'], ""), 160);
-        let dash = if label.is_empty() { "" } else { " — " };
-        let check = Check::parse(id, &format!("{label}{dash}{}", markdown::span(command)));
-        let exact = !command.contains(char::is_control)
-            && check.probe().is_some_and(|probe| probe.command == command);
-        let spelt_out = || {
-            let text = format!("{label}\nrun: {}", serde_json::Value::from(command));
-            Check::parse(id, text.trim_start())
-        };
-        self.terms
-            .checks
-            .push(if exact { check } else { spelt_out() });
-    }
-}
 
 /// Reads the file `name`, which is a path from the project's root.
 pub fn read(project: &Project, env: &Env, name: &str) -> Result<Import> {
@@ -60,21 +22,12 @@ pub fn read(project: &Project, env: &Env, name: &str) -> Result<Import> {
     }
 }
 
-/// The text of a Markdown file's first heading.
-pub fn title(text: &str) -> &str {
-    Document::new(text, 1)
-        .lines
-        .iter()
-        .find_map(|line| line.heading())
-        .map_or("", |found| found.1)
-}
-
 fn refusal(name: &str, content: &str) -> Error {
     const TAKES: &str =
         "--from takes goal-loop's loop.json, loop-brief's LOOP.md or loop-eng's criteria.tsv";
     let is = |what: &str, hint: &str| Error::usage(format!("{name} is {what}")).hint(hint);
     let title = title(content);
-    let namesake = match Path::new(name)
+    let named_like = match Path::new(name)
         .file_name()
         .unwrap_or_default()
         .to_string_lossy()
@@ -103,17 +56,17 @@ fn refusal(name: &str, content: &str) -> Error {
             "goal-loop's goal for people; its checks are in loop.json",
             "use --from .claude/loop.json",
         )
-    } else if namesake == Some("loop-eng's criteria") {
+    } else if named_like == Some("loop-eng's criteria") {
         is(
             "not in three columns with tabs between them",
             "save it with tabs: id, description, command",
         )
-    } else if let Some(namesake) = namesake {
+    } else if let Some(named_like) = named_like {
         let titled = Some(title).filter(|title| !title.is_empty());
         let titled = titled.map(|title| format!(", titled \"{}\"", text::line(title, 60)));
         is(
             &format!(
-                "named like {namesake}, but is another tool's file{}",
+                "named like {named_like}, but is another tool's file{}",
                 titled.unwrap_or_default()
             ),
             TAKES,
