@@ -3,9 +3,9 @@
 use super::status::check_line;
 use super::{Context, say};
 use crate::base::{Cancel, Result, text};
-use crate::check::{Binding, Outcome, Progress, Runner, Verdict};
+use crate::check::{Binding, Outcome, Progress, Verdict};
 use crate::contract::Standing;
-use crate::settings::Settings;
+
 use crate::status::CheckRow;
 
 /// Run the checks once, and exit 1 unless all pass
@@ -23,14 +23,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
     let (project, mut status) = context.status()?;
     status.fault.clone().map_or(Ok(()), Err)?;
     let terms = status.terms.as_ref().ok_or_else(|| project.no_contract())?;
-    let settings = Settings::load(&project, &context.env, &context.flags)?;
-    let runner = Runner {
-        root: project.root,
-        env: context.env.clone(),
-        timeout: settings.check_timeout,
-        fence: None,
-        logs: None,
-    };
+    let runner = context.runner(&project)?;
 
     let rows = &mut status.checks;
     // A person's sign-off stands; every other result is this run's.
@@ -44,7 +37,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
         if let Progress::Ended(check, verdict) = progress
             && let Some(row) = rows.iter_mut().find(|row| row.check.id == check.id)
         {
-            enter(row, verdict);
+            record(row, verdict);
             if !options.json {
                 say(check_line(row, &context.env));
             }
@@ -70,7 +63,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
     Ok(u8::from(passed < total))
 }
 
-fn enter(row: &mut CheckRow, verdict: &Verdict) {
+fn record(row: &mut CheckRow, verdict: &Verdict) {
     row.entry.evidence = Some(verdict.headline.clone());
     row.entry.standing = match verdict.outcome {
         Outcome::Pass => Standing::Pass,

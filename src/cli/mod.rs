@@ -5,7 +5,6 @@ mod completions;
 mod demo;
 mod diff;
 mod doctor;
-mod elsewhere;
 mod halt;
 mod hook;
 mod hook_stop;
@@ -23,15 +22,18 @@ mod status;
 mod tests;
 mod undo;
 mod watch;
+mod worktree_loops;
 
+use std::io::{IsTerminal, Write, stdin};
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
 use crate::base::env::INSIDE;
 use crate::base::{Env, Error, Result};
+use crate::check::Runner;
 use crate::project::Project;
-use crate::settings::Flags;
+use crate::settings::{Flags, Settings};
 use crate::status::{LoopState, Status};
 use crate::supervisor::{self, driver::Caller};
 
@@ -90,6 +92,7 @@ fn hide_unused_flags(command: clap::Command) -> clap::Command {
 }
 
 /// What every command starts from.
+#[derive(Clone)]
 pub struct Context {
     pub dir: PathBuf,
     pub env: Env,
@@ -120,7 +123,7 @@ impl Context {
 
     fn no_loop(&self, project: &Project) -> Error {
         let error = Error::usage(format!("there is no loop in {}", project.root.display()));
-        match elsewhere::loops(project, LoopState::None, &self.env).first() {
+        match worktree_loops::loops(project, LoopState::None, &self.env).first() {
             Some(found) => error.hint(format!(
                 "a worktree has one: begin the command with `{}`",
                 found.command()
@@ -135,12 +138,23 @@ impl Context {
         let is_elsewhere = !supervisor::live_project(project.clone())
             .contract()
             .exists()
-            && !elsewhere::loops(&project, LoopState::Ready, &self.env).is_empty()
+            && !worktree_loops::loops(&project, LoopState::Ready, &self.env).is_empty()
             && !supervisor::is_driving(&project);
         match is_elsewhere {
             true => Err(self.no_loop(&project)),
             false => Ok(project),
         }
+    }
+
+    /// Runs checks outside any drive.
+    fn runner(&self, project: &Project) -> Result<Runner> {
+        Ok(Runner {
+            root: project.root.clone(),
+            env: self.env.clone(),
+            timeout: Settings::load(project, &self.env, &self.flags)?.check_timeout,
+            fence: None,
+            logs: None,
+        })
     }
 
     fn caller(&self) -> Caller {
@@ -150,7 +164,7 @@ impl Context {
         }
     }
 
-    /// Keeps what is a person's to do from this project's own turns and checks.
+    /// Refuses what only a person may do, if this runs inside one of the project's turns or checks.
     fn refuse_inside(&self, project: &Project, what: &str) -> Result<()> {
         if self.env.get(INSIDE) != Some(project.root.as_os_str()) {
             return Ok(());
@@ -196,9 +210,18 @@ impl Cli {
     }
 }
 
+/// Asks on the terminal. Without one, the answer is no.
+fn confirms(question: &str) -> bool {
+    let mut answer = String::new();
+    if stdin().is_terminal() {
+        eprint!("{question} [y/N] ");
+        let _ = stdin().read_line(&mut answer);
+    }
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}
+
 /// Prints a line. A reader that has gone away is no error.
 pub fn say(line: impl std::fmt::Display) {
-    use std::io::Write;
     let _ = writeln!(std::io::stdout(), "{line}");
 }
 

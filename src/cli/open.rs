@@ -1,6 +1,6 @@
 //! `loopui`: the screen.
 
-use super::{Context, elsewhere, say};
+use super::{Context, say, worktree_loops};
 use crate::base::Result;
 use crate::supervisor::{self, Place, client};
 
@@ -17,12 +17,14 @@ pub fn ask_and_run(context: &Context) -> Result<u8> {
     client::require_terminal(&context.env)?;
     let project = context.project()?;
     context.refuse_inside(&project, "the screen cannot be opened")?;
-    let chosen = Context {
-        dir: elsewhere::choose(context, project).root,
-        env: context.env.clone(),
-        flags: context.flags.clone(),
-    };
-    run(&chosen, false)
+    let dir = worktree_loops::choose(context, project).root;
+    run(
+        &Context {
+            dir,
+            ..context.clone()
+        },
+        false,
+    )
 }
 
 /// With `start_at_once`, as if `r` were the first key.

@@ -2,10 +2,10 @@
 
 use super::{Context, open, run, say};
 use crate::base::{Cancel, Error, Result};
-use crate::check::{Check, Outcome, Runner};
+use crate::check::{Check, Outcome};
 use crate::contract::{Polish, Terms};
 use crate::project::Project;
-use crate::settings::Settings;
+
 use crate::status::LoopState;
 use crate::{discovery, import};
 
@@ -97,37 +97,19 @@ fn baseline(context: &Context, project: &Project, named: &[String]) -> Result<Ve
     } else {
         named.to_vec()
     };
-    let numbered = |commands: &[String]| -> Vec<_> {
-        commands
-            .iter()
-            .zip(1..)
-            .map(|(command, number)| Check::typed(&format!("C{number}"), command))
-            .collect()
-    };
-    let settings = Settings::load(project, &context.env, &context.flags)?;
-    let runner = Runner {
-        root: project.root.clone(),
-        env: context.env.clone(),
-        timeout: settings.check_timeout,
-        fence: None,
-        logs: None,
-    };
+
+    let runner = context.runner(project)?;
 
     let mut green = Vec::new();
-    for (command, check) in commands.iter().zip(numbered(&commands)) {
-        let verdict = runner
-            .run(&[check], &Cancel::default(), &mut |_| {})?
-            .pop()
-            .map(|(_, verdict)| verdict);
-        let evidence = verdict
-            .as_ref()
-            .map_or("it is unbound", |verdict| &verdict.headline);
-        if verdict
-            .as_ref()
-            .is_some_and(|verdict| verdict.outcome == Outcome::Pass)
-        {
+    for command in &commands {
+        let check = [Check::typed(&format!("C{}", green.len() + 1), command)];
+        let (passes, evidence) = match runner.run(&check, &Cancel::default(), &mut |_| {})?.pop() {
+            Some((_, verdict)) => (verdict.outcome == Outcome::Pass, verdict.headline),
+            None => (false, "it is unbound".to_owned()),
+        };
+        if passes {
             say(format_args!("baseline: ✓ {command}: {evidence}"));
-            green.push(command.clone());
+            green.extend(check);
         } else if named.is_empty() {
             say(format_args!(
                 "baseline: ✗ {command} is red already, and left out: {evidence}"
@@ -143,5 +125,5 @@ fn baseline(context: &Context, project: &Project, named: &[String]) -> Result<Ve
         )
         .hint("name one with --check CMD"));
     }
-    Ok(numbered(&green))
+    Ok(green)
 }

@@ -1,6 +1,6 @@
 //! `loopui status`: reads only, and runs nothing.
 
-use super::{Context, elsewhere, say};
+use super::{Context, say, worktree_loops};
 use crate::base::{Env, Result, text};
 use crate::check::Binding;
 use crate::contract::Standing;
@@ -28,7 +28,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
         say(status.json(&context.env));
     } else {
         say(text::plain(&lines(&status, &context.env).join("\n")));
-        for found in elsewhere::loops(&project, status.state, &context.env) {
+        for found in worktree_loops::loops(&project, status.state, &context.env) {
             say(format!(
                 "\nIn a worktree: {}\n  {}",
                 found.summary(),
@@ -56,7 +56,7 @@ fn lines(status: &Status, env: &Env) -> Vec<String> {
         format!("round {}/{}", status.round, terms.cap),
     ];
     summary.extend(
-        (!status.tasks.is_empty()).then(|| format!("{sealed}/{} tasks sealed", status.tasks.len())),
+        (!status.tasks.is_empty()).then(|| format!("{sealed}/{} tasks done", status.tasks.len())),
     );
     summary
         .extend((status.spent.turns > 0).then(|| text::count(status.spent.turns as usize, "turn")));

@@ -1,8 +1,6 @@
 //! `loopui undo`: takes back a turn and those after it.
 
-use std::io::{IsTerminal, stdin};
-
-use super::{Context, say};
+use super::{Context, confirms, say};
 use crate::base::{Error, Result};
 use crate::report::{History, Undo};
 use crate::supervisor;
@@ -46,24 +44,12 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
     }
     if undo.replaces_edits() && !options.yes {
         say(&undo);
-        confirm()?;
+        if !confirms("Some have changed since; their present versions will be saved. Go on?") {
+            let refused = Error::usage("nothing was undone, as a file has changed since");
+            return Err(refused.hint("--yes goes on, and saves what it replaces"));
+        }
         refuse_a_drive()?;
     }
     say(undo.apply(&project)?);
     Ok(0)
-}
-
-fn confirm() -> Result<()> {
-    let mut answer = String::new();
-    if stdin().is_terminal() {
-        eprint!("Some have changed since; their present versions will be saved. Go on? [y/N] ");
-        let _ = stdin().read_line(&mut answer);
-    }
-    match answer.trim().to_lowercase().as_str() {
-        "y" | "yes" => Ok(()),
-        _ => Err(
-            Error::usage("nothing was undone, as a file has changed since")
-                .hint("--yes goes on, and saves what it replaces"),
-        ),
-    }
 }

@@ -13,7 +13,7 @@ pub struct Loop {
     status: Status,
 }
 
-/// Those worth a word to someone whose own loop is in the state `here`.
+/// Those worth mentioning to someone whose own loop is in the state `here`.
 pub fn loops(checkout: &Project, here: LoopState, env: &Env) -> Vec<Loop> {
     let repository = |project: &Project| Some(Repository::at(&project.root)?.exclude_file());
     let (prefix, ours) = (

@@ -1,7 +1,7 @@
-//! `new --roadmap`: the agent sorts a roadmap's items, and the person approves the result.
+//! `new --roadmap`: the agent sorts a roadmap's items into tasks and deferred items.
 
 use std::fmt;
-use std::io::{BufRead, IsTerminal, Write};
+
 use std::path::Path;
 
 use super::draft::is_id;
@@ -139,30 +139,6 @@ impl SortedRoadmap {
             }
         }
         self.tasks.push(task);
-    }
-
-    /// Shows the result, and returns only if the person approves it.
-    pub fn approved(&self, yes: bool) -> Result<()> {
-        let mut out = std::io::stdout();
-        let _ = write!(out, "{self}");
-        if yes {
-            return Ok(());
-        }
-        let refused = Error::usage("the list was not approved, and nothing was written");
-        if !(std::io::stdin().is_terminal() && out.is_terminal()) {
-            return Err(refused.hint("run this on a terminal, or add --yes"));
-        }
-        let _ = write!(
-            out,
-            "\nWrite this loop? Its commands will run on this machine. [y/N] "
-        )
-        .and_then(|()| out.flush());
-        let mut answer = String::new();
-        let _ = std::io::stdin().lock().read_line(&mut answer);
-        match answer.trim().to_lowercase().as_str() {
-            "y" | "yes" => Ok(()),
-            _ => Err(refused.hint("edit the roadmap, then try again")),
-        }
     }
 }
 

@@ -13,8 +13,9 @@ use crate::theme::Theme;
 const LABEL_CELLS: usize = 12;
 
 /// Decides the colours of a text's lines.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
+    #[default]
     Plain,
     Diff,
     Markdown,
@@ -124,7 +125,7 @@ impl<'a> Page<'a> {
     }
 
     pub fn document(&mut self, source: &str, format: Format) {
-        let mut shades = Shades {
+        let mut styler = LineStyler {
             theme: self.theme,
             inside: false,
             named: false,
@@ -135,10 +136,10 @@ impl<'a> Page<'a> {
             }
             let style = match format {
                 Format::Plain => self.theme.text,
-                Format::Diff if shades.repeats_header(line) => continue,
-                Format::Diff => shades.diff(line),
-                Format::Markdown => shades.markdown(line),
-                Format::Report => shades.report(line),
+                Format::Diff if styler.repeats_header(line) => continue,
+                Format::Diff => styler.diff(line),
+                Format::Markdown => styler.markdown(line),
+                Format::Report => styler.report(line),
             };
             if line.is_empty() {
                 self.lines.push(Line::default());
@@ -165,7 +166,7 @@ pub(super) fn wrapped(line: &str, cells: usize) -> Vec<Cow<'_, str>> {
 }
 
 /// Styles a document line by line.
-struct Shades<'a> {
+struct LineStyler<'a> {
     theme: &'a Theme,
     /// In a hunk, or a code fence, where a line that looks like a heading is none.
     inside: bool,
@@ -173,7 +174,7 @@ struct Shades<'a> {
     named: bool,
 }
 
-impl Shades<'_> {
+impl LineStyler<'_> {
     /// True for the lines under `diff --git` that only name the file again.
     fn repeats_header(&mut self, line: &str) -> bool {
         self.named = line.starts_with("diff --git ") || (self.named && !line.starts_with('@'));

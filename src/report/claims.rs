@@ -8,7 +8,7 @@ use crate::status::Status;
 
 /// What is known of the wall beyond its name: often an agent's reason or last words.
 pub fn account(page: &mut Page, status: &Status) {
-    page.section("Account of the wall");
+    page.section("Details of the wall");
     if let Some(account) = status
         .wall_account
         .as_ref()
@@ -42,7 +42,7 @@ pub fn reflections(page: &mut Page, status: &Status) {
 }
 
 pub fn summaries(page: &mut Page, status: &Status) {
-    page.section("Accounts of turns, latest first");
+    page.section("Summaries of turns, latest first");
     let turns = status.turns.iter().rev();
     page.list(
         turns.filter(|it| !it.summary.trim().is_empty()),

@@ -46,13 +46,7 @@ pub fn checks(page: &mut Page, status: &Status) {
 fn check(page: &mut Page, row: &CheckRow) {
     let check = &row.check;
     let name = Line::from(format!("{} {}", mark(row.entry.standing), check.id));
-    let result = |&passed: &bool| {
-        mark(if passed {
-            Standing::Pass
-        } else {
-            Standing::Fail
-        })
-    };
+    let result = |&passed: &bool| mark(Standing::of(passed));
     let recent = &row.history[row.history.len().saturating_sub(RESULTS_SHOWN)..];
     let over_time = [
         Some(recent.iter().map(result).collect::<String>()).filter(|it| !it.is_empty()),
@@ -101,10 +95,8 @@ fn ledger(page: &mut Page, entry: &Entry) {
         page.detail(Line::from("evidence:").code(evidence));
     }
     if !entry.tried.is_empty() {
-        let (tried, stalls, regressed) = (entry.tried.join(", "), entry.stalls, entry.regressed);
-        page.detail(format!(
-            "stalled ×{stalls} · regressed ×{regressed} · tried: {tried}"
-        ));
+        let tried = format!("tried: {}", entry.tried.join(", "));
+        page.detail(Vec::from_iter(entry.setbacks().chain([tried])).join(" · "));
     }
 }
 
@@ -127,7 +119,7 @@ pub fn tasks(page: &mut Page, status: &Status) {
             Place::Backlog | Place::Active if is_parked => "parked",
             Place::Backlog => "backlog",
             Place::Active => "active",
-            Place::Sealed { .. } => "sealed",
+            Place::Sealed { .. } => "done",
             Place::Dropped => "dropped",
             Place::Missing => "missing",
         };

@@ -9,7 +9,7 @@ const LISTED: usize = 40;
 #[derive(Default)]
 pub struct Page {
     blocks: Vec<Block>,
-    /// Headings wait for something to stand under them.
+    /// Headings are held back until something is written under them.
     pending: Vec<(usize, String)>,
 }
 
@@ -25,10 +25,10 @@ enum Block {
 }
 
 #[derive(Default)]
-pub struct Line(Vec<(Face, String)>);
+pub struct Line(Vec<(Kind, String)>);
 
 #[derive(Clone, Copy)]
-enum Face {
+enum Kind {
     Words,
     Code,
 }
@@ -36,16 +36,16 @@ enum Face {
 impl Line {
     /// A space goes between the parts of a line, and an empty part is left out.
     pub fn words(self, words: impl AsRef<str>) -> Self {
-        self.with(Face::Words, text::line(words.as_ref(), LINE_CHARS))
+        self.with(Kind::Words, text::line(words.as_ref(), LINE_CHARS))
     }
 
     /// Never shortened, since someone may run it.
     pub fn code(self, code: impl AsRef<str>) -> Self {
-        self.with(Face::Code, text::plain(code.as_ref()).replace('\n', "⏎"))
+        self.with(Kind::Code, text::plain(code.as_ref()).replace('\n', "⏎"))
     }
 
-    fn with(mut self, face: Face, part: String) -> Self {
-        self.0.extend((!part.is_empty()).then_some((face, part)));
+    fn with(mut self, kind: Kind, part: String) -> Self {
+        self.0.extend((!part.is_empty()).then_some((kind, part)));
         self
     }
 
@@ -54,9 +54,9 @@ impl Line {
     }
 
     fn markdown(&self) -> String {
-        let set = |(face, part): &(Face, String)| match face {
-            Face::Words => escape(part),
-            Face::Code => markdown::span(part),
+        let set = |(kind, part): &(Kind, String)| match kind {
+            Kind::Words => escape(part),
+            Kind::Code => markdown::span(part),
         };
         Vec::from_iter(self.0.iter().map(set)).join(" ")
     }
@@ -94,7 +94,7 @@ impl Page {
         self.push(Block::Verbatim { language, text });
     }
 
-    /// Lets `write` set down each of the first so many things.
+    /// Calls `write` for each thing, up to `LISTED` of them.
     pub fn list<T>(
         &mut self,
         things: impl IntoIterator<Item = T>,

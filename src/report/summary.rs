@@ -59,7 +59,10 @@ fn meaning(wall: WallKind) -> &'static str {
 /// The held edit of the contract, as a unified diff.
 pub fn held_edit(status: &Status) -> Option<String> {
     let (pinned, edited) = status.held.edit.as_ref()?;
-    let diff = super::unified(("loop.md, pinned", pinned), ("loop.md, edited", edited));
+    let diff = super::unified(
+        ("loop.md, as approved", pinned),
+        ("loop.md, edited", edited),
+    );
     Some(diff)
 }
 

@@ -37,7 +37,7 @@ struct Changed<'a> {
 }
 
 /// The project's files as they are now.
-struct Present<'a> {
+struct CurrentFiles<'a> {
     root: &'a Path,
     versions: BTreeMap<String, Version>,
 }
@@ -54,7 +54,7 @@ impl Undo {
             deltas.retain(|delta| !history.is_mirror(&delta.change));
             changed.extend((!deltas.is_empty()).then_some(Changed { turn, deltas }));
         }
-        let present = Present {
+        let current = CurrentFiles {
             root: &status.root,
             versions: match changed.is_empty() {
                 true => BTreeMap::new(),
@@ -63,7 +63,7 @@ impl Undo {
         };
         let changed = match turn {
             Some(_) => &changed,
-            None => &changed[present.last_standing(&changed)..],
+            None => &changed[current.last_in_effect(&changed)..],
         };
         let turns = match changed {
             [] => String::new(),
@@ -73,7 +73,7 @@ impl Undo {
         Ok(Self {
             store: history.store,
             turns,
-            steps: present.steps(changed),
+            steps: current.steps(changed),
         })
     }
 
@@ -121,9 +121,9 @@ impl Undo {
     }
 }
 
-impl Present<'_> {
+impl CurrentFiles<'_> {
     /// The index of the last turn that has not been taken back, or 0 if all have.
-    fn last_standing(&self, changed: &[Changed]) -> usize {
+    fn last_in_effect(&self, changed: &[Changed]) -> usize {
         let stands = |delta: &Delta| self.versions.get(&delta.change.path) == delta.new.as_ref();
         let is_undone = |&from: &usize| self.steps(&changed[from..]).is_empty();
         let standing = match changed.last() {
@@ -134,30 +134,32 @@ impl Present<'_> {
     }
 
     fn steps(&self, changed: &[Changed]) -> Vec<Step> {
-        let mut trails = BTreeMap::<&str, Vec<_>>::new();
+        let mut changes_by_path = BTreeMap::<&str, Vec<_>>::new();
         for Changed { turn, deltas } in changed {
             for delta in deltas {
-                let trail = trails.entry(&delta.change.path).or_default();
-                trail.push((*turn, delta));
+                let changes = changes_by_path.entry(&delta.change.path).or_default();
+                changes.push((*turn, delta));
             }
         }
-        let steps = trails.iter().map(|(path, trail)| self.step(path, trail));
+        let steps = changes_by_path
+            .iter()
+            .map(|(path, changes)| self.step(path, changes));
         steps.flatten().collect()
     }
 
-    /// `trail`: each turn that changed the path, and how.
-    fn step(&self, path: &str, trail: &[(&TurnRecord, &Delta)]) -> Option<Step> {
-        let (first, Delta { old: original, .. }) = trail.first()?;
+    /// `changes`: each turn that changed the path, and how.
+    fn step(&self, path: &str, changes: &[(&TurnRecord, &Delta)]) -> Option<Step> {
+        let (first, Delta { old: original, .. }) = changes.first()?;
         let now = self.versions.get(path).cloned();
         // A file that snapshots now pass over is still someone's.
         let is_unseen = now.is_none()
             && fs::symlink_metadata(self.root.join(name::path(path))).is_ok_and(|it| !it.is_dir());
         // What a turn wrote is known only if it has a snapshot of its own end.
         let is_known = |version: &Option<Version>| {
-            let mut ended = trail.iter().filter(|(turn, _)| turn.after.is_some());
+            let mut ended = changes.iter().filter(|(turn, _)| turn.after.is_some());
             version == original || ended.any(|(_, delta)| delta.new == *version)
         };
-        let mut seen = trail.iter().map(|(_, delta)| &delta.old).chain([&now]);
+        let mut seen = changes.iter().map(|(_, delta)| &delta.old).chain([&now]);
         (is_unseen || now != *original).then(|| Step {
             path: path.to_owned(),
             tree: first.before.clone(),

@@ -33,7 +33,7 @@ pub struct State {
     /// Keys until then were meant for an agent that has just ended.
     pub muted_until: Option<Timestamp>,
     /// What was last searched for.
-    pub sought: String,
+    pub search_text: String,
 
     /// Each of these lies over those before it.
     pub inquiry: Option<Inquiry>,
@@ -93,7 +93,7 @@ pub struct Inquiry {
 pub enum Purpose {
     NewLoop,
     /// A contract has appeared. The form is out of sight, but may yet say that it wrote it.
-    Overtaken,
+    Hidden,
     Check,
 }
 
@@ -142,7 +142,7 @@ impl State {
     /// The form, if it shows.
     pub fn form(&self) -> Option<&Form> {
         let inquiry = self.inquiry.as_ref()?;
-        (inquiry.purpose != Purpose::Overtaken).then_some(&inquiry.form)
+        (inquiry.purpose != Purpose::Hidden).then_some(&inquiry.form)
     }
 
     pub fn cursor(&mut self, view: View) -> &mut Cursor {

@@ -4,10 +4,11 @@ mod advice;
 mod limits;
 
 use std::fs;
+use std::io::{IsTerminal, stdout};
 use std::path::{Path, PathBuf};
 
 use self::limits::Limits;
-use super::{Context, say};
+use super::{Context, confirms, say};
 use crate::base::{Error, Result, text};
 use crate::check::{Binding, Check};
 use crate::contract::Terms;
@@ -128,18 +129,11 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
     for warning in advice::warnings(&project, &terms, &offers) {
         eprintln!("warning: {}", text::plain(&warning));
     }
-    say(
-        match terms
-            .checks
-            .iter()
-            .any(|check| matches!(check.binding, Binding::Unbound(_)))
-        {
-            true => {
-                "Next: `loopui` helps you bind each unbound check to a command, and then drives."
-            }
-            false => "Next: `loopui` opens it on the screen, and `loopui run` drives it here.",
-        },
-    );
+    let is_unbound = |check: &Check| matches!(check.binding, Binding::Unbound(_));
+    say(match terms.checks.iter().any(is_unbound) {
+        true => "Next: `loopui` helps you give each check a command, and then drives.",
+        false => "Next: `loopui` opens it on the screen, and `loopui run` drives it here.",
+    });
     Ok(0)
 }
 
@@ -198,7 +192,14 @@ fn sorted(
         &context.dir.join(roadmap),
         goal,
     )?;
-    sorted.approved(yes)?;
+    say(sorted.to_string().trim_end());
+    let question = "\nWrite this loop? Its commands will run on this machine.";
+    if !(yes || (stdout().is_terminal() && confirms(question))) {
+        let refused = Error::usage("the list was not approved, and nothing was written");
+        return Err(
+            refused.hint("edit the roadmap and try again, or add --yes to approve it unasked")
+        );
+    }
     add_checks(terms, &sorted.checks)?;
     import::for_list(terms, sorted.tasks.len());
     (terms.goal, terms.deferred) = (sorted.goal, sorted.deferred);

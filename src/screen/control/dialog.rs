@@ -32,6 +32,11 @@ impl State {
             {
                 Some(Deed::Cancel)
             }
+            (Dialog::Prompt(prompt), Some(key), Some(Action::Move(motion)))
+                if matches!(key.code, KeyCode::PageUp | KeyCode::PageDown) =>
+            {
+                return prompt.frame.scroll(motion.rows(4));
+            }
             (Dialog::Prompt(prompt), ..) => return prompt.edit(event),
             (Dialog::Menu(menu), Some(key), _) => menu.press(key, action),
             (_, _, Some(Action::Back | Action::Quit | Action::Help)) => Some(Deed::Cancel),
@@ -56,12 +61,12 @@ impl State {
             (_, None, _) => None,
         };
         if let Some(deed) = deed {
-            self.conclude(deed, cx);
+            self.close_dialog(deed, cx);
         }
     }
 
     /// Closes the dialog on top, and does what was chosen in it.
-    pub(super) fn conclude(&mut self, deed: Deed, cx: Context<'_>) {
+    pub(super) fn close_dialog(&mut self, deed: Deed, cx: Context<'_>) {
         if self.message.take().is_some() {
             return;
         }
@@ -85,8 +90,8 @@ impl State {
                 return prompt.refuse("Type something, or press esc.".to_owned());
             }
             Subject::Search => {
-                (self.dialog, self.sought) = (None, typed);
-                return self.seek(true, cx);
+                (self.dialog, self.search_text) = (None, typed);
+                return self.find_next(true, cx);
             }
             Subject::Note => Request::Note(typed),
             Subject::Answer(task) => {
@@ -112,12 +117,13 @@ impl State {
                 Err(fault) => return prompt.refuse(fault),
             },
         };
-        self.conclude(Deed::Ask(request), cx);
+        self.close_dialog(Deed::Ask(request), cx);
     }
 
-    pub(super) fn ask_what_to_seek(&mut self, cx: Context<'_>) {
+    pub(super) fn open_search(&mut self, cx: Context<'_>) {
         if self.begin_reading(cx) {
-            self.dialog = Some(Prompt::new(Subject::Search, "Search", "", &self.sought).into());
+            self.dialog =
+                Some(Prompt::new(Subject::Search, "Search", "", &self.search_text).into());
         }
     }
 }

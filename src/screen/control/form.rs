@@ -34,7 +34,7 @@ impl State {
                     self.ask(Request::CancelErrands);
                 }
                 if let Some(inquiry) = &mut self.inquiry {
-                    inquiry.purpose = Purpose::Overtaken;
+                    inquiry.purpose = Purpose::Hidden;
                 }
             }
             _ => {}
@@ -55,7 +55,7 @@ impl State {
         };
         change(form);
         let mut outputs = form.take_outputs();
-        if *purpose == Purpose::Overtaken {
+        if *purpose == Purpose::Hidden {
             outputs.retain(|output| matches!(output, Output::Created(_)));
         }
         for output in outputs {

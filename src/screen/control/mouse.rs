@@ -22,7 +22,7 @@ impl State {
             (CLICK, Some(target)) => self.click(target, cx),
             (kind, _) => {
                 if let Some(turn) = wheel(kind) {
-                    self.roll(turn, target, cx);
+                    self.scroll_by_wheel(turn, target, cx);
                 }
             }
         }
@@ -62,11 +62,11 @@ impl State {
             _ => None,
         };
         if let Some(deed) = deed {
-            self.conclude(deed, cx);
+            self.close_dialog(deed, cx);
         }
     }
 
-    fn roll(&mut self, turn: isize, target: Option<Target>, cx: Context<'_>) {
+    fn scroll_by_wheel(&mut self, turn: isize, target: Option<Target>, cx: Context<'_>) {
         let (in_form, motion) = (
             self.form().is_some(),
             if turn > 0 { Motion::Down } else { Motion::Up },
@@ -76,10 +76,10 @@ impl State {
             &mut self.reader,
             target,
         ) {
-            (Some(Dialog::Menu(menu)), ..) => menu.scroll(turn * WHEEL_ROWS),
+            (Some(Dialog::Menu(menu)), ..) => menu.frame.scroll(turn * WHEEL_ROWS),
             (Some(Dialog::Help(help)), ..) => help.step(turn * WHEEL_ROWS),
             (Some(Dialog::Picker(picker)), ..) => picker.list.step(turn),
-            (Some(Dialog::Prompt(_)), ..) => {}
+            (Some(Dialog::Prompt(prompt)), ..) => prompt.frame.scroll(turn * WHEEL_ROWS),
             _ if in_form => self.perform(Action::Move(motion), cx),
             (None, Some(reader), _) => reader.scroll(turn * WHEEL_ROWS),
             (.., Some(Target::Panel(view) | Target::Row(view, _))) if rows(view, cx) > 0 => {

@@ -13,7 +13,7 @@ use crate::screen::scene::Request;
 use crate::screen::state::{PaneMode, Situation, State};
 
 /// Typing has stopped after a pause this long.
-const LULL: SignedDuration = SignedDuration::from_millis(700);
+const TYPING_PAUSE: SignedDuration = SignedDuration::from_millis(700);
 
 impl State {
     /// Notices a command starting or ending in the pane, and a dialog there.
@@ -23,7 +23,7 @@ impl State {
             // Between the turns of a drive the pane keeps the keys, or they would be commands.
             PaneMode::Typing if !cx.is_driving() && !cx.pane.is_hosting() => {
                 self.leave_pane(cx);
-                self.muted_until = self.last_typed.take().map(|at| at + LULL);
+                self.muted_until = self.last_typed.take().map(|at| at + TYPING_PAUSE);
                 if matches!(self.situation, Some(Situation::Wall(_) | Situation::Fault)) {
                     self.set_view(View::Wall);
                 }
@@ -68,7 +68,7 @@ impl State {
     pub(super) fn is_muted(&mut self, key: Option<Key>, cx: Context<'_>) -> bool {
         let muted = self.muted_until.is_some_and(|until| cx.now < until)
             && key.is_none_or(|key| key.is_typed() && key.code != KeyCode::Esc);
-        self.muted_until = muted.then(|| cx.now + LULL);
+        self.muted_until = muted.then(|| cx.now + TYPING_PAUSE);
         muted
     }
 

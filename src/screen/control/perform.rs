@@ -34,7 +34,7 @@ impl State {
             Action::Suspend => self.ask(Request::Suspend),
             Action::Agent => self.enter_pane(cx),
             _ if self.form().is_some() => self.with_form(cx, |form| form.perform(action)),
-            Action::Search => self.ask_what_to_seek(cx),
+            Action::Search => self.open_search(cx),
             _ if self.layer() == Layer::Reading => self.read(action, cx),
 
             Action::Run => self.run(cx),
@@ -76,7 +76,7 @@ impl State {
             Action::Scrollback => self.enter_history(),
             Action::DetailDown => self.scroll_detail(DETAIL_ROWS),
             Action::DetailUp => self.scroll_detail(-DETAIL_ROWS),
-            Action::Move(motion) => self.travel(motion, cx),
+            Action::Move(motion) => self.move_in_view(motion, cx),
             Action::Back => self.back(cx),
             Action::Quit => self.quit(cx),
             Action::Left
@@ -110,7 +110,7 @@ impl State {
         }
     }
 
-    fn travel(&mut self, motion: Motion, cx: Context<'_>) {
+    fn move_in_view(&mut self, motion: Motion, cx: Context<'_>) {
         let height = |target| self.targets.area(target).height;
         match self.view {
             View::Agent => self.scroll_pane(motion.rows(height(Target::Pane)), cx),

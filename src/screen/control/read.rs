@@ -78,11 +78,11 @@ impl State {
 
     pub(super) fn read(&mut self, action: Action, cx: Context<'_>) {
         match (action, &mut self.reader) {
-            (Action::NextMatch | Action::PreviousMatch, _) if self.sought.is_empty() => {
-                self.ask_what_to_seek(cx);
+            (Action::NextMatch | Action::PreviousMatch, _) if self.search_text.is_empty() => {
+                self.open_search(cx);
             }
-            (Action::NextMatch, _) => self.seek(true, cx),
-            (Action::PreviousMatch, _) => self.seek(false, cx),
+            (Action::NextMatch, _) => self.find_next(true, cx),
+            (Action::PreviousMatch, _) => self.find_next(false, cx),
             (_, None) => self.browse_history(action, cx),
             (Action::Move(motion), Some(reader)) => reader.scroll(motion.rows(reader.height())),
             (Action::Left | Action::Right, Some(reader)) => reader.turn(action == Action::Right),
@@ -96,16 +96,16 @@ impl State {
     }
 
     /// Onward is down a text, and back in time in the pane.
-    pub(super) fn seek(&mut self, onward: bool, cx: Context<'_>) {
+    pub(super) fn find_next(&mut self, onward: bool, cx: Context<'_>) {
         if let PaneMode::History { selecting, .. } = &mut self.pane {
             *selecting = false;
         }
         let found = match &mut self.reader {
-            Some(reader) => reader.search(&self.sought, onward),
-            None => cx.pane.search(&self.sought, onward),
+            Some(reader) => reader.search(&self.search_text, onward),
+            None => cx.pane.search(&self.search_text, onward),
         };
         if !found {
-            self.say(format!("No match for “{}”.", self.sought), cx);
+            self.say(format!("No match for “{}”.", self.search_text), cx);
         }
     }
 

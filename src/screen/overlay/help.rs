@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use super::centred;
+use super::frame::centred;
 use crate::inquiry::Form;
 use crate::keys::{Action, GROUPS, Key, Keymap, Layer};
 use crate::paint::{Canvas, bottom, scroll::Selection};

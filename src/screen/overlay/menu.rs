@@ -1,19 +1,18 @@
 //! A question with a few answers, each on a key; or a message with none.
 
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use super::{DIALOG_CELLS, Dialog, centred, text_cells};
+use super::Dialog;
+use super::frame::Frame;
 use crate::keys::{Action, Key, Motion};
-use crate::paint::{Canvas, Format, Page, bottom, said, scroll::Selection};
+use crate::paint::{Canvas, said, scroll::Selection};
 use crate::screen::scene::Request;
 
 pub struct Menu {
-    title: String,
-    body: String,
+    pub frame: Frame,
     choices: Vec<Choice>,
     list: Selection,
-    body_top: usize,
 }
 
 struct Choice {
@@ -35,11 +34,9 @@ pub enum Deed {
 impl Menu {
     pub fn new(title: impl Into<String>, body: impl Into<String>) -> Self {
         Self {
-            title: title.into(),
-            body: body.into(),
+            frame: Frame::new(title, body),
             choices: Vec::new(),
             list: Selection::default(),
-            body_top: 0,
         }
     }
 
@@ -84,7 +81,7 @@ impl Menu {
             Action::Move(motion @ (Motion::Up | Motion::Down)) if !self.only_tells() => {
                 self.list.step(motion.rows(1));
             }
-            Action::Move(motion) => self.scroll(motion.rows(10)),
+            Action::Move(motion) => self.frame.scroll(motion.rows(10)),
             _ => {}
         }
         None
@@ -96,35 +93,9 @@ impl Menu {
             .map_or(Deed::Cancel, |choice| choice.deed.clone())
     }
 
-    pub fn scroll(&mut self, rows: isize) {
-        self.body_top = self.body_top.saturating_add_signed(rows);
-    }
-
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, within: Rect) {
         let theme = canvas.theme;
-        let mut page = Page::new(theme, text_cells(within), usize::MAX);
-        page.document(&self.body, Format::Plain);
-        let body = page.into_lines();
-        let gap = usize::from(!body.is_empty() && !self.only_tells());
-        let area = centred(within, DIALOG_CELLS, body.len() + gap + self.choices.len());
-        let inner = canvas.window(area, &self.title);
-        let choices = self.choices.len().min(inner.height.into()) as u16;
-        let [text, between, list] = inner.layout(&Layout::vertical([
-            Constraint::Fill(1),
-            Constraint::Length(gap as u16),
-            Constraint::Length(choices),
-        ]));
-
-        let hidden = body.len().saturating_sub(text.height.into());
-        self.body_top = self.body_top.min(hidden);
-        canvas.lines(text, &body[self.body_top..]);
-        if self.body_top < hidden {
-            let more = format!("↓ {} more (pagedown)", hidden - self.body_top);
-            let edge = bottom(area);
-            let edge = if between.is_empty() { edge } else { between };
-            canvas.label_right(edge, 0, vec![Span::styled(more, theme.warn)]);
-        }
-
+        let list = self.frame.draw(canvas, within, self.choices.len());
         canvas.choices(list, &mut self.list, |index| {
             let Choice { key, label, .. } = &self.choices[index];
             let key = key.map_or_else(|| " ".to_owned(), |key| key.to_string());

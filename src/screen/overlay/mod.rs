@@ -1,12 +1,11 @@
 //! What lies over the views: dialogs, the help, and a text opened to read.
 
+mod frame;
 mod help;
 mod menu;
 mod picker;
 mod prompt;
 mod reader;
-
-use ratatui::layout::Rect;
 
 pub use help::Help;
 pub use menu::{Deed, Menu};
@@ -15,8 +14,6 @@ pub use prompt::{Prompt, Subject};
 pub use reader::{Reader, Tab};
 
 use crate::paint::Hint;
-
-const DIALOG_CELLS: u16 = 76;
 
 pub enum Dialog {
     Menu(Menu),
@@ -43,22 +40,5 @@ impl Dialog {
             .iter()
             .map(|(key, does)| Hint::fixed(key, does))
             .collect()
-    }
-}
-
-/// How wide a dialog's text is.
-fn text_cells(within: Rect) -> u16 {
-    DIALOG_CELLS.min(within.width).saturating_sub(4)
-}
-
-/// The box in the middle of `within` for `rows` of text, or as many as fit.
-fn centred(within: Rect, cells: u16, rows: usize) -> Rect {
-    let width = cells.min(within.width);
-    let height = (rows + 2).min(within.height.into()) as u16;
-    Rect {
-        x: within.x + (within.width - width) / 2,
-        y: within.y + (within.height - height) / 2,
-        width,
-        height,
     }
 }

@@ -1,10 +1,10 @@
 //! Asks which plans in the backlog belong to a contract that lists none.
 
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use super::{DIALOG_CELLS, centred, text_cells};
-use crate::paint::{Canvas, Page, said, scroll::Selection};
+use super::frame::Frame;
+use crate::paint::{Canvas, said, scroll::Selection};
 
 const WHY: &str = "The contract lists no tasks, and the backlog holds these plans. \
     The loop builds those that you tick, and leaves the others alone.";
@@ -48,15 +48,8 @@ impl Picker {
 
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, within: Rect) {
         let theme = canvas.theme;
-        let mut page = Page::new(theme, text_cells(within), usize::MAX);
-        page.prose(WHY, theme.text);
-        page.gap();
-        let why = page.into_lines();
-        let area = centred(within, DIALOG_CELLS, why.len() + self.plans.len());
-        let inner = canvas.window(area, "Which plans belong to this loop?");
-        let rows = [Constraint::Length(why.len() as u16), Constraint::Fill(1)];
-        let [above, list] = inner.layout(&Layout::vertical(rows));
-        canvas.lines(above, &why);
+        let mut frame = Frame::new("Which plans belong to this loop?", WHY);
+        let list = frame.draw(canvas, within, self.plans.len());
         canvas.choices(list, &mut self.list, |index| {
             let (slug, ticked) = &self.plans[index];
             let tick = Span::styled(if *ticked { " [x] " } else { " [ ] " }, theme.key);

@@ -1,17 +1,17 @@
 //! A question that is answered in words.
 
 use crossterm::event::Event;
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::Rect;
 
-use super::{DIALOG_CELLS, Dialog, centred, text_cells};
+use super::Dialog;
+use super::frame::Frame;
 
-use crate::paint::{Canvas, Field, Format, Page};
+use crate::paint::{Canvas, Field, split_rows};
 use crate::screen::wall::Allowance;
 
 pub struct Prompt {
     pub subject: Subject,
-    title: String,
-    body: String,
+    pub frame: Frame,
     field: Field,
     fault: Option<String>,
 }
@@ -30,8 +30,7 @@ impl Prompt {
     pub fn new(subject: Subject, title: &str, body: &str, proposal: &str) -> Self {
         Self {
             subject,
-            title: title.to_owned(),
-            body: body.to_owned(),
+            frame: Frame::new(title, body),
             field: Field::proposing(proposal),
             fault: None,
         }
@@ -50,29 +49,17 @@ impl Prompt {
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, within: Rect) {
-        let theme = canvas.theme;
-        let mut page = Page::new(theme, text_cells(within), within.height.into());
-        page.document(&self.body, Format::Plain);
-        let body = page.into_lines();
-        let mut page = Page::new(theme, text_cells(within), 2);
-        page.prose(self.fault.as_deref().unwrap_or_default(), theme.fail);
-        let fault = page.into_lines();
+        let mut page = Frame::page(canvas, within, 2);
+        page.prose(self.fault.as_deref().unwrap_or_default(), canvas.theme.fail);
         let rows = match self.subject {
             Subject::Note | Subject::Answer(_) | Subject::Paths => 5,
             Subject::Raise(_) | Subject::Search => 3,
         };
-        let area = centred(
-            within,
-            DIALOG_CELLS,
-            body.len() + usize::from(rows) + fault.len(),
-        );
-        let [above, field, below] = canvas.window(area, &self.title).layout(&Layout::vertical([
-            Constraint::Fill(1),
-            Constraint::Length(rows),
-            Constraint::Length(fault.len() as u16),
-        ]));
-        canvas.lines(above, &body);
-        canvas.lines(below, &fault);
+        let area = self
+            .frame
+            .draw(canvas, within, usize::from(rows) + page.height());
+        let [field, below] = split_rows(area, rows);
+        canvas.lines(below, &page.into_lines());
         self.field.draw(canvas, field, true);
     }
 }

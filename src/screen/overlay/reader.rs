@@ -14,6 +14,7 @@ pub struct Reader {
     height: u16,
 }
 
+#[derive(Default)]
 pub struct Tab {
     name: &'static str,
     query: Option<Query>,
@@ -33,22 +34,15 @@ impl Tab {
             name,
             query: Some(query),
             format,
-            text: None,
-            wrapped: None,
-            top: 0,
-            found: None,
+            ..Self::default()
         }
     }
 
     pub fn text(text: String, format: Format) -> Self {
         Self {
-            name: "",
-            query: None,
             format,
             text: Some(Ok(text)),
-            wrapped: None,
-            top: 0,
-            found: None,
+            ..Self::default()
         }
     }
 
@@ -108,10 +102,10 @@ impl Reader {
         text.as_deref().ok().map(text::plain)
     }
 
-    /// Goes to the next row that holds `sought` in any letter case, round the end if need be.
-    pub fn search(&mut self, sought: &str, forward: bool) -> bool {
+    /// Goes to the next row that holds `search_text` in any letter case, round the end if need be.
+    pub fn search(&mut self, search_text: &str, forward: bool) -> bool {
         let (tab, height) = (&mut self.tabs[self.current], usize::from(self.height));
-        let (sought, rows) = (sought.to_lowercase(), tab.lines().len());
+        let (search_text, rows) = (search_text.to_lowercase(), tab.lines().len());
         let in_sight = tab.top..tab.top + height;
         let last = tab.found.filter(|row| in_sight.contains(row));
         let from = last.map_or(tab.top, |row| row + usize::from(forward));
@@ -120,7 +114,7 @@ impl Reader {
             tab.lines()[row]
                 .to_string()
                 .to_lowercase()
-                .contains(&sought)
+                .contains(&search_text)
         };
         tab.found = if forward {
             order.find(holds)

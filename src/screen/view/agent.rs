@@ -163,7 +163,7 @@ fn welcome(page: &mut Page<'_>, cx: Context<'_>) {
     let first = match wall::unbound(status).count() {
         0 => String::new(),
         count => format!(
-            " First it asks you to bind {} to a command.",
+            " First it asks you for the command of {}.",
             text::count(count, "check")
         ),
     };

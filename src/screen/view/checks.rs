@@ -21,7 +21,7 @@ pub fn row(row: &CheckRow, cells: u16, cx: Context<'_>) -> Line<'static> {
         None => row.duration,
     };
     let mut right = match row.check.binding {
-        Binding::Unbound(_) => vec![Span::styled("unbound", theme.warn)],
+        Binding::Unbound(_) => vec![Span::styled("no command", theme.warn)],
         Binding::External
             if row.entry.standing == Standing::Pass
                 || cx.status.signing.contains(&row.check.id) =>
@@ -122,7 +122,7 @@ pub fn definition(page: &mut Page<'_>, row: &CheckRow, cx: Context<'_>) {
         }
         Binding::Unbound(why) => {
             page.field("Says", &row.check.text, theme.text);
-            page.field("Unbound", why, theme.warn);
+            page.field("Cannot run", why, theme.warn);
         }
         Binding::External => page.field("You judge", &row.check.text, theme.text),
     }
@@ -158,15 +158,9 @@ fn running<'a>(row: &CheckRow, cx: Context<'a>) -> Option<&'a LiveCheck> {
 /// The latest results, oldest first.
 fn results(row: &CheckRow, most: usize, cx: Context<'_>) -> Vec<Span<'static>> {
     let latest = &row.history[row.history.len().saturating_sub(most)..];
-    let standing = |passed| {
-        if passed {
-            Standing::Pass
-        } else {
-            Standing::Fail
-        }
-    };
+
     latest
         .iter()
-        .map(|&passed| mark(standing(passed), cx))
+        .map(|&passed| mark(Standing::of(passed), cx))
         .collect()
 }

@@ -21,7 +21,7 @@ pub fn row(finding: &Finding, cells: u16, cx: Context<'_>) -> Line<'static> {
         FindingState::Queued { .. } => theme.accent,
         FindingState::Claimed | FindingState::Refuted | FindingState::Minor => theme.dim,
     };
-    spread(left, vec![Span::styled(fate(finding).0, style)], cells)
+    spread(left, vec![Span::styled(outcome(finding).0, style)], cells)
 }
 
 pub fn detail(page: &mut Page<'_>, finding: &Finding, cx: Context<'_>) {
@@ -30,7 +30,7 @@ pub fn detail(page: &mut Page<'_>, finding: &Finding, cx: Context<'_>) {
     page.field("Where", &place(finding), theme.accent);
     page.field("Lens", &finding.lens, theme.text);
     page.field("Scenario", &finding.scenario, theme.text);
-    page.field("Outcome", fate(finding).1, theme.text);
+    page.field("Outcome", outcome(finding).1, theme.text);
     if let FindingState::Queued { task } = &finding.state {
         page.field("Task", task, theme.text);
     }
@@ -53,7 +53,7 @@ fn place(finding: &Finding) -> String {
 }
 
 /// In a word, and in a sentence.
-fn fate(finding: &Finding) -> (&'static str, &'static str) {
+fn outcome(finding: &Finding) -> (&'static str, &'static str) {
     match finding.state {
         FindingState::Claimed => ("claimed", "No turn has tried to refute it yet."),
         FindingState::Refuted => ("refuted", "A second turn refuted it."),

@@ -99,7 +99,7 @@ fn reading(state: &State) -> Vec<(Action, &'static str)> {
         None => vec![(Action::Select, "select")],
     };
     keys.extend([(Action::Copy, "copy"), (Action::Search, "search")]);
-    if !state.sought.is_empty() {
+    if !state.search_text.is_empty() {
         keys.extend([
             (Action::NextMatch, "next"),
             (Action::PreviousMatch, "previous"),

@@ -21,15 +21,15 @@ const NEARLY_SPENT: f64 = 0.8;
 
 /// Those that matter least leave a narrow header first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Weight {
-    Aside,
-    Figure,
-    Limited,
+enum Priority {
+    Low,
+    Normal,
+    HasLimit,
     Alarm,
     State,
 }
 
-type Item = (Weight, Span<'static>);
+type Item = (Priority, Span<'static>);
 
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, cx: Context<'_>) {
     let theme = cx.theme;
@@ -51,8 +51,8 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, cx: Context<'_>) {
     let mut items = items(cx);
     let cells = |items: &[Item]| items.iter().map(|item| item.1.width() + 3).sum::<usize>();
     while items.len() > 1 && cells(&items) > room {
-        let lightest = (0..items.len()).rev().min_by_key(|&index| items[index].0);
-        items.remove(lightest.unwrap_or_default());
+        let lowest = (0..items.len()).rev().min_by_key(|&index| items[index].0);
+        items.remove(lowest.unwrap_or_default());
     }
     let dot = Span::styled(" · ", theme.dim);
     let mut right: Vec<_> = items
@@ -74,7 +74,7 @@ pub fn time_spent(cx: Context<'_>) -> Duration {
 
 fn items(cx: Context<'_>) -> Vec<Item> {
     let (theme, status) = (cx.theme, cx.status);
-    let mut items = vec![(Weight::State, state(cx))];
+    let mut items = vec![(Priority::State, state(cx))];
     for (shows, words, style) in [
         (cx.mode == Mode::Watch, "read-only", theme.dim),
         (cx.live.skips_permissions, "skips permissions", theme.fail),
@@ -86,18 +86,18 @@ fn items(cx: Context<'_>) -> Vec<Item> {
         (!status.held.is_empty(), "changes held", theme.warn),
     ] {
         if shows {
-            items.push((Weight::Alarm, Span::styled(words, style)));
+            items.push((Priority::Alarm, Span::styled(words, style)));
         }
     }
     let Some(terms) = &status.terms else {
         return items;
     };
     let round = format!("round {}/{}", status.round, terms.cap);
-    items.push((Weight::Limited, Span::styled(round, theme.text)));
+    items.push((Priority::HasLimit, Span::styled(round, theme.text)));
     if let (sealed, all @ 1..) = tasks::tally(status) {
         let active = status.tasks.iter().any(|task| task.place == Place::Active);
         let task = format!("task {}/{all}", sealed + usize::from(active));
-        items.push((Weight::Figure, Span::styled(task, theme.text)));
+        items.push((Priority::Normal, Span::styled(task, theme.text)));
     }
     items.extend(usage(terms.budget, cx));
     items
@@ -134,7 +134,7 @@ fn usage(budget: Budget, cx: Context<'_>) -> Vec<Item> {
 
     let mut items = Vec::new();
     let mut show =
-        |used: Option<f64>, limit: Option<f64>, weight, unit: &str, write: fn(f64) -> String| {
+        |used: Option<f64>, limit: Option<f64>, priority, unit: &str, write: fn(f64) -> String| {
             // Before the first turn nothing is spent; after it, no figure means that none was reported.
             let used = used.or((spent.turns == 0).then_some(0.0));
             items.push(match (used, limit) {
@@ -143,12 +143,12 @@ fn usage(budget: Budget, cx: Context<'_>) -> Vec<Item> {
                     let used = used.map_or_else(|| "unknown".to_owned(), write);
                     let words = format!("{used}/{}{unit}", write(limit));
                     (
-                        Weight::Limited,
+                        Priority::HasLimit,
                         Span::styled(words, if near { theme.warn } else { theme.text }),
                     )
                 }
                 (Some(used), None) => (
-                    weight,
+                    priority,
                     Span::styled(format!("{}{unit}", write(used)), theme.text),
                 ),
                 (None, None) => return,
@@ -158,7 +158,7 @@ fn usage(budget: Budget, cx: Context<'_>) -> Vec<Item> {
         show(
             Some(spent.turns.into()),
             Some(turns.into()),
-            Weight::Aside,
+            Priority::Low,
             " turns",
             |turns| turns.to_string(),
         );
@@ -168,20 +168,20 @@ fn usage(budget: Budget, cx: Context<'_>) -> Vec<Item> {
             time_spent(cx).as_secs_f64(),
             budget.time.map(|time| time.as_secs_f64()),
         );
-        show(Some(used), limit, Weight::Figure, "", |time| {
+        show(Some(used), limit, Priority::Normal, "", |time| {
             figure::clock(Duration::from_secs(time as u64))
         });
     }
     if tokens.is_some() || budget.tokens.is_some() {
         let limit = budget.tokens.map(|count| count as f64);
-        show(tokens, limit, Weight::Aside, " tokens", |count| {
+        show(tokens, limit, Priority::Low, " tokens", |count| {
             figure::tokens(count as u64)
         });
     }
     if usd.is_some() || budget.usd.is_some() {
-        show(usd, budget.usd, Weight::Figure, "", figure::dollars);
+        show(usd, budget.usd, Priority::Normal, "", figure::dollars);
     } else if spent.turns > 0 {
-        items.push((Weight::Aside, Span::styled("cost unknown", theme.dim)));
+        items.push((Priority::Low, Span::styled("cost unknown", theme.dim)));
     }
     items
 }

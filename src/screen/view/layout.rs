@@ -62,26 +62,26 @@ pub fn plan(body: Rect, state: &State, cx: Context<'_>) -> Plan {
 fn beside(body: Rect, cx: Context<'_>) -> Plan {
     let cells = (body.width / 3).clamp(40, 64);
     let [stage, side] = split_columns(body, body.width - cells);
-    let mut wishes = vec![
+    let mut wanted_rows = vec![
         (View::Checks, rows(View::Checks, cx) + LIVE_OUTPUT_ROWS),
         (View::Ledger, ledger::notable(cx).count() * 2),
         (View::Tension, tension::glance_rows(cx)),
         (View::Wall, wall::glance(cells - 4, cx).len()),
     ];
     if body.height >= 30 {
-        wishes.extend([
+        wanted_rows.extend([
             (View::Tasks, rows(View::Tasks, cx)),
             (View::Timeline, usize::MAX),
         ]);
     }
     Plan {
         stage,
-        panels: stack(side, &wishes),
+        panels: stack(side, &wanted_rows),
     }
 }
 
 fn under(body: Rect, view: View, cx: Context<'_>) -> Plan {
-    let mut wishes = vec![
+    let mut wanted_rows = vec![
         (View::Ledger, ledger::notable(cx).count()),
         (View::Tension, tension::glance_rows(cx)),
     ];
@@ -100,24 +100,24 @@ fn under(body: Rect, view: View, cx: Context<'_>) -> Plan {
         let [above, area] = split_rows(body, body.height - rows);
         (rest, across) = (above, stack(area, &[(View::Wall, 1)]));
     } else {
-        wishes.push((View::Wall, wanted));
+        wanted_rows.push((View::Wall, wanted));
     }
     let [stage, strip] = split_rows(rest, rest.height - height);
     let [left, right] = split_columns(strip, body.width.div_ceil(2));
     let mut panels = stack(left, &[(View::Checks, 1)]);
-    panels.extend(stack(right, &wishes).into_iter().chain(across));
+    panels.extend(stack(right, &wanted_rows).into_iter().chain(across));
     Plan { stage, panels }
 }
 
-/// Gives each panel a row, the wall all that it wishes for, and deals out the rest in turn.
-fn stack(area: Rect, wishes: &[(View, usize)]) -> Vec<Panel> {
-    let mut heights = vec![1; wishes.len()];
-    let mut spare = usize::from(area.height).saturating_sub(2 * wishes.len() + 1);
+/// Gives each panel a row, the wall all that it wants, and shares out the rest in turn.
+fn stack(area: Rect, wanted_rows: &[(View, usize)]) -> Vec<Panel> {
+    let mut heights = vec![1; wanted_rows.len()];
+    let mut spare = usize::from(area.height).saturating_sub(2 * wanted_rows.len() + 1);
     while spare > 0 {
-        let mut wanting: Vec<_> = (0..wishes.len())
-            .filter(|&i| heights[i] < wishes[i].1)
+        let mut wanting: Vec<_> = (0..wanted_rows.len())
+            .filter(|&i| heights[i] < wanted_rows[i].1)
             .collect();
-        if let Some(&wall) = wanting.iter().find(|&&i| wishes[i].0 == View::Wall) {
+        if let Some(&wall) = wanting.iter().find(|&&i| wanted_rows[i].0 == View::Wall) {
             wanting = vec![wall];
         } else if wanting.is_empty() {
             wanting.push(0);
@@ -134,7 +134,7 @@ fn stack(area: Rect, wishes: &[(View, usize)]) -> Vec<Panel> {
         y += height - 1;
         Panel { view, area, first }
     };
-    wishes.iter().zip(heights).map(panel).collect()
+    wanted_rows.iter().zip(heights).map(panel).collect()
 }
 
 fn split_columns(area: Rect, cells: u16) -> [Rect; 2] {

@@ -54,22 +54,13 @@ fn counts(entry: &Entry, cx: Context<'_>) -> Vec<Span<'static>> {
     let theme = cx.theme;
     let mut spans = vec![match entry.standing {
         Standing::Pass => Span::styled("pass", theme.pass),
-        Standing::Fail if entry.stalls == 0 => Span::styled("fail", theme.fail),
-        Standing::Fail => Span::styled(format!("fail ×{}", entry.stalls), theme.fail),
+        Standing::Fail => Span::styled("fail", theme.fail),
         Standing::NotRun => Span::styled("not run", theme.dim),
     }];
-    let dot = Span::styled(" · ", theme.dim);
-    if entry.regressed > 0 {
-        spans.extend([
-            dot.clone(),
-            Span::styled(format!("regressed ×{}", entry.regressed), theme.warn),
-        ]);
-    }
-    if !entry.tried.is_empty() {
-        spans.extend([
-            dot,
-            Span::styled(format!("{} tried", entry.tried.len()), theme.text),
-        ]);
+    let setbacks = entry.setbacks().map(|it| Span::styled(it, theme.warn));
+    let tried = (!entry.tried.is_empty()).then(|| text::count(entry.tried.len(), "attempt"));
+    for span in setbacks.chain(tried.map(|it| Span::styled(it, theme.text))) {
+        spans.extend([Span::styled(" · ", theme.dim), span]);
     }
     spans
 }
@@ -131,7 +122,7 @@ pub fn entry(page: &mut Page<'_>, entry: &Entry, cx: Context<'_>) {
     }
     if entry.regressed > 0 {
         let attempts = text::count(entry.regressed as usize, "attempt");
-        page.field("Regressed", &format!("{attempts} broke it"), theme.warn);
+        page.field("Broken", &format!("{attempts} broke it"), theme.warn);
     }
     page.field("Tried", &entry.tried.join(", "), theme.text);
     page.field(

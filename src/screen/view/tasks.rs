@@ -1,4 +1,4 @@
-//! The members in the contract's order, then the plans that are none.
+//! The members in the contract's order, then the backlog's other plans.
 
 use ratatui::text::{Line, Span};
 
@@ -109,7 +109,7 @@ fn standing(task: &Task, cx: Context<'_>) -> (Span<'static>, &'static str) {
         .as_ref()
         .is_some_and(|run| matches!(run.verified, Verified::Failed(_)));
     let (mark, style, words) = match task.place {
-        Place::Sealed { .. } => ("✓", theme.pass, "sealed"),
+        Place::Sealed { .. } => ("✓", theme.pass, "done"),
         Place::Dropped => ("-", theme.dim, "dropped"),
         Place::Missing => ("!", theme.warn, "missing"),
         _ if cx
@@ -122,7 +122,7 @@ fn standing(task: &Task, cx: Context<'_>) -> (Span<'static>, &'static str) {
         }
         Place::Active if failed => ("✗", theme.fail, "failed"),
         Place::Active => ("▸", theme.accent, "active"),
-        Place::Backlog => ("○", theme.dim, "backlog"),
+        Place::Backlog => ("○", theme.dim, "to do"),
     };
     (Span::styled(mark, style), words)
 }
