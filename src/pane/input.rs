@@ -52,7 +52,8 @@ fn encode_key(key: &KeyEvent, modes: Modes) -> Option<String> {
         KeyCode::BackTab => (KeyCode::Tab, key.modifiers | KeyModifiers::SHIFT),
         code => (code, key.modifiers),
     };
-    let parameter = 1 + weigh(held, [1, 2, 4]) + 8 * u8::from(held.contains(KeyModifiers::SUPER));
+    let parameter =
+        1 + modifier_code(held, [1, 2, 4]) + 8 * u8::from(held.contains(KeyModifiers::SUPER));
     let kitty = modes.kitty & (DISAMBIGUATE | ALL_KEYS) != 0;
     let lettered = |letter: u8, short: bool| match (parameter, char::from(letter)) {
         (1, letter) if short && !kitty => format!("\x1bO{letter}"),
@@ -155,7 +156,7 @@ fn encode_mouse(mouse: MouseEvent, modes: Modes) -> Option<Vec<u8>> {
         };
         return Some(encode_key(&arrow.into(), modes)?.repeat(NOTCH).into_bytes());
     }
-    let button = button + weigh(mouse.modifiers, [4, 8, 16]);
+    let button = button + modifier_code(mouse.modifiers, [4, 8, 16]);
     let [x, y] = [mouse.column, mouse.row].map(|place| u32::from(place) + 1);
     if modes.sgr_mouse {
         let released = matches!(mouse.kind, MouseEventKind::Up(_));
@@ -167,7 +168,7 @@ fn encode_mouse(mouse: MouseEvent, modes: Modes) -> Option<Vec<u8>> {
 }
 
 /// Sums the weights of Shift, Alt and Control, where held.
-fn weigh(held: KeyModifiers, weights: [u8; 3]) -> u8 {
+fn modifier_code(held: KeyModifiers, weights: [u8; 3]) -> u8 {
     let keys = [
         KeyModifiers::SHIFT,
         KeyModifiers::ALT,

@@ -4,8 +4,8 @@
 
 mod emulator;
 mod input;
+mod output;
 mod pty;
-mod pump;
 mod report;
 #[cfg(test)]
 mod tests;
@@ -27,8 +27,8 @@ use crate::base::{Error, Result};
 use crate::keeper::{Exit, Job, Stopper};
 
 /// The size until a screen first draws the pane.
-const UNSEEN: Size = Size::new(120, 40);
-const ATTENTION: Duration = Duration::from_mins(2);
+const FIRST_SIZE: Size = Size::new(120, 40);
+const TYPING_PAUSE: Duration = Duration::from_mins(2);
 
 /// A handle; clones share one pane.
 #[derive(Clone)]
@@ -82,7 +82,7 @@ impl Pane {
     /// `wake` is called when there is something new to draw: once, until it has been drawn.
     pub fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
         let state = State {
-            emulator: Emulator::new(UNSEEN),
+            emulator: Emulator::new(FIRST_SIZE),
             pty: None,
             attended_until: None,
             lingers: false,
@@ -107,10 +107,10 @@ impl Pane {
             return Err(Error::usage("an agent is already running in the pane")
                 .hint("let it finish, then try again"));
         }
-        let (pty, ends) = Pty::start(job, state.emulator.size())?;
-        let stopper = ends.kept.stopper();
-        pump::spawn(self.clone(), ends, filter, Box::new(signal))?;
-        state.emulator.turn_page();
+        let (pty, side) = Pty::start(job, state.emulator.size())?;
+        let stopper = side.kept.stopper();
+        output::spawn(self.clone(), side, filter, Box::new(signal))?;
+        state.emulator.start_new_screen();
         state.pty = Some(pty);
         drop(state);
         (self.0.wake)();
@@ -147,9 +147,9 @@ impl Pane {
         };
         pty.write(&bytes);
         if matches!(event, Event::Key(_) | Event::Paste(_)) {
-            let until = Instant::now() + ATTENTION;
+            let until = Instant::now() + TYPING_PAUSE;
             if state.attended_until.replace(until).is_none() {
-                pty.nudge();
+                pty.wake();
             }
             // Back at the bottom the view has changed, whether or not an echo comes.
             if state.emulator.scrollback().0 == 0 {
@@ -189,7 +189,7 @@ impl Pane {
         let state = &mut *self.state();
         if let (Some(until), Some(pty)) = (&mut state.attended_until, &state.pty) {
             *until = Instant::now();
-            pty.nudge();
+            pty.wake();
         }
     }
 

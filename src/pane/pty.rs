@@ -1,4 +1,4 @@
-//! The PTY of one command, and the way in to it, which never blocks.
+//! The PTY of one command, and writing to it without blocking.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -19,7 +19,7 @@ const TYPING_BACKLOG: usize = 8 << 20;
 const ANSWER_BACKLOG: usize = 64 << 10;
 
 /// These describe the person's terminal, which the command is not in.
-const OUTER: [&str; 14] = [
+const OUTER_TERMINAL: [&str; 14] = [
     "COLUMNS",
     "LINES",
     "TERM_PROGRAM",
@@ -40,35 +40,37 @@ pub struct Pty {
     control: Box<dyn MasterPty + Send>,
     master: File,
     backlog: VecDeque<u8>,
-    nudge: UnixStream,
+    wake: UnixStream,
 }
 
-/// What the pump waits on.
-pub struct Ends {
+/// What the output thread waits on.
+pub struct OutputSide {
     pub master: File,
-    pub nudged: UnixStream,
+    pub woken_by: UnixStream,
     pub kept: Kept,
     /// Held open, so that macOS keeps the last output until it has been read.
     pub _slave: OwnedFd,
 }
 
 impl Pty {
-    pub fn start(job: &Job, size: Size) -> Result<(Self, Ends)> {
+    pub fn start(job: &Job, size: Size) -> Result<(Self, OutputSide)> {
         let failed =
             |cause| Error::failure(format!("cannot open a terminal for the agent: {cause}"));
-        let (pty, slave, nudged) = Self::open(size).map_err(failed)?;
-        let env = OUTER.into_iter().fold(job.env.clone(), Env::without);
+        let (pty, slave, woken_by) = Self::open(size).map_err(failed)?;
+        let env = OUTER_TERMINAL
+            .into_iter()
+            .fold(job.env.clone(), Env::without);
         let env = env
             .with("TERM", "xterm-256color")
             .with("COLORTERM", "truecolor");
         let job = Job { env, ..job.clone() };
-        let ends = Ends {
+        let side = OutputSide {
             master: pty.master.try_clone().map_err(failed)?,
-            nudged,
+            woken_by,
             kept: keeper::spawn_on_terminal(&job, slave.try_clone().map_err(failed)?)?,
             _slave: slave,
         };
-        Ok((pty, ends))
+        Ok((pty, side))
     }
 
     fn open(size: Size) -> io::Result<(Self, OwnedFd, UnixStream)> {
@@ -84,15 +86,15 @@ impl Pty {
 
         let master = descriptor(&*pair.master)?;
         rustix::io::ioctl_fionbio(&master, true)?;
-        let (nudge, nudged) = UnixStream::pair()?;
-        nudge.set_nonblocking(true)?;
+        let (wake, woken_by) = UnixStream::pair()?;
+        wake.set_nonblocking(true)?;
         let pty = Self {
             control: pair.master,
             master: master.into(),
             backlog: VecDeque::new(),
-            nudge,
+            wake,
         };
-        Ok((pty, slave, nudged))
+        Ok((pty, slave, woken_by))
     }
 
     pub fn resize(&self, size: Size) {
@@ -111,7 +113,7 @@ impl Pty {
         if !bytes.is_empty() && self.backlog.len() < limit {
             self.backlog.extend(bytes);
             if !self.flush() {
-                self.nudge();
+                self.wake();
             }
         }
     }
@@ -129,9 +131,9 @@ impl Pty {
         true
     }
 
-    /// Has the pump look again at what it waits for.
-    pub fn nudge(&self) {
-        let _ = (&self.nudge).write(&[0]);
+    /// Has the output thread look again at what it waits for.
+    pub fn wake(&self) {
+        let _ = (&self.wake).write(&[0]);
     }
 }
 

@@ -19,7 +19,7 @@ use crate::project::Project;
 pub const ARGUMENT: &str = "__supervisor";
 
 /// Long enough for a supervisor that is leaving to end all that it started.
-const PATIENCE: Duration = Duration::from_secs(30);
+const CONNECT_WAIT: Duration = Duration::from_secs(30);
 
 /// Where a supervisor runs, if one has to be started.
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ pub enum Place {
 
 /// Connects to the project's supervisor. With `halt`, that is asked for in the greeting.
 pub fn reach(project: &Project, env: &Env, place: Place, halt: Option<&str>) -> Result<Link> {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + CONNECT_WAIT;
     while Instant::now() < deadline {
         if let Some(lock) = Lock::take(project)? {
             let listener = socket::listen(project, &lock)?;

@@ -19,7 +19,7 @@ const DRIVE: &str = "drive.json";
 const LOOPS: &str = "driven";
 const VERSION: u32 = 1;
 /// How long a dead supervisor's lock may linger.
-const LAST_FORK: Duration = Duration::from_millis(500);
+const STALE_LOCK_WAIT: Duration = Duration::from_millis(500);
 
 /// The right to write a project's loop. The system takes it back from a process that dies.
 pub struct Lock {
@@ -42,7 +42,7 @@ impl Lock {
                 Ok(()) => break,
                 Err(TryLockError::Error(cause)) => return Err(cause).at("lock", &path),
                 Err(TryLockError::WouldBlock) if is_locked(project) => return Ok(None),
-                // Someone is only looking.
+                // A reader such as `status` holds it for a moment.
                 Err(TryLockError::WouldBlock) => std::thread::yield_now(),
             }
         }
@@ -53,7 +53,7 @@ impl Lock {
     /// Completes the lock on the state folder's `file` with one on the project's root.
     pub fn extend(file: OwnedFd, root: &Path) -> Result<Self> {
         let folder = File::open(root).at("open", root)?;
-        let deadline = Instant::now() + 4 * LAST_FORK;
+        let deadline = Instant::now() + 4 * STALE_LOCK_WAIT;
         // NFS locks no folder, and there the other lock has to do.
         while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) {
             if Instant::now() > deadline {
@@ -80,7 +80,7 @@ impl Lock {
 pub fn is_alive(project: &Project) -> bool {
     // A child that was being forked when its supervisor died shares the lock until it execs. The
     // lock has the last word, since a process in another namespace looks dead too.
-    let deadline = Instant::now() + LAST_FORK;
+    let deadline = Instant::now() + STALE_LOCK_WAIT;
     while is_locked(project) {
         if !driver_looks_dead(project) || Instant::now() > deadline {
             return true;
@@ -91,7 +91,8 @@ pub fn is_alive(project: &Project) -> bool {
 }
 
 fn driver_looks_dead(project: &Project) -> bool {
-    let pid = Record::read(&project.state.join(DRIVE)).and_then(|record| Pid::from_raw(record.pid));
+    let pid =
+        DriveRecord::read(&project.state.join(DRIVE)).and_then(|record| Pid::from_raw(record.pid));
     pid.is_some_and(|pid| test_kill_process(pid) == Err(Errno::SRCH))
 }
 
@@ -114,14 +115,14 @@ pub fn known_loops(env: &Env) -> Result<Vec<Project>> {
     let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
     let mut loops: Vec<_> = entries(project::state_home(env)?)
         .flat_map(|state| entries(state.path().join(LOOPS)))
-        .filter_map(|record| Some(Record::read(&record.path())?.project))
+        .filter_map(|record| Some(DriveRecord::read(&record.path())?.project))
         .collect();
     loops.sort_by(|a, b| a.forge.cmp(&b.forge));
     Ok(loops)
 }
 
 fn driven(project: &Project) -> Option<Project> {
-    let record = Record::read(&project.state.join(DRIVE))?;
+    let record = DriveRecord::read(&project.state.join(DRIVE))?;
     is_alive(project).then_some(record.project)
 }
 
@@ -130,7 +131,7 @@ pub struct DriveMark(PathBuf);
 
 impl DriveMark {
     pub fn set(project: &Project) -> Result<Self> {
-        let record = Record {
+        let record = DriveRecord {
             version: VERSION,
             pid: getpid().as_raw_nonzero().get(),
             project: project.clone(),
@@ -155,13 +156,13 @@ impl Drop for DriveMark {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Record {
+struct DriveRecord {
     version: u32,
     pid: i32,
     project: Project,
 }
 
-impl Record {
+impl DriveRecord {
     fn read(path: &Path) -> Option<Self> {
         let record: Self = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
         (record.version == VERSION && record.pid > 0).then_some(record)

@@ -11,15 +11,15 @@ use crate::base::{At, Env, Result};
 use crate::project::{Project, Repository};
 
 /// A save is several events, and the file is whole only after the last.
-const QUIET: Duration = Duration::from_millis(8);
+const DEBOUNCE: Duration = Duration::from_millis(8);
 const LONGEST_BATCH: Duration = Duration::from_millis(100);
 /// Where the system has no watches to give.
 const POLL: Duration = Duration::from_secs(1);
 
 /// Dropping it ends its thread.
-pub struct Watcher(Sender<Message>);
+pub struct Watcher(Sender<Wake>);
 
-enum Message {
+enum Wake {
     Paths(Vec<PathBuf>),
     /// Anything may have changed.
     Look,
@@ -43,7 +43,7 @@ impl Watcher {
                 if let Ok(found) = Project::find(&project.root, &env) {
                     project = lock::live_project(found);
                 }
-                watches.cover(Interest::of(&project, records));
+                watches.watch(WatchedPaths::of(&project, records));
                 changed(&project);
                 if watches.wait(&messages).is_none() {
                     return;
@@ -56,54 +56,56 @@ impl Watcher {
     }
 
     pub fn look(&self) {
-        let _ = self.0.send(Message::Look);
+        let _ = self.0.send(Wake::Look);
     }
 }
 
 impl Drop for Watcher {
     fn drop(&mut self) {
-        let _ = self.0.send(Message::Stop);
+        let _ = self.0.send(Wake::Stop);
     }
 }
 
 /// What matters. Files are watched through their folders, since editors replace them, and folders
 /// through those above, since they come and go.
 #[derive(Default)]
-struct Interest {
+struct WatchedPaths {
     /// Folders whose every entry matters.
     folders: Vec<PathBuf>,
     files: Vec<PathBuf>,
-    tops: Vec<PathBuf>,
+    roots: Vec<PathBuf>,
 }
 
-impl Interest {
+impl WatchedPaths {
     fn of(project: &Project, records: bool) -> Self {
         let Project { root, forge, .. } = project;
-        let mut interest = Self {
+        let mut paths_watched = Self {
             folders: vec![forge.clone(), forge.join("backlog"), forge.join("done")],
             files: vec![root.join(".forge/config.json")],
-            tops: vec![root.clone()],
+            roots: vec![root.clone()],
         };
-        interest
+        paths_watched
             .files
             .extend(Repository::at(root).map(|git| git.folder().join("HEAD")));
         // The contract may be a link.
-        interest.files.extend(project.contract().canonicalize());
+        paths_watched
+            .files
+            .extend(project.contract().canonicalize());
         if records {
-            interest
+            paths_watched
                 .folders
                 .extend([project.records(), project.state.clone()]);
             let nearest = project.state.ancestors().skip(1).find(|each| each.is_dir());
-            interest.tops.extend(nearest.map(PathBuf::from));
+            paths_watched.roots.extend(nearest.map(PathBuf::from));
         }
-        interest
+        paths_watched
     }
 
     fn watched(&self) -> Vec<PathBuf> {
         let parents = self.files.iter().filter_map(|file| file.parent());
         let mut watched = Vec::new();
         for folder in parents.chain(self.folders.iter().map(PathBuf::as_path)) {
-            let is_inside = |above: &&Path| self.tops.iter().any(|top| above.starts_with(top));
+            let is_inside = |above: &&Path| self.roots.iter().any(|top| above.starts_with(top));
             watched.push(folder.to_owned());
             watched.extend(folder.ancestors().take_while(is_inside).map(PathBuf::from));
         }
@@ -125,33 +127,33 @@ impl Interest {
 
 struct Watches {
     system: Option<RecommendedWatcher>,
-    interest: Interest,
+    paths_watched: WatchedPaths,
     held: Vec<PathBuf>,
     complete: bool,
 }
 
 impl Watches {
-    fn new(events: Sender<Message>) -> Self {
+    fn new(events: Sender<Wake>) -> Self {
         let forward = move |event: notify::Result<notify::Event>| {
             let _ = events.send(match event {
-                Ok(event) if !event.need_rescan() => Message::Paths(event.paths),
-                _ => Message::Look,
+                Ok(event) if !event.need_rescan() => Wake::Paths(event.paths),
+                _ => Wake::Look,
             });
         };
         // Reading a file must not count as a change to it.
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
         Self {
             system: RecommendedWatcher::new(forward, config).ok(),
-            interest: Interest::default(),
+            paths_watched: WatchedPaths::default(),
             held: Vec::new(),
             complete: false,
         }
     }
 
-    fn cover(&mut self, interest: Interest) {
-        let wanted = interest.watched();
-        self.interest = interest;
-        self.release(|folder| !wanted.iter().any(|each| each == folder));
+    fn watch(&mut self, paths_watched: WatchedPaths) {
+        let wanted = paths_watched.watched();
+        self.paths_watched = paths_watched;
+        self.unwatch(|folder| !wanted.iter().any(|each| each == folder));
         let Some(system) = &mut self.system else {
             return;
         };
@@ -166,7 +168,7 @@ impl Watches {
         }
     }
 
-    fn release(&mut self, which: impl Fn(&Path) -> bool) {
+    fn unwatch(&mut self, which: impl Fn(&Path) -> bool) {
         for folder in self.held.extract_if(.., |folder| which(folder)) {
             if let Some(system) = &mut self.system {
                 let _ = system.unwatch(&folder);
@@ -175,7 +177,7 @@ impl Watches {
     }
 
     /// Returns after a batch of changes, or `None` when it is time to stop.
-    fn wait(&mut self, messages: &Receiver<Message>) -> Option<()> {
+    fn wait(&mut self, messages: &Receiver<Wake>) -> Option<()> {
         let mut began = None;
         let mut due = (!self.complete).then(|| Instant::now() + POLL);
         loop {
@@ -185,18 +187,18 @@ impl Watches {
             };
             match message {
                 None => return Some(()),
-                Some(Message::Stop) => return None,
-                Some(Message::Look) => self.release(|_| true),
-                Some(Message::Paths(paths))
-                    if paths.iter().any(|each| self.interest.covers(each)) =>
+                Some(Wake::Stop) => return None,
+                Some(Wake::Look) => self.unwatch(|_| true),
+                Some(Wake::Paths(paths))
+                    if paths.iter().any(|each| self.paths_watched.covers(each)) =>
                 {
                     // A folder that has been made anew needs a new watch.
-                    self.release(|folder| paths.iter().any(|each| folder.starts_with(each)));
+                    self.unwatch(|folder| paths.iter().any(|each| folder.starts_with(each)));
                 }
-                Some(Message::Paths(_)) => continue,
+                Some(Wake::Paths(_)) => continue,
             }
             let now = Instant::now();
-            due = Some((now + QUIET).min(*began.get_or_insert(now) + LONGEST_BATCH));
+            due = Some((now + DEBOUNCE).min(*began.get_or_insert(now) + LONGEST_BATCH));
         }
     }
 }

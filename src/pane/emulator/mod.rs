@@ -1,6 +1,6 @@
 //! alacritty_terminal, made safe for whatever a command prints. No other folder names its types.
 
-mod guard;
+mod filter;
 mod osc;
 #[cfg(test)]
 mod tests;
@@ -17,8 +17,8 @@ use alacritty_terminal::term::{Config, Term, TermMode};
 use alacritty_terminal::vte::ansi::Processor;
 use ratatui::layout::Size;
 
-use self::guard::Guard;
-use self::osc::{Piece, Sieve};
+use self::filter::FilteredTerm;
+use self::osc::{OscScanner, Piece};
 pub use self::view::xterm_colour;
 use super::Report;
 use super::input::{Modes, Tracking};
@@ -36,24 +36,24 @@ pub enum Ink {
 }
 
 pub struct Emulator {
-    sieve: Sieve,
+    osc: OscScanner,
     parser: Processor,
-    guard: Guard,
-    answers: Receiver<String>,
+    filter: FilteredTerm,
+    replies: Receiver<String>,
     reports: Vec<Report>,
 }
 
 /// Where answers to a command's queries go, in the order of the asking.
 #[derive(Clone)]
-struct Answers(Sender<String>);
+struct QueryReplies(Sender<String>);
 
-impl Answers {
+impl QueryReplies {
     fn push(&self, answer: impl Into<String>) {
         let _ = self.0.send(answer.into());
     }
 }
 
-impl EventListener for Answers {
+impl EventListener for QueryReplies {
     fn send_event(&self, event: Event) {
         if let Event::PtyWrite(answer) = event {
             self.push(answer);
@@ -61,9 +61,9 @@ impl EventListener for Answers {
     }
 }
 
-struct Extent(Size);
+struct GridSize(Size);
 
-impl Dimensions for Extent {
+impl Dimensions for GridSize {
     fn total_lines(&self) -> usize {
         self.screen_lines()
     }
@@ -79,25 +79,25 @@ impl Dimensions for Extent {
 
 impl Emulator {
     pub fn new(size: Size) -> Self {
-        let (sender, answers) = mpsc::channel();
+        let (sender, replies) = mpsc::channel();
         let config = Config {
             scrolling_history: HISTORY,
             ..Config::default()
         };
-        let term = Term::new(config, &Extent(size), Answers(sender.clone()));
+        let term = Term::new(config, &GridSize(size), QueryReplies(sender.clone()));
         Self {
-            sieve: Sieve::default(),
+            osc: OscScanner::default(),
             parser: Processor::new(),
-            guard: Guard::new(term, Answers(sender)),
-            answers,
+            filter: FilteredTerm::new(term, QueryReplies(sender)),
+            replies,
             reports: Vec::new(),
         }
     }
 
     pub fn feed(&mut self, bytes: &[u8]) {
-        self.contained(|this| {
-            let (parser, guard) = (&mut this.parser, &mut this.guard);
-            this.sieve.sift(bytes, |piece| match piece {
+        self.catch_panic(|this| {
+            let (parser, filter) = (&mut this.parser, &mut this.filter);
+            this.osc.scan(bytes, |piece| match piece {
                 Piece::Bytes(bytes) => {
                     // Given the rest of a split character and more at once, the parser may skip
                     // the next one.
@@ -105,13 +105,13 @@ impl Emulator {
                         .iter()
                         .take_while(|&&byte| byte & 0xc0 == 0x80)
                         .count();
-                    parser.advance(guard, &bytes[..rest]);
-                    parser.advance(guard, &bytes[rest..]);
+                    parser.advance(filter, &bytes[..rest]);
+                    parser.advance(filter, &bytes[rest..]);
                 }
                 Piece::Osc(b"7501;?") => {
-                    // Queries that a held frame holds were asked first.
-                    parser.stop_sync(guard);
-                    guard.answers.push("\x1b]7501;?\x1b\\");
+                    // Queries inside an unfinished frame came first, so they are answered first.
+                    parser.stop_sync(filter);
+                    filter.replies.push("\x1b]7501;?\x1b\\");
                 }
                 Piece::Osc(body) => {
                     let report = body.strip_prefix(b"7501;").and_then(Report::parse);
@@ -127,50 +127,50 @@ impl Emulator {
     }
 
     pub fn end_frame(&mut self) {
-        self.contained(|this| this.parser.stop_sync(&mut this.guard));
+        self.catch_panic(|this| this.parser.stop_sync(&mut this.filter));
     }
 
     /// The answers and the reports since the last call.
     pub fn take_output(&mut self) -> (Vec<u8>, Vec<Report>) {
-        let answers = self.answers.try_iter().flat_map(String::into_bytes);
-        (answers.collect(), std::mem::take(&mut self.reports))
+        let replies = self.replies.try_iter().flat_map(String::into_bytes);
+        (replies.collect(), std::mem::take(&mut self.reports))
     }
 
     pub fn size(&self) -> Size {
-        let term = &self.guard.term;
+        let term = &self.filter.term;
         Size::new(term.columns() as u16, term.screen_lines() as u16)
     }
 
     /// True if that changed the size.
     pub fn resize(&mut self, size: Size) -> bool {
         let before = self.size();
-        self.contained(|this| this.guard.term.resize(Extent(size)));
+        self.catch_panic(|this| this.filter.term.resize(GridSize(size)));
         self.size() != before
     }
 
     /// Moves what shows into the history, and forgets every mode of the last command.
-    pub fn turn_page(&mut self) {
+    pub fn start_new_screen(&mut self) {
         let mut next = self.blank();
-        let term = &mut self.guard.term;
+        let term = &mut self.filter.term;
         let lines = (0..term.screen_lines()).map(Line::from);
         let mut alternate = Vec::new();
         if term.mode().contains(TermMode::ALT_SCREEN) {
             alternate.extend(lines.clone().map(|line| term.grid()[line].clone()));
             term.swap_alt();
         }
-        let grid = next.guard.term.grid_mut();
+        let grid = next.filter.term.grid_mut();
         std::mem::swap(grid, term.grid_mut());
         (grid.cursor, grid.saved_cursor) = (Cursor::default(), Cursor::default());
-        view::shelve(grid);
+        view::move_to_history(grid);
         for (line, row) in lines.zip(alternate) {
             grid[line] = row;
         }
-        view::shelve(grid);
+        view::move_to_history(grid);
         *self = next;
     }
 
     pub fn modes(&self) -> Modes {
-        let on = |mode| self.guard.term.mode().contains(mode);
+        let on = |mode| self.filter.term.mode().contains(mode);
         let trackings = [
             (TermMode::MOUSE_MOTION, Tracking::Motion),
             (TermMode::MOUSE_DRAG, Tracking::Drags),
@@ -184,25 +184,25 @@ impl Emulator {
             mouse: tracking.map_or(Tracking::Off, |pair| pair.1),
             sgr_mouse: on(TermMode::SGR_MOUSE),
             wheel_as_arrows: on(TermMode::ALT_SCREEN | TermMode::ALTERNATE_SCROLL),
-            kitty: self.guard.kitty_flags(),
+            kitty: self.filter.kitty_flags(),
         }
     }
 
     pub fn set_ink(&mut self, ink: Ink, colour: [u8; 3]) {
-        self.guard.inks[ink as usize] = colour;
+        self.filter.inks[ink as usize] = colour;
     }
 
     fn blank(&self) -> Self {
         let mut blank = Self::new(self.size());
-        blank.guard.inks = self.guard.inks;
+        blank.filter.inks = self.filter.inks;
         blank
     }
 
-    /// A fault in the emulator costs the screen's contents, not the night's work.
-    fn contained(&mut self, work: impl FnOnce(&mut Self)) {
+    /// A panic in the emulator blanks the pane, and the turn goes on.
+    fn catch_panic(&mut self, work: impl FnOnce(&mut Self)) {
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             work(self);
-            self.guard.flush();
+            self.filter.flush();
         }));
         if let Err(fault) = outcome {
             if cfg!(test) {

@@ -1,5 +1,5 @@
 //! Looks at operating system commands ahead of the parser, which would buffer one without limit
-//! and keeps those that it does not know to itself.
+//! and drops those that it does not know.
 
 const LIMIT: usize = 8 << 10;
 
@@ -16,15 +16,15 @@ pub enum Piece<'a> {
 }
 
 #[derive(Default)]
-pub struct Sieve {
+pub struct OscScanner {
     /// The last chunk ended in an escape whose kind is still to come.
     escaped: bool,
     /// The start of the command in hand.
     body: Option<Vec<u8>>,
 }
 
-impl Sieve {
-    pub fn sift(&mut self, mut bytes: &[u8], mut out: impl FnMut(Piece<'_>)) {
+impl OscScanner {
+    pub fn scan(&mut self, mut bytes: &[u8], mut out: impl FnMut(Piece<'_>)) {
         while !bytes.is_empty() {
             let Some(body) = &mut self.body else {
                 let opening =

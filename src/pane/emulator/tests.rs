@@ -13,7 +13,7 @@ fn fed(bytes: impl AsRef<[u8]>) -> Emulator {
     emulator
 }
 
-fn answers(emulator: &mut Emulator) -> String {
+fn replies(emulator: &mut Emulator) -> String {
     String::from_utf8(emulator.take_output().0).unwrap()
 }
 
@@ -27,7 +27,7 @@ fn queries_are_answered_in_the_order_of_the_asking() {
             let mut emulator = fed(start);
             emulator.set_ink(Ink::Background, [0xfa, 1, 0]);
             asked.chunks(chunk).for_each(|bytes| emulator.feed(bytes));
-            assert_eq!(answers(&mut emulator), expected);
+            assert_eq!(replies(&mut emulator), expected);
         }
     }
 }
@@ -50,10 +50,10 @@ fn reports_are_decoded_to_plain_text() {
 #[test]
 fn an_endless_command_reaches_the_parser_only_in_part() {
     for opening in [&b"\x1b]0;"[..], b"\x1b\n\xff]0;"] {
-        let (mut sieve, mut passed) = (Sieve::default(), 0);
+        let (mut osc, mut passed) = (OscScanner::default(), 0);
         let endless = std::iter::repeat_n(&[b'x'; 4096][..], 100);
         for chunk in opening.chunks(1).chain(endless) {
-            sieve.sift(chunk, |piece| {
+            osc.scan(chunk, |piece| {
                 if let Piece::Bytes(bytes) = piece {
                     passed += bytes.len();
                 }
@@ -74,14 +74,14 @@ fn a_cell_holds_few_marks_and_no_link() {
         "e{marks}한{marks}\x1b]8;;https://example.invalid\x07\x1b[58;5;1mx"
     ));
     assert_eq!(emulator.text().chars().count(), 3 + 2 * 8);
-    assert_eq!(emulator.guard.term.grid()[Line(0)][Column(3)].extra, None);
+    assert_eq!(emulator.filter.term.grid()[Line(0)][Column(3)].extra, None);
 }
 
 #[test]
 fn kitty_flags_stack_without_end_and_by_screen() {
     let mut emulator = fed("\x1b[>1u".repeat(5000) + "\x1b[=4;2u\x1b[?u\x1b[?1049h\x1b[?u");
     emulator.feed(b"\x1b[?1049l\x1b[<u\x1b[?u");
-    assert_eq!(answers(&mut emulator), "\x1b[?5u\x1b[?0u\x1b[?1u");
+    assert_eq!(replies(&mut emulator), "\x1b[?5u\x1b[?0u\x1b[?1u");
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn a_synchronized_frame_shows_whole_or_at_its_deadline() {
 #[test]
 fn a_new_page_keeps_both_screens_and_no_mode() {
     let mut emulator = fed("main\x1b[?1049h\x1b[?2004h\x1b[>1u\x1b[41m\x1b[Halternate\x1b]0;cut");
-    emulator.turn_page();
+    emulator.start_new_screen();
     emulator.feed(b"next");
     assert_eq!(
         (emulator.text().as_str(), emulator.scrollback()),
@@ -135,9 +135,9 @@ proptest! {
     #[test]
     fn rows_at_a_time_give_the_cells_of_the_bare_terminal(bytes in output()) {
         let mut bare = fed("");
-        bare.parser.advance(&mut bare.guard.term, &bytes);
+        bare.parser.advance(&mut bare.filter.term, &bytes);
         let guarded = fed(&bytes);
-        let (ours, theirs) = (guarded.guard.term.grid(), bare.guard.term.grid());
+        let (ours, theirs) = (guarded.filter.term.grid(), bare.filter.term.grid());
         prop_assert_eq!(&ours.cursor, &theirs.cursor);
         for line in (theirs.topmost_line().0..6).map(Line) {
             prop_assert_eq!(&ours[line][..], &theirs[line][..]);
@@ -161,7 +161,7 @@ proptest! {
             let shown = buffer.content.iter().flat_map(|cell| cell.symbol().chars());
             prop_assert!(!shown.chain(emulator.text().replace('\n', "").chars()).any(char::is_control));
             if height == 0 {
-                emulator.turn_page();
+                emulator.start_new_screen();
             }
         }
     }

@@ -29,19 +29,19 @@ impl Emulator {
     /// Returns where the cursor shows. Cells in the default colours keep the buffer's.
     pub fn paint(&mut self, area: Rect, buffer: &mut Buffer) -> Option<Position> {
         let selected = self.selected();
-        for (y, row) in (area.top()..area.bottom()).zip(0..self.guard.term.screen_lines()) {
+        for (y, row) in (area.top()..area.bottom()).zip(0..self.filter.term.screen_lines()) {
             let start = buffer.index_of(area.x, y);
             let targets = &mut buffer.content[start..][..area.width.into()];
             self.paint_row(row, selected, targets);
         }
         // Asking for the damage is what makes the terminal note where its cursor now is.
-        let _ = self.guard.term.damage();
-        self.guard.term.reset_damage();
+        let _ = self.filter.term.damage();
+        self.filter.term.reset_damage();
         self.cursor(area)
     }
 
     pub fn echo(&mut self, area: Rect) -> Option<Echo> {
-        let TermDamage::Partial(damage) = self.guard.term.damage() else {
+        let TermDamage::Partial(damage) = self.filter.term.damage() else {
             return None;
         };
         let damaged: Vec<_> = damage.map(|bounds| bounds.line).collect();
@@ -64,7 +64,7 @@ impl Emulator {
         selected: Option<SelectionRange>,
         targets: &mut [buffer::Cell],
     ) {
-        let (grid, width) = (self.guard.term.grid(), targets.len());
+        let (grid, width) = (self.filter.term.grid(), targets.len());
         let line = Line::from(row) - grid.display_offset();
         for (column, (target, cell)) in targets.iter_mut().zip(&grid[line][..]).enumerate() {
             copy(cell, target, width - column);
@@ -75,12 +75,12 @@ impl Emulator {
     }
 
     fn selected(&self) -> Option<SelectionRange> {
-        let term = &self.guard.term;
+        let term = &self.filter.term;
         term.selection.as_ref()?.to_range(term)
     }
 
     fn cursor(&self, area: Rect) -> Option<Position> {
-        let term = &self.guard.term;
+        let term = &self.filter.term;
         let cursor = term.grid().cursor.point;
         let row = cursor.line + term.grid().display_offset();
         let y = area.y.checked_add(row.0.try_into().ok()?)?;
@@ -90,10 +90,10 @@ impl Emulator {
 
     /// The rows of the screen, wherever the view has been scrolled to.
     pub fn text(&self) -> String {
-        let grid = self.guard.term.grid();
+        let grid = self.filter.term.grid();
         let mut text = String::new();
         for line in (0..grid.screen_lines()).map(Line::from) {
-            spell(&grid[line][..], &mut text);
+            push_text(&grid[line][..], &mut text);
             if !text.ends_with('\n') {
                 text.push('\n');
             }
@@ -102,7 +102,7 @@ impl Emulator {
     }
 
     pub fn scroll(&mut self, scroll: Scroll) {
-        self.guard.term.scroll_display(match scroll {
+        self.filter.term.scroll_display(match scroll {
             Scroll::Lines(count) => grid::Scroll::Delta(count.min(i32::MAX / 2)),
             Scroll::Top => grid::Scroll::Top,
             Scroll::Bottom => grid::Scroll::Bottom,
@@ -110,7 +110,7 @@ impl Emulator {
     }
 
     pub fn scrollback(&self) -> (usize, usize) {
-        let grid = self.guard.term.grid();
+        let grid = self.filter.term.grid();
         (grid.display_offset(), grid.history_size())
     }
 
@@ -119,7 +119,7 @@ impl Emulator {
         let Ok(mut pattern) = RegexSearch::new(&regex::escape(text)) else {
             return false;
         };
-        let term = &self.guard.term;
+        let term = &self.filter.term;
         let origin = match (self.selected(), older) {
             (Some(last), true) => last.start.sub(term, Boundary::None, 1),
             (Some(last), false) => last.start.add(term, Boundary::None, 1),
@@ -135,25 +135,25 @@ impl Emulator {
         let Some(found) = found.filter(|_| !text.is_empty()) else {
             return false;
         };
-        self.guard.term.scroll_to_point(*found.start());
-        self.guard.term.selection = Some(between(*found.start(), *found.end()));
+        self.filter.term.scroll_to_point(*found.start());
+        self.filter.term.selection = Some(between(*found.start(), *found.end()));
         true
     }
 
     pub fn select(&mut self, range: Option<(Position, Position)>) {
-        self.guard.term.selection = range.map(|(a, b)| between(self.point(a), self.point(b)));
+        self.filter.term.selection = range.map(|(a, b)| between(self.point(a), self.point(b)));
     }
 
     pub fn extend_selection(&mut self, to: Position) {
         let to = self.point(to);
-        if let Some(selection) = &mut self.guard.term.selection {
+        if let Some(selection) = &mut self.filter.term.selection {
             selection.update(to, Side::Right);
             selection.include_all();
         }
     }
 
     pub fn selection(&self) -> Option<String> {
-        let term = &self.guard.term;
+        let term = &self.filter.term;
         let range = self.selected()?;
         let mut text = String::new();
         for line in (range.start.line.0..=range.end.line.0).map(Line) {
@@ -168,21 +168,21 @@ impl Emulator {
             } else {
                 row.len()
             };
-            spell(&row[from..to], &mut text);
+            push_text(&row[from..to], &mut text);
         }
         Some(text.trim_end().to_owned()).filter(|text| !text.is_empty())
     }
 
     /// The cell at this place in the view, or the nearest.
     fn point(&self, place: Position) -> Point {
-        let grid = self.guard.term.grid();
+        let grid = self.filter.term.grid();
         let line = Line(place.y.into()).min(grid.bottommost_line()) - grid.display_offset();
         Point::new(line, Column(place.x.into()).min(grid.last_column()))
     }
 }
 
 /// Appends the text of a row's cells, and a newline unless the row wraps.
-fn spell(cells: &[Cell], text: &mut String) {
+fn push_text(cells: &[Cell], text: &mut String) {
     for cell in cells {
         if !cell
             .flags
@@ -209,7 +209,7 @@ fn between(from: Point, to: Point) -> Selection {
 }
 
 /// Scrolls the screen's rows, down to the last that is not blank, into the history.
-pub fn shelve(grid: &mut Grid<Cell>) {
+pub fn move_to_history(grid: &mut Grid<Cell>) {
     let rows = grid.screen_lines();
     let is_used = |&row: &usize| !grid[Line::from(row)][..].iter().all(Cell::is_empty);
     let used = (0..rows).rfind(is_used).map_or(0, |last| last + 1);

@@ -1,4 +1,4 @@
-//! Lends this terminal to a supervisor's screen.
+//! Shows a supervisor's screen on this terminal.
 
 use std::io::{self, IsTerminal};
 use std::path::Path;
@@ -11,10 +11,10 @@ use base64::engine::general_purpose::STANDARD;
 use rustix::process::Signal;
 use signal_hook::consts::{SIGINT, SIGQUIT};
 
-use super::beacon;
-use super::input::Reader;
-use super::signals::Trap;
-use super::terminal::{self, Taken};
+use super::input::InputReader;
+use super::signals::SignalHandler;
+use super::terminal::{self, FullScreen};
+use super::title;
 use crate::base::{Env, Error, Result};
 use crate::supervisor::driver::Caller;
 use crate::supervisor::link::{Link, Sender};
@@ -22,7 +22,7 @@ use crate::supervisor::wire::{Beacon, Down, Up};
 use crate::supervisor::{Place, reach};
 
 /// After a signal, how long a stalled terminal or an editor may keep this process.
-const LAST_CALL: Duration = Duration::from_secs(5);
+const EXIT_WAIT: Duration = Duration::from_secs(5);
 
 pub fn require_terminal(env: &Env) -> Result<()> {
     let hint = "without one, drive with `loopui run` and look with `loopui status`; over ssh, use `ssh -t`";
@@ -35,36 +35,36 @@ pub fn require_terminal(env: &Env) -> Result<()> {
     Ok(())
 }
 
-/// Shows the screen until it is closed. Returns the exit code, and perhaps a last word.
+/// Shows the screen until it is closed. Returns the exit code, and any message to print after it.
 pub fn attach(link: Link, caller: &Caller, start: bool) -> Result<(u8, Option<String>)> {
     let current = Arc::new(Mutex::new(link.sender.clone()));
-    let away = Arc::new(AtomicBool::new(false));
-    let (sender, editing) = (current.clone(), away.clone());
-    // The keys behind these two are then meant for the editor.
+    let handed_over = Arc::new(AtomicBool::new(false));
+    let (sender, editing) = (current.clone(), handed_over.clone());
+    // While an editor runs, Ctrl-C and Ctrl-\ are meant for it.
     let counts =
         move |signal| !(matches!(signal, SIGINT | SIGQUIT) && editing.load(Ordering::SeqCst));
-    let trap = Trap::set(counts, move |signal| {
+    let signals = SignalHandler::set(counts, move |signal| {
         sender
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .hang_up();
-        std::thread::sleep(LAST_CALL);
-        terminal::abandon();
+        std::thread::sleep(EXIT_WAIT);
+        terminal::leave_raw_mode();
         std::process::exit(128 + signal);
     })?;
     let mut client = Client {
-        hold: None,
+        terminal: None,
         link,
         caller,
         current,
-        away,
+        handed_over,
         mouse: false,
         bell: false,
         beacon: None,
     };
     let ending = client.serve(start);
     drop(client);
-    match trap.exit_code() {
+    match signals.exit_code() {
         Some(code) => Ok((code, None)),
         None => ending.map(|word| (0, word)),
     }
@@ -72,13 +72,13 @@ pub fn attach(link: Link, caller: &Caller, start: bool) -> Result<(u8, Option<St
 
 struct Client<'a> {
     /// In this order, so that reading stops before the terminal is given back.
-    hold: Option<(Reader, Taken)>,
+    terminal: Option<(InputReader, FullScreen)>,
     link: Link,
     caller: &'a Caller,
     /// The way to hang up, for a signal.
     current: Arc<Mutex<Sender>>,
     /// Another program has the terminal.
-    away: Arc<AtomicBool>,
+    handed_over: Arc<AtomicBool>,
     mouse: bool,
     bell: bool,
     beacon: Option<Beacon>,
@@ -98,14 +98,14 @@ impl Client<'_> {
                     self.link.sender.send(&Up::Shown);
                 }
                 Down::Beacon(beacon) => {
-                    write(&beacon::sequence(&beacon, self.bell))?;
+                    write(&title::sequence(&beacon, self.bell))?;
                     self.beacon = Some(beacon);
                 }
                 Down::Copy(text) => write(&format!("\x1b]52;c;{}\x07", STANDARD.encode(text)))?,
-                Down::Edit(path) => self.step_away(|env| edit(&path, env))?,
-                Down::Suspend => self.step_away(|_| suspend())?,
+                Down::Edit(path) => self.hand_over(|env| edit(&path, env))?,
+                Down::Suspend => self.hand_over(|_| suspend())?,
                 Down::Move { project, start } => {
-                    self.hold = None;
+                    self.terminal = None;
                     self.link = reach(&project, &self.caller.env, Place::Background, None)?;
                     *self.current.lock().unwrap_or_else(PoisonError::into_inner) =
                         self.link.sender.clone();
@@ -128,20 +128,20 @@ impl Client<'_> {
 
     /// The reader begins by sending the size, which brings a whole frame.
     fn take_terminal(&mut self) -> Result<()> {
-        let taken = Taken::new(self.mouse)?;
-        self.hold = Some((Reader::start(self.link.sender.clone())?, taken));
+        let full_screen = FullScreen::new(self.mouse)?;
+        self.terminal = Some((InputReader::start(self.link.sender.clone())?, full_screen));
         let beacon = self.beacon.as_ref();
-        beacon.map_or(Ok(()), |beacon| write(&beacon::sequence(beacon, false)))
+        beacon.map_or(Ok(()), |beacon| write(&title::sequence(beacon, false)))
     }
 
-    fn step_away(&mut self, errand: impl FnOnce(&Env) -> Result<()>) -> Result<()> {
-        self.away.store(true, Ordering::SeqCst);
-        self.hold = None;
-        if let Err(error) = errand(&self.caller.env) {
+    fn hand_over(&mut self, program: impl FnOnce(&Env) -> Result<()>) -> Result<()> {
+        self.handed_over.store(true, Ordering::SeqCst);
+        self.terminal = None;
+        if let Err(error) = program(&self.caller.env) {
             self.link.sender.send(&Up::Trouble(error));
         }
         self.take_terminal()?;
-        self.away.store(false, Ordering::SeqCst);
+        self.handed_over.store(false, Ordering::SeqCst);
         Ok(())
     }
 }

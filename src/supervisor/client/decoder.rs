@@ -26,12 +26,12 @@ impl Decoder {
     }
 
     /// What is pending is a key by itself, or the start of a sequence: only time will tell.
-    pub fn is_in_doubt(&self) -> bool {
+    pub fn is_ambiguous(&self) -> bool {
         matches!(self.pending[..], [ESC] | [ESC, b'[' | b'O'])
     }
 
-    /// Takes what is in doubt for a key.
-    pub fn settle(&mut self) -> Vec<Up> {
+    /// Takes the ambiguous bytes for a key.
+    pub fn flush_as_key(&mut self) -> Vec<Up> {
         match std::mem::take(&mut self.pending)[..] {
             [_, c] => self.key(KeyCode::Char(c.into()), KeyModifiers::ALT),
             _ => self.key(KeyCode::Esc, KeyModifiers::NONE),
@@ -118,8 +118,8 @@ mod tests {
             let mut decoder = Decoder::default();
             let chunks = bytes.as_bytes().chunks(size);
             let mut messages: Vec<_> = chunks.flat_map(|chunk| decoder.feed(chunk)).collect();
-            if decoder.is_in_doubt() {
-                messages.extend(decoder.settle());
+            if decoder.is_ambiguous() {
+                messages.extend(decoder.flush_as_key());
             }
             let name = |message| match message {
                 Up::Input(Event::Key(key)) if key.modifiers.is_empty() => key.code.to_string(),

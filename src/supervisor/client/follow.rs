@@ -2,8 +2,8 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use super::beacon;
-use super::signals::Trap;
+use super::signals::SignalHandler;
+use super::title;
 use crate::base::Result;
 use crate::engine::{Logged, Stop};
 use crate::supervisor::driver::Command;
@@ -18,8 +18,8 @@ pub enum Ending {
     Detached,
 }
 
-/// Sends `start`, and gives each fact to `print`. With `bell`, a terminal is kept informed too,
-/// aloud or not.
+/// Sends `start`, and gives each fact to `print`. With `bell`, the terminal's title shows the
+/// loop's state too, and its value says whether the bell may ring.
 pub fn follow(
     mut link: Link,
     start: Command,
@@ -28,26 +28,28 @@ pub fn follow(
     print: impl Fn(&Logged),
 ) -> Result<Ending> {
     let sender = link.sender.clone();
-    let trap = Trap::set(
+    let signals = SignalHandler::set(
         |_| true,
         move |_| sender.send(&Up::Command(Command::Interrupt)),
     )?;
     link.sender.send(&Up::Command(start));
     // A signal that came first found nothing to interrupt.
-    if trap.exit_code().is_some() {
+    if signals.exit_code().is_some() {
         link.sender.send(&Up::Command(Command::Interrupt));
     }
     let mut title = bell
         .filter(|_| !detach && io::stdout().is_terminal())
-        .map(Title::borrow);
+        .map(Title::save);
     loop {
         match link.receive()? {
             Down::Answer(answer) => answer?,
             Down::Logged(logged) => print(&logged),
             Down::Beacon(beacon) => title.iter_mut().for_each(|title| title.show(&beacon)),
-            Down::Underway if detach && trap.exit_code().is_none() => return Ok(Ending::Detached),
+            Down::Underway if detach && signals.exit_code().is_none() => {
+                return Ok(Ending::Detached);
+            }
             Down::Stopped(stop) => {
-                return Ok(match trap.exit_code() {
+                return Ok(match signals.exit_code() {
                     Some(code) if stop == Stop::Interrupted => Ending::Signalled(code),
                     _ => Ending::Stopped(stop),
                 });
@@ -64,8 +66,8 @@ struct Title {
 }
 
 impl Title {
-    fn borrow(audible: bool) -> Self {
-        put(beacon::SAVE_TITLE);
+    fn save(audible: bool) -> Self {
+        put(title::SAVE_TITLE);
         Self {
             audible,
             working: false,
@@ -74,7 +76,7 @@ impl Title {
 
     fn show(&mut self, beacon: &Beacon) {
         self.working = beacon.state == Beacon::WORKING;
-        put(&beacon::sequence(beacon, self.audible));
+        put(&title::sequence(beacon, self.audible));
     }
 }
 
@@ -82,9 +84,9 @@ impl Title {
 impl Drop for Title {
     fn drop(&mut self) {
         if self.working {
-            put(beacon::CLEAR_STATUS);
+            put(title::CLEAR_STATUS);
         }
-        put(beacon::RESTORE_TITLE);
+        put(title::RESTORE_TITLE);
     }
 }
 

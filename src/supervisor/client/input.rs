@@ -21,9 +21,9 @@ use crate::supervisor::wire::Up;
 const ESCAPE_TIME: Duration = Duration::from_millis(20);
 
 /// Reads until dropped. After that the terminal's input is left for others.
-pub struct Reader(Option<(UnixStream, JoinHandle<()>)>);
+pub struct InputReader(Option<(UnixStream, JoinHandle<()>)>);
 
-impl Reader {
+impl InputReader {
     /// The first thing that it sends is the size.
     pub fn start(sender: Sender) -> Result<Self> {
         let start = || -> io::Result<Self> {
@@ -44,7 +44,7 @@ impl Reader {
     }
 }
 
-impl Drop for Reader {
+impl Drop for InputReader {
     fn drop(&mut self) {
         if let Some((stop, thread)) = self.0.take() {
             let _ = stop.shutdown(std::net::Shutdown::Both);
@@ -67,13 +67,13 @@ fn relay(sender: &Sender, resized: &UnixStream, stopped: &UnixStream) -> Result<
             PollFd::new(resized, PollFlags::IN),
             PollFd::new(stopped, PollFlags::IN),
         ];
-        let patience = Timespec::try_from(ESCAPE_TIME).ok();
+        let timeout = Timespec::try_from(ESCAPE_TIME).ok();
         let outcome = poll(
             &mut watched,
-            patience.filter(|_| decoder.is_in_doubt()).as_ref(),
+            timeout.filter(|_| decoder.is_ambiguous()).as_ref(),
         );
         let messages = match (outcome, watched.map(|each| !each.revents().is_empty())) {
-            (Ok(0), _) => decoder.settle(),
+            (Ok(0), _) => decoder.flush_as_key(),
             (Ok(_), [_, _, true]) => return Ok(()),
             (Ok(_), [_, true, _]) => {
                 let _ = rustix::io::read(resized, &mut chunk);

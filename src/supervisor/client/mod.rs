@@ -1,12 +1,12 @@
 //! The side of a command that faces the person: the screen's terminal, or a drive's lines.
 
 mod attach;
-mod beacon;
 mod decoder;
 mod follow;
 mod input;
 mod signals;
 mod terminal;
+mod title;
 
 pub use self::attach::{attach, require_terminal};
 pub use self::follow::{Ending, follow};

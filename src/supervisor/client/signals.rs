@@ -9,31 +9,31 @@ use signal_hook::iterator::{Handle, Signals};
 use crate::base::{Error, Result};
 
 /// Listens until dropped.
-pub struct Trap {
+pub struct SignalHandler {
     handle: Handle,
     caught: Arc<AtomicI32>,
 }
 
-impl Trap {
-    /// At a signal that `counts`, `wind_up` is called on another thread. At a second the process
+impl SignalHandler {
+    /// At a signal that `counts`, `on_signal` is called on another thread. At a second the process
     /// exits at once, and its keepers clean up.
     pub fn set(
         counts: impl Fn(i32) -> bool + Send + 'static,
-        wind_up: impl Fn(i32) + Send + 'static,
+        on_signal: impl Fn(i32) + Send + 'static,
     ) -> Result<Self> {
         let failed = |cause| Error::failure(format!("cannot listen for signals: {cause}"));
         let mut wanted = vec![SIGINT, SIGTERM, SIGQUIT];
         wanted.extend((!is_under_nohup()).then_some(SIGHUP));
         let mut signals = Signals::new(wanted).map_err(failed)?;
-        let trap = Self {
+        let handler = Self {
             handle: signals.handle(),
             caught: Arc::default(),
         };
-        let caught = trap.caught.clone();
+        let caught = handler.caught.clone();
         let listen = move || {
             for signal in signals.forever().filter(|&signal| counts(signal)) {
                 match caught.swap(signal, Ordering::SeqCst) {
-                    0 => wind_up(signal),
+                    0 => on_signal(signal),
                     // A closing terminal and its shell each send one.
                     _ if signal == SIGHUP => {}
                     _ => std::process::exit(128 + signal),
@@ -41,7 +41,7 @@ impl Trap {
             }
         };
         std::thread::Builder::new().spawn(listen).map_err(failed)?;
-        Ok(trap)
+        Ok(handler)
     }
 
     /// The exit code for the signal that has come, if one has.
@@ -51,7 +51,7 @@ impl Trap {
     }
 }
 
-impl Drop for Trap {
+impl Drop for SignalHandler {
     fn drop(&mut self) {
         self.handle.close();
     }

@@ -9,7 +9,7 @@ use crossterm::terminal::{disable_raw_mode, enable_raw_mode};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
-use super::beacon::{CLEAR_STATUS, RESTORE_TITLE, SAVE_TITLE};
+use super::title::{CLEAR_STATUS, RESTORE_TITLE, SAVE_TITLE};
 use crate::base::{Error, Result};
 
 /// The alternate screen, no wrapping, bracketed paste, focus events and unambiguous keys.
@@ -22,25 +22,25 @@ const ASK_COLOURS: &str = "\x1b]10;?\x1b\\\x1b]11;?\x1b\\";
 const ASK_IDENTITY: &str = "\x1b[c";
 const LONGEST_ROUND_TRIP: Duration = Duration::from_secs(1);
 
-static TAKEN: AtomicBool = AtomicBool::new(false);
+static IS_FULL_SCREEN: AtomicBool = AtomicBool::new(false);
 /// Reports of panics, held back while the screen would hide them.
 static PANICS: Mutex<String> = Mutex::new(String::new());
 
 /// Dropping it gives the terminal back. Nothing else may read the terminal meanwhile.
-pub struct Taken;
+pub struct FullScreen;
 
-impl Taken {
+impl FullScreen {
     pub fn new(mouse: bool) -> Result<Self> {
         enable_raw_mode()
             .map_err(|cause| Error::failure(format!("cannot set up the terminal: {cause}")))?;
-        TAKEN.store(true, Ordering::SeqCst);
+        IS_FULL_SCREEN.store(true, Ordering::SeqCst);
         let mouse = if mouse { MOUSE_ON } else { "" };
         let _ = write(&[SAVE_TITLE, MODES_ON, mouse, ASK_COLOURS].concat());
         Ok(Self)
     }
 }
 
-impl Drop for Taken {
+impl Drop for FullScreen {
     fn drop(&mut self) {
         if write(
             &[
@@ -56,15 +56,15 @@ impl Drop for Taken {
         {
             discard_input();
         }
-        abandon();
+        leave_raw_mode();
         let panics = std::mem::take(&mut *PANICS.lock().unwrap_or_else(PoisonError::into_inner));
         let _ = io::stderr().write_all(panics.as_bytes());
     }
 }
 
-/// Restores what can be restored without a word to the terminal.
-pub fn abandon() {
-    TAKEN.store(false, Ordering::SeqCst);
+/// Writes nothing, so it cannot block on a stalled terminal.
+pub fn leave_raw_mode() {
+    IS_FULL_SCREEN.store(false, Ordering::SeqCst);
     let _ = disable_raw_mode();
 }
 
@@ -122,7 +122,7 @@ pub fn install_panic_hook() {
             return;
         };
         let report = format!("{}\n", hook.panic_report(panic));
-        if TAKEN.load(Ordering::SeqCst) {
+        if IS_FULL_SCREEN.load(Ordering::SeqCst) {
             PANICS
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner)
@@ -148,7 +148,7 @@ mod tests {
     fn a_panic_is_reported_after_the_terminal_is_given_back() {
         if std::env::var_os(IN_A_TERMINAL).is_some() {
             install_panic_hook();
-            let _taken = Taken::new(true).unwrap();
+            let _full_screen = FullScreen::new(true).unwrap();
             panic!("on purpose");
         }
         let pair = native_pty_system().openpty(PtySize::default()).unwrap();

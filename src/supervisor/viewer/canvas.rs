@@ -36,9 +36,9 @@ impl Colours {
     }
 }
 
-type Pen = (Color, Color, Modifier);
+type CellStyle = (Color, Color, Modifier);
 
-const PLAIN: Pen = (Color::Reset, Color::Reset, Modifier::empty());
+const PLAIN: CellStyle = (Color::Reset, Color::Reset, Modifier::empty());
 
 pub struct Canvas {
     colours: Colours,
@@ -48,7 +48,7 @@ pub struct Canvas {
     spare: Buffer,
     cursor: Option<Position>,
     cells: String,
-    pen: Pen,
+    style: CellStyle,
 }
 
 impl Canvas {
@@ -60,7 +60,7 @@ impl Canvas {
             spare: Buffer::empty(area),
             cursor: None,
             cells: "\x1b[m\x1b[2J".to_owned(),
-            pen: PLAIN,
+            style: PLAIN,
         }
     }
 
@@ -92,7 +92,7 @@ impl Canvas {
         }
         let mut frame = format!("\x1b[?2026h\x1b[?25l{}\x1b[m", self.cells);
         self.cells.clear();
-        (self.cursor, self.pen) = (cursor, PLAIN);
+        (self.cursor, self.style) = (cursor, PLAIN);
         if let Some(cursor) = cursor {
             move_to(cursor, &mut frame);
             frame.push_str("\x1b[?25h");
@@ -106,7 +106,7 @@ impl Canvas {
             if next != Some((x, y)) {
                 move_to(Position { x, y }, &mut self.cells);
             }
-            if self.pen != (cell.fg, cell.bg, cell.modifier) {
+            if self.style != (cell.fg, cell.bg, cell.modifier) {
                 self.switch_to((cell.fg, cell.bg, cell.modifier));
             }
             let symbol = Some(cell.symbol()).filter(|text| !text.contains(char::is_control));
@@ -116,9 +116,9 @@ impl Canvas {
         }
     }
 
-    fn switch_to(&mut self, pen: Pen) {
-        let (foreground, background, modifier) = pen;
-        self.pen = pen;
+    fn switch_to(&mut self, style: CellStyle) {
+        let (foreground, background, modifier) = style;
+        self.style = style;
         self.cells.push_str("\x1b[0");
         let attributes = ATTRIBUTES.iter().filter(|pair| modifier.contains(pair.0));
         self.cells.extend(attributes.map(|pair| pair.1));

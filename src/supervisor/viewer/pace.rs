@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 const FRAME: Duration = Duration::from_millis(16);
 /// Frames come this quickly for a moment after a key, so that its echo waits for none.
 const EAGER_FRAME: Duration = Duration::from_millis(3);
-const EAGERNESS: Duration = Duration::from_millis(30);
+const EAGER_FOR: Duration = Duration::from_millis(30);
 
 #[derive(Default)]
 pub struct Pace {
@@ -15,7 +15,7 @@ pub struct Pace {
     /// The terminal has not yet taken the last frame.
     in_flight: bool,
     drawn: Option<Instant>,
-    keyed: Option<Instant>,
+    last_key: Option<Instant>,
     tick: Option<Instant>,
 }
 
@@ -26,7 +26,7 @@ impl Pace {
 
     /// A key that went to the agent shows as its echo: a frame now would only be in the way.
     pub fn input(&mut self, now: Instant, echoes: bool) {
-        self.keyed = Some(now);
+        self.last_key = Some(now);
         self.changed |= !echoes;
         self.awaits_echo = !self.changed;
         self.tick = self.tick.into_iter().chain([now + FRAME]).min();
@@ -38,7 +38,7 @@ impl Pace {
             awaits_echo: false,
             in_flight: sent,
             drawn: Some(now),
-            keyed: self.keyed,
+            last_key: self.last_key,
             tick: next_tick.and_then(|span| now.checked_add(span.max(FRAME))),
         };
     }
@@ -52,7 +52,9 @@ impl Pace {
     }
 
     pub fn due(&self, now: Instant) -> Option<Instant> {
-        let eager = self.keyed.is_some_and(|keyed| now < keyed + EAGERNESS);
+        let eager = self
+            .last_key
+            .is_some_and(|last_key| now < last_key + EAGER_FOR);
         let gap = if eager { EAGER_FRAME } else { FRAME };
         let change = self
             .changed

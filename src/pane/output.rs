@@ -6,7 +6,7 @@ use std::time::Instant;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::emulator::Emulator;
-use super::pty::{Ends, Pty};
+use super::pty::{OutputSide, Pty};
 use super::{Filter, Pane, Signal};
 use crate::base::{Error, Result};
 use crate::keeper::Exit;
@@ -18,28 +18,28 @@ const BURST: usize = 64;
 
 type Listener = Box<dyn Fn(Signal) + Send + Sync>;
 
-struct Pump {
+struct OutputThread {
     pane: Pane,
-    ends: Ends,
+    side: OutputSide,
     filter: Option<Filter>,
     signal: Listener,
 }
 
-pub fn spawn(pane: Pane, ends: Ends, filter: Option<Filter>, signal: Listener) -> Result<()> {
-    let pump = Pump {
+pub fn spawn(pane: Pane, side: OutputSide, filter: Option<Filter>, signal: Listener) -> Result<()> {
+    let output = OutputThread {
         pane,
-        ends,
+        side,
         filter,
         signal,
     };
     let thread = std::thread::Builder::new().name("pane".into());
-    match thread.spawn(|| pump.run()) {
+    match thread.spawn(|| output.run()) {
         Ok(_) => Ok(()),
         Err(cause) => Err(Error::failure(format!("cannot start a thread: {cause}"))),
     }
 }
 
-impl Pump {
+impl OutputThread {
     fn run(mut self) {
         let mut chunk = vec![0; CHUNK];
         let mut ended = false;
@@ -52,7 +52,7 @@ impl Pump {
             emulator.feed(&last.unwrap_or_default());
             emulator.end_frame();
         });
-        let exit = self.ends.kept.wait().unwrap_or(Exit::Code(1));
+        let exit = self.side.kept.wait().unwrap_or(Exit::Code(1));
         let mut state = self.pane.state();
         (state.pty, state.attended_until) = (None, None);
         drop(state);
@@ -69,14 +69,14 @@ impl Pump {
         let flushed = self.pane.state().pty.as_mut().is_none_or(Pty::flush);
         interest.set(PollFlags::OUT, !flushed);
         let mut watched = [
-            PollFd::new(&self.ends.master, interest),
-            PollFd::new(&self.ends.nudged, PollFlags::IN),
-            PollFd::new(&self.ends.kept, PollFlags::IN),
+            PollFd::new(&self.side.master, interest),
+            PollFd::new(&self.side.woken_by, PollFlags::IN),
+            PollFd::new(&self.side.kept, PollFlags::IN),
         ];
         let _ = poll(&mut watched, timeout.as_ref());
-        let [_, nudged, ended] = watched.map(|each| !each.revents().is_empty());
-        if nudged {
-            let _ = (&self.ends.nudged).read(&mut [0; 256]);
+        let [_, woken_by, ended] = watched.map(|each| !each.revents().is_empty());
+        if woken_by {
+            let _ = (&self.side.woken_by).read(&mut [0; 256]);
         }
         ended
     }
@@ -97,10 +97,10 @@ impl Pump {
         attention.into_iter().chain(frame).min()
     }
 
-    /// A burst is more than a PTY holds, so one is enough once nothing writes.
+    /// `BURST` chunks are more than a PTY holds, so one call reads all that an ended command left.
     fn drain(&mut self, chunk: &mut [u8]) {
         for _ in 0..BURST {
-            let Ok(length @ 1..) = self.ends.master.read(chunk) else {
+            let Ok(length @ 1..) = self.side.master.read(chunk) else {
                 return;
             };
             let raw = &chunk[..length];

@@ -13,7 +13,7 @@ use alacritty_terminal::vte::ansi::{
 };
 use unicode_width::UnicodeWidthChar;
 
-use super::{Answers, Ink, view};
+use super::{Ink, QueryReplies, view};
 
 const MARKS_PER_CELL: usize = 8;
 const KITTY_DEPTH: usize = 32;
@@ -21,9 +21,9 @@ const LONGEST_RUN: usize = 1024;
 /// Stands in a run for the second half of a wide character.
 const SPACER: char = '\0';
 
-pub struct Guard {
-    pub term: Term<Answers>,
-    pub answers: Answers,
+pub struct FilteredTerm {
+    pub term: Term<QueryReplies>,
+    pub replies: QueryReplies,
     pub inks: [[u8; 3]; 2],
     /// Text not yet written, a cell each. A row at a time is several times quicker than the
     /// terminal's own cell at a time.
@@ -33,11 +33,11 @@ pub struct Guard {
     kitty: [Vec<u8>; 2],
 }
 
-impl Guard {
-    pub fn new(term: Term<Answers>, answers: Answers) -> Self {
+impl FilteredTerm {
+    pub fn new(term: Term<QueryReplies>, replies: QueryReplies) -> Self {
         Self {
             term,
-            answers,
+            replies,
             inks: [[0xe5; 3], [0; 3]],
             run: Vec::new(),
             kitty: Default::default(),
@@ -81,7 +81,7 @@ impl Guard {
 
 /// Writes as much of the run as needs no more than a copy, and returns how much that was.
 /// Wrapping, inserting, line drawing and cutting a wide character are left to the terminal.
-fn fill_row(term: &mut Term<Answers>, run: &[char]) -> usize {
+fn fill_row(term: &mut Term<QueryReplies>, run: &[char]) -> usize {
     let cursor = &term.grid().cursor;
     let drawing = [CharsetIndex::G0, CharsetIndex::G1]
         .iter()
@@ -128,7 +128,7 @@ macro_rules! forward {
     )*};
 }
 
-impl Handler for Guard {
+impl Handler for FilteredTerm {
     #[inline]
     fn input(&mut self, c: char) {
         match c.width() {
@@ -166,17 +166,17 @@ impl Handler for Guard {
         let channels = colour
             .map(|level| format!("{level:02x}{level:02x}"))
             .join("/");
-        self.answers
+        self.replies
             .push(format!("\x1b]{prefix};rgb:{channels}{terminator}"));
     }
 
     fn text_area_size_pixels(&mut self) {
         let (height, width) = (self.term.screen_lines() * 16, self.term.columns() * 8);
-        self.answers.push(format!("\x1b[4;{height};{width}t"));
+        self.replies.push(format!("\x1b[4;{height};{width}t"));
     }
 
     fn report_keyboard_mode(&mut self) {
-        self.answers.push(format!("\x1b[?{}u", self.kitty_flags()));
+        self.replies.push(format!("\x1b[?{}u", self.kitty_flags()));
     }
 
     fn push_keyboard_mode(&mut self, mode: KeyboardModes) {
