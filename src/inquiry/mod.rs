@@ -28,6 +28,7 @@ use crate::contract::Terms;
 use crate::keys::{Action, FormAction, Key, Keymap, Motion};
 use crate::paint::{Canvas, Hint};
 use crate::project::Project;
+use crate::settings::ListedCommand;
 
 pub struct Form(Box<dyn Pages + Send>);
 
@@ -62,8 +63,9 @@ pub enum Output {
 }
 
 impl Form {
-    pub fn new_loop(keys: &Keymap) -> Self {
-        Self(Box::new(LoopForm::new(FormState::new(keys))))
+    /// `commands` are those of the project's own settings, which the first page shows.
+    pub fn new_loop(keys: &Keymap, commands: &[ListedCommand]) -> Self {
+        Self(Box::new(LoopForm::new(FormState::new(keys), commands)))
     }
 
     /// Edits one check of a contract, or binds it.

@@ -3,6 +3,7 @@
 //! `state` is what the screen remembers, `control` changes it, and `view` draws it.
 
 mod ability;
+mod commands;
 mod control;
 
 mod look;
@@ -26,6 +27,7 @@ pub use scene::{Answer, Mode, Request, Scene};
 use state::State;
 
 use crate::pane::Echo;
+use crate::settings::ListedCommand;
 use crate::{keys, paint};
 
 pub struct Screen {
@@ -35,28 +37,28 @@ pub struct Screen {
 }
 
 impl Screen {
-    pub fn new(look: Look, mode: Mode) -> Self {
+    pub fn new(look: Look, mode: Mode, project_commands: Vec<ListedCommand>) -> Self {
         Self {
             look,
             mode,
-            state: State::new(mode),
+            state: State::new(mode, project_commands),
         }
     }
 
     /// To be called first, and after each new status: it may open the inquiry or the report.
     pub fn refresh(&mut self, scene: Scene<'_>) -> Vec<Request> {
         self.state.follow_status(self.look.at(scene, self.mode));
-        self.state.take_requests()
+        self.state.take_requests(self.look.at(scene, self.mode))
     }
 
     pub fn input(&mut self, event: &Event, scene: Scene<'_>) -> Vec<Request> {
         self.state.input(event, self.look.at(scene, self.mode));
-        self.state.take_requests()
+        self.state.take_requests(self.look.at(scene, self.mode))
     }
 
     pub fn answer(&mut self, answer: Answer, scene: Scene<'_>) -> Vec<Request> {
         self.state.answer(answer, self.look.at(scene, self.mode));
-        self.state.take_requests()
+        self.state.take_requests(self.look.at(scene, self.mode))
     }
 
     /// Draws on a blank buffer, and returns where the terminal's cursor belongs.

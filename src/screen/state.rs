@@ -14,6 +14,7 @@ use crate::engine::{Question, TurnRecord};
 use crate::inquiry::Form;
 use crate::keys::View;
 use crate::paint::Targets;
+use crate::settings::ListedCommand;
 use crate::status::{CheckRow, Held};
 use crate::task::Place;
 
@@ -60,7 +61,11 @@ pub struct State {
     pub held_diff: Option<Result<String>>,
 
     pub targets: Targets,
-    requests: Vec<Request>,
+    pub requests: Vec<Request>,
+
+    /// What the project's own settings run.
+    pub project_commands: Vec<ListedCommand>,
+    pub shown_commands: Vec<ListedCommand>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -115,23 +120,20 @@ pub enum Situation {
 }
 
 impl State {
-    pub fn new(mode: Mode) -> Self {
+    pub fn new(mode: Mode, project_commands: Vec<ListedCommand>) -> Self {
         let pane = match mode {
             Mode::Drive => PaneMode::Watching,
             Mode::Watch => PaneMode::Expecting,
         };
         Self {
             pane,
+            project_commands,
             ..Self::default()
         }
     }
 
     pub fn ask(&mut self, request: Request) {
         self.requests.push(request);
-    }
-
-    pub fn take_requests(&mut self) -> Vec<Request> {
-        std::mem::take(&mut self.requests)
     }
 
     /// Says something in the footer, for a few seconds or until the next key.

@@ -1,5 +1,6 @@
 //! Settings: flags, over `.loopui.toml`, over the user's `config.toml`.
 
+mod commands;
 mod fault;
 mod layer;
 mod sources;
@@ -7,6 +8,7 @@ mod sources;
 mod tests;
 mod value;
 
+pub use commands::{ListedCommand, project_commands};
 pub use sources::Sources;
 
 use std::collections::BTreeMap;

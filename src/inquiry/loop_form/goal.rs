@@ -35,6 +35,18 @@ impl LoopForm {
             "What should be true when the loop is done?",
             "One bounded outcome that a command can confirm. Nothing is written to the project until you approve the last page.",
         );
+        if !self.project_commands.is_empty() {
+            page.body.prose(
+                "This project's .loopui.toml will run these commands, as you:",
+                page.theme.warn,
+            );
+            for (by, command) in &self.project_commands {
+                page.showing(command, |page| {
+                    page.body.field(by, command, page.theme.accent)
+                });
+            }
+            page.body.gap();
+        }
         if let Some(list) = self.found_list().filter(|_| self.draft.list.is_none()) {
             let tab = self.state.key(FormAction::Focus(1));
             let words = format!("{list} has open items. Press {tab} to work through them.");
@@ -63,6 +75,13 @@ impl LoopForm {
                     self.draft = LoopDraft::default();
                     self.go(Step::Goal);
                 }
+            }
+            _ if self
+                .project_commands
+                .iter()
+                .any(|it| !self.viewport.has_shown(&it.1)) =>
+            {
+                self.viewport.read_on()
             }
             (_, Some(list)) => {
                 self.state.awaited = Some(self.state.send(Operation::ReadList(list)))

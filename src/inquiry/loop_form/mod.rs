@@ -24,6 +24,7 @@ use super::viewport::Viewport;
 use super::{Output, Pages};
 use crate::keys::{FormAction, Motion};
 use crate::paint::Canvas;
+use crate::settings::ListedCommand;
 
 const STEPS: [&str; 7] = [
     "Goal",
@@ -67,6 +68,7 @@ pub struct LoopForm {
     linting: RequestId,
     /// A reply that came while an item was being edited.
     postponed: Option<(Stage, Reply)>,
+    project_commands: Vec<ListedCommand>,
     quickstart: Quickstart,
     protectable: Vec<String>,
     /// An answer was not the recommended one, so the agent's checks may no longer fit.
@@ -236,12 +238,13 @@ impl Pages for LoopForm {
 }
 
 impl LoopForm {
-    pub fn new(mut state: FormState) -> Self {
+    pub fn new(mut state: FormState, commands: &[ListedCommand]) -> Self {
         let loading = state.send(Operation::Load);
         state.send(Operation::Inspect);
         let mut form = Self {
             state,
             loading,
+            project_commands: commands.to_vec(),
             ..Self::default()
         };
         form.go(Step::Goal);

@@ -52,7 +52,7 @@ fn a_draft_comes_back_without_asking_the_agent_again() {
     first
         .reply(json!({"tasks": [{"title": "Parse weeks"}]}))
         .press("q");
-    let mut bench = Bench::open(Form::new_loop(&keymap()), true, first.draft);
+    let mut bench = Bench::open(Form::new_loop(&keymap(), &[]), true, first.draft);
     bench
         .sees("Parse ISO week dates")
         .sees("the draft that you left");
@@ -309,7 +309,7 @@ fn a_dialog_in_the_pane_is_pointed_out() {
 fn rebound_keys_act_and_are_the_ones_named() {
     let own = [("form-add", "A"), ("form-next", "f2"), ("down", "ctrl-n")];
     let own = own.map(|(action, key)| (action.to_owned(), vec![key.to_owned()]));
-    let form = Form::new_loop(&Keymap::new(&own.into()).unwrap());
+    let form = Form::new_loop(&Keymap::new(&own.into()).unwrap(), &[]);
     let mut bench = Bench::open(form, false, LoopDraft::default());
     bench.types("A goal").sees("f2 next").press("f2 space f2");
     bench
@@ -322,4 +322,21 @@ fn rebound_keys_act_and_are_the_ones_named() {
         .types("./At")
         .press("f2")
         .sees("C1 `./At`");
+}
+
+#[test]
+fn no_agent_starts_before_the_projects_own_commands_have_been_shown() {
+    let commands = Vec::from_iter((1..=20).map(|n| ("Agent".to_owned(), format!("./run {n};"))));
+    let mut bench = Bench::open(
+        Form::new_loop(&keymap(), &commands),
+        true,
+        LoopDraft::default(),
+    );
+    bench.types("A goal");
+    let mut shown = String::new();
+    while bench.turn.is_none() {
+        shown += &bench.screen();
+        assert!(bench.press("enter").keys < 8);
+    }
+    assert!(commands.iter().all(|it| shown.contains(&it.1)), "{shown}");
 }

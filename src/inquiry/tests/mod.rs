@@ -103,7 +103,11 @@ impl Bench {
     }
 
     fn new(has_agent: bool) -> Self {
-        Self::open(Form::new_loop(&keymap()), has_agent, LoopDraft::default())
+        Self::open(
+            Form::new_loop(&keymap(), &[]),
+            has_agent,
+            LoopDraft::default(),
+        )
     }
 
     /// At the checks, with the agent's turn going on if there is an agent.

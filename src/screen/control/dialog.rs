@@ -70,8 +70,17 @@ impl State {
         if self.message.take().is_some() {
             return;
         }
+        if let (Deed::AcceptCommands(..), Some(Dialog::Menu(menu))) = (&deed, &mut self.dialog)
+            && menu.frame.read_on()
+        {
+            return;
+        }
         self.dialog = None;
         match deed {
+            Deed::AcceptCommands(commands, then) => {
+                self.shown_commands = commands;
+                self.close_dialog(*then, cx);
+            }
             Deed::Do(action) => self.perform(action, cx),
             Deed::Ask(request) => self.decided(request, cx),
             Deed::Bind(id) => self.begin_check(&id, cx),

@@ -4,16 +4,24 @@ use crate::engine::Amendment;
 use crate::inquiry::{Form, Output};
 use crate::keys::Action;
 use crate::screen::look::Context;
+use crate::screen::overlay::Deed;
 use crate::screen::scene::{Mode, Request};
 use crate::screen::state::{Inquiry, Purpose, Situation, State};
 use crate::status::LoopState;
 
 impl State {
     pub(super) fn begin_new_loop(&mut self, cx: Context<'_>) {
-        self.open_form(Form::new_loop(cx.keys), Purpose::NewLoop, cx);
+        let form = Form::new_loop(cx.keys, &self.project_commands);
+        self.open_form(form, Purpose::NewLoop, cx);
     }
 
     pub(super) fn begin_check(&mut self, id: &str, cx: Context<'_>) {
+        // The form asks the agent at once.
+        if !self.project_commands.is_empty()
+            && !self.commands_were_shown(Deed::Bind(id.to_owned()), cx)
+        {
+            return;
+        }
         let terms = cx.status.terms.as_ref();
         match terms.and_then(|terms| Some((terms, terms.check(id)?))) {
             Some((terms, check)) => {

@@ -11,6 +11,8 @@ pub struct Frame {
     title: String,
     text: String,
     top: usize,
+    /// How many rows of the text showed in the last frame, if there was more under them.
+    more_after: Option<usize>,
 }
 
 impl Frame {
@@ -19,11 +21,21 @@ impl Frame {
             title: title.into(),
             text: text.into(),
             top: 0,
+            more_after: Some(0),
         }
     }
 
     pub fn scroll(&mut self, rows: isize) {
         self.top = self.top.saturating_add_signed(rows);
+    }
+
+    /// Shows the next page. False if the end has shown already.
+    pub fn read_on(&mut self) -> bool {
+        let Some(rows) = self.more_after else {
+            return false;
+        };
+        (self.top, self.more_after) = (self.top + rows, Some(0));
+        true
     }
 
     /// A page as wide as the inside of a dialog.
@@ -51,6 +63,7 @@ impl Frame {
         let hidden = lines.len().saturating_sub(text.height.into());
         self.top = self.top.min(hidden);
         canvas.lines(text, &lines[self.top..]);
+        self.more_after = (self.top < hidden).then_some(text.height.into());
         if self.top < hidden {
             let more = format!("↓ {} more (pagedown)", hidden - self.top);
             canvas.label_right(bottom(area), 0, vec![Span::styled(more, canvas.theme.warn)]);

@@ -8,6 +8,7 @@ use super::frame::Frame;
 use crate::keys::{Action, Key, Motion};
 use crate::paint::{Canvas, said, scroll::Selection};
 use crate::screen::scene::Request;
+use crate::settings::ListedCommand;
 
 pub struct Menu {
     pub frame: Frame,
@@ -26,6 +27,8 @@ pub enum Deed {
     Do(Action),
     Ask(Request),
     Bind(String),
+    /// Counts these as shown, and goes on.
+    AcceptCommands(Vec<ListedCommand>, Box<Deed>),
     /// Goes on to the next decision.
     Skip,
     Cancel,

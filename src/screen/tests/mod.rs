@@ -1,5 +1,6 @@
 //! The screen as a person meets it: keys in, cells and requests out.
 
+mod commands;
 mod keys;
 mod loops;
 mod robustness;
@@ -68,7 +69,7 @@ impl Rig {
             now: loops::minute(41),
         };
         let mut rig = Self {
-            screen: Screen::new(look, mode),
+            screen: Screen::new(look, mode, Vec::new()),
             world,
             size: (80, 24),
             asked: Vec::new(),

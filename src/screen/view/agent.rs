@@ -19,7 +19,7 @@ use crate::status::{Activity, LoopState};
 pub fn draw(
     canvas: &mut Canvas<'_>,
     area: Rect,
-    state: &State,
+    state: &mut State,
     cx: Context<'_>,
 ) -> Option<Position> {
     let (theme, in_form) = (cx.theme, state.form().is_some());
@@ -50,8 +50,8 @@ pub fn draw(
     };
     if !in_form && !cx.pane.is_hosting() && blank() {
         let inner = inner.inner(Margin::new(2, u16::from(inner.height > 13)));
-        let mut page = Page::new(theme, inner.width.min(90), inner.height.into());
-        welcome(&mut page, cx);
+        let mut page = Page::new(theme, inner.width.min(90), usize::from(inner.height) + 1);
+        welcome(&mut page, inner.height.into(), state, cx);
         canvas.lines(inner, &page.into_lines());
     }
     match state.pane {
@@ -112,7 +112,7 @@ fn note(state: &State, cx: Context<'_>) -> Vec<Span<'static>> {
 }
 
 /// Says what there is to do while no agent has written anything.
-fn welcome(page: &mut Page<'_>, cx: Context<'_>) {
+fn welcome(page: &mut Page<'_>, rows: usize, state: &mut State, cx: Context<'_>) {
     let (theme, status) = (cx.theme, cx.status);
     let mut key = |action, words: &str| {
         page.hanging(
@@ -181,6 +181,8 @@ fn welcome(page: &mut Page<'_>, cx: Context<'_>) {
         );
         page.gap();
     }
+    state.list_commands(page, rows, cx);
+    page.gap();
     page.field("Goal", &terms.goal, theme.title);
     let paths = terms.scope.paths.join(", ");
     page.field(

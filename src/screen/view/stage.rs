@@ -51,6 +51,13 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, listed: bool, state: &mut State
         state.detail_top.saturating_add(height + 1),
     );
     detail(&mut page, state.selected(view, cx), state, cx);
+    if view == View::Wall {
+        state.list_commands(
+            &mut page,
+            if state.detail_top == 0 { height } else { 0 },
+            cx,
+        );
+    }
     let lines = page.into_lines();
     state.detail_top = state.detail_top.min(lines.len().saturating_sub(height));
     canvas.lines(inner, &lines[state.detail_top..]);

@@ -15,7 +15,7 @@ use crate::agent::{Agent, Choice};
 use crate::base::Result;
 use crate::project::Project;
 use crate::screen::{Look, Mode, Request, Scene, Screen};
-use crate::settings::Settings;
+use crate::settings::{Settings, Sources, project_commands};
 use crate::status::Live;
 use crate::turn::Role;
 
@@ -35,14 +35,15 @@ pub struct Viewer {
 impl Viewer {
     /// Reads the client's settings and theme, and refuses bad ones.
     pub fn open(project: &Project, caller: Caller, size: Size, mode: Mode) -> Result<Self> {
-        let settings = Settings::load(project, &caller.env, &caller.flags)?;
+        let sources = Sources::read(project, &caller.env)?;
+        let settings = Settings::resolve(&sources, &caller.flags)?;
         let look = Look::load(&settings, &caller.env)?;
         let agent = match mode {
             Mode::Drive => builder(&settings, &caller)?,
             Mode::Watch => None,
         };
         Ok(Self {
-            screen: Screen::new(look, mode),
+            screen: Screen::new(look, mode, project_commands(&sources, &caller.flags)?),
             canvas: blank(size, &caller),
             pace: Pace::default(),
             caller,
