@@ -8,7 +8,7 @@ use super::event::Event;
 use super::{Agent, Diagnosis};
 use crate::base::env::INSIDE;
 use crate::base::{At, Env, Result, file};
-use crate::keeper::Job;
+use crate::keeper::Invocation;
 use crate::project::Project;
 
 /// Linux refuses an argument of 128 KiB.
@@ -215,7 +215,7 @@ impl Launch {
         self
     }
 
-    pub fn job(&self, program: PathBuf, project: &Project, env: &Env) -> Job {
+    pub fn job(&self, program: PathBuf, project: &Project, env: &Env) -> Invocation {
         let mut argv: Vec<OsString> = Vec::new();
         if let Some(input) = &self.input {
             argv.extend(["/bin/sh", "-c", r#"exec "$@" <"$0""#].map(Into::into));
@@ -227,14 +227,14 @@ impl Launch {
             .clone()
             .with(INSIDE, &project.root)
             .with("PWD", &project.root);
-        Job {
+        Invocation {
             argv,
             dir: project.root.clone(),
             env: self.env.iter().fold(env, |env, (name, value)| match value {
                 Some(value) => env.with(name, value),
                 None => env.without(name),
             }),
-            fence: Some(project.fence()),
+            lock: Some(project.keeper_lock()),
         }
     }
 }

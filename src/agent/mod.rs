@@ -33,7 +33,7 @@ use self::casting::Kind;
 pub use self::preflight::{Diagnosis, Level, doctor, preflight};
 use self::watch::Watch;
 use crate::base::{At, Cancel, Env, Error, Result, file};
-use crate::keeper::{Job, Stopper};
+use crate::keeper::{Invocation, Stopper};
 use crate::pane::{Pane, Signal};
 use crate::project::Project;
 use crate::settings::Settings;
@@ -242,7 +242,7 @@ impl Agent {
         })
     }
 
-    fn job(&self, launch: &Launch, project: &Project) -> Result<Job> {
+    fn job(&self, launch: &Launch, project: &Project) -> Result<Invocation> {
         Ok(launch.job(self.program(project)?, project, &self.env))
     }
 }

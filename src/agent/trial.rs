@@ -4,7 +4,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use crate::base::{Cancel, Env, Result};
-use crate::keeper::{self, Job};
+use crate::keeper::{self, Invocation};
 use crate::pane::{Pane, Signal};
 
 const PATIENCE: Duration = Duration::from_secs(25);
@@ -16,14 +16,14 @@ pub fn run(program: &str, args: &[&str], env: &Env) -> Result<String, String> {
     let scratch = tempfile::tempdir().map_err(|error| error.to_string())?;
     let found = env.find(program, scratch.path());
     let found = found.ok_or("it is not on PATH")?.into();
-    let job = Job {
+    let job = Invocation {
         argv: [found]
             .into_iter()
             .chain(args.iter().map(Into::into))
             .collect(),
         dir: scratch.path().to_owned(),
         env: env.clone(),
-        fence: None,
+        lock: None,
     };
     match keeper::run(&job, PATIENCE, &Cancel::default()) {
         Ok(output) if output.status.success() => Ok(output.words()),
@@ -34,7 +34,7 @@ pub fn run(program: &str, args: &[&str], env: &Env) -> Result<String, String> {
 
 /// Opens an interactive CLI in a pane that nobody sees, and closes it again. Returns what it
 /// showed in place of its prompt, if anything.
-pub fn first_dialog(job: &Job) -> Result<Option<String>> {
+pub fn first_dialog(job: &Invocation) -> Result<Option<String>> {
     let pane = Pane::new(|| {});
     let (sender, signals) = mpsc::channel();
     let stopper = pane.host(job, None, move |signal| drop(sender.send(signal)))?;

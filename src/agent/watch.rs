@@ -11,7 +11,7 @@ use super::presence::{End, Presence, Source};
 use super::veto::{self, Repeats};
 use super::{Agent, Progress, Turn};
 use crate::base::{Cancel, Result, file, text};
-use crate::keeper::{Exit, Job};
+use crate::keeper::{Exit, Invocation};
 use crate::pane::{Filter, Pane, Signal};
 use crate::turn::{Ending, Outcome, Usage};
 
@@ -80,7 +80,7 @@ impl<'a> Watch<'a> {
 
     pub fn run(
         mut self,
-        job: &Job,
+        job: &Invocation,
         cancel: &Cancel,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<(Outcome, Exit)> {

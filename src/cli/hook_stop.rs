@@ -80,7 +80,7 @@ fn answer(context: &Context, input: &Input) -> Result<Option<Value>> {
                 root: project.root.clone(),
                 env: context.env.clone(),
                 timeout: Settings::load(&project, &context.env, &context.flags)?.check_timeout,
-                fence: None,
+                lock: None,
                 logs: None,
             };
             let verdicts = runner.run(session.checks(), &Cancel::default(), &mut |_| {})?;

@@ -152,7 +152,7 @@ impl Context {
             root: project.root.clone(),
             env: self.env.clone(),
             timeout: Settings::load(project, &self.env, &self.flags)?.check_timeout,
-            fence: None,
+            lock: None,
             logs: None,
         })
     }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use super::Context;
 use crate::base::{Error, Result};
-use crate::keeper::Job;
+use crate::keeper::Invocation;
 use crate::supervisor::{self, client};
 
 /// Show a loop that another tool drives, and change nothing
@@ -26,11 +26,11 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
         return Err(Error::usage(format!("{program}: no such program"))
             .hint("for a shell command, use `loopui watch -- bash -c '…'`"));
     }
-    let job = (!options.command.is_empty()).then(|| Job {
+    let job = (!options.command.is_empty()).then(|| Invocation {
         argv: options.command,
         dir: dir.clone(),
         env: env.clone(),
-        fence: None,
+        lock: None,
     });
     let link = supervisor::watch(&project, env, job)?;
     Ok(client::attach(link, &context.caller(), false)?.0)

@@ -15,11 +15,11 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitOptions};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
-use super::family::Family;
-use super::{Exit, GRACE, Order, PATIENCE};
+use super::descendants::Descendants;
+use super::{Exit, GRACE, KILL_WAIT, StartMessage};
 
-/// The end of a grandchild raises no signal here, so a sweep looks again this often.
-const LOOK_AGAIN: Duration = Duration::from_millis(20);
+/// The end of a grandchild raises no signal here, so ending them looks again this often.
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 pub fn main() -> ExitCode {
     match serve() {
@@ -33,50 +33,50 @@ pub fn main() -> ExitCode {
 }
 
 fn serve() -> io::Result<Exit> {
-    let mut lifeline = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let children = alarm(&[SIGCHLD])?;
+    let mut control = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let children = on_signals(&[SIGCHLD])?;
     // Catching these also gives the command their defaults, should they have been ignored.
-    let signals = alarm(&[SIGTERM, SIGINT, SIGHUP, SIGQUIT])?;
+    let signals = on_signals(&[SIGTERM, SIGINT, SIGHUP, SIGQUIT])?;
     let mut line = String::new();
-    BufReader::new(&lifeline).read_line(&mut line)?;
-    let order: Order = serde_json::from_str(&line)?;
-    let fence = order.fence.as_deref().map(hold).transpose()?;
+    BufReader::new(&control).read_line(&mut line)?;
+    let message: StartMessage = serde_json::from_str(&line)?;
+    let lock = message.lock.as_deref().map(lock_shared).transpose()?;
 
-    let stops = [&lifeline, &signals];
-    // The next supervisor may have passed the fence before it was held.
+    let stops = [&control, &signals];
+    // The next supervisor may have found the lock free before this keeper took it.
     let exit = if any_ready(&stops, Some(Duration::ZERO)) {
         Exit::Signal(SIGTERM)
     } else {
-        let file = order
-            .fence
+        let file = message
+            .lock
             .as_ref()
-            .map(|it| order.mark.file(Path::new(it)));
+            .map(|it| message.mark.file(Path::new(it)));
         // On a full disk the command still runs.
         let record = |text: &str| _ = file.as_ref().map(|file| fs::write(file, text));
         record("");
-        let exit = match Watch::start(&order, children) {
-            Ok(watch) => {
-                record(&watch.command.as_raw_nonzero().to_string());
-                watch.until_gone(stops)
+        let exit = match Child::start(&message, children) {
+            Ok(child) => {
+                record(&child.command.as_raw_nonzero().to_string());
+                child.wait(stops)
             }
-            Err(cause) => refuse(&order, &cause),
+            Err(cause) => cannot_start(&message, &cause),
         };
         let _ = file.map(fs::remove_file);
         exit
     };
-    drop(fence);
-    let _ = lifeline.write_all(&serde_json::to_vec(&exit)?);
+    drop(lock);
+    let _ = control.write_all(&serde_json::to_vec(&exit)?);
     Ok(exit)
 }
 
-fn hold(fence: &OsStr) -> io::Result<File> {
-    let file = File::options().append(true).create(true).open(fence)?;
+fn lock_shared(path: &OsStr) -> io::Result<File> {
+    let file = File::options().append(true).create(true).open(path)?;
     file.lock_shared()?;
     Ok(file)
 }
 
-fn refuse(order: &Order, cause: &io::Error) -> Exit {
-    let program = order.argv.first().cloned().unwrap_or_default();
+fn cannot_start(message: &StartMessage, cause: &io::Error) -> Exit {
+    let program = message.argv.first().cloned().unwrap_or_default();
     let (why, code) = match cause.kind() {
         ErrorKind::NotFound => ("command not found".to_owned(), 127),
         _ => (cause.to_string(), 126),
@@ -85,60 +85,60 @@ fn refuse(order: &Order, cause: &io::Error) -> Exit {
     Exit::Code(code)
 }
 
-struct Watch {
+struct Child {
     command: Pid,
     exit: Option<Exit>,
-    family: Family,
+    descendants: Descendants,
     /// Readable when a child has changed state.
     children: UnixStream,
 }
 
-impl Watch {
-    fn start(order: &Order, children: UnixStream) -> io::Result<Self> {
-        let (program, arguments) = order.argv.split_first().ok_or(ErrorKind::NotFound)?;
+impl Child {
+    fn start(message: &StartMessage, children: UnixStream) -> io::Result<Self> {
+        let (program, arguments) = message.argv.split_first().ok_or(ErrorKind::NotFound)?;
         let mut command = Command::new(program);
-        command.args(arguments).stdin(if order.terminal {
+        command.args(arguments).stdin(if message.terminal {
             Stdio::from(io::stdout())
         } else {
             Stdio::null()
         });
-        command.env(&order.mark.name, "1");
-        let family = Family::found(&order.mark.name)?;
-        lead_a_session(&mut command, order.terminal);
+        command.env(&message.mark.name, "1");
+        let descendants = Descendants::track(&message.mark.name)?;
+        start_session(&mut command, message.terminal);
         Ok(Self {
             command: Pid::from_child(&command.spawn()?),
             exit: None,
-            family,
+            descendants,
             children,
         })
     }
 
-    fn until_gone(mut self, stops: [&UnixStream; 2]) -> Exit {
+    fn wait(mut self, stops: [&UnixStream; 2]) -> Exit {
         while self.exit.is_none() && !any_ready(&stops, Some(Duration::ZERO)) {
             any_ready(&[stops[0], stops[1], &self.children], None);
             self.reap();
         }
-        self.sweep();
+        self.end_all();
         self.exit.unwrap_or(Exit::Signal(Signal::KILL.as_raw()))
     }
 
-    fn sweep(&mut self) {
+    fn end_all(&mut self) {
         let began = Instant::now();
         let mut warned = HashSet::new();
-        while began.elapsed() < GRACE + PATIENCE {
+        while began.elapsed() < GRACE + KILL_WAIT {
             let has_children = self.reap();
-            let members = self.family.members(self.command, has_children);
-            if members.is_empty() && !has_children {
+            let living = self.descendants.living(self.command, has_children);
+            if living.is_empty() && !has_children {
                 return;
             }
             let (first, overdue) = (warned.is_empty(), began.elapsed() >= GRACE);
-            let mut within_reach = members.is_empty();
-            for member in members {
+            let mut within_reach = living.is_empty();
+            for process in living {
                 within_reach |= if overdue {
-                    member.signal(Signal::KILL)
+                    process.signal(Signal::KILL)
                 // What a process starts to clean up after itself is left to it.
-                } else if (first || member.orphan) && warned.insert(member.identity()) {
-                    member.signal(Signal::TERM) && member.signal(Signal::CONT)
+                } else if (first || process.orphan) && warned.insert(process.identity()) {
+                    process.signal(Signal::TERM) && process.signal(Signal::CONT)
                 } else {
                     true
                 };
@@ -146,7 +146,7 @@ impl Watch {
             if overdue && !within_reach {
                 return;
             }
-            any_ready(&[&self.children], Some(LOOK_AGAIN));
+            any_ready(&[&self.children], Some(POLL_INTERVAL));
         }
     }
 
@@ -171,7 +171,7 @@ impl Watch {
 }
 
 #[expect(unsafe_code, reason = "std has no safe way to start a session")]
-fn lead_a_session(command: &mut Command, terminal: bool) {
+fn start_session(command: &mut Command, terminal: bool) {
     let prepare = move || {
         rustix::process::setsid()?;
         if terminal {
@@ -186,13 +186,13 @@ fn lead_a_session(command: &mut Command, terminal: bool) {
 }
 
 /// A socket that becomes readable at any of these signals.
-fn alarm(signals: &[i32]) -> io::Result<UnixStream> {
-    let (heard, rung) = UnixStream::pair()?;
-    heard.set_nonblocking(true)?;
+fn on_signals(signals: &[i32]) -> io::Result<UnixStream> {
+    let (reader, writer) = UnixStream::pair()?;
+    reader.set_nonblocking(true)?;
     for &signal in signals {
-        signal_hook::low_level::pipe::register(signal, rung.try_clone()?)?;
+        signal_hook::low_level::pipe::register(signal, writer.try_clone()?)?;
     }
-    Ok(heard)
+    Ok(reader)
 }
 
 fn any_ready(sockets: &[&UnixStream], within: Option<Duration>) -> bool {

@@ -1,9 +1,9 @@
 //! Runs a command under this binary re-executed, so that nothing it starts outlives it.
 //!
-//! The keeper's standard input is a socket, the lifeline. The order comes down it and the exit
-//! goes back. Its closing means "stop", so a supervisor that dies has asked for that too.
+//! The keeper's standard input is a control socket: the command goes down it and the exit comes
+//! back. Closing it stops the command, so that also happens when the supervisor dies.
 
-mod family;
+mod descendants;
 mod keep;
 mod orphans;
 
@@ -32,16 +32,17 @@ pub const ARGUMENT: &str = "__keeper";
 /// From TERM to KILL.
 const GRACE: Duration = Duration::from_secs(2);
 /// From KILL to giving up on a process that is stuck in the kernel.
-const PATIENCE: Duration = Duration::from_secs(10);
+const KILL_WAIT: Duration = Duration::from_secs(10);
 
+/// A command to run under a keeper.
 #[derive(Clone, Debug)]
-pub struct Job {
+pub struct Invocation {
     pub argv: Vec<OsString>,
     pub dir: PathBuf,
     /// The whole environment: nothing else is inherited.
     pub env: Env,
-    /// A file that the keeper holds a shared lock on while anything of the job lives.
-    pub fence: Option<PathBuf>,
+    /// A file that the keeper holds a shared lock on while anything of the command lives.
+    pub lock: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,98 +57,97 @@ impl Exit {
     }
 }
 
-/// It stays out of the keeper's arguments, where a job's own `pgrep -f` would find it.
+/// Sent over the socket. In the keeper's arguments, the command's own `pgrep -f` would find it.
 #[derive(Serialize, Deserialize)]
-struct Order {
+struct StartMessage {
     argv: Vec<OsString>,
-    fence: Option<OsString>,
+    lock: Option<OsString>,
     mark: Mark,
     /// Standard output is a terminal, which the command is to control and read from.
     terminal: bool,
 }
 
-/// A running job. Dropping it ends the job, and waits for that.
-pub struct Kept {
+/// A running command. Dropping it ends the command, and waits for that.
+pub struct Running {
     keeper: Child,
-    lifeline: Arc<UnixStream>,
+    control: Arc<UnixStream>,
     mark: Mark,
-    fence: Option<PathBuf>,
+    lock: Option<PathBuf>,
 }
 
-/// Ends a job from any thread: TERM, a grace period, KILL. It returns at once.
+/// Ends a command from any thread: TERM, a grace period, KILL. It returns at once.
 #[derive(Clone)]
 pub struct Stopper(Weak<UnixStream>);
 
 impl Stopper {
     pub fn stop(&self) {
-        if let Some(lifeline) = self.0.upgrade() {
-            let _ = lifeline.shutdown(Shutdown::Write);
+        if let Some(control) = self.0.upgrade() {
+            let _ = control.shutdown(Shutdown::Write);
         }
     }
 }
 
-/// Starts a job in a session of its own, with no input.
+/// Starts a command in a session of its own, with no input.
 /// A program that cannot be started says so on `stderr` and exits 127, or 126, as in a shell.
-pub fn spawn(job: &Job, stdout: OwnedFd, stderr: OwnedFd) -> Result<Kept> {
-    start(job, stdout, stderr, false)
+pub fn spawn(what: &Invocation, stdout: OwnedFd, stderr: OwnedFd) -> Result<Running> {
+    start(what, stdout, stderr, false)
 }
 
-/// Starts a job in a session of its own, with this controlling terminal.
-pub fn spawn_on_terminal(job: &Job, terminal: OwnedFd) -> Result<Kept> {
-    let copy = terminal.try_clone().at("start a command in", &job.dir)?;
-    start(job, terminal, copy, true)
+/// Starts a command in a session of its own, with this controlling terminal.
+pub fn spawn_on_terminal(what: &Invocation, terminal: OwnedFd) -> Result<Running> {
+    let copy = terminal.try_clone().at("start a command in", &what.dir)?;
+    start(what, terminal, copy, true)
 }
 
-/// Runs a job to its end, as [`child::run`] does, and ends all that it started.
-pub fn run(job: &Job, limit: Duration, cancel: &Cancel) -> io::Result<Output> {
+/// Runs a command to its end, as [`child::run`] does, and ends all that it started.
+pub fn run(what: &Invocation, limit: Duration, cancel: &Cancel) -> io::Result<Output> {
     let mark = Mark::new();
-    let (keeper, _lifeline) = launch(job, &mark, false, child::Child::start)?;
+    let (keeper, _control) = launch(what, &mark, false, child::Child::start)?;
     let output = keeper.wait(limit, cancel);
     if !output.as_ref().is_ok_and(|it| it.status.code().is_some()) {
-        mark.end_orphans(job.fence.as_deref());
+        mark.end_orphans(what.lock.as_deref());
     }
     output
 }
 
-fn start(job: &Job, stdout: OwnedFd, stderr: OwnedFd, terminal: bool) -> Result<Kept> {
+fn start(what: &Invocation, stdout: OwnedFd, stderr: OwnedFd, terminal: bool) -> Result<Running> {
     // A group of its own is out of reach of a Ctrl-C that is meant for the supervisor.
     let spawn = |it: &mut Command| it.process_group(0).stdout(stdout).stderr(stderr).spawn();
     let mark = Mark::new();
-    let (keeper, lifeline) =
-        launch(job, &mark, terminal, spawn).at("start a command in", &job.dir)?;
-    let lifeline = Arc::new(lifeline);
-    Ok(Kept {
+    let (keeper, control) =
+        launch(what, &mark, terminal, spawn).at("start a command in", &what.dir)?;
+    Ok(Running {
         keeper,
-        lifeline,
+        control: Arc::new(control),
         mark,
-        fence: job.fence.clone(),
+        lock: what.lock.clone(),
     })
 }
 
 fn launch<T>(
-    job: &Job,
+    what: &Invocation,
     mark: &Mark,
     terminal: bool,
     spawn: impl FnOnce(&mut Command) -> io::Result<T>,
 ) -> io::Result<(T, UnixStream)> {
-    if let Some(folder) = job.fence.as_deref().and_then(Path::parent) {
+    if let Some(folder) = what.lock.as_deref().and_then(Path::parent) {
         file::private_folder(folder).map_err(io::Error::other)?;
     }
-    let order = Order {
-        argv: job.argv.clone(),
-        fence: job.fence.clone().map(OsString::from),
+    let message = StartMessage {
+        argv: what.argv.clone(),
+        lock: what.lock.clone().map(OsString::from),
         mark: mark.clone(),
         terminal,
     };
-    let (mut lifeline, theirs) = UnixStream::pair()?;
+    let (mut control, theirs) = UnixStream::pair()?;
     let keeper = spawn(
-        myself(&job.env)?
+        myself(&what.env)?
             .arg(ARGUMENT)
-            .current_dir(&job.dir)
+            .current_dir(&what.dir)
             .stdin(OwnedFd::from(theirs)),
     )?;
-    lifeline.write_all(format!("{}\n", serde_json::to_string(&order)?).as_bytes())?;
-    Ok((keeper, lifeline))
+    control.write_all(format!("{}\n", serde_json::to_string(&message)?).as_bytes())?;
+    Ok((keeper, control))
 }
 
 /// This very program, with `env` alone. On Linux that holds even after an upgrade has replaced it.
@@ -161,60 +161,57 @@ pub fn myself(env: &Env) -> io::Result<Command> {
     Ok(command)
 }
 
-impl Kept {
+impl Running {
     pub fn stopper(&self) -> Stopper {
-        Stopper(Arc::downgrade(&self.lifeline))
+        Stopper(Arc::downgrade(&self.control))
     }
 
     /// Waits until the command and all its descendants have ended.
     pub fn wait(mut self) -> Result<Exit> {
-        let mut told = Vec::new();
-        let _ = (&*self.lifeline).read_to_end(&mut told);
+        let mut sent = Vec::new();
+        let _ = (&*self.control).read_to_end(&mut sent);
         let own = self.keeper.wait();
         let own =
             own.map_err(|cause| Error::failure(format!("lost track of a command: {cause}")))?;
-        // A keeper that tells nothing was killed. Dropping this ends what it left.
-        Ok(serde_json::from_slice(&told).unwrap_or(Exit::new(own.code(), own.signal())))
+        // A keeper that sent no exit was killed. Dropping this ends what it left.
+        Ok(serde_json::from_slice(&sent).unwrap_or(Exit::new(own.code(), own.signal())))
     }
 }
 
-/// Readable once [`Kept::wait`] has nothing left to wait for.
-impl AsFd for Kept {
+/// Readable once [`Running::wait`] has nothing left to wait for.
+impl AsFd for Running {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.lifeline.as_fd()
+        self.control.as_fd()
     }
 }
 
-impl Drop for Kept {
+impl Drop for Running {
     fn drop(&mut self) {
         self.stopper().stop();
         if !self.keeper.wait().is_ok_and(|own| own.code().is_some()) {
-            self.mark.end_orphans(self.fence.as_deref());
+            self.mark.end_orphans(self.lock.as_deref());
         }
     }
 }
 
 /// Waits until no keeper of an earlier supervisor is left, nor anything that one started.
-pub fn await_fence(fence: &Path) -> Result<()> {
-    let file = match File::open(fence) {
+pub fn wait_for_earlier(lock: &Path) -> Result<()> {
+    let file = match File::open(lock) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
-        file => file.at("open", fence)?,
+        file => file.at("open", lock)?,
     };
-    let deadline = Instant::now() + 2 * (GRACE + PATIENCE);
+    let deadline = Instant::now() + 2 * (GRACE + KILL_WAIT);
     while Instant::now() < deadline {
         match file.try_lock() {
             // A child that is being forked shares the lock, so closing alone might not free it.
             Ok(()) => {
-                orphans::end_all(fence);
-                return file.unlock().at("unlock", fence);
+                orphans::end_all(lock);
+                return file.unlock().at("unlock", lock);
             }
-            Err(TryLockError::Error(cause)) => return Err(cause).at("lock", fence),
+            Err(TryLockError::Error(cause)) => return Err(cause).at("lock", lock),
             Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
         }
     }
-    let hint = format!(
-        "`lsof {}` names it; end it, then try again",
-        fence.display()
-    );
+    let hint = format!("`lsof {}` names it; end it, then try again", lock.display());
     Err(Error::failure("a command of an earlier run is still going").hint(hint))
 }

@@ -1,7 +1,7 @@
 //! Ends what a command left running when its keeper was killed.
 //!
 //! Each command gets an environment variable of its own, its mark. While it runs, a file named
-//! after that mark lies beside the fence and holds the id of its session.
+//! after that mark lies beside the keepers' lock and holds the id of its session.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal};
 use serde::{Deserialize, Serialize};
 
-use super::{PATIENCE, family};
+use super::KILL_WAIT;
+use super::descendants::{marked, parse_pid};
 
 const PREFIX: &str = "LOOPUI_KEPT_";
 
@@ -30,28 +31,25 @@ impl Mark {
         }
     }
 
-    pub fn file(&self, fence: &Path) -> PathBuf {
-        fence.with_file_name(&self.name)
+    pub fn file(&self, lock: &Path) -> PathBuf {
+        lock.with_file_name(&self.name)
     }
 
     /// For a keeper that has just died.
-    pub fn end_orphans(&self, fence: Option<&Path>) {
-        let file = fence.map(|fence| self.file(fence));
+    pub fn end_orphans(&self, lock: Option<&Path>) {
+        let file = lock.map(|lock| self.file(lock));
         let session = file.as_ref().and_then(|file| fs::read_to_string(file).ok());
-        kill(&self.name, session.and_then(|id| family::parse_pid(&id)));
+        kill(&self.name, session.and_then(|id| parse_pid(&id)));
         let _ = file.map(fs::remove_file);
     }
 }
 
 /// For keepers that died with their supervisor. Their sessions' ids may have been reused since.
-pub fn end_all(fence: &Path) {
-    let entries = fs::read_dir(fence.parent().unwrap_or(fence));
+pub fn end_all(lock: &Path) {
+    let entries = fs::read_dir(lock.parent().unwrap_or(lock));
     for entry in entries.into_iter().flatten().flatten() {
-        if let Some(mark) = entry
-            .file_name()
-            .to_str()
-            .filter(|it| it.starts_with(PREFIX))
-        {
+        let name = entry.file_name();
+        if let Some(mark) = name.to_str().filter(|it| it.starts_with(PREFIX)) {
             kill(mark, None);
             let _ = fs::remove_file(entry.path());
         }
@@ -60,8 +58,8 @@ pub fn end_all(fence: &Path) {
 
 fn kill(mark: &str, session: Option<Pid>) {
     let began = Instant::now();
-    while began.elapsed() < PATIENCE {
-        let found = family::marked(mark, session);
+    while began.elapsed() < KILL_WAIT {
+        let found = marked(mark, session);
         if found.iter().filter(|it| it.signal(Signal::KILL)).count() == 0 {
             return;
         }

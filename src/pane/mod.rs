@@ -24,7 +24,7 @@ pub use self::emulator::{Ink, xterm_colour};
 use self::pty::Pty;
 pub use self::report::Report;
 use crate::base::{Error, Result};
-use crate::keeper::{Exit, Job, Stopper};
+use crate::keeper::{Exit, Invocation, Stopper};
 
 /// The size until a screen first draws the pane.
 const FIRST_SIZE: Size = Size::new(120, 40);
@@ -98,7 +98,7 @@ impl Pane {
     /// Starts a job on a fresh screen, with the last one's lines in the history.
     pub fn host(
         &self,
-        job: &Job,
+        job: &Invocation,
         filter: Option<Filter>,
         signal: impl Fn(Signal) + Send + Sync + 'static,
     ) -> Result<Stopper> {

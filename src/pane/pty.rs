@@ -12,7 +12,7 @@ use rustix::fs::{Mode, OFlags};
 use rustix::termios::{self, InputModes, OptionalActions};
 
 use crate::base::{Env, Error, Result};
-use crate::keeper::{self, Job, Kept};
+use crate::keeper::{self, Invocation, Running};
 
 /// How much may wait for a command that does not read: of typing, and of answers to its queries.
 const TYPING_BACKLOG: usize = 8 << 20;
@@ -47,13 +47,13 @@ pub struct Pty {
 pub struct OutputSide {
     pub master: File,
     pub woken_by: UnixStream,
-    pub kept: Kept,
+    pub kept: Running,
     /// Held open, so that macOS keeps the last output until it has been read.
     pub _slave: OwnedFd,
 }
 
 impl Pty {
-    pub fn start(job: &Job, size: Size) -> Result<(Self, OutputSide)> {
+    pub fn start(job: &Invocation, size: Size) -> Result<(Self, OutputSide)> {
         let failed =
             |cause| Error::failure(format!("cannot open a terminal for the agent: {cause}"));
         let (pty, slave, woken_by) = Self::open(size).map_err(failed)?;
@@ -63,7 +63,7 @@ impl Pty {
         let env = env
             .with("TERM", "xterm-256color")
             .with("COLORTERM", "truecolor");
-        let job = Job { env, ..job.clone() };
+        let job = Invocation { env, ..job.clone() };
         let side = OutputSide {
             master: pty.master.try_clone().map_err(failed)?,
             woken_by,

@@ -194,8 +194,8 @@ impl Project {
         self.state.join("loops").join(name)
     }
 
-    /// See [`crate::keeper::Job::fence`].
-    pub fn fence(&self) -> PathBuf {
+    /// See [`crate::keeper::Invocation::lock`].
+    pub fn keeper_lock(&self) -> PathBuf {
         self.state.join("fence")
     }
 

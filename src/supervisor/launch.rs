@@ -12,7 +12,7 @@ use super::link::{self, Link};
 use super::lock::Lock;
 use super::socket;
 use crate::base::{At, Env, Error, Result};
-use crate::keeper::{self, Job};
+use crate::keeper::{self, Invocation};
 use crate::project::Project;
 
 /// The first argument of a process that is to be a background supervisor.
@@ -53,7 +53,7 @@ pub fn reach(project: &Project, env: &Env, place: Place, halt: Option<&str>) -> 
 }
 
 /// A supervisor that only looks on: it takes no lock, and may host a command of the person's.
-pub fn watch(project: &Project, env: &Env, job: Option<Job>) -> Result<Link> {
+pub fn watch(project: &Project, env: &Env, job: Option<Invocation>) -> Result<Link> {
     in_foreground(project, env, Duty::Watch(job), None)
 }
 

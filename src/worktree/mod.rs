@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::base::{At, Cancel, Env, Error, Result, file};
-use crate::keeper::{self, Job};
+use crate::keeper::{self, Invocation};
 use crate::project::{Git, Project, Repository};
 use crate::settings::Settings;
 use crate::snapshot::{copy_all, name};
@@ -115,11 +115,11 @@ fn set_up(checkout: &Path, root: &Path, env: &Env, settings: &Settings) -> Resul
     let Some(command) = &settings.setup else {
         return Ok(());
     };
-    let job = Job {
+    let job = Invocation {
         argv: ["bash", "-c", command].map(Into::into).to_vec(),
         dir: root.to_owned(),
         env: env.clone().with("LOOPUI_CHECKOUT", checkout),
-        fence: None,
+        lock: None,
     };
     let why = match keeper::run(&job, settings.check_timeout, &Cancel::default()) {
         Ok(output) if output.status.success() => return Ok(()),

@@ -136,7 +136,7 @@ fn dialogs(site: &Site<'_>, agent: &Agent, adapter: &dyn Adapter) -> Result<Diag
     let scratch = tempfile::tempdir().at("create", &std::env::temp_dir())?;
     let order = Order::write(agent, site.project, scratch.path(), "")?;
     let mut job = agent.job(&adapter.talk(&order), site.project)?;
-    job.fence = None;
+    job.lock = None;
     let name = agent.name();
     Ok(match trial::first_dialog(&job)? {
         None => Diagnosis::ok("dialogs", format!("{name} opens here without a question")),

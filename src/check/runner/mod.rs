@@ -18,8 +18,8 @@ pub struct Runner {
     pub root: PathBuf,
     pub env: Env,
     pub timeout: Duration,
-    /// See [`crate::keeper::Job::fence`].
-    pub fence: Option<PathBuf>,
+    /// See [`crate::keeper::Invocation::lock`].
+    pub lock: Option<PathBuf>,
     /// Where each check's output is kept, as [`log_path`] names it; the run before stays too.
     pub logs: Option<PathBuf>,
 }

@@ -13,7 +13,7 @@ use crate::base::{Cancel, Error, Result};
 use crate::check::Probe;
 use crate::check::evidence::{Scan, Source};
 use crate::check::verdict::End;
-use crate::keeper::{self, Exit, Job};
+use crate::keeper::{self, Exit, Invocation};
 
 const TICK: Duration = Duration::from_millis(100);
 /// Once the job has ended, a pipe is read this many more times. Only a process that got away from
@@ -37,7 +37,7 @@ pub fn run(
         .env(&runner.env)
         .with(INSIDE, &runner.root)
         .with("PWD", &runner.root);
-    let job = Job {
+    let job = Invocation {
         argv: vec![
             bash.into(),
             "-c".into(),
@@ -47,7 +47,7 @@ pub fn run(
         ],
         dir: runner.root.clone(),
         env,
-        fence: runner.fence.clone(),
+        lock: runner.lock.clone(),
     };
     let (stdout, stdout_end) = io::pipe().map_err(broken)?;
     let (stderr, stderr_end) = io::pipe().map_err(broken)?;

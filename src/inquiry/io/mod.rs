@@ -225,7 +225,7 @@ impl IoContext<'_> {
             root: self.project.root.clone(),
             env: self.env.clone(),
             timeout: self.settings()?.check_timeout,
-            fence: Some(self.project.fence()),
+            lock: Some(self.project.keeper_lock()),
             logs: None,
         };
         let mut progress = |progress: check::Progress<'_>| {

@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 use super::{Event, Post};
 use crate::agent::{Agent, Choice};
 use crate::base::{Cancel, Error, Result};
-use crate::keeper::{self, Exit, Job};
+use crate::keeper::{self, Exit, Invocation};
 use crate::pane::{Pane, Signal};
 use crate::project::Project;
 use crate::report::{self, Query};
@@ -110,7 +110,7 @@ pub fn talk(
             "{{report}}",
             &crate::base::text::ends(&report, 24_000).replace("````", "` ` ` `"),
         );
-    keeper::await_fence(&project.fence())?;
+    keeper::wait_for_earlier(&project.keeper_lock())?;
     let (sender, ended) = mpsc::channel();
     let stopper = agent.talk(project, &briefing, pane, move || _ = sender.send(()))?;
     cancel.on_cancel(move || stopper.stop());
@@ -119,7 +119,10 @@ pub fn talk(
 }
 
 /// Starts the person's own command in the pane, and returns the chore of seeing it out.
-pub fn host(job: &Job, pane: &Pane) -> Result<impl FnOnce(&Cancel, &Post) -> Result<()> + use<>> {
+pub fn host(
+    job: &Invocation,
+    pane: &Pane,
+) -> Result<impl FnOnce(&Cancel, &Post) -> Result<()> + use<>> {
     let (sender, ended) = mpsc::channel();
     let stopper = pane.host(job, None, move |signal| {
         if let Signal::Exited(exit) = signal {

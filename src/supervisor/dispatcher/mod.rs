@@ -25,7 +25,7 @@ use super::watcher::Watcher;
 use super::wire::{Down, Up};
 use crate::base::{At, Env, Error, Result};
 use crate::engine::Logged;
-use crate::keeper::Job;
+use crate::keeper::Invocation;
 use crate::pane::Pane;
 use crate::project::Project;
 use crate::screen::Answer;
@@ -37,7 +37,7 @@ const BATCH: usize = 256;
 pub enum Duty {
     Drive(Tenure),
     /// Reads only, and hosts this command once the screen is up.
-    Watch(Option<Job>),
+    Watch(Option<Invocation>),
 }
 
 /// What makes a process the project's supervisor.
@@ -96,7 +96,7 @@ struct Dispatcher {
     queued: Vec<(Command, Asker)>,
     unanswered: usize,
     chores: Chores,
-    guest: Option<Job>,
+    guest: Option<Invocation>,
     watcher: Watcher,
     signalled: bool,
 }

@@ -203,7 +203,7 @@ impl Workshop {
             root: project.root.clone(),
             env: env.clone(),
             timeout: settings.check_timeout,
-            fence: Some(project.fence()),
+            lock: Some(project.keeper_lock()),
             logs: Some(project.check_logs()),
         };
         let mut live = LiveCheck {

@@ -29,7 +29,7 @@ impl Scribe {
     pub fn open(project: &Project) -> Result<Self> {
         let mut books = Books::open(project.clone())?;
         if books.state.as_ref().is_some_and(State::is_driving) {
-            crate::keeper::await_fence(&project.fence())?;
+            crate::keeper::wait_for_earlier(&project.keeper_lock())?;
         }
         books.read_files(true)?;
         Ok(Self {

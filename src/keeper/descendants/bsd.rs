@@ -1,5 +1,5 @@
-//! On macOS an orphan goes to `launchd`, so the family is known by a mark in its environment, by
-//! its session and by descent. What sheds all three is out of reach.
+//! On macOS an orphan goes to `launchd`, so descendants are found by a mark in their environment,
+//! their session and their parents. A process that loses all three is not found.
 
 use std::io;
 use std::process::{Command, Stdio};
@@ -7,21 +7,21 @@ use std::process::{Command, Stdio};
 use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal};
 
-use super::{Member, descend, parse_pid};
+use super::{Process, descend, parse_pid};
 
-pub struct Family {
+pub struct Descendants {
     mark: String,
 }
 
-impl Family {
+impl Descendants {
     /// To be called before the command starts.
-    pub fn found(mark: &str) -> io::Result<Self> {
+    pub fn track(mark: &str) -> io::Result<Self> {
         Ok(Self {
             mark: mark.to_owned(),
         })
     }
 
-    pub fn members(&self, command: Pid, has_children: bool) -> Vec<Member> {
+    pub fn living(&self, command: Pid, has_children: bool) -> Vec<Process> {
         // The id of a session is not reused while anything is in it, and the command is gone
         // for good once the keeper has no child.
         let reused = !has_children && process::test_kill_process(command) != Err(Errno::SRCH);
@@ -30,27 +30,27 @@ impl Family {
 }
 
 /// The living processes that have this variable or are in this session, with their descendants.
-pub fn marked(mark: &str, session: Option<Pid>) -> Vec<Member> {
+pub fn marked(mark: &str, session: Option<Pid>) -> Vec<Process> {
     let (table, entry) = (table(&["-axEww"]), format!("{mark}="));
     let marked = table.iter().filter(|(_, rest)| rest.contains(&entry));
-    let marked: Vec<_> = marked.map(|(member, _)| member.pid).collect();
-    let table = table.into_iter().map(|(member, _)| member).collect();
+    let marked: Vec<_> = marked.map(|(each, _)| each.pid).collect();
+    let table = table.into_iter().map(|(each, _)| each).collect();
     descend(table, |each| {
         marked.contains(&each.pid) || (session.is_some() && each.session == session)
     })
 }
 
-impl Member {
+impl Process {
     /// False if this user may not signal it.
     pub fn signal(&self, signal: Signal) -> bool {
         let now = table(&["-p", &self.pid.as_raw_nonzero().to_string()]);
-        let same = now.iter().any(|(each, _)| each.born == self.born);
+        let same = now.iter().any(|(each, _)| each.start == self.start);
         !same || process::kill_process(self.pid, signal) != Err(Errno::PERM)
     }
 }
 
 /// Each living process that `ps` selects, with its command line and environment.
-fn table(selection: &[&str]) -> Vec<(Member, String)> {
+fn table(selection: &[&str]) -> Vec<(Process, String)> {
     let listed = Command::new("/bin/ps")
         .args(selection)
         .args(["-o", "stat=,pid=,ppid=,lstart=,command="])
@@ -62,16 +62,16 @@ fn table(selection: &[&str]) -> Vec<(Member, String)> {
     rows.lines().filter_map(parse_row).collect()
 }
 
-fn parse_row(row: &str) -> Option<(Member, String)> {
+fn parse_row(row: &str) -> Option<(Process, String)> {
     let mut fields = row.split_whitespace();
     fields.next().filter(|state| !state.starts_with('Z'))?;
     let pid = parse_pid(fields.next()?)?;
-    let member = Member {
+    let found = Process {
         pid,
         parent: parse_pid(fields.next()?),
         session: process::getsid(Some(pid)).ok(),
-        born: fields.by_ref().take(5).collect(),
+        start: fields.by_ref().take(5).collect(),
         orphan: false,
     };
-    Some((member, fields.collect()))
+    Some((found, fields.collect()))
 }

@@ -1,19 +1,19 @@
-//! On Linux the keeper adopts every orphan, so the family is exactly its descendants.
+//! On Linux the keeper adopts every orphan, so nothing can leave its tree of processes.
 
 use std::{fs, io};
 
 use rustix::io::Errno;
 use rustix::process::{self, Pid, PidfdFlags, Signal};
 
-use super::{Member, descend, parse_pid};
+use super::{Process, descend, parse_pid};
 
-pub struct Family {
+pub struct Descendants {
     keeper: Pid,
 }
 
-impl Family {
+impl Descendants {
     /// To be called before the command starts.
-    pub fn found(_mark: &str) -> io::Result<Self> {
+    pub fn track(_mark: &str) -> io::Result<Self> {
         let keeper = process::getpid();
         process::set_child_subreaper(Some(keeper))?;
         // It outlives a `killall loopui` this way, and cleans up after it.
@@ -21,7 +21,7 @@ impl Family {
         Ok(Self { keeper })
     }
 
-    pub fn members(&self, _command: Pid, has_children: bool) -> Vec<Member> {
+    pub fn living(&self, _command: Pid, has_children: bool) -> Vec<Process> {
         if !has_children {
             return Vec::new();
         }
@@ -30,7 +30,7 @@ impl Family {
 }
 
 /// The living processes that have this variable or are in this session, with their descendants.
-pub fn marked(mark: &str, session: Option<Pid>) -> Vec<Member> {
+pub fn marked(mark: &str, session: Option<Pid>) -> Vec<Process> {
     let entry = format!("{mark}=");
     descend(table(), |each| {
         let environment = fs::read(format!("/proc/{}/environ", each.pid.as_raw_nonzero()));
@@ -42,24 +42,24 @@ pub fn marked(mark: &str, session: Option<Pid>) -> Vec<Member> {
     })
 }
 
-fn table() -> Vec<Member> {
+fn table() -> Vec<Process> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     let pids = entries.filter_map(|entry| parse_pid(entry.file_name().to_str()?));
     pids.filter_map(look_up).collect()
 }
 
-impl Member {
+impl Process {
     /// False if this user may not signal it.
     pub fn signal(&self, signal: Signal) -> bool {
         // A child keeps its id until the keeper collects it.
         let sent = if self.orphan {
             process::kill_process(self.pid, signal)
         } else {
-            // The descriptor holds on to one process, and its birth shows which. Where there are
-            // no such descriptors, its turn comes once its parent is gone.
-            process::pidfd_open(self.pid, PidfdFlags::empty()).and_then(|held| {
+            // The descriptor refers to one process, and the start time shows which. Without
+            // pidfds, it is signalled later, as an orphan.
+            process::pidfd_open(self.pid, PidfdFlags::empty()).and_then(|fd| {
                 match look_up(self.pid) {
-                    Some(now) if now.born == self.born => process::pidfd_send_signal(held, signal),
+                    Some(now) if now.start == self.start => process::pidfd_send_signal(fd, signal),
                     _ => Ok(()),
                 }
             })
@@ -68,16 +68,16 @@ impl Member {
     }
 }
 
-fn look_up(pid: Pid) -> Option<Member> {
+fn look_up(pid: Pid) -> Option<Process> {
     let stat = fs::read(format!("/proc/{}/stat", pid.as_raw_nonzero())).ok()?;
     // The name before these fields may hold any byte.
     let fields = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?;
     let mut fields = fields.split_whitespace();
-    Some(Member {
+    Some(Process {
         pid,
         parent: parse_pid(fields.nth(1)?),
         session: parse_pid(fields.nth(1)?),
-        born: fields.nth(15)?.to_owned(),
+        start: fields.nth(15)?.to_owned(),
         orphan: false,
     })
 }
