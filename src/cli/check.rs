@@ -5,7 +5,7 @@ use super::{Context, say};
 use crate::base::{Cancel, Result, text};
 use crate::check::{Binding, Outcome, Progress, Verdict};
 use crate::contract::Standing;
-
+use crate::snapshot::Overlay;
 use crate::status::CheckRow;
 
 /// Run the checks once, and exit 1 unless all pass
@@ -24,6 +24,8 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
     status.fault.clone().map_or(Ok(()), Err)?;
     let terms = status.terms.as_ref().ok_or_else(|| project.no_contract())?;
     let runner = context.runner(&project)?;
+    let warnings = Overlay::recover(&project)?.into_iter();
+    warnings.for_each(|it| eprintln!("warning: {}", text::plain(&it)));
 
     let rows = &mut status.checks;
     // A person's sign-off stands; every other result is this run's.

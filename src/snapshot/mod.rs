@@ -2,10 +2,12 @@
 
 mod commit;
 mod compare;
+mod content;
 mod index;
 mod manifest;
 mod modes;
 pub mod name;
+mod overlay;
 mod paths;
 mod patterns;
 mod protect;
@@ -15,11 +17,13 @@ mod scan;
 mod stamp;
 mod store;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod upstream;
 
 pub use commit::commit;
 pub use compare::{Delta, Version};
+pub use content::Content;
+pub use overlay::Overlay;
 pub use paths::{is_runner_setting, is_test};
 pub use patterns::unmatched;
 pub use restore::copy_all;

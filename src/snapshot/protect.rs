@@ -10,10 +10,10 @@ use sha2::{Digest, Sha256};
 
 use super::manifest::{Key, Unreadable};
 use super::patterns::Patterns;
-use super::restore::{Content, Writer};
+use super::restore::Writer;
 use super::stamp::Stamp;
 use super::store::sweep;
-use super::{Fingerprints, Store, modes, name};
+use super::{Content, Fingerprints, Store, modes, name};
 use crate::base::{At, Error, Result, file, limits, text};
 
 /// A link's fingerprint is this and its target. Any other names the copy that is kept.

@@ -8,27 +8,8 @@ use std::path::{Component, Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::modes::{self, Modes};
-use super::{Store, name};
+use super::{Content, Overlay, Store, name};
 use crate::base::{At, Error, Result, file};
-
-/// What a path is to hold.
-pub(super) enum Content {
-    File { bytes: Vec<u8>, mode: u32 },
-    Link(PathBuf),
-}
-
-impl Content {
-    pub fn read(path: &Path) -> Result<Self> {
-        let found = fs::symlink_metadata(path).at("read", path)?;
-        if found.is_symlink() {
-            return fs::read_link(path).map(Self::Link).at("read", path);
-        }
-        Ok(Self::File {
-            bytes: fs::read(path).at("read", path)?,
-            mode: modes::of(&found),
-        })
-    }
-}
 
 impl Store {
     /// Gives `paths` their content in `tree`, removing those that it lacks, unless it could not
@@ -51,6 +32,7 @@ impl Store {
     }
 
     fn restore_with(&self, writer: &mut Writer, tree: &str, paths: &[String]) -> Result<()> {
+        let _unlaid = Overlay::keep_off(&self.project)?.ok_or_else(Overlay::in_place)?;
         let _lock = self.lock()?;
         let (rules, versions) = (self.rules(tree)?, self.versions(tree)?);
         let (kept, gone): (Vec<_>, Vec<_>) = paths.iter().partition(|p| versions.contains_key(*p));

@@ -14,7 +14,7 @@ use super::protect::Protected;
 use super::rules::Rules;
 use super::scan::Scan;
 use super::upstream::Upstream;
-use super::{FORGE, Fingerprints, Survey, Tree};
+use super::{FORGE, Fingerprints, Overlay, Survey, Tree};
 use crate::base::{At, Env, Error, Result, file};
 use crate::project::{Git, Project};
 
@@ -106,8 +106,11 @@ impl Store {
     }
 
     /// A snapshot for someone who only looks, perhaps in the middle of a turn: it alters nothing
-    /// that a later survey goes by.
+    /// that a later survey goes by. Under an overlay it is `since`.
     pub fn glance(&mut self, since: Option<&str>) -> Result<Tree> {
+        let Some(_unlaid) = Overlay::keep_off(&self.project)? else {
+            return since.map(Tree::from).ok_or_else(Overlay::in_place);
+        };
         let _lock = self.lock()?;
         let before = since.map(|tree| self.rules(tree)).transpose()?;
         let scratch = tempfile::tempdir_in(&self.dir).at("write to", &self.dir)?;

@@ -5,18 +5,18 @@ use super::*;
 use crate::base::{Env, limits};
 use crate::project::Project;
 
-struct Bench {
+pub(crate) struct Bench {
     _home: tempfile::TempDir,
-    env: Env,
-    project: Project,
-    store: Store,
-    last: Survey,
+    pub env: Env,
+    pub project: Project,
+    pub store: Store,
+    pub last: Survey,
     protect: Vec<String>,
 }
 
 impl Bench {
     /// A repository in which `script` has run, surveyed once.
-    fn new(script: &str, protect: &[&str]) -> Self {
+    pub fn new(script: &str, protect: &[&str]) -> Self {
         let home = tempfile::tempdir().unwrap();
         let base = home.path().canonicalize().unwrap();
         let root = base.join("my project");
@@ -41,12 +41,12 @@ impl Bench {
         }
     }
 
-    fn sh(&self, script: &str) -> String {
+    pub fn sh(&self, script: &str) -> String {
         shell(&self.project.root, &self.env, script)
     }
 
     /// Runs a turn, and returns its changes as `+added ~modified -removed`.
-    fn turn(&mut self, script: &str) -> String {
+    pub fn turn(&mut self, script: &str) -> String {
         self.sh(script);
         self.last = (self.store.survey(Some(&self.last.tree), &self.protect)).unwrap();
         let mark = |change: &Change| match change.kind {
