@@ -19,6 +19,8 @@ pub enum Expect {
     Contains(String),
     Matches(String),
     Passed(Relation, u64),
+    /// The status is 0, and the output reports no failed test.
+    NoneFailed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,11 +52,8 @@ const EXIT: [&str; 7] = [
     "종료코드",
 ];
 const PASSED: [&str; 5] = ["passed", "`passed`", "tests passed", "통과", "통과 테스트"];
-const SUCCEEDS: [&str; 9] = [
-    "passes",
-    "succeeds",
-    "통과",
-    "성공",
+const SUCCEEDS: [&str; 4] = ["passes", "succeeds", "통과", "성공"];
+const NONE_FAILED: [&str; 5] = [
     "실패 0",
     "0 failed",
     "0 failures",
@@ -94,6 +93,7 @@ impl fmt::Display for Expect {
             }
             Self::Matches(pattern) => write!(f, "matches /{pattern}/"),
             Self::Passed(relation, count) => write!(f, "passed {relation} {count}"),
+            Self::NoneFailed => f.write_str("0 failed"),
         }
     }
 }
@@ -152,6 +152,14 @@ pub fn compare(left: &str, right: &str) -> Option<Ordering> {
         (Ok(left), Ok(right)) => Some(left.cmp(&right)),
         _ => left.parse::<f64>().ok()?.partial_cmp(&right.parse().ok()?),
     }
+}
+
+/// Between two decimal numbers, to the places that they have, so that 0.3 is 0.2 from 0.1.
+pub fn difference(left: &str, right: &str) -> f64 {
+    let places = |number: &str| number.split_once('.').map_or(0, |(_, part)| part.len());
+    let read = |number: &str| number.parse::<f64>().unwrap_or(f64::MAX);
+    let places = places(left).max(places(right)).min(30);
+    read(&format!("{:.places$}", read(left) - read(right)))
 }
 
 fn unread(rest: &str) -> String {
@@ -218,6 +226,7 @@ fn one(text: &str) -> Option<(Expect, &str)> {
         .or_else(contains)
         .or_else(matches)
         .or_else(|| word(&SUCCEEDS, Expect::Exit(0)))
+        .or_else(|| word(&NONE_FAILED, Expect::NoneFailed))
         .or_else(|| word(&["fails"], Expect::Fails))
         .or_else(|| word(&["empty"], Expect::Empty))
 }

@@ -16,6 +16,7 @@ enum Key {
     Run,
     Repeat,
     Timeout,
+    Junit,
     Evidence,
 }
 
@@ -73,7 +74,8 @@ impl Check {
             lines.push(format!("run: {}", &prose[label..]));
         }
         let kept = |setting: &&Setting<'_>| {
-            matches!(setting.key, Key::Repeat | Key::Timeout) && new.get(setting.key).is_none()
+            matches!(setting.key, Key::Repeat | Key::Timeout | Key::Junit)
+                && new.get(setting.key).is_none()
         };
         let settings = new.settings.iter().chain(old.settings.iter().filter(kept));
         lines.extend(settings.map(|it| format!("{}: {}", it.key.name(), joined(&it.lines))));
@@ -112,7 +114,7 @@ fn written(input: &str) -> String {
     let set = |it: &Setting<'_>| match it.key {
         Key::Run => it.lines[0].starts_with(['`', '"']),
         Key::Evidence => true,
-        Key::Repeat | Key::Timeout => false,
+        Key::Repeat | Key::Timeout | Key::Junit => false,
     };
     if trimmed.is_empty() || trimmed.starts_with('`') || labelled || parts.settings.iter().any(set)
     {
@@ -139,7 +141,7 @@ fn is_typed_label(before: &str) -> bool {
 
 impl Key {
     fn name(self) -> &'static str {
-        ["run", "repeat", "timeout", "evidence"][self as usize]
+        ["run", "repeat", "timeout", "junit", "evidence"][self as usize]
     }
 
     fn of(line: &str) -> Option<(Self, &str)> {
@@ -147,9 +149,15 @@ impl Key {
             .trim_start_matches(['-', '*', '+', ' '])
             .split_once(':')?;
         let named = |key: &Self| key.name().eq_ignore_ascii_case(name.trim_end());
-        let key = [Self::Run, Self::Repeat, Self::Timeout, Self::Evidence]
-            .into_iter()
-            .find(named)?;
+        let key = [
+            Self::Run,
+            Self::Repeat,
+            Self::Timeout,
+            Self::Junit,
+            Self::Evidence,
+        ]
+        .into_iter()
+        .find(named)?;
         let value = value.trim();
         let external = value
             .get(..8)
@@ -219,6 +227,10 @@ impl<'a> Parts<'a> {
         probe.timeout = self
             .get(Key::Timeout)
             .map(|value| timeout(&value))
+            .transpose()?;
+        probe.junit = self
+            .get(Key::Junit)
+            .map(|value| junit(&value))
             .transpose()?;
         Ok(Binding::Bound(probe))
     }
@@ -318,6 +330,7 @@ fn probe(command: &str, tail: &str) -> Result<Probe, String> {
         expect: expect::parse(tail)?,
         repeat: 1,
         timeout: None,
+        junit: None,
     })
 }
 
@@ -377,6 +390,17 @@ fn timeout(value: &str) -> Result<Duration, String> {
         let value = text::line(value, 40);
         format!("`timeout: {value}` is no time limit; write one such as 90s or 10m")
     })
+}
+
+fn junit(value: &str) -> Result<String, String> {
+    let pattern = value.trim_matches(['`', '"']);
+    match pattern.is_empty() || pattern.starts_with(['/', '~']) || pattern.contains("..") {
+        false => Ok(pattern.to_owned()),
+        true => Err(format!(
+            "`junit: {}` is no path in the project; write one such as build/reports/*.xml",
+            text::line(value, 40)
+        )),
+    }
 }
 
 #[cfg(test)]

@@ -20,9 +20,7 @@ pub use expect::{Expect, Relation};
 pub use lint::lint;
 pub use runner::{Progress, Run, Runner, log_path};
 pub use score::Score;
-#[allow(unused_imports)]
 pub use test_list::{Listing, Test, TestId, TestOutcome, Tests};
-#[allow(unused_imports)]
 pub use verdict::{Extent, Outcome, Verdict};
 
 use std::time::Duration;
@@ -34,6 +32,7 @@ use crate::base::env::INSIDE;
 use crate::shell::{Call, Calls, Ends, among};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "StoredCheck")]
 pub struct Check {
     pub id: String,
     /// As written after the id, with its indented lines; `\n` between lines.
@@ -41,6 +40,39 @@ pub struct Check {
     /// What to call it on one line: its label, else its command, else its prose.
     pub label: String,
     pub binding: Binding,
+}
+
+#[derive(Deserialize)]
+struct StoredCheck {
+    id: String,
+    text: String,
+    label: String,
+    binding: Binding,
+}
+
+/// Release 1 stored `0 failed` as `exit 0`. Left so, the unchanged contract would look edited.
+impl From<StoredCheck> for Check {
+    fn from(stored: StoredCheck) -> Self {
+        let StoredCheck {
+            id,
+            text,
+            label,
+            mut binding,
+        } = stored;
+        if let Binding::Bound(probe) = &mut binding
+            && probe.expect.contains(&Expect::Exit(0))
+            && let Binding::Bound(now) = Self::parse(&id, &text).binding
+            && now.expect.contains(&Expect::NoneFailed)
+        {
+            probe.expect = now.expect;
+        }
+        Self {
+            id,
+            text,
+            label,
+            binding,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +92,9 @@ pub struct Probe {
     pub expect: Vec<Expect>,
     pub repeat: u32,
     pub timeout: Option<Duration>,
+    /// The JUnit reports that the command writes, as a pattern from the project's root.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub junit: Option<String>,
 }
 
 impl Check {
@@ -89,6 +124,7 @@ impl Probe {
         };
         let by = |expect: &Expect| match expect {
             Expect::Exit(0) => ends.badly,
+            Expect::NoneFailed if ends.badly => true,
             Expect::Exit(_) | Expect::Fails => ends.well,
             _ => !Calls::of(&self.command).all.iter().all(constant),
         };

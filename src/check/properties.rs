@@ -153,8 +153,8 @@ proptest! {
         let mut scan = Scan::new(&[], Path::new("/project"));
         scan.feed(Source::Stdout, words.repeat(times).as_bytes());
         scan.feed(Source::Stderr, &bytes.repeat(times));
-        let evidence = scan.finish();
-        let verdict = Verdict::of(&[], &End::Status(1), &evidence, Duration::ZERO);
+        let evidence = scan.finish("x", |_| Default::default());
+        let verdict = Verdict::of(Check::parse("C1", "`x`").probe().unwrap(), &End::Status(1), &evidence, Duration::ZERO);
         prop_assert!(evidence.log.len() <= LOG_BYTES && verdict.excerpt.len() <= 4096);
         prop_assert!(!verdict.headline.is_empty() && !verdict.headline.contains(char::is_control));
         prop_assert!(!verdict.excerpt.contains(['\x1b', '\r']));

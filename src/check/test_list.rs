@@ -53,8 +53,9 @@ pub enum TestOutcome {
 }
 
 impl Tests {
-    /// Tests that share an id are numbered in the order given, so that losing one shows.
+    /// Tests that share an id are numbered, by line or else as given, so that losing one shows.
     pub fn new(mut all: Vec<Test>, listing: Listing) -> Self {
+        all.sort_by_key(|test| test.line);
         let mut seen = HashMap::new();
         for test in &mut all {
             let times = seen.entry(test.id.clone()).or_insert(0_usize);

@@ -5,8 +5,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
-use super::{Expect, Score, Tests, expect};
+use super::{Expect, Probe, Relation, Score, Tests, expect};
 use crate::base::{text, time};
+use crate::shell::{Call, Calls};
 
 const HEADLINE_CHARS: usize = 200;
 
@@ -86,12 +87,8 @@ impl Verdict {
         }
     }
 
-    pub(super) fn of(
-        expects: &[Expect],
-        end: &End,
-        evidence: &Evidence,
-        duration: Duration,
-    ) -> Self {
+    pub(super) fn of(probe: &Probe, end: &End, evidence: &Evidence, duration: Duration) -> Self {
+        let expects = &probe.expect;
         let (outcome, headline) = match end {
             End::NoProgram(name) => (
                 Outcome::Missing(name.clone()),
@@ -110,7 +107,20 @@ impl Verdict {
                 None => (Outcome::Pass, summary(expects, *status, evidence)),
             },
         };
+        let extent = match end {
+            End::TimedOut(_) | End::Status(129..=159) => Extent::DidNotFinish,
+            _ => evidence.extent,
+        };
         Self {
+            score: match end {
+                _ if outcome != Outcome::Fail => None,
+                _ if extent == Extent::DidNotFinish => Some(Score::DID_NOT_FINISH),
+                End::Status(status) => score(probe, *status, evidence),
+                _ => None,
+            },
+            extent,
+            contradicted: *end == End::Status(0) && evidence.counts.failures() > 0,
+            tests: evidence.tests.clone(),
             signature: match outcome {
                 Outcome::Pass => "pass".to_owned(),
                 _ => signature(expects, end, evidence),
@@ -120,7 +130,6 @@ impl Verdict {
             excerpt: evidence.excerpt(),
             tests_run: evidence.counts.run(),
             duration,
-            ..Self::default()
         }
     }
 }
@@ -140,16 +149,59 @@ fn signature(expects: &[Expect], end: &End, evidence: &Evidence) -> String {
     )
 }
 
-/// Why the check fails; `None` if it passes.
-fn complaint(expects: &[Expect], status: i32, evidence: &Evidence) -> Option<String> {
+/// The distance of its number from the bound, else its failing tests, else its errors.
+fn score(probe: &Probe, status: i32, evidence: &Evidence) -> Option<Score> {
+    let fits = status_fits(&probe.expect, status, evidence);
+    let value = evidence.value().filter(|it| fits && expect::is_number(it));
+    let (mut distances, mut tests_short) = (Vec::new(), 0);
+    for expect in &probe.expect {
+        match expect {
+            Expect::Number(relation, bound) => distances.push(value.map(|value| {
+                let holds = expect::compare(value, bound).is_some_and(|it| relation.holds(it));
+                (!holds).then(|| Score::distance(expect::difference(value, bound)))
+            })),
+            Expect::Passed(Relation::AtLeast, least) => {
+                tests_short = least.saturating_sub(evidence.counts.passed)
+            }
+            Expect::Passed(Relation::Above, below) => {
+                tests_short = below
+                    .saturating_add(1)
+                    .saturating_sub(evidence.counts.passed)
+            }
+            // Failures are what it wants.
+            Expect::Fails | Expect::Exit(1..) => return None,
+            _ => {}
+        }
+    }
+    let only_compiles = |call: &Call| {
+        matches!(
+            (call.program(), call.operands(&[]).first()),
+            ("cargo", Some(&"build" | &"check")) | ("go", Some(&"build"))
+        )
+    };
+    let counted = evidence.score(Calls::of(&probe.command).all.iter().all(only_compiles));
+    let short = (tests_short > 0 && evidence.counts.run().is_some())
+        .then(|| Score::failing_tests(tests_short));
+    match distances.into_iter().collect::<Option<Vec<_>>>() {
+        Some(distances) => distances.into_iter().flatten().max().or(counted.max(short)),
+        // It should have printed a number.
+        None => counted.or(Some(Score::DID_NOT_FINISH)),
+    }
+}
+
+fn status_fits(expects: &[Expect], status: i32, evidence: &Evidence) -> bool {
     // `grep` ends with 1 when it has nothing to show.
     let quiet_one = status == 1 && evidence.stderr_empty;
     let allows =
         |expect: &Expect| quiet_one && matches!(expect, Expect::Number(..) | Expect::Empty);
-    let status_fits = status == 0
+    status == 0
         || expects.iter().any(Expect::is_status)
-        || (!expects.is_empty() && expects.iter().all(allows));
-    if !status_fits {
+        || (!expects.is_empty() && expects.iter().all(allows))
+}
+
+/// Why the check fails; `None` if it passes.
+fn complaint(expects: &[Expect], status: i32, evidence: &Evidence) -> Option<String> {
+    if !status_fits(expects, status, evidence) {
         return Some(failure(status, evidence));
     }
     let (of_status, of_output): (Vec<_>, Vec<_>) = expects.iter().partition(|it| it.is_status());
@@ -199,16 +251,27 @@ fn unmet(expect: &Expect, status: i32, evidence: &Evidence) -> Option<String> {
             let go = last.is_some_and(|line| line.starts_with("ok  \t"));
             Some(told(
                 wanted("no test count"),
-                if go { Some("go test needs -v") } else { last },
+                if go {
+                    Some("go test needs -v here")
+                } else {
+                    last
+                },
             ))
         }
         Expect::Passed(relation, count) => (!relation.holds(counts.passed.cmp(count)))
             .then(|| format!("{counts}, wanted {expect}")),
+        Expect::NoneFailed if counts.reported() || counts.failures() > 0 => {
+            (counts.failures() > 0).then(|| format!("{counts}, wanted {expect}"))
+        }
+        Expect::NoneFailed => evidence.line_with_failures().map(wanted),
     }
 }
 
 fn failure(status: i32, evidence: &Evidence) -> String {
     let counts = &evidence.counts;
+    if evidence.is_about_diagnostics() {
+        return evidence.diagnostics.to_string();
+    }
     match (counts.run(), evidence.failed_test()) {
         (Some(_), Some(test)) => format!("{counts}: {test}"),
         (Some(_), None) => told(
@@ -230,8 +293,8 @@ fn summary(expects: &[Expect], status: i32, evidence: &Evidence) -> String {
         Some(Expect::Number(..)) => evidence.stdout.clone(),
         _ if status != 0 && expects.contains(&Expect::Fails) => failure(status, evidence),
         _ if evidence.counts.reported() => evidence.counts.to_string(),
+        Some(Expect::NoneFailed) | None => format!("exit {status}"),
         Some(expect) => expect.to_string(),
-        None => format!("exit {status}"),
     }
 }
 

@@ -7,9 +7,12 @@ use regex::bytes::Regex;
 use super::noise::CHATTER;
 use super::{Evidence, log, pattern};
 use crate::base::text;
+use crate::check::Test;
 
 const EXCERPT_BYTES: usize = 4000;
 const END_BYTES: usize = 1200;
+/// For the names of the failing tests that a long excerpt leaves out.
+const NAMES_BYTES: usize = 700;
 
 /// A line that names a failed test.
 static FAILED_TEST: LazyLock<Regex> = LazyLock::new(|| {
@@ -61,12 +64,19 @@ impl FirstFault {
 }
 
 impl Evidence {
+    /// The first that the output tells of, else any that is known by name.
     pub fn failed_test(&self) -> Option<String> {
-        self.texts().find_map(|text| {
+        let told = self.texts().find_map(|text| {
             let found = FAILED_TEST.captures(text.as_bytes())?;
             let name = found.iter().skip(1).flatten().next()?;
-            Some(String::from_utf8_lossy(name.as_bytes()).into_owned())
-        })
+            let name = String::from_utf8_lossy(name.as_bytes());
+            Some(name.trim_end_matches(['─', ' ']).to_owned())
+        });
+        // A runner's line may name only the group, or a file that is no test.
+        let mut failing = self.tests.failing().peekable();
+        let first = failing.peek().map(|test| test.id.to_string());
+        told.filter(|told| first.is_none() || failing.any(|test| tells_of(told, test)))
+            .or(first)
     }
 
     /// The first line that states an error.
@@ -86,17 +96,37 @@ impl Evidence {
             .or_else(|| self.last_line())
     }
 
+    /// A line such as `2 failed`, from a runner whose summary is not known.
+    pub fn line_with_failures(&self) -> Option<&str> {
+        static FAILURES: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?i) (?: ^ | [\x20,(] ) [1-9] \d* \x20 (?: tests? \x20 )? fail (?: ed | ing | ures? ) \b (?: [^:=] | $ ) | \b fail (?: ed | ures ) \x20? [:=] \x20* [1-9] \d* (?: [,.;)] | \s* $ )",
+            )
+        });
+        self.line(&FAILURES)
+    }
+
     pub fn last_line(&self) -> Option<&str> {
         self.log
             .lines()
             .rfind(|line| line.contains(char::is_alphanumeric) && !line.starts_with("[… "))
     }
 
-    /// The output if it is short; else the account of its first failure, and its end.
+    /// The output if it is short; else a line for each diagnostic; else the account of its first
+    /// failure, and its end.
     pub fn excerpt(&self) -> String {
-        static PASSING: LazyLock<Regex> = LazyLock::new(|| {
+        let is_long = self.diagnostics.repeated || self.log.len() > EXCERPT_BYTES;
+        match is_long && self.is_about_diagnostics() && self.diagnostics.is_listed() {
+            true => self.diagnostics.list(EXCERPT_BYTES),
+            false => self.account_of_failure(),
+        }
+    }
+
+    fn account_of_failure(&self) -> String {
+        static NEEDLESS: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
-                r"^ (?: test \x20 [^\n]* \x20 ok | \x20* (?: ✓ | ✔ | PASS | --- \x20 PASS: | === \x20 RUN ) \x20 [^\n]* ) \n",
+                r"^ (?: test \x20 [^\n]* \x20 ok | \x20* (?: ✓ | ✔ | PASS | --- \x20 PASS: | === \x20 RUN ) \x20 [^\n]*
+                    | \x20+ (?: at \x20 )? [^\n]* \b node: (?: internal | async_hooks ) [^\n]* ) \n",
             )
         });
         let log = without_preamble(&self.log);
@@ -104,7 +134,7 @@ impl Evidence {
             return log.trim_matches('\n').to_owned();
         }
         let brief = CHATTER.replace_all(log.as_bytes(), b"");
-        let brief = PASSING.replace_all(&brief, b"");
+        let brief = NEEDLESS.replace_all(&brief, b"");
         let brief = String::from_utf8_lossy(&brief);
         let brief = brief.trim_matches('\n');
         let from = match account(brief.as_bytes()) {
@@ -116,11 +146,26 @@ impl Evidence {
         if self.fault.is_empty() && from.len() <= EXCERPT_BYTES {
             return from.to_owned();
         }
-        let start = &from[..from.floor_char_boundary(EXCERPT_BYTES - END_BYTES)];
+        let names = if self.tests.failing().nth(1).is_some() {
+            NAMES_BYTES
+        } else {
+            0
+        };
+        let start = &from[..from.floor_char_boundary(EXCERPT_BYTES - END_BYTES - names)];
         let end = &brief[brief.ceil_char_boundary(brief.len() - END_BYTES)..];
         let start = start.rsplit_once('\n').map_or(start, |(lines, _)| lines);
         let end = end.split_once('\n').map_or(end, |(_, lines)| lines);
-        format!("{start}\n[…]\n{end}")
+        let is_told = |test| tells_of(start, test) || tells_of(end, test);
+        let untold = self.tests.failing().filter(|test| !is_told(test));
+        let untold: Vec<_> = untold
+            .take(NAMES_BYTES)
+            .map(|test| test.id.to_string())
+            .collect();
+        let untold = untold.join("; ");
+        match &untold[..untold.floor_char_boundary(names)] {
+            "" => format!("{start}\n[…]\n{end}"),
+            untold => format!("{start}\n[… also failing: {untold} …]\n{end}"),
+        }
     }
 
     fn texts(&self) -> impl Iterator<Item = &str> {
@@ -137,8 +182,20 @@ impl Evidence {
     }
 }
 
-/// cargo and pytest tell each failure in full under a heading, so what comes before adds nothing.
+/// Runners join a test's groups in many ways, so this looks for its own name alone.
+fn tells_of(text: &str, test: &Test) -> bool {
+    let own = test.id.name.rsplit([':', '›']).next().unwrap_or_default();
+    text.contains(own.trim())
+}
+
+/// These runners tell each failure in full under a heading, so what comes before adds nothing.
 fn without_preamble(log: &str) -> &str {
+    let recaps = ["✖ failing tests:\n", "Summary of all failing tests\n"];
+    // node tells of an error outside a test only where it happens.
+    let recap = recaps.iter().find_map(|heading| log.find(heading));
+    if let Some(at) = recap.filter(|&at| !log[at..].contains("'test failed'")) {
+        return &log[at..];
+    }
     static HEADING: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"\A (?: ---- \x20 [^\n]+ \x20 stdout \x20 | =+ \x20 (?: FAILURES | ERRORS ) )")
     });

@@ -1,29 +1,41 @@
-//! Takes in a command's output as it comes, in flat memory, and says what it showed.
+//! Takes in a command's output as it comes, in bounded memory, and says what it showed.
 
 mod counts;
+mod diagnostics;
 mod digest;
+mod extent;
+mod junit;
 mod log;
+mod names;
 mod noise;
 mod search;
+mod transcript;
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
 pub use counts::Counts;
+use diagnostics::Diagnostics;
 use digest::FirstFault;
 use log::Log;
+pub use names::Reports;
 use noise::Signature;
 use search::Search;
+use transcript::Transcript;
 
-use super::Expect;
+use super::{Expect, Extent, Tests};
+use crate::base::limits::LOG_BYTES;
+use crate::base::text;
 
 /// Output is examined in batches of whole lines. A longer line is cut.
 const BATCH_BYTES: usize = 256 * 1024;
 /// Standard output that is longer than this is no number.
 const VALUE_BYTES: usize = 1024;
+/// How the name of a temporary folder for [`Reports`] begins.
+pub const REPORTS_PREFIX: &str = "loopui-reports-";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -32,6 +44,8 @@ pub enum Source {
 }
 
 pub struct Scan {
+    root: PathBuf,
+    transcript: Transcript,
     streams: [Stream; 2],
     log: Log,
     counts: Counts,
@@ -56,8 +70,13 @@ pub struct Evidence {
     pub counts: Counts,
     /// The `contains` and `matches` expectations that the output met.
     pub found: Vec<Expect>,
+    pub tests: Tests,
+    pub diagnostics: Diagnostics,
+    pub extent: Extent,
+    /// How far the runner came, if it stopped early.
+    reached: u64,
     fault: String,
-    signatures: [Signature; 2],
+    signatures: Vec<Signature>,
 }
 
 impl Scan {
@@ -69,6 +88,8 @@ impl Scan {
             signature: Signature::new(root),
         };
         Self {
+            root: root.to_owned(),
+            transcript: Transcript::default(),
             streams: [stream(), stream()],
             log: Log::default(),
             counts: Counts::default(),
@@ -78,6 +99,7 @@ impl Scan {
 
     pub fn feed(&mut self, source: Source, bytes: &[u8]) {
         self.log.push(bytes);
+        self.transcript.feed(source, bytes);
         let stream = &mut self.streams[source as usize];
         log::fill(&mut stream.start, bytes, VALUE_BYTES + 1);
         stream.pending.extend_from_slice(bytes);
@@ -92,21 +114,41 @@ impl Scan {
         self.log.latest()
     }
 
-    pub fn finish(mut self) -> Evidence {
+    /// `reports` is given the output, which may say which of them count.
+    pub fn finish(mut self, command: &str, reports: impl FnOnce(&str) -> Reports) -> Evidence {
         for source in [Source::Stderr, Source::Stdout] {
             self.examine(source, self.streams[source as usize].pending.len(), true);
         }
         let [out, err] = self.streams;
         let searches = out.searches.into_iter().chain(err.searches);
+        let (mut log, mut fault) = (without_report_notice(self.log.text()), self.fault.text());
+        let mut signatures = vec![out.signature, err.signature];
+
+        let (is_cut, root) = (self.transcript.is_cut(), &self.root);
+        let output = self.transcript.text();
+        let tests = names::read(&output, &reports(&output), command, root, &mut self.counts);
+        let end = log.rsplit("bytes left out …]").next().filter(|_| is_cut);
+        let diagnostics = Diagnostics::read(&output, end.unwrap_or(""), command, root);
+        let (extent, reached) = extent::of(&output, command, &self.counts, &diagnostics);
+        // loopui asks go for -v, and what passing tests then print must not drown the failures.
+        if let Some(failures) = names::go::without_passes(&output).filter(|_| !is_cut) {
+            signatures = vec![Signature::new(root)];
+            signatures[0].feed(failures.as_bytes());
+            (log, fault) = (text::ends(&failures, LOG_BYTES), String::new());
+        }
         Evidence {
-            log: self.log.text(),
+            log,
             stdout: log::readable(&out.start),
             stdout_bytes: out.start.len(),
             stderr_empty: err.start.is_empty(),
             counts: self.counts,
             found: searches.filter_map(Search::met).collect(),
-            fault: self.fault.text(),
-            signatures: [out.signature, err.signature],
+            tests,
+            diagnostics,
+            extent,
+            reached,
+            fault,
+            signatures,
         }
     }
 
@@ -139,6 +181,19 @@ impl Evidence {
             .iter()
             .map(Signature::value)
             .fold(0, u64::wrapping_add)
+    }
+}
+
+/// pytest tells of the report that loopui asked for, which is gone by the time that anyone reads.
+fn without_report_notice(log: String) -> String {
+    let is_notice =
+        |line: &str| line.contains(" generated xml file: ") && line.contains(REPORTS_PREFIX);
+    match is_notice(&log) {
+        true => log
+            .split_inclusive('\n')
+            .filter(|line| !is_notice(line))
+            .collect(),
+        false => log,
     }
 }
 

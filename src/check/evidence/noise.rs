@@ -26,6 +26,7 @@ pub static CHATTER: LazyLock<Regex> = LazyLock::new(|| {
             | \[ [\x20\d%/]+ \] \x20 (?: Building | Linking | Built )
             | \[INFO\] \x20 (?: Download | Compiling | Nothing \x20 to | Changes \x20 detected )
             | > \x20 Task \x20 : | \d+ \x20 actionable \x20 task | Time: \x20 | npm \x20 [^\n]* complete \x20 log
+            | -+ \x20 generated \x20 xml \x20 file: | \S+ \x20 cache \x20 (?: miss | hit | bypass ) , | Cached: \x20+ \d | \x20+ Time: \x20
             | warning: \x20 build \x20 failed, \x20 waiting | test \x20 [^\n]* \x20 has \x20 been \x20 running
           ) [^\n]* \n?",
     )
@@ -48,6 +49,8 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| {
         | \B (?: /private )? (?: /tmp | /var/tmp | /var/folders | /dev/shm | /run/user ) / [^\s'":,)]*
         | \b tmp [._]? [\w]{6,10} \b | \.tmp \w{6} \b | - [0-9a-f]{16} \b
         | \b [0-9a-f]{8} (?: - [0-9a-f]{4} ){3} - [0-9a-f]{12} \b
+        # What Nx says of a task that it did not run again.
+        | \[ (?: local | remote ) \x20 cache \] | \[ existing \x20 outputs \x20 match [^\]\n]* \]
         # Addresses.
         | \b 0x [0-9a-fA-F]{9,16} \b | \+ 0x [0-9a-f]+ | (?: localhost | 127\.0\.0\.1 | 0\.0\.0\.0 | \[::1?\] ) : \d{4,5}
         # Processes and threads.

@@ -2,11 +2,19 @@ use std::time::Duration;
 
 use super::*;
 use crate::check::verdict::End;
-use crate::check::{Check, Outcome, Verdict};
+use crate::check::{Check, Outcome, Score, Verdict};
 
-fn judge(expectation: &str, status: i32, stdout: &str, stderr: &str) -> Verdict {
-    let check = Check::parse("C1", &format!("`x` {expectation}"));
-    let expects = &check.probe().unwrap().expect;
+pub fn judge(expectation: &str, status: i32, stdout: &str, stderr: &str) -> Verdict {
+    let check = format!("`x` {expectation}");
+    judge_check(&check, status, [stdout, stderr], Reports::default())
+}
+
+/// `output` is standard output, then standard error. The samples were recorded in `/tmp/project`.
+pub fn judge_check(check: &str, status: i32, output: [&str; 2], reports: Reports) -> Verdict {
+    let [stdout, stderr] = output;
+    let check = Check::parse("C1", check);
+    let probe = check.probe().unwrap();
+    let expects = &probe.expect;
     let mut scan = Scan::new(
         &expects.iter().collect::<Vec<_>>(),
         Path::new("/tmp/project"),
@@ -16,11 +24,16 @@ fn judge(expectation: &str, status: i32, stdout: &str, stderr: &str) -> Verdict 
         scan.feed(Source::Stdout, chunk);
     }
     Verdict::of(
-        expects,
+        probe,
         &End::Status(status),
-        &scan.finish(),
+        &scan.finish(&probe.command, |_| reports),
         Duration::ZERO,
     )
+}
+
+pub fn sample(name: &str) -> String {
+    let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/src/check/evidence/samples");
+    std::fs::read_to_string(format!("{samples}/{name}.txt")).unwrap()
 }
 
 fn signature(output: &str) -> String {
@@ -39,8 +52,34 @@ fn expectations_decide_and_the_headline_says_why() {
             "a\nx.c:3:1: error: y\nb\n",
             "",
             false,
-            "x.c:3:1: error: y",
+            "1 error: x.c:3:1 y",
         ),
+        (
+            "0 failed",
+            0,
+            "5 passed, 1 failed in 2s",
+            "",
+            false,
+            "5 passed, 1 failed, wanted 0 failed",
+        ),
+        ("0 failed", 0, "5 passed in 2s", "", true, "5 passed"),
+        (
+            "0 failed",
+            1,
+            "5 passed in 2s",
+            "",
+            false,
+            "5 passed: exit 1",
+        ),
+        (
+            "0 failed",
+            0,
+            "done: 2 failures",
+            "",
+            false,
+            "got done: 2 failures, wanted 0 failed",
+        ),
+        ("0 failed", 0, "Passed: 3 Failed: 0", "", true, "exit 0"),
         ("exit 3", 3, "", "", true, "exit 3"),
         ("exit 3", 0, "", "", false, "got exit 0, wanted exit 3"),
         ("= 0", 1, "0\n", "", true, "0"),
@@ -200,6 +239,14 @@ fn noise_leaves_the_signature_alone() {
         ("3:TODO x", "5:TODO x"),
         ("   Compiling a v1.0.0\n    Finished dev\nbad", "bad"),
         ("..F.\n", "F...\n"),
+        (
+            "a:test: cache miss, executing a13d6babb66727e7\nbad",
+            "a:test: cache hit, replaying logs 0c11d2e9f4b7a860\nbad",
+        ),
+        (
+            "Cached:    0 cached, 1 total\n  Time:    277ms",
+            "Cached:    1 cached, 1 total\n  Time:    9ms >>> FULL TURBO",
+        ),
         ("10%\r55%\rdone\n", "70%\rdone\n"),
     ] {
         assert_eq!(signature(one), signature(other), "{one:?}");
@@ -305,4 +352,159 @@ fn a_failing_run_never_counts_more_tests_than_there_are() {
     ] {
         assert_eq!(judge("", 1, output, "").tests_run, run, "{output}");
     }
+}
+
+/// The samples are real tools' output on small projects. A `-junit` one is a report.
+#[test]
+fn each_sample_is_read() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/src/check/evidence/samples");
+    let mut files: Vec<_> = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|it| it.unwrap().path())
+        .collect();
+    files.sort();
+    let mut lines = Vec::new();
+    for name in files
+        .iter()
+        .map(|it| it.file_stem().unwrap().to_str().unwrap())
+    {
+        let (mut output, mut reports) = (sample(name), Reports::default());
+        if name.ends_with("-junit") {
+            match name {
+                _ if name.starts_with("pytest") => &mut reports.pytest,
+                _ if name.starts_with("node") => &mut reports.node,
+                _ => &mut reports.declared,
+            }
+            .push(std::mem::take(&mut output));
+        }
+        let it = judge_check("`x`", 1, [&output, ""], reports);
+        let score = it
+            .score
+            .map_or("no score".to_owned(), |score| score.to_string());
+        lines.push(format!("{name}: {}", it.headline));
+        lines.push(format!(
+            "  {:?}, {:?}, ran {:?}, {score}",
+            it.extent,
+            it.tests.listing(),
+            it.tests_run
+        ));
+        lines.extend(
+            it.tests
+                .iter()
+                .map(|test| format!("    {:?} {}", test.outcome, test.id)),
+        );
+    }
+    insta::assert_snapshot!(lines.join("\n"));
+}
+
+/// These are written after the runners' formats, not recorded.
+#[test]
+fn dotnet_and_pest_are_counted() {
+    for output in [
+        "  Failed Week.Iso [3 ms]\nFailed!  - Failed:     1, Passed:     2, Skipped:     1, Total:     4, Duration: 9 ms - Week.dll (net8.0)",
+        "Test summary: total: 4, failed: 1, succeeded: 2, skipped: 1, duration: 0.8s",
+        "Test run summary: Failed! - Week.dll (net9.0|x64)\n  total: 4\n  failed: 1\n  succeeded: 2\n  skipped: 1\n  duration: 9ms",
+        "Total tests: 4\n     Passed: 2\n     Failed: 1\n    Skipped: 1\n Total time: 1.2 Seconds",
+        "  Tests:    1 failed, 1 risky, 1 skipped, 1 passed (3 assertions)",
+    ] {
+        let headline = judge("", 1, output, "").headline;
+        assert!(
+            headline.starts_with("2 passed, 1 skipped, 1 failed"),
+            "{output}: {headline}"
+        );
+    }
+}
+
+#[test]
+fn a_number_is_scored_before_tests_and_tests_before_errors() {
+    let (red, lint) = ("2 passed, 3 failed in 1s\n", "a.py:1:1: F401 unused\n");
+    for (expectation, status, output, score) in [
+        ("= 0", 0, "218", Some(Score::distance(218.0))),
+        ("≥ 0.3", 0, "0.1", Some(Score::distance(0.2))),
+        ("> 1, < 5", 0, "9", Some(Score::distance(4.0))),
+        ("≥ 3", 1, "0", Some(Score::distance(3.0))),
+        ("≤ 5", 0, "4", None),
+        ("≤ 5", 2, "6", Some(Score::DID_NOT_FINISH)),
+        ("≤ 5", 0, "", Some(Score::DID_NOT_FINISH)),
+        ("", 1, red, Some(Score::failing_tests(3))),
+        (
+            "",
+            1,
+            &format!("{lint}{red}"),
+            Some(Score::failing_tests(3)),
+        ),
+        ("passed ≥ 9", 1, red, Some(Score::failing_tests(7))),
+        ("", 1, lint, Some(Score::errors(1))),
+        (
+            "",
+            1,
+            &format!("2 passed in 1s\n{lint}"),
+            Some(Score::errors_after_tests(1)),
+        ),
+        ("", 137, red, Some(Score::DID_NOT_FINISH)),
+        ("exit 2", 1, red, None),
+        ("", 1, "no", None),
+    ] {
+        assert_eq!(
+            judge(expectation, status, output, "").score,
+            score,
+            "{expectation} on {output}"
+        );
+    }
+}
+
+#[test]
+fn compile_errors_are_the_measure_only_of_a_command_that_compiles() {
+    let score = |check| judge_check(check, 101, [&sample("rustc"), ""], Reports::default()).score;
+    assert_eq!(score("`cargo check`"), Some(Score::errors(2)));
+    assert_eq!(score("`cargo clippy`"), Some(Score::did_not_load(2)));
+}
+
+#[test]
+fn a_status_of_0_is_held_against_the_summary() {
+    for (name, contradicted) in [
+        ("node-tap", true),
+        ("go-plain", true),
+        ("mocha-hook", true),
+        ("phpunit-ok", false),
+        ("ruff", false),
+    ] {
+        assert_eq!(
+            judge("", 0, &sample(name), "").contradicted,
+            contradicted,
+            "{name}"
+        );
+        assert!(!judge("", 1, &sample(name), "").contradicted);
+    }
+    let cut_short = judge("", 0, "=== test session starts ===\n", "");
+    assert_eq!(
+        (cut_short.outcome, cut_short.extent),
+        (Outcome::Pass, Extent::DidNotFinish)
+    );
+}
+
+#[test]
+fn an_excerpt_tells_a_failure_once_and_names_those_that_do_not_fit() {
+    let excerpt = judge("", 1, &sample("node-spec"), "").excerpt;
+    assert_eq!(excerpt.matches("✖ week 53").count(), 1, "{excerpt}");
+
+    let failure = |n| format!("--- FAIL: TestNo{n}x (0.00s)\n{}", "    wrong\n".repeat(50));
+    let excerpt = judge("", 1, &(0..30).map(failure).collect::<String>(), "").excerpt;
+    assert!(
+        (0..30).all(|n| excerpt.contains(&format!("TestNo{n}x"))),
+        "{excerpt}"
+    );
+    assert!(excerpt.len() <= 4096);
+}
+
+#[test]
+fn what_passing_go_tests_print_is_no_evidence() {
+    let run = |noise| {
+        let passing =
+            format!("=== RUN   TestA\n    a_test.go:3: {noise}\n--- PASS: TestA (0.00s)\n");
+        judge("", 1, &(passing + &sample("go-packages")), "")
+    };
+    assert_eq!(run("one").signature, run("other").signature);
+    let failure = "--- FAIL: TestWeek53 (0.00s)\n    w_test.go:6: got 52, want 53\n";
+    assert!(run("one").excerpt.contains(failure) && !run("one").excerpt.contains("one"));
 }

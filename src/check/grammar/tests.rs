@@ -18,10 +18,10 @@ fn expectations_are_read_in_every_spelling() {
         (" 종료 코드 0 (회귀 방지)", "exit 0"),
         (" 종료코드 0", "exit 0"),
         (" 통과", "exit 0"),
-        (" 통과 ≥ 1, 실패 0", "passed ≥ 1, exit 0"),
+        (" 통과 ≥ 1, 실패 0", "passed ≥ 1, 0 failed"),
         (
             " → 종료 0, `passed` ≥ 150, `failed`/`error` 0",
-            "exit 0, passed ≥ 150",
+            "exit 0, passed ≥ 150, 0 failed",
         ),
         (" -> passed>=3.", "passed ≥ 3"),
         (

@@ -79,6 +79,7 @@ pub fn lint(checks: &[Check], context: &Context<'_>) -> Vec<Finding> {
         findings.extend([
             weakness,
             suite::uncounted(subject),
+            suite::gives_no_count(subject).or_else(|| suite::stops_early(subject)),
             effects::side_effect(subject),
         ]);
     }
@@ -121,7 +122,7 @@ impl<'a> Subject<'a> {
         self.probe
             .expect
             .iter()
-            .all(|expect| *expect == Expect::Exit(0))
+            .all(|expect| matches!(expect, Expect::Exit(0) | Expect::NoneFailed))
     }
 
     fn finding(&self, lens: Lens, message: impl Into<String>, rewrite: Option<String>) -> Finding {
@@ -160,6 +161,7 @@ impl<'a> Subject<'a> {
                 .timeout
                 .map(|it| format!("timeout: {}", time::write(it))),
         );
+        lines.extend(wanted.junit.iter().map(|it| format!("junit: {it}")));
         let short = lines.join("\n");
         match Check::typed("", &short).probe() == Some(&wanted) {
             true => short,

@@ -1,8 +1,8 @@
 //! Checks that run tests: all of them, or a few by name.
 
 use super::{Finding, Lens, Subject};
-use crate::check::{Expect, Relation};
-use crate::shell::{Call, among};
+use crate::check::{Expect, Extent, Outcome, Probe, Relation, Verdict};
+use crate::shell::{Call, Calls, among};
 
 const CARGO_VALUED: [&str; 12] = [
     "-p",
@@ -27,6 +27,9 @@ const NAME_FILTERS: [&str; 6] = [
     "-k",
 ];
 
+const NO_COUNT: &str = "it gives no test count, so a deleted test may go unseen; if it writes \
+                        JUnit XML, add an indented line: junit: GLOB";
+
 #[derive(PartialEq, Eq)]
 enum Reach {
     Whole,
@@ -46,12 +49,8 @@ pub fn is_whole(subject: &Subject<'_>) -> bool {
 
 /// A filter that matches no test, or only skipped ones, passes.
 pub fn uncounted(subject: &Subject<'_>) -> Option<Finding> {
-    let call = subject
-        .calls
-        .all
-        .iter()
-        .find(|call| reach(call) == Some(Reach::Filtered))?;
-    if !subject.wants_success() {
+    let is_filtered = |call| reach(call) == Some(Reach::Filtered);
+    if !subject.calls.all.iter().any(is_filtered) || !subject.wants_success() {
         return None;
     }
     let least = subject
@@ -59,14 +58,44 @@ pub fn uncounted(subject: &Subject<'_>) -> Option<Finding> {
         .and_then(|verdict| verdict.tests_run)
         .unwrap_or(1)
         .max(1);
-    let command = match call.program() == "go" && !call.has(&["-v", "-json"]) {
-        true => subject.probe.command.replacen("go test", "go test -v", 1),
-        false => subject.probe.command.clone(),
-    };
-    let rewrite = subject.rewritten(&command, &[Expect::Passed(Relation::AtLeast, least)]);
+    let count = [Expect::Passed(Relation::AtLeast, least)];
+    let rewrite = subject.rewritten(&subject.probe.command, &count);
     let message =
         "it picks tests by name and demands no count, so it can pass with none of them run";
     Some(subject.finding(Lens::Gameable, message, Some(rewrite)))
+}
+
+pub fn gives_no_count(subject: &Subject<'_>) -> Option<Finding> {
+    let warning = subject.probe.count_warning(subject.verdict?)?;
+    Some(subject.finding(Lens::Gameable, warning, None))
+}
+
+/// Where loopui could not ask it to go on, the tests after the first failure are unknown, and so is their loss.
+pub fn stops_early(subject: &Subject<'_>) -> Option<Finding> {
+    let command = &subject.probe.command;
+    let mut starts = ["cargo test", "cargo nextest run"].into_iter();
+    let start = starts.find(|start| command.contains(start))?;
+    if subject.verdict?.extent != Extent::StoppedEarly || command.contains("-fail") {
+        return None;
+    }
+    let rewrite = subject.with_command(&command.replace(start, &format!("{start} --no-fail-fast")));
+    let message =
+        "it stops at the first failure, so the later tests are neither counted nor known by name";
+    Some(subject.finding(Lens::Incomplete, message, Some(rewrite)))
+}
+
+impl Probe {
+    /// What to tell a person if this looks like a test check, and a whole run of it gave no count.
+    pub fn count_warning(&self, verdict: &Verdict) -> Option<&'static str> {
+        let ran = matches!(verdict.outcome, Outcome::Pass | Outcome::Fail)
+            && verdict.extent == Extent::Whole;
+        // `make check` may only lint, and a linter that fails may have kept the tests from running.
+        let runs_tests =
+            |call: &Call| reach(call).is_some() && !call.args().any(|it| among("check ci", it));
+        let by_linter = verdict.score.is_some() && verdict.tests.is_empty();
+        let is_uncounted = ran && verdict.tests_run.is_none() && !by_linter;
+        (is_uncounted && Calls::of(&self.command).all.iter().any(runs_tests)).then_some(NO_COUNT)
+    }
 }
 
 /// `None` for a call that runs no tests.
@@ -81,7 +110,7 @@ fn reach(call: &Call) -> Option<Reach> {
         ("node", _) if !call.has(&["--test"]) => return None,
         (runner, _)
             if among(
-                "pytest unittest jest vitest mocha node rspec phpunit tox ctest",
+                "pytest unittest jest vitest mocha node rspec phpunit pest tox ctest",
                 runner,
             ) =>
         {

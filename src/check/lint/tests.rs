@@ -96,7 +96,7 @@ fn each_weakness_is_found_and_its_rewrite_is_rid_of_it() {
         (
             "go test -run Week ./...",
             "no count",
-            Some("`go test -v -run Week ./...` → passed ≥ 1"),
+            Some("`go test -run Week ./...` → passed ≥ 1"),
         ),
         (
             "cargo fmt && make",

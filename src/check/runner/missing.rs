@@ -28,12 +28,13 @@ unset BASH_ENV
 "#;
 
 impl Trap {
-    pub fn set(env: &Env) -> Self {
+    /// The shell runs `setup` too, after the person's own start-up file.
+    pub fn set(env: &Env, setup: &str) -> Self {
         let own = env
             .text("BASH_ENV")
             .and_then(|path| shlex::try_quote(path).ok());
         let own = own.map(|path| format!("export BASH_ENV={path}; [ ! -f {path} ] || . {path}\n"));
-        let script = format!("{HANDLER}{}", own.unwrap_or_default());
+        let script = format!("{HANDLER}{}{setup}", own.unwrap_or_default());
         let file = NamedTempFile::with_prefix("loopui-check-").ok();
         Self(file.filter(|file| file.as_file().write_all(script.as_bytes()).is_ok()))
     }

@@ -2,12 +2,16 @@
 
 mod missing;
 mod process;
+mod reports;
+mod requests;
 
 use std::collections::HashMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
+
+use reports::Collector;
 
 use super::evidence::Scan;
 use super::{Check, Outcome, Probe, Verdict};
@@ -102,14 +106,19 @@ impl Runner {
         while !open.is_empty() {
             let expects: Vec<_> = open.iter().flat_map(|it| &it.2.expect).collect();
             let mut scan = Scan::new(&expects, &self.root);
-            let Some(end) = process::run(self, probe, &mut scan, cancel, show)? else {
+            let probes: Vec<_> = open.iter().map(|it| it.2).collect();
+            let node_options = self.env.text("NODE_OPTIONS").unwrap_or_default();
+            let mut reports = Collector::new(&probes, &self.root, node_options);
+            let Some(end) = process::run(self, probe, &mut scan, &mut reports, cancel, show)?
+            else {
                 break;
             };
-            let (evidence, duration) = (scan.finish(), started.elapsed());
+            let duration = started.elapsed();
+            let evidence = scan.finish(&probe.command, |output| reports.finish(output));
             let end = missing::named_in(&evidence.log, probe, self).unwrap_or(end);
             runs += 1;
             for (at, check, probe) in std::mem::take(&mut open) {
-                let mut verdict = Verdict::of(&probe.expect, &end, &evidence, duration);
+                let mut verdict = Verdict::of(probe, &end, &evidence, duration);
                 if verdict.outcome == Outcome::Pass && runs < probe.repeat {
                     open.push((at, check, probe));
                     continue;

@@ -8,6 +8,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::Runner;
 use super::missing::Trap;
+use super::reports::Collector;
 use crate::base::env::INSIDE;
 use crate::base::{Cancel, Error, Result};
 use crate::check::Probe;
@@ -25,6 +26,7 @@ pub fn run(
     runner: &Runner,
     probe: &Probe,
     scan: &mut Scan,
+    reports: &mut Collector<'_>,
     cancel: &Cancel,
     show: &mut dyn FnMut(&str),
 ) -> Result<Option<End>> {
@@ -32,7 +34,7 @@ pub fn run(
     let Some(bash) = found.or_else(|| runner.env.find("/bin/bash", &runner.root)) else {
         return Ok(Some(End::NoProgram("bash".into())));
     };
-    let trap = Trap::set(&runner.env);
+    let trap = Trap::set(&runner.env, &reports.setup);
     let env = trap
         .env(&runner.env)
         .with(INSIDE, &runner.root)
@@ -65,6 +67,7 @@ pub fn run(
     let mut timed_out = false;
     let pipes = vec![(Source::Stderr, stderr), (Source::Stdout, stdout)];
     let read = pump(pipes, &ended, scan, show, &mut || {
+        reports.move_aside();
         if !timed_out && started.elapsed() >= limit {
             timed_out = true;
             stopper.stop();
