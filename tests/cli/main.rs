@@ -22,6 +22,7 @@ mod pitfalls;
 mod processes;
 mod release_1;
 mod report;
+mod runners;
 mod settings;
 mod supervisor;
 mod support;
