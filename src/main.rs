@@ -17,7 +17,6 @@ mod notice;
 mod paint;
 mod pane;
 mod project;
-mod prompt;
 mod report;
 mod screen;
 mod settings;

@@ -22,6 +22,8 @@ pub const EXPECTATIONS: usize = 32;
 pub const REPEATS: u32 = 1_000;
 pub const REPLY_BYTES: usize = 256 * KIB;
 pub const NOTE_BYTES: usize = 8 * KIB;
+/// The notes of one author that no turn has read yet.
+pub const NOTES_BYTES: usize = 32 * KIB;
 /// A time limit in the settings or on the command line.
 pub const TIME: Duration = Duration::from_hours(365 * 24);
 

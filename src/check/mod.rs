@@ -4,7 +4,6 @@ mod evidence;
 mod expect;
 mod grammar;
 pub mod lint;
-pub mod oracle;
 mod placeholder;
 #[cfg(test)]
 mod properties;

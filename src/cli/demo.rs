@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{Context, open, run, say};
 use crate::base::{At, Env, Error, Result, child, file};
-use crate::contract::{Wall, WallKind};
+use crate::contract::{WallKind, WallLine};
 use crate::engine::Resume;
 use crate::settings::Flags;
 use crate::supervisor;
@@ -95,7 +95,7 @@ fn without_screen(context: &Context) -> Result<u8> {
     say("The agent is a script: no model is called. The engine and the checks are real.\n");
     let options = run::Options::default();
     let code = run::drive(context, &options, None)?;
-    if code != Wall::new(WallKind::Tension, "").exit_code() {
+    if code != WallLine::new(WallKind::Tension, "").exit_code() {
         return Ok(code);
     }
     say("\nHere a person would read the wall and resume. The demo does that for you.\n");

@@ -9,7 +9,7 @@ use super::{Context, say};
 use crate::base::env::INSIDE;
 use crate::base::{Cancel, Result, file, limits, text};
 use crate::check::Runner;
-use crate::check::oracle::{Failure, Ruling, Session};
+use crate::engine::stop_hook::{Failure, Ruling, Session};
 use crate::project::Project;
 use crate::settings::Settings;
 use crate::status::LoopState;
@@ -71,11 +71,12 @@ fn answer(context: &Context, input: &Input) -> Result<Option<Value>> {
         (Some(_), Some(wall), _) => {
             session.release();
             notice(&format!(
-                "the loop is at the wall {wall}, so the checks did not run"
+                "the loop is at the wall {}, so the checks did not run",
+                wall.line
             ))
         }
         (Some(terms), None, _) => {
-            session.pin(&terms.checks, terms.cap, input.stop_hook_active);
+            session.pin(terms.clone(), input.stop_hook_active);
             let runner = Runner {
                 root: project.root.clone(),
                 env: context.env.clone(),
@@ -127,7 +128,7 @@ fn reason(goal: &str, failures: &[Failure]) -> String {
 }
 
 fn path(project: &Project) -> std::path::PathBuf {
-    project.records().join("stop-hook-1.json")
+    project.records().join("stop-hook-2.json")
 }
 
 /// What cannot be read starts afresh.

@@ -58,7 +58,7 @@ fn row(project: &Project, json: &Value, status: &Status) -> [String; 5] {
         status
             .wall
             .as_ref()
-            .map_or("-".into(), |wall| text::line(&wall.to_string(), 60)),
+            .map_or("-".into(), |wall| text::line(&wall.line.to_string(), 60)),
     ]
     .map(|cell| text::plain(&cell).replace(['\n', '\t'], " "))
 }

@@ -1,5 +1,6 @@
 //! The commands, a file each.
 
+mod answer;
 mod check;
 mod completions;
 mod demo;
@@ -29,9 +30,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::base::env::INSIDE;
 use crate::base::{Env, Error, Result};
 use crate::check::Runner;
+use crate::keeper;
 use crate::project::Project;
 use crate::settings::{Flags, Settings};
 use crate::status::{LoopState, Status};
@@ -66,6 +67,7 @@ enum Command {
     /// Clear the wall, then drive as `run` does
     #[command(after_help = resume::HELP)]
     Resume(resume::Options),
+    Answer(answer::Options),
     Report(report::Options),
     Diff(diff::Options),
     Undo(undo::Options),
@@ -79,7 +81,7 @@ enum Command {
 /// Every command takes the agent's flags, but its help shows only those that it acts on.
 fn hide_unused_flags(command: clap::Command) -> clap::Command {
     let unused: &[&str] = match command.get_name() {
-        "run" | "resume" | "polish" => return command,
+        "run" | "resume" | "answer" | "polish" => return command,
         "doctor" | "new" => &["turn_timeout", "check_timeout"],
         "check" => &["agent", "agent_cmd", "turn_timeout"],
         _ => &["agent", "agent_cmd", "turn_timeout", "check_timeout"],
@@ -106,7 +108,11 @@ impl Context {
 
     /// The loop that is being driven here, else this branch's.
     fn status(&self) -> Result<(Project, Status)> {
-        let project = supervisor::live_project(self.project()?);
+        Self::status_of(self.project()?)
+    }
+
+    fn status_of(project: Project) -> Result<(Project, Status)> {
+        let project = supervisor::live_project(project);
         let status = Status::read(&project, supervisor::is_alive(&project))?;
         Ok((project, status))
     }
@@ -164,9 +170,13 @@ impl Context {
         }
     }
 
+    fn is_inside(&self, project: &Project) -> bool {
+        keeper::is_inside(rustix::process::getpid(), &project.root)
+    }
+
     /// Refuses what only a person may do, if this runs inside one of the project's turns or checks.
     fn refuse_inside(&self, project: &Project, what: &str) -> Result<()> {
-        if self.env.get(INSIDE) != Some(project.root.as_os_str()) {
+        if !self.is_inside(project) {
             return Ok(());
         }
         Err(
@@ -190,6 +200,7 @@ impl Cli {
         match command {
             Command::Run(options) => run::drive(&context, &options, None),
             Command::Resume(options) => resume::run(&context, options),
+            Command::Answer(options) => answer::run(&context, &options),
             Command::Halt(options) => halt::run(&context, &options),
             Command::Note(options) => note::run(&context, &options),
             Command::Report(options) => report::run(&context, &options),

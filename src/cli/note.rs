@@ -2,6 +2,7 @@
 
 use super::{Context, say};
 use crate::base::Result;
+use crate::engine::{Author, Note};
 use crate::supervisor::client;
 
 /// Give the agent guidance for its next turn
@@ -14,11 +15,15 @@ pub struct Options {
 }
 
 pub fn run(context: &Context, options: &Options) -> Result<u8> {
-    client::note(
-        &context.project_with_loop()?,
-        &context.env,
-        options.text.join(" "),
-    )?;
+    let project = context.project_with_loop()?;
+    let inside = context.is_inside(&project);
+    let author = if inside {
+        Author::Agent
+    } else {
+        Author::Person
+    };
+    let text = options.text.join(" ");
+    client::note(&project, &context.env, Note { author, text })?;
     say("Noted for the agent's next turn.");
     Ok(0)
 }

@@ -18,12 +18,8 @@ pub struct Options {
     /// Record a decision, and give it to the agent
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
-    /// Keep the held changes
-    #[arg(long, conflicts_with = "discard")]
-    accept: bool,
-    /// Take the held changes back
-    #[arg(long)]
-    discard: bool,
+    #[command(flatten)]
+    held: Held,
     /// Pass a check that a person judges; repeat for more
     #[arg(long, value_name = "ID")]
     sign_off: Vec<String>,
@@ -31,12 +27,29 @@ pub struct Options {
     drive: run::Options,
 }
 
+#[derive(clap::Args)]
+pub struct Held {
+    /// Keep the held changes
+    #[arg(long, conflicts_with = "discard")]
+    accept: bool,
+    /// Take the held changes back
+    #[arg(long)]
+    discard: bool,
+}
+
+impl Held {
+    pub fn settle(&self) -> Option<Settle> {
+        let accept = self.accept.then_some(Settle::Accept);
+        accept.or(self.discard.then_some(Settle::Discard))
+    }
+}
+
 pub fn run(context: &Context, options: Options) -> Result<u8> {
-    let accept = options.accept.then_some(Settle::Accept);
     let resume = Resume {
         note: options.note,
-        settle: accept.or(options.discard.then_some(Settle::Discard)),
+        settle: options.held.settle(),
         sign_off: options.sign_off,
+        ..Resume::default()
     };
     run::drive(context, &options.drive, Some(resume))
 }

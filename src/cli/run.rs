@@ -5,6 +5,7 @@ use jiff::tz::TimeZone;
 use super::{Context, say};
 use crate::base::{Error, Result, text};
 use crate::engine::{Logged, Resume, Stop};
+use crate::project::Project;
 use crate::settings::Settings;
 use crate::status::Status;
 use crate::supervisor::client::{self, Ending};
@@ -44,36 +45,49 @@ pub struct Options {
 
 /// With `resume`, it clears the wall first. Returns the exit code.
 pub fn drive(context: &Context, options: &Options, resume: Option<Resume>) -> Result<u8> {
-    let env = &context.env;
-    let mut project = match options.worktree {
-        Some(_) => context.project()?,
-        None => context.project_with_loop()?,
+    drive_in(&project(context, options)?, context, options, resume)
+}
+
+/// The project to drive: this one, or the worktree that is asked for.
+pub fn project(context: &Context, options: &Options) -> Result<Project> {
+    let Some(name) = &options.worktree else {
+        return context.project_with_loop();
     };
-    // The driver has the last word on settings, since it may hold those of the pin.
-    let settings = Settings::load(&project, env, &context.flags);
-    if let Some(name) = &options.worktree {
-        project = worktree::open(&project, env, &settings.clone()?, name)?;
-        if !options.json {
-            say(format!(
-                "Working in {}",
-                text::plain(&project.root.to_string_lossy())
-            ));
-        }
+    let checkout = context.project()?;
+    let settings = Settings::load(&checkout, &context.env, &context.flags)?;
+    let project = worktree::open(&checkout, &context.env, &settings, name)?;
+    if !options.json {
+        say(format!(
+            "Working in {}",
+            text::plain(&project.root.to_string_lossy())
+        ));
     }
+    Ok(project)
+}
+
+pub fn drive_in(
+    project: &Project,
+    context: &Context,
+    options: &Options,
+    resume: Option<Resume>,
+) -> Result<u8> {
+    let env = &context.env;
+    // The driver has the last word on settings, since it may hold those of the pin.
+    let settings = Settings::load(project, env, &context.flags);
     if resume.is_some() {
-        context.refuse_inside(&project, "a wall cannot be cleared")?;
+        context.refuse_inside(project, "a wall cannot be cleared")?;
     }
     let start = Command::Start {
         caller: context.caller(),
         once: options.once,
-        resume,
+        resume: resume.map(Box::new),
     };
     let place = if options.detach {
         Place::Background
     } else {
         Place::Foreground
     };
-    let link = supervisor::reach(&project, env, place, None)?;
+    let link = supervisor::reach(project, env, place, None)?;
     let bell = (!options.json).then(|| settings.is_ok_and(|settings| settings.notify.bell));
     let print = if options.json { print_json } else { print_line };
 
@@ -95,10 +109,10 @@ pub fn drive(context: &Context, options: &Options, resume: Option<Resume>) -> Re
         Ending::Stopped(stop) => exit_code(stop)?,
     };
     if !options.json {
-        let status = Status::read(&project, false)?;
+        let status = Status::read(project, false)?;
         say(format!(
             "\n{}",
-            report::outcome(&project, env, &context.flags, &status).trim_end()
+            report::outcome(project, env, &context.flags, &status).trim_end()
         ));
     }
     Ok(code)

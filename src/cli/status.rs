@@ -71,7 +71,8 @@ fn lines(status: &Status, env: &Env) -> Vec<String> {
             .iter()
             .map(|(a, b)| format!("tension: {a}↔{b}")),
     );
-    lines.extend(status.wall.iter().map(|wall| format!("wall: {wall}")));
+    lines.extend(status.wall.iter().map(|it| format!("wall: {}", it.line)));
+    lines.extend((status.pending_walls.iter()).map(|it| format!("after it: {}", it.line)));
     lines.extend(status.fault.iter().map(|fault| format!("error: {fault}")));
     if !status.held.is_empty() {
         lines.push("held: changes wait for `loopui resume --accept` or `--discard`".to_owned());

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::outline::Outline;
 use super::{
-    CapPer, Fault, OnBlock, Polish, Progress, Severity, Terms, Wall, WallKind, amount, patterns,
+    CapPer, Fault, OnBlock, Polish, Progress, Severity, Terms, WallKind, WallLine, amount, patterns,
 };
 use crate::base::markdown::{self, Edits, Line};
 use crate::base::text;
@@ -238,7 +238,7 @@ fn fits(key: &str, value: &str) -> bool {
     match key {
         "started" | "spent" => false,
         "task-list" | "charter" => value.contains('.') && !value.contains(' '),
-        "wall" => Wall::parse(value)
+        "wall" => WallLine::parse(value)
             .is_some_and(|wall| wall.kind() != WallKind::Halted || wall.name() == "halted"),
         _ => {
             !is_none(value)
@@ -287,7 +287,7 @@ fn set(key: &str, value: &str, terms: &mut Terms, progress: &mut Progress) -> Op
         "task-list" => terms.task_list = optional(value, path)?,
         "charter" => terms.charter = optional(value, path)?,
         "spent" => progress.spent = optional(value, amount::read_spent)?,
-        _ => progress.wall = Wall::parse(value),
+        _ => progress.wall = WallLine::parse(value),
     }
     Some(())
 }
@@ -320,7 +320,7 @@ fn get(key: &str, terms: &Terms, progress: &Progress) -> Option<String> {
             progress
                 .wall
                 .as_ref()
-                .map_or("none".to_owned(), Wall::to_string),
+                .map_or("none".to_owned(), WallLine::to_string),
         ),
     }
 }

@@ -26,7 +26,7 @@ pub use file::replace;
 pub use members::is_slug;
 pub use progress::{Entry, Progress, Spent, Standing};
 pub use terms::{Budget, CapPer, OnBlock, Polish, Scope, Severity, Terms};
-pub use wall::{Wall, WallKind};
+pub use wall::{WallKind, WallLine};
 
 use std::collections::HashSet;
 

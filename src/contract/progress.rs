@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Wall;
+use super::WallLine;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
     pub round: u32,
-    pub wall: Option<Wall>,
+    pub wall: Option<WallLine>,
     /// The `spent:` line, which lets a budget hold on another machine.
     pub spent: Option<Spent>,
     /// The ids of the checks whose boxes are ticked.

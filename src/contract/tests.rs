@@ -105,7 +105,7 @@ fn a_foreign_contract_is_read() {
 #[test]
 fn one_value_changes_one_line() {
     let halted = edited(FOREIGN, |_, progress| {
-        progress.wall = Some(Wall::new(WallKind::Halted, "x"))
+        progress.wall = Some(WallLine::new(WallKind::Halted, "x"))
     });
     assert_eq!(halted, FOREIGN.replace("wall: none", "wall: halted (x)"));
     let ticked = edited(FOREIGN, |_, progress| {

@@ -8,7 +8,7 @@ use crate::base::text;
 
 /// The value of the `wall:` line, as written.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Wall(String);
+pub struct WallLine(String);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WallKind {
@@ -37,7 +37,7 @@ const KINDS: [(WallKind, &str, u8); 10] = [
     (WallKind::Halted, "halted", 19),
 ];
 
-impl Wall {
+impl WallLine {
     pub fn new(kind: WallKind, detail: &str) -> Self {
         let name = KINDS[kind as usize].1;
         match text::line(detail, 400).as_str() {
@@ -86,7 +86,7 @@ impl Wall {
     }
 }
 
-impl fmt::Display for Wall {
+impl fmt::Display for WallLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }

@@ -2,47 +2,11 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
-use super::obstacle::Obstacle;
+use super::cause::Cause;
 use super::{Effect, Phase, State, Step};
 use crate::base::text;
-use crate::contract::{Budget, Spent, WallKind};
+use crate::contract::{Budget, Spent};
 use crate::turn::{Ending, Usage};
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Meter {
-    pub spent: Spent,
-    /// While a drive goes on, `spent.time` is as of this moment.
-    pub clock: Option<Timestamp>,
-}
-
-impl From<Spent> for Meter {
-    fn from(spent: Spent) -> Self {
-        Self { spent, clock: None }
-    }
-}
-
-impl Meter {
-    pub(super) fn start(&mut self, now: Timestamp) {
-        self.clock = Some(now);
-    }
-
-    pub(super) fn tick(&mut self, now: Timestamp) {
-        if let Some(clock) = &mut self.clock {
-            // A clock that was set back takes nothing off.
-            let passed = Duration::try_from(now.duration_since(*clock)).unwrap_or_default();
-            self.spent.time = self.spent.time.saturating_add(passed);
-            *clock = now;
-        }
-    }
-
-    pub(super) fn forget_clock(&mut self) {
-        self.clock = None;
-    }
-}
 
 fn plus(spent: Spent, usage: Usage) -> Spent {
     let tokens = usage
@@ -59,6 +23,10 @@ fn plus(spent: Spent, usage: Usage) -> Spent {
     }
 }
 
+fn is_budget(cause: &Cause) -> bool {
+    matches!(cause, Cause::BudgetSpent(_))
+}
+
 impl State {
     pub(super) fn time_left(&self) -> Duration {
         self.pin.budget.time.map_or(Duration::MAX, |time| {
@@ -67,7 +35,7 @@ impl State {
     }
 
     /// The wall, if the budget leaves nothing once `usage` is counted too.
-    pub(super) fn over_budget(&self, usage: Usage) -> Option<Obstacle> {
+    pub(super) fn over_budget(&self, usage: Usage) -> Option<Cause> {
         let (budget, spent) = (self.pin.budget, plus(self.meter.spent, usage));
         let in_hand = u32::from(matches!(self.phase, Phase::Turn(_)));
         let turns = budget
@@ -82,7 +50,7 @@ impl State {
             .or(time.map(text::span))
             .or(tokens.map(|most| format!("{most} tokens")))
             .or(usd.map(|most| format!("${most:.2}")))?;
-        Some(Obstacle::new(WallKind::BudgetExhausted, &detail))
+        Some(Cause::BudgetSpent(detail))
     }
 
     /// Writes the spending into a contract that has a budget, so that it travels with the files.
@@ -103,10 +71,10 @@ impl Step<'_> {
     /// Ends a turn that is running through the budget.
     pub(super) fn used(&mut self, usage: Usage) {
         if matches!(self.state.phase, Phase::Turn(_))
-            && self.state.due.is_none()
-            && let Some(obstacle) = self.state.over_budget(usage)
+            && !self.state.walls.awaits(is_budget)
+            && let Some(cause) = self.state.over_budget(usage)
         {
-            self.state.due = Some(obstacle);
+            self.state.walls.queue(cause);
             self.effects.push(Effect::Cancel);
         }
     }
@@ -120,9 +88,7 @@ impl Step<'_> {
         state.show_spending();
         // A turn that got to its end is judged. If it left work, the next one meets the wall.
         if *ending == Ending::Finished {
-            state
-                .due
-                .take_if(|due| due.wall.kind() == WallKind::BudgetExhausted);
+            state.walls.withdraw(is_budget);
         }
 
         let (budget, spent) = (state.pin.budget, state.meter.spent);
@@ -137,14 +103,11 @@ impl Step<'_> {
             .iter()
             .find(|(_, blind)| *blind && *ending == Ending::Finished)
         {
-            let obstacle = Obstacle::new(
-                WallKind::BlockedHealth,
-                &format!("the agent reports no usage for {key}"),
-            );
+            let cause = Cause::Broken(format!("the agent reports no usage for {key}"));
             let account = format!(
                 "A budget that is not measured cannot hold. Remove `{key}`, or budget time or turns."
             );
-            state.due.get_or_insert(obstacle.because(&account));
+            state.walls.queue(cause.because(&account));
         }
     }
 }

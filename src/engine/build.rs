@@ -1,86 +1,24 @@
 //! A task's life: it is added, promoted, built, and then sealed, left failed or dropped.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::decide::{Move, origin};
-use super::obstacle::Obstacle;
-use super::{Fact, Job, State, Step, Turn, Work};
+use super::cause::Cause;
+use super::state::{Attempt, Built, Changes, InHand, Repair, Work};
+use super::{Fact, Move, State, Step, Turn};
 use crate::base::text;
-use crate::check::{Check, Expect};
-use crate::contract::{CapPer, Standing, WallKind};
-use crate::snapshot::{self, ChangeKind, Tree};
+use crate::check::Check;
+use crate::contract::{CapPer, Standing};
+use crate::snapshot::{self, ChangeKind};
 use crate::task::{self, Draft, Origin, Place, Plan, Run, Task, Verified, Verify};
 use crate::turn::{Outcome, reply};
 
 const VERIFY_COMMANDS: usize = 10;
 
-/// A finished build.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Built {
-    pub slug: String,
-    pub turn: u32,
-    /// The builder has been asked a second time how to verify it.
-    asked_again: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Repair {
-    pub slug: String,
-    pub attempt: Attempt,
-    pub title: String,
-    pub steps: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Attempt {
-    pub label: String,
-    pub targets: Vec<String>,
-}
-
-/// What turns have done since the last task was sealed.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Worksite {
-    pub(super) before: Option<Tree>,
-    pub(super) changes: BTreeMap<String, ChangeKind>,
-    /// The commands that the builder chose, for a task with no Verify of its own.
-    pub chosen: Vec<Check>,
-    /// All of it is to be taken back.
-    pub(super) condemned: bool,
-}
-
-impl Worksite {
-    pub(super) fn undoing(&self) -> Option<Job> {
-        let tree = self.before.clone().filter(|_| self.condemned)?;
-        Some(Job::Restore {
-            tree,
-            paths: self.changes.keys().cloned().collect(),
-            protected: Vec::new(),
-        })
-    }
-}
-
-fn verify(task: &Task) -> &[Verify] {
-    task.plan.as_ref().map_or(&[], |plan| plan.verify())
-}
-
-/// Whether its Verify wants a test to fail.
-pub(super) fn is_tests_first(task: &Task) -> bool {
-    verify(task).iter().any(|verify| match verify {
-        Verify::Own(check) => check
-            .probe()
-            .is_some_and(|probe| probe.expect.contains(&Expect::Fails)),
-        Verify::Named(_) => false,
-    })
-}
-
 impl State {
     /// The checks of the contract that the task's Verify names and loopui can run.
     pub fn targets(&self, task: &Task) -> Vec<String> {
-        let named = verify(task).iter().filter_map(|verify| match verify {
+        let named = task.verify().iter().filter_map(|verify| match verify {
             Verify::Named(id) => self.pin.check(id).filter(|check| check.probe().is_some()),
             Verify::Own(_) => None,
         });
@@ -89,13 +27,13 @@ impl State {
 
     /// The task's own commands, or else the builder's. They share one ledger entry, the slug's.
     pub fn own_checks(&self, task: &Task) -> Vec<Check> {
-        let own = verify(task).iter().filter_map(|verify| match verify {
+        let own = task.verify().iter().filter_map(|verify| match verify {
             Verify::Own(check) => Some(check).filter(|check| check.probe().is_some()),
             Verify::Named(_) => None,
         });
         let mut own: Vec<_> = own.cloned().collect();
-        if own.is_empty() && self.targets(task).is_empty() && task.place == Place::Active {
-            own.clone_from(&self.worksite.chosen);
+        if let Some(in_hand) = self.in_hand_as(task).filter(|_| !self.has_verify(task)) {
+            own.clone_from(&in_hand.chosen);
         }
         for (check, number) in own.iter_mut().zip(1..) {
             check.id = if number == 1 {
@@ -109,7 +47,7 @@ impl State {
 
     pub fn has_verify(&self, task: &Task) -> bool {
         let own = |verify: &Verify| matches!(verify, Verify::Own(check) if check.probe().is_some());
-        !self.targets(task).is_empty() || verify(task).iter().any(own)
+        !self.targets(task).is_empty() || task.verify().iter().any(own)
     }
 
     pub fn failed_task(&self) -> Option<&Task> {
@@ -128,14 +66,10 @@ impl State {
 
     /// What a build of this task is as a fix-forward, if it is one.
     pub fn attempt(&self, task: &Task) -> Option<Attempt> {
-        if let Some(repair) = self
-            .repair
-            .as_ref()
-            .filter(|repair| repair.slug == task.slug)
-        {
+        if let Some(repair) = self.repair_of(task) {
             return Some(repair.attempt.clone());
         }
-        let targets = match origin(task) {
+        let targets = match task.origin() {
             Origin::Replan => self.targets(task),
             Origin::Review => Vec::new(),
             Origin::Person | Origin::Polish => return None,
@@ -152,13 +86,42 @@ impl State {
         }
     }
 
-    /// Forgets what only matters while this task is active.
-    pub(super) fn leave_task(&mut self, slug: &str) {
-        self.repair.take_if(|repair| repair.slug == slug);
-        self.built.take_if(|built| built.slug == slug);
+    fn in_hand_as(&self, task: &Task) -> Option<&InHand> {
+        self.in_hand.as_ref().filter(|it| it.slug == task.slug)
+    }
+
+    pub(super) fn repair_of(&self, task: &Task) -> Option<&Repair> {
+        self.in_hand_as(task)?.repair.as_ref()
+    }
+
+    /// The task whose finished build is not yet judged.
+    pub(super) fn built(&self) -> Option<&Task> {
+        self.task(&self.in_hand.as_ref().filter(|it| it.built.is_some())?.slug)
+    }
+
+    pub(super) fn forget_build(&mut self) -> Option<Built> {
+        self.in_hand.as_mut()?.built.take()
+    }
+
+    /// Any other task in hand is left unfinished, and keeps its changes for when it is taken again.
+    pub(super) fn take_in_hand(&mut self, slug: &str) -> &mut InHand {
+        if let Some(other) = self.in_hand.take_if(|it| it.slug != slug) {
+            self.unfinished.insert(other.slug, other.changes);
+        }
+        self.in_hand.get_or_insert_with(|| InHand {
+            slug: slug.to_owned(),
+            changes: self.unfinished.remove(slug).unwrap_or_default(),
+            ..InHand::default()
+        })
+    }
+
+    /// Forgets what only matters while this task is active, and returns its changes.
+    pub(super) fn leave_task(&mut self, slug: &str) -> Changes {
         self.progress.ledger.retain(|entry| entry.id != slug);
-        self.tracks
-            .retain(|id, _| id.split('#').next() != Some(slug));
+        (self.tracks).retain(|id, _| id.split('#').next() != Some(slug));
+        let in_hand = self.in_hand.take_if(|it| it.slug == slug);
+        let changes = in_hand.map(|it| it.changes);
+        changes.or(self.unfinished.remove(slug)).unwrap_or_default()
     }
 }
 
@@ -204,101 +167,69 @@ impl Step<'_> {
     }
 
     pub(super) fn promote(&mut self, slug: &str) {
-        if let Some(task) = self
-            .state
-            .task_mut(slug)
-            .filter(|task| task.place != Place::Active)
-        {
+        if let Some(task) = self.state.task_mut(slug) {
             task.place = Place::Active;
-            self.state.worksite.chosen.clear();
         }
-        self.state.worksite.before = self
-            .state
-            .worksite
-            .before
-            .take()
-            .or_else(|| self.state.tree.clone());
+        self.state.take_in_hand(slug);
     }
 
-    pub(super) fn take_build(
-        &mut self,
-        turn: &Turn,
-        slug: &str,
-        outcome: &Outcome,
-    ) -> Option<Obstacle> {
+    pub(super) fn take_build(&mut self, turn: &Turn, slug: &str, outcome: &Outcome) {
         let reply: reply::Build = outcome.read().unwrap_or_default();
-        let given = self.state.patience.notes_given.min(self.state.notes.len());
-        self.state.notes.drain(..given);
-        if let Some(blocked) = reply
-            .blocked
-            .filter(|blocked| !blocked.reason.trim().is_empty() || !blocked.kind.is_empty())
-        {
-            self.state.built = None;
+        let (date, state) = (self.today(), &mut *self.state);
+        state.notes.drain(..turn.notes.min(state.notes.len()));
+        if let Some(blocked) = reply.blocked {
+            state.forget_build();
             return self.blocked(slug, &blocked);
         }
 
         let asked_again = matches!(turn.work, Work::AskVerify(_));
-        let (date, state) = (self.today(), &mut *self.state);
-        let summary = if reply.summary.is_empty() {
-            &outcome.last_words
-        } else {
-            &reply.summary
+        let Some(task) = state.task_mut(slug) else {
+            return;
         };
-        let task = state.task_mut(slug)?;
         if !asked_again {
-            let summary = text::ends(&text::plain(summary), 2000);
+            let said = Some(&reply.summary).filter(|summary| !summary.is_empty());
             task.run = Some(Arc::new(Run {
                 date,
-                summary,
+                summary: text::ends(&text::plain(said.unwrap_or(&outcome.last_words)), 2000),
                 verified: Verified::Pending,
             }));
         }
-        state.built = Some(Built {
-            slug: slug.to_owned(),
+        state.take_in_hand(slug).built = Some(Built {
             turn: turn.number,
             asked_again,
         });
-        state.reviews.outdate();
-        if state.has_verify(state.task(slug)?) {
-            return None;
+        state.reviews.reviewed = false;
+        if state.task(slug).is_some_and(|task| !state.has_verify(task)) {
+            self.take_chosen(slug, &reply.verify);
         }
+    }
 
-        let offered = reply
-            .verify
-            .iter()
-            .take(VERIFY_COMMANDS)
-            .map(|command| Check::typed(slug, command));
+    fn take_chosen(&mut self, slug: &str, commands: &[String]) {
+        let state = &mut *self.state;
+        let offered = (commands.iter().take(VERIFY_COMMANDS)).map(|it| Check::typed(slug, it));
         let usable: Vec<_> = offered
             .filter(|check| check.probe().is_some_and(|probe| probe.can_fail()))
             .collect();
-        let mut commands = usable.iter().filter_map(Check::probe);
-        if let Some(danger) =
-            commands.find_map(|probe| state.pin.scope.safety.command(&probe.command))
-        {
-            state.built = None;
-            return Some(Obstacle::safety(danger, "The builder's verify command"));
+        let mut probes = usable.iter().filter_map(Check::probe);
+        if let Some(danger) = probes.find_map(|it| state.pin.scope.safety.command(&it.command)) {
+            let account = format!("The builder's verify command needs `{}`.", danger.action);
+            state.forget_build();
+            state.walls.queue(Cause::Danger(danger).because(&account));
+        } else if !usable.is_empty() {
+            state.take_in_hand(slug).chosen = usable;
         }
-        if !usable.is_empty() {
-            state.worksite.chosen = usable;
-        }
-        None
     }
 
     /// Nothing is sealed unverified: the builder is asked once more, and then a person.
     pub(super) fn lacks_verify(&mut self) -> Option<Move> {
         let state = &mut *self.state;
-        let task = state.task(&state.built.as_ref()?.slug)?;
-        if state.has_verify(task) || !state.worksite.chosen.is_empty() {
-            return None;
-        }
-        let slug = task.slug.clone();
-        if state.built.take_if(|built| built.asked_again).is_none() {
-            return Some(Move::Turn(Work::AskVerify(slug)));
-        }
-        let account = "The task has no Verify, and the builder gave no command that can fail. Add a `## Verify` section to plan.md.";
-        Some(Move::Wall(
-            Obstacle::new(WallKind::Unverifiable, &slug).because(account),
-        ))
+        state.built().filter(|task| !state.has_verify(task))?;
+        let in_hand = state.in_hand.as_mut().filter(|it| it.chosen.is_empty())?;
+        let slug = in_hand.slug.clone();
+        Some(match in_hand.built.take_if(|built| built.asked_again) {
+            None => Move::Turn(Work::AskVerify(slug)),
+            Some(_) => Move::Wall(Cause::NoVerify(slug).into()),
+        })
     }
 
     pub(super) fn seal(&mut self, slug: &str, evidence: String) {
@@ -314,9 +245,8 @@ impl Step<'_> {
         };
         task.place = Place::Sealed { id };
         let task = task.clone();
-        let worksite = std::mem::take(&mut state.worksite);
-        state.leave_task(slug);
-        if state.pin.cap_per == CapPer::Task && origin(&task) == Origin::Person {
+        let changes = state.leave_task(slug);
+        if state.pin.cap_per == CapPer::Task && task.origin() == Origin::Person {
             state.progress.round = 0;
             state.regressions.clear();
             state
@@ -325,14 +255,14 @@ impl Step<'_> {
                 .iter_mut()
                 .for_each(|entry| (entry.stalls, entry.regressed) = (0, 0));
         }
-        if is_tests_first(&task) {
-            self.protect_new_tests(&task, &worksite);
+        if task.is_tests_first() {
+            self.protect_new_tests(&task, &changes);
         }
-        self.settle_finding(slug, !worksite.changes.is_empty());
-        self.owe_commit(&task, worksite);
+        self.settle_finding(slug, !changes.paths.is_empty());
+        self.owe_commit(&task, changes);
     }
 
-    fn protect_new_tests(&mut self, task: &Task, worksite: &Worksite) {
+    fn protect_new_tests(&mut self, task: &Task, changes: &Changes) {
         let own = self.state.own_checks(task);
         let named = |path: &str| {
             own.iter().filter_map(Check::probe).any(|probe| {
@@ -342,21 +272,22 @@ impl Step<'_> {
                     .any(|word| word.trim_start_matches("./") == path)
             })
         };
-        for (path, kind) in &worksite.changes {
+        for (path, kind) in &changes.paths {
             if *kind == ChangeKind::Added && (snapshot::is_test(path) || named(path)) {
                 self.state.guard.adopt_test(path);
             }
         }
     }
 
-    pub(super) fn drop_task(&mut self, slug: &str, why: &str) {
+    /// Returns its changes, which stay in the project.
+    pub(super) fn drop_task(&mut self, slug: &str, why: &str) -> Changes {
         if let Some(task) = self.state.task_mut(slug) {
             task.place = Place::Dropped;
-            self.state.leave_task(slug);
-            self.log(Fact::Dropped {
-                task: slug.to_owned(),
-                why: why.to_owned(),
-            });
         }
+        self.log(Fact::Dropped {
+            task: slug.to_owned(),
+            why: why.to_owned(),
+        });
+        self.state.leave_task(slug)
     }
 }

@@ -1,12 +1,13 @@
 //! Gets verdicts that can be trusted: for one exact tree, and with each new failure confirmed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::guard::Suspect;
-use super::obstacle::Obstacle;
-use super::{Job, Phase, State, Step};
-use crate::check::{Check, Outcome, Verdict};
-use crate::contract::{Standing, WallKind};
+use super::cause::{Cause, Wall};
+use super::job::{Action, CheckRun, Checked, Stage, Verdicts};
+use super::state::Suspect;
+use super::{Phase, State, Step};
+use crate::check::{Check, Outcome};
+use crate::contract::Standing;
 use crate::snapshot::{ChangeKind, Survey};
 
 /// This many failures that a second run did not confirm make a check useless as a judge.
@@ -14,41 +15,10 @@ const FLAKES: u32 = 3;
 /// After this many steady runs they are forgotten.
 const STEADY: u32 = 5;
 
-pub(super) type Verdicts = BTreeMap<String, Verdict>;
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct CheckRun {
-    /// The tree changed under the first run, and this is the second.
-    rerun: bool,
-    /// The protected files that the first run rewrote.
-    rewritten: BTreeSet<String>,
-    /// What changed under the first run, and the sign-offs that stand if all of it is output.
-    moved: Vec<String>,
-    signed: BTreeSet<String>,
-    /// The checks that just flipped from pass to fail, and are running once more.
-    confirming: BTreeSet<String>,
-    verdicts: Verdicts,
-    /// What they ran, since the contract may change meanwhile.
-    checks: Vec<Check>,
-}
-
-impl CheckRun {
-    /// Before the guards drop them, as they do whenever the tree has changed.
-    pub(super) fn carry_sign_offs(&mut self, signed: &BTreeSet<String>) {
-        if !self.rerun {
-            self.signed.clone_from(signed);
-        }
-    }
-}
-
 impl State {
     /// Every check of the contract, and the Verify of a task that has been built.
     pub(super) fn checks_to_run(&self) -> Vec<Check> {
-        let task = self
-            .built
-            .as_ref()
-            .and_then(|built| self.task(&built.slug))
-            .or_else(|| self.failed_task());
+        let task = self.built().or_else(|| self.failed_task());
         let own = task.map(|task| self.own_checks(task)).unwrap_or_default();
         own.into_iter()
             .chain(
@@ -64,100 +34,134 @@ impl State {
 
 impl Step<'_> {
     pub(super) fn run_checks(&mut self, mut run: CheckRun) {
-        if run.confirming.is_empty() {
-            run.checks = self.state.checks_to_run();
+        let state = &mut *self.state;
+        if !matches!(run.stage, Stage::Confirm { .. }) {
+            run.checks = state.checks_to_run();
+            run.watched.extend(state.guard.check_output.iter().cloned());
         }
-        let mut checks = run.checks.clone();
-        checks.retain(|check| run.confirming.is_empty() || run.confirming.contains(&check.id));
         // Checks run the agent's code, so after a turn they are watched as a turn is.
-        if self.state.guard.touched {
-            self.state.guard.suspect = self.state.tree.clone().map(Suspect::checks);
+        if state.guard.touched {
+            state.guard.suspect = state.trees.now.clone().map(|before| Suspect {
+                before,
+                turn: None,
+                should_not_write: false,
+            });
         }
-        self.run(Phase::Checks(run), Job::Checks(checks));
+        self.run(Phase::Checks, Action::Checks(Box::new(run)));
+    }
+
+    /// Tells the checks' output from what a person saves while they run: output is written at each
+    /// run, or is a build's product. Returns a second run if the first leaves that open.
+    pub(super) fn learn_output(
+        &mut self,
+        run: &CheckRun,
+        seen: &Checked,
+        survey: &Survey,
+    ) -> Option<CheckRun> {
+        let protected = self.learn_protected_output(&run.stage, survey);
+        let (output, sign_offs) = (
+            &mut self.state.guard.check_output,
+            &mut self.state.sign_offs,
+        );
+        let moved = survey
+            .changes
+            .iter()
+            .filter(|it| !output.contains(&it.path));
+        let moved: Vec<_> = moved.collect();
+        let is_built = |path: &&String, added: Option<&BTreeSet<_>>| {
+            output.contains(*path) || added.is_some_and(|added| added.contains(*path))
+        };
+        let added = match &run.stage {
+            Stage::First => None,
+            Stage::Again { added, .. } => Some(added),
+            Stage::Confirm { .. } => return None,
+        };
+        let built = seen.built.iter().filter(|path| is_built(path, added));
+        *output = built.chain(&seen.written).cloned().collect();
+        if let Stage::Again { moved, signed, .. } = &run.stage {
+            if moved.is_subset(output) {
+                sign_offs.for_next_drive.extend(signed.iter().cloned());
+            }
+            return None;
+        }
+        let added = moved.iter().filter(|it| it.kind == ChangeKind::Added);
+        let added = added.map(|it| it.path.clone()).collect();
+        let moved: BTreeSet<_> = moved.iter().map(|it| it.path.clone()).collect();
+        (!moved.is_empty() || !protected.is_empty()).then(|| CheckRun {
+            checks: Vec::new(),
+            watched: moved.clone(),
+            stage: Stage::Again {
+                moved,
+                added,
+                protected,
+                signed: std::mem::take(&mut sign_offs.for_this_tree),
+            },
+        })
     }
 
     /// Before any turn the checks run only the person's code. So a file under `protect:` that they
     /// create, or rewrite in two runs out of two, is their output and no part of the judge.
-    pub(super) fn learn_protected_output(&mut self, run: &mut CheckRun, survey: &Survey) {
-        if !self.state.turns.is_empty() {
-            return;
-        }
-        let guard = &mut self.state.guard;
-        for (name, print) in &survey.fingerprints {
+    /// Returns those that are rewritten for the first time.
+    fn learn_protected_output(&mut self, stage: &Stage, survey: &Survey) -> BTreeSet<String> {
+        let (guard, mut rewritten) = (&mut self.state.guard, BTreeSet::new());
+        let once =
+            |name| matches!(stage, Stage::Again { protected, .. } if protected.contains(name));
+        for (name, print) in survey
+            .fingerprints
+            .iter()
+            .filter(|_| self.state.turns.is_empty())
+        {
             match guard.baseline.get(name) {
                 Some(old) if old == print => {}
-                Some(_) if run.rewritten.insert(name.clone()) => {}
+                Some(_) if !once(name) => drop(rewritten.insert(name.clone())),
                 _ => guard.set_free(name),
             }
         }
+        rewritten
     }
 
     /// Takes the verdicts, and returns a further run if they are not yet to be trusted.
-    pub(super) fn checked(
-        &mut self,
-        mut run: CheckRun,
-        verdicts: Vec<(String, Verdict)>,
-        survey: &Survey,
-    ) -> Option<CheckRun> {
-        let output = &mut self.state.guard.check_output;
-        let moved: Vec<_> = survey
-            .changes
-            .iter()
-            .filter(|change| !output.contains(&change.path))
-            .collect();
-        let theirs = moved
-            .iter()
-            .filter(|change| run.rerun || change.kind == ChangeKind::Added);
-        output.extend(theirs.map(|change| change.path.clone()));
-        if !(run.rerun || (moved.is_empty() && run.rewritten.is_empty())) {
-            self.state.signed.clear();
+    pub(super) fn checked(&mut self, run: CheckRun, fresh: Verdicts) -> Option<CheckRun> {
+        let (all, mut verdicts, second) = match run.stage {
+            Stage::Confirm { all, verdicts } => (all, verdicts, Some(fresh)),
+            Stage::First | Stage::Again { .. } => (run.checks, fresh, None),
+        };
+        // The contract changed meanwhile.
+        if self.state.checks_to_run() != all {
+            return Some(CheckRun::default());
+        }
+        if let Some(wall) = self.cannot_run(&verdicts) {
+            self.state.walls.queue(wall);
+            return None;
+        }
+        let has_flipped = |check: &&Check| {
+            verdicts
+                .get(&check.id)
+                .is_some_and(|it| it.outcome == Outcome::Fail)
+                && self.state.pin.check(&check.id).is_some()
+                && self.state.standing(&check.id) == Standing::Pass
+        };
+        let flipped: Vec<_> = all.iter().filter(has_flipped).cloned().collect();
+        if second.is_none() && !flipped.is_empty() {
             return Some(CheckRun {
-                rerun: true,
-                rewritten: run.rewritten,
-                moved: moved.iter().map(|change| change.path.clone()).collect(),
-                signed: run.signed,
-                ..CheckRun::default()
+                checks: flipped,
+                watched: BTreeSet::new(),
+                stage: Stage::Confirm { all, verdicts },
             });
         }
-        if run.rerun && run.moved.iter().all(|path| output.contains(path)) {
-            self.state.signed.append(&mut run.signed);
-        }
-        if self.state.checks_to_run() != run.checks {
-            return Some(CheckRun {
-                rerun: run.rerun,
-                ..CheckRun::default()
-            });
-        }
-
         let mut flaky = BTreeSet::new();
-        if run.confirming.is_empty() {
-            run.verdicts = verdicts.into_iter().collect();
-            if let Some(obstacle) = self.cannot_run(&run.verdicts) {
-                self.state.due = Some(obstacle);
-                return None;
+        for (id, verdict) in second
+            .into_iter()
+            .flatten()
+            .filter(|(_, it)| it.outcome == Outcome::Pass)
+        {
+            // Under `repeat:` one failure is the verdict: flakiness is what the check is for.
+            if !self.repeats(&id) {
+                verdicts.insert(id.clone(), verdict);
             }
-            let flipped = run.verdicts.iter().filter(|(id, verdict)| {
-                verdict.outcome == Outcome::Fail
-                    && self.state.pin.check(id).is_some()
-                    && self.state.standing(id) == Standing::Pass
-            });
-            run.confirming = flipped.map(|(id, _)| id.clone()).collect();
-            if !run.confirming.is_empty() {
-                return Some(run);
-            }
-        } else {
-            for (id, verdict) in verdicts
-                .into_iter()
-                .filter(|(_, verdict)| verdict.outcome == Outcome::Pass)
-            {
-                // Under `repeat:` one failure is the verdict: flakiness is what the check is for.
-                if !self.repeats(&id) {
-                    run.verdicts.insert(id.clone(), verdict);
-                }
-                flaky.insert(id);
-            }
+            flaky.insert(id);
         }
-        self.judge(&run.verdicts, &flaky);
+        self.judge(&verdicts, &flaky);
         self.count_flakes(&flaky);
         None
     }
@@ -172,7 +176,7 @@ impl Step<'_> {
 
     /// A missing program or variable is nothing that another attempt mends, unless the builder
     /// chose the command.
-    fn cannot_run(&self, verdicts: &Verdicts) -> Option<Obstacle> {
+    fn cannot_run(&self, verdicts: &Verdicts) -> Option<Wall> {
         let state = &*self.state;
         let chosen = state.active().is_some_and(|task| !state.has_verify(task));
         let mut approved = verdicts
@@ -180,13 +184,12 @@ impl Step<'_> {
             .filter(|(id, _)| !chosen || state.pin.check(id).is_some());
         approved.find_map(|(id, verdict)| match &verdict.outcome {
             Outcome::Missing(program) => Some(
-                Obstacle::new(WallKind::BlockedHealth, program)
-                    .because(&format!("{id} needs `{program}`, which is not on PATH. Install it, or resume from a shell that has it.")),
+                Cause::MissingProgram(id.clone(), program.clone())
+                    .because(&format!("{id} needs `{program}`, which is not on PATH.")),
             ),
-            Outcome::Unset(variable) => Some(
-                Obstacle::new(WallKind::Unverifiable, id)
-                    .because(&format!("{id} is unbound: it reads ${variable}, which is not set.")),
-            ),
+            Outcome::Unset(variable) => Some(Cause::Unbound(vec![id.clone()]).because(&format!(
+                "{id} is unbound: it reads ${variable}, which is not set."
+            ))),
             Outcome::Pass | Outcome::Fail => None,
         })
     }
@@ -206,13 +209,7 @@ impl Step<'_> {
                 "{id} is flaky: it failed, then passed on the same tree"
             ));
             if self.state.track_mut(id).flakes >= FLAKES && !self.repeats(id) {
-                let account = format!(
-                    "It keeps failing and then passing on the same tree. Mend it, or add `repeat: 5` under {id} to make that the work."
-                );
-                self.state.due.get_or_insert(
-                    Obstacle::new(WallKind::BlockedHealth, &format!("{id} is flaky"))
-                        .because(&account),
-                );
+                self.state.walls.queue(Cause::Flaky(id.clone()));
             }
         }
         // The goal needs one wholly green run.

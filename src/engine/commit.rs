@@ -1,21 +1,11 @@
 //! One commit for each task whose work is verified, where the project asks for that.
 
-use serde::{Deserialize, Serialize};
-
-use super::build::Worksite;
-use super::obstacle::{Hitch, Obstacle};
-use super::{Fact, Job, State, Step};
+use super::cause::Cause;
+use super::state::{Changes, Commit};
+use super::{Fact, State, Step};
 use crate::base::text;
-use crate::contract::WallKind;
 use crate::task::Task;
 use crate::turn::template::fenced;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Commit {
-    pub task: String,
-    pub paths: Vec<String>,
-    pub message: String,
-}
 
 impl State {
     /// `None` where this drive makes no commits.
@@ -26,50 +16,35 @@ impl State {
         rules.forge.commit.as_deref().or(by_charter)
     }
 
-    pub(super) fn commit_owed(&mut self) -> Option<Job> {
+    /// One that git has refused waits for the next drive.
+    pub(super) fn commit_owed(&mut self) -> Option<Commit> {
         if self.commit_message().is_none() {
-            self.uncommitted = None;
+            self.owed.commit = None;
         }
-        let commit = self
-            .uncommitted
-            .as_ref()
-            .filter(|_| !self.drive.commit_rejected)?;
-        Some(Job::Commit {
-            paths: commit.paths.clone(),
-            message: commit.message.clone(),
-        })
+        let refused = (self.walls).awaits(|cause| matches!(cause, Cause::CommitRejected(_)));
+        self.owed.commit.clone().filter(|_| !refused)
     }
 }
 
 impl Step<'_> {
-    pub(super) fn owe_commit(&mut self, task: &Task, worksite: Worksite) {
+    pub(super) fn owe_commit(&mut self, task: &Task, mut changes: Changes) {
         let state = &mut *self.state;
         let (Some(message), Some(plan)) = (state.commit_message(), &task.plan) else {
             return;
         };
-        let number = plan
-            .number()
-            .map(|number| number.to_string())
-            .unwrap_or_default();
+        let number = plan.number().map(|number| number.to_string());
         let message = message
             .replace("{slug}", &task.slug)
-            .replace("{task}", &number)
+            .replace("{task}", &number.unwrap_or_default())
             .replace("{title}", plan.title());
-        let mut paths: Vec<_> = worksite
-            .changes
-            .into_keys()
-            .chain(state.pin.mirrors())
-            .collect();
-        paths.extend(
-            state
-                .uncommitted
-                .take()
-                .into_iter()
-                .flat_map(|commit| commit.paths),
-        );
-        state.uncommitted = Some(Commit {
+        if let Some(earlier) = state.owed.commit.take() {
+            changes.spans.splice(..0, earlier.changes.spans);
+            changes.paths.extend(earlier.changes.paths);
+        }
+        state.owed.commit = Some(Commit {
             task: task.slug.clone(),
-            paths,
+            changes,
+            mirrors: state.pin.mirrors(),
             message,
         });
     }
@@ -77,23 +52,18 @@ impl Step<'_> {
     pub(super) fn committed(&mut self, result: Result<(), String>) {
         match result {
             Ok(()) => {
-                if let Some(commit) = self.state.uncommitted.take() {
+                if let Some(commit) = self.state.owed.commit.take() {
                     self.log(Fact::Committed { task: commit.task });
                 }
             }
             Err(words) => {
                 let words = text::ends(&text::plain(&words), 2000);
-                let detail = format!("commit rejected — {}", text::line(&words, 120));
-                let account = format!(
-                    "The work is verified, and is in the working tree, uncommitted. Git said:\n{words}"
-                );
-                self.state.drive.commit_rejected = true;
-                let obstacle = Obstacle::new(WallKind::Fork, &detail).over(Hitch::CommitRejected);
-                self.state.due = Some(obstacle.because(&account));
-                let note = format!("Git refused the last task's commit:\n{}", fenced(&words));
-                if !self.state.notes.contains(&note) {
-                    self.add_note(note);
-                }
+                let cause = Cause::CommitRejected(text::line(&words, 120));
+                (self.state.walls).queue(cause.because(&format!("Git said:\n{words}")));
+                self.tell_agent(format!(
+                    "Git refused the last task's commit:\n{}",
+                    fenced(&words)
+                ));
             }
         }
     }

@@ -1,35 +1,30 @@
 //! What a person can order: starting, stopping, amending, and settling what is held.
 
-use super::state::Drive;
-use super::{Amendment, Effect, Fact, Job, Order, Phase, Reach, Resume, Rules, Settle, Step, Stop};
+use super::cause::Cause;
+use super::job::Action;
+use super::order::{Amendment, Author, Note, Order, Resume, Settle, Start, Stop};
+use super::state::{Drive, Held};
+use super::{Effect, Fact, Phase, Step};
 use crate::base::{Error, Result, limits, text};
 use crate::check::Binding;
-use crate::contract::{Terms, Wall, WallKind};
+use crate::contract::Terms;
 use crate::settings::Sources;
 use crate::task::{Origin, Place};
 
 impl Step<'_> {
     pub(super) fn obey(&mut self, order: Order) -> Result<()> {
         match order {
-            Order::Start {
-                rules,
-                sources,
-                resume,
-            } => self.start(rules, sources, resume)?,
+            Order::Start(start) => self.start(*start)?,
             Order::Pause if matches!(self.state.phase, Phase::Waiting { .. }) => {
                 self.cut_short(Stop::Paused)
             }
             Order::Pause => {
                 self.state.drive.pausing = self.state.is_driving() && !self.state.drive.pausing
             }
-            Order::Halt(reason) => self.halt(Wall::new(WallKind::Halted, &reason)),
+            Order::Halt(reason) => self.halt(Cause::Halted(reason).into(), &self.now.to_string()),
             Order::Interrupt => self.cut_short(Stop::Interrupted),
             Order::RetryNow => self.retry_now(),
-            Order::Note(note) => {
-                let note = within_limit(&note)?;
-                self.person(format!("noted: {}", text::line(&note, 200)));
-                self.add_note(note);
-            }
+            Order::Note(note) => self.take_note(&note)?,
             Order::Amend(amendment) => self.take_amendment(amendment)?,
             Order::Settle(settle) => self.settle(settle),
         }
@@ -40,8 +35,13 @@ impl Step<'_> {
         self.log(Fact::Person { text });
     }
 
-    fn start(&mut self, rules: Rules, sources: Sources, resume: Option<Resume>) -> Result<()> {
-        let drives = matches!(rules.reach, Reach::Goal | Reach::Once);
+    fn start(&mut self, start: Start) -> Result<()> {
+        let Start {
+            rules,
+            sources,
+            resume,
+        } = start;
+        let drives = rules.reach.takes_turns();
         if self.state.is_driving() {
             return Err(Error::usage("the loop is already being driven")
                 .hint("`loopui` attaches to it, and `loopui halt` stops it"));
@@ -61,6 +61,7 @@ impl Step<'_> {
             self.log(Fact::Wall {
                 wall: wall.to_string(),
             });
+            self.state.file.fall_behind();
             self.effects.push(Effect::Stop(Stop::Wall(wall)));
             return Ok(());
         }
@@ -81,18 +82,16 @@ impl Step<'_> {
             user: None,
             ..sources
         };
-        state.due.take_if(|due| due.is_passing());
+        state.walls.withdraw(Cause::is_transient);
         state.drive = Drive {
             rules,
             ..Drive::default()
         };
-        state.patience = super::patience::Patience::default();
-        let job = state
-            .guard
-            .discarding
-            .clone()
-            .map_or(Job::Survey, |held| held.undoing());
-        self.run(Phase::Starting, job);
+        let discard = state.guard.discarding.as_ref().map(Held::undoing);
+        self.run(
+            Phase::Starting,
+            discard.map_or(Action::Nothing, Action::Restore),
+        );
         Ok(())
     }
 
@@ -122,56 +121,35 @@ impl Step<'_> {
     }
 
     fn resume(&mut self, resume: Resume) -> Result<()> {
-        if self.state.holds_anything() && resume.settle.is_none() {
-            return Err(Error::usage("changes are held, and wait for your word")
-                .hint("`loopui report` shows them; then `loopui resume --accept` or `loopui resume --discard`"));
+        let standing = self.state.walls.standing.as_ref().map(|wall| &wall.id);
+        if let Some(id) = resume.wall.filter(|id| Some(id) != standing) {
+            return Err(
+                Error::usage(format!("the wall {} no longer stands", text::line(&id, 40)))
+                    .hint("`loopui status` shows how the loop stands now"),
+            );
         }
-        let note = resume.note.as_deref().map(within_limit).transpose()?;
-        let signed: Vec<_> = resume
-            .sign_off
-            .iter()
-            .map(|id| self.external(id))
-            .collect::<Result<_>>()?;
-        if let Some(settle) = resume.settle {
-            self.settle(settle);
+        if let Some(amendment) = resume.amendment {
+            self.take_amendment(amendment)?;
         }
-        signed.into_iter().for_each(|id| self.sign_off(id));
-        if let Some(note) = note {
-            self.answer(None, &note);
+        match resume.settle {
+            Some(settle) => self.settle(settle),
+            None if self.state.holds_anything() => {
+                return Err(Error::usage("changes are held, and wait for your word")
+                    .hint("`loopui report` shows them; then add --accept or --discard to `loopui resume`"));
+            }
+            None => {}
         }
-        if self.state.progress.wall.is_some() {
+        for id in &resume.sign_off {
+            self.sign_off(id)?;
+        }
+        if let Some(note) = resume.note {
+            self.answer(None, &within_limit(&note)?);
+        }
+        if self.state.walls.standing.is_some() {
             self.person("resumed".to_owned());
             self.clear_wall();
         }
         Ok(())
-    }
-
-    pub(super) fn clear_wall(&mut self) {
-        let state = &mut *self.state;
-        let Some(wall) = state.progress.wall.take() else {
-            return;
-        };
-        state.obstacle = None;
-        if wall.kind() == WallKind::Fork {
-            state.ladder.parked.clear();
-        }
-        if wall.detail() == super::decide::WHICH_PLANS {
-            state.amend(|terms| {
-                terms.tasks.get_or_insert_default();
-            });
-        }
-    }
-
-    /// Sets a wall from outside, and ends the turn.
-    pub(super) fn halt(&mut self, wall: Wall) {
-        if self.state.is_driving() {
-            self.log(Fact::Wall {
-                wall: wall.to_string(),
-            });
-        }
-        self.state.progress.wall = Some(wall.clone());
-        self.state.obstacle = None;
-        self.cut_short(Stop::Wall(wall));
     }
 
     pub(super) fn cut_short(&mut self, stop: Stop) {
@@ -197,11 +175,34 @@ impl Step<'_> {
         }
     }
 
-    pub(super) fn add_note(&mut self, note: String) {
-        const MOST: usize = 20;
-        let notes = &mut self.state.notes;
-        notes.push(note);
-        notes.drain(..notes.len().saturating_sub(MOST));
+    /// The next turn gets every note whole, so one that would not fit is refused.
+    fn take_note(&mut self, note: &Note) -> Result<()> {
+        let (author, text) = (note.author, within_limit(&note.text)?);
+        let own = self.state.notes.iter().filter(|it| it.author == author);
+        if own.map(|it| it.text.len()).sum::<usize>() + text.len() > limits::NOTES_BYTES {
+            let over = limits::over(limits::NOTES_BYTES);
+            return Err(
+                Error::usage(format!("the notes that no turn has read would be {over}"))
+                    .hint("put the rest in a file of the project, or wait for the next turn"),
+            );
+        }
+        let line = text::line(&text, 200);
+        match author {
+            Author::Person => self.person(format!("noted: {line}")),
+            Author::Agent | Author::Loopui => self.log(Fact::AgentNote { text: line }),
+        }
+        self.state.notes.push(Note { author, text });
+        Ok(())
+    }
+
+    pub(super) fn tell_agent(&mut self, text: String) {
+        let note = Note {
+            author: Author::Loopui,
+            text,
+        };
+        if !self.state.notes.contains(&note) {
+            self.state.notes.push(note);
+        }
     }
 
     fn take_amendment(&mut self, amendment: Amendment) -> Result<()> {
@@ -245,7 +246,7 @@ impl Step<'_> {
             Amendment::Decide { task, answer } => {
                 self.answer(task.as_deref(), &within_limit(&answer)?)
             }
-            Amendment::SignOff(id) => self.sign_off(self.external(&id)?),
+            Amendment::SignOff(id) => self.sign_off(&id)?,
         }
         self.repinned(&old);
         self.release_what_is_now_in_scope();
@@ -255,16 +256,14 @@ impl Step<'_> {
     /// Records an answer with its question, so that it is never asked again.
     fn answer(&mut self, task: Option<&str>, answer: &str) {
         let parked = &mut self.state.ladder.parked;
-        let question = match parked
-            .iter()
-            .position(|question| Some(&*question.task) == task)
-        {
-            Some(at) => Some(parked.remove(at).reason),
-            None => self
-                .state
-                .obstacle
-                .as_ref()
-                .and_then(|obstacle| obstacle.question.clone()),
+        let at = parked.iter().position(|it| Some(&*it.task) == task);
+        let question = match (at, &mut self.state.walls.standing) {
+            (Some(at), _) => Some(parked.remove(at).reason),
+            (None, Some(wall)) => {
+                wall.answer = Some(answer.to_owned());
+                wall.cause.question().map(String::from)
+            }
+            (None, None) => None,
         };
         match question {
             Some(question) => {
@@ -274,10 +273,13 @@ impl Step<'_> {
         }
     }
 
-    /// The id of a check that a person judges, as the contract spells it.
-    fn external(&self, id: &str) -> Result<String> {
+    fn sign_off(&mut self, id: &str) -> Result<()> {
         match self.state.pin.check(id) {
-            Some(check) if check.binding == Binding::External => Ok(check.id.clone()),
+            Some(check) if check.binding == Binding::External => {
+                self.state.sign_offs.for_next_drive.insert(check.id.clone());
+                self.person(format!("signed {} off", check.id));
+                Ok(())
+            }
             Some(_) => Err(Error::usage(format!(
                 "{id} is not judged by a person, so it cannot be signed off"
             ))
@@ -289,17 +291,12 @@ impl Step<'_> {
         }
     }
 
-    fn sign_off(&mut self, id: String) {
-        self.person(format!("signed {id} off"));
-        self.state.signing.insert(id);
-    }
-
     fn settle(&mut self, settle: Settle) {
         if !self.state.holds_anything() {
             return;
         }
         let old = self.state.pin.clone();
-        let items = std::mem::take(&mut self.state.new_items);
+        let items = std::mem::take(&mut self.state.list_items.new);
         match settle {
             Settle::Accept => {
                 self.person("accepted what was held".to_owned());
@@ -313,7 +310,8 @@ impl Step<'_> {
                 self.person("discarded what was held".to_owned());
                 self.state.file.terms = old;
                 self.state
-                    .declined_items
+                    .list_items
+                    .declined
                     .extend(items.into_iter().filter_map(|item| item.list_item));
             }
         }

@@ -1,40 +1,14 @@
 //! The guard on test counts: a check may not turn green by running fewer tests.
 
-use serde::{Deserialize, Serialize};
-
-use super::build::Worksite;
-use super::checks::Verdicts;
-use super::guard::listed;
-use super::held::Held;
-use super::obstacle::Obstacle;
+use super::cause::Cause;
+use super::job::Verdicts;
+use super::state::{Count, Fall, Held};
 use super::{State, Step};
 use crate::base::text;
 use crate::check::{Check, Outcome};
-use crate::contract::WallKind;
-use crate::snapshot::{self, Change, ChangeKind, Tree};
-
-/// How many tests one check has run.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Count {
-    at_start: Option<u64>,
-    at_failure: Option<u64>,
-    /// The tests that a task altered as the count fell. While the check fails that is no breach,
-    /// so the task may be sealed by the time it becomes one.
-    fall: Option<Fall>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Fall {
-    before: Tree,
-    changes: Vec<Change>,
-}
+use crate::snapshot::{self, Change, ChangeKind};
 
 impl Count {
-    pub(super) fn tree(&self) -> Option<&Tree> {
-        self.fall.as_ref().map(|fall| &fall.before)
-    }
-
     /// No turn has run since the last count, so any fall is the person's doing.
     fn rebase(&mut self, ran: u64, passed: bool) {
         self.at_failure = self.at_failure.map(|count| count.min(ran));
@@ -45,7 +19,7 @@ impl Count {
     }
 
     /// Returns the count that a passing run falls short of.
-    fn take(&mut self, ran: u64, passed: bool, altered: Option<&Fall>) -> Option<u64> {
+    pub(super) fn take(&mut self, ran: u64, passed: bool, altered: Option<&Fall>) -> Option<u64> {
         let floor = self.at_start.max(self.at_failure);
         if self.at_start.is_none_or(|count| ran >= count) {
             self.fall = None;
@@ -59,19 +33,14 @@ impl Count {
     }
 }
 
-impl Worksite {
+impl State {
     fn as_fall(&self, counts: impl Fn(&Change) -> bool) -> Option<Fall> {
-        let changes = self.changes.iter().map(|(path, &kind)| Change {
-            path: path.clone(),
-            kind,
-        });
-        let changes: Vec<_> = changes.filter(counts).collect();
-        let before = self.before.clone().filter(|_| !changes.is_empty())?;
+        let in_hand = &self.in_hand.as_ref()?.changes;
+        let changes: Vec<_> = in_hand.list().filter(counts).collect();
+        let before = in_hand.before().filter(|_| !changes.is_empty())?.clone();
         Some(Fall { before, changes })
     }
-}
 
-impl State {
     /// A builder may choose another command each time, so those have no count to keep.
     fn counted_checks(&self) -> Vec<Check> {
         let approved = self.active().is_some_and(|task| self.has_verify(task));
@@ -84,7 +53,7 @@ impl State {
 impl Step<'_> {
     pub(super) fn test_count_fell(&mut self, verdicts: &Verdicts) -> bool {
         let state = &mut *self.state;
-        let altered = (state.worksite)
+        let altered = state
             .as_fall(|change| change.kind != ChangeKind::Added && snapshot::is_test(&change.path));
         let (mut ids, mut accounts, mut earlier) = (Vec::new(), Vec::new(), None);
         for Check { id, .. } in state.counted_checks() {
@@ -117,14 +86,15 @@ impl Step<'_> {
                     .to_owned(),
             );
         }
-        let (changes, before) = match earlier.or_else(|| state.worksite.as_fall(|_| true)) {
+        let (changes, before) = match earlier.or_else(|| state.as_fall(|_| true)) {
             Some(fall) => (fall.changes, fall.before),
-            None => (Vec::new(), state.tree.clone().unwrap_or_default()),
+            None => (Vec::new(), state.trees.now.clone().unwrap_or_default()),
         };
-        let obstacle = Obstacle::new(WallKind::Tamper, &listed(&ids)).because(&accounts.join("\n"));
         self.hold(Held {
-            counts: ids,
-            ..Held::new(obstacle, changes, before)
+            wall: Cause::TestCountFell(ids).because(&accounts.join("\n")),
+            changes,
+            tree: before,
+            prints: Vec::new(),
         });
         true
     }

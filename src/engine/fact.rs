@@ -91,6 +91,10 @@ pub enum Fact {
     Person {
         text: String,
     },
+    /// A note from inside a turn or a check.
+    AgentNote {
+        text: String,
+    },
     Warning {
         text: String,
     },
@@ -187,6 +191,7 @@ impl fmt::Display for Fact {
             Self::Committed { task } => write!(f, "committed {task}"),
             Self::Waiting { seconds, why, .. } => write!(f, "waiting {}: {why}", time(seconds)),
             Self::Person { text } => write!(f, "you {text}"),
+            Self::AgentNote { text } => write!(f, "the agent noted: {text}"),
             Self::Warning { text } => write!(f, "warning: {text}"),
             Self::Wall { wall } => write!(f, "wall: {wall}"),
             Self::Paused => f.write_str("paused, with work left"),

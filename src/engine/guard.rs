@@ -1,71 +1,17 @@
 //! The guards, which see every survey before anything is verified or sealed.
 
-use std::collections::BTreeSet;
-
-use serde::{Deserialize, Serialize};
-
-use super::build::is_tests_first;
-use super::held::Held;
-use super::obstacle::{Hitch, Obstacle};
+use super::cause::Cause;
+use super::job::{PinnedFile, Purpose, Restore};
 use super::scope::{Paths, is_named, is_setting};
-use super::{Job, State, Step};
+use super::state::{Guard, Held, Suspect};
+use super::{State, Step};
 use crate::base::Globs;
-use crate::contract::WallKind;
+use crate::base::text::listed;
 use crate::settings::{PROJECT_FILE, PROMPTS_FOLDER};
-use crate::snapshot::{Change, ChangeKind, Fingerprints, Survey, Tree};
+use crate::snapshot::{Change, ChangeKind, Fingerprints, Survey};
+use crate::task::Task;
 
 const FILES_NAMED: usize = 200;
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Guard {
-    /// What has run since the last survey that the guards passed.
-    pub suspect: Option<Suspect>,
-    /// The protected files as they should be, and the patterns that found them.
-    pub baseline: Fingerprints,
-    pub(super) patterns: Vec<String>,
-    /// Files that a pattern matches, but that a turn created or the checks write.
-    free: BTreeSet<String>,
-    /// Tests that a tests-first task added.
-    pub sealed_tests: BTreeSet<String>,
-    breaches: u32,
-    /// What is being put back after the first breach.
-    putting_back: Vec<String>,
-    /// Files that the checks themselves write.
-    pub(super) check_output: BTreeSet<String>,
-    /// A turn has run since the checks were last judged.
-    pub(super) touched: bool,
-    pub held: Option<Held>,
-    /// Held changes that the person has discarded, and the next start takes back.
-    pub discarding: Option<Held>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Suspect {
-    pub(super) before: Tree,
-    /// `None` for a run of the checks.
-    turn: Option<u32>,
-    /// A read-only turn whose agent had the means to write.
-    pub(super) should_not_write: bool,
-}
-
-impl Suspect {
-    pub(super) fn turn(number: u32, before: Tree) -> Self {
-        Self {
-            before,
-            turn: Some(number),
-            should_not_write: false,
-        }
-    }
-
-    pub(super) fn checks(before: Tree) -> Self {
-        Self {
-            before,
-            turn: None,
-            should_not_write: false,
-        }
-    }
-}
 
 impl Guard {
     /// A pattern that is new protects all that it matches now, whoever made it.
@@ -129,8 +75,22 @@ impl State {
             .collect()
     }
 
+    /// The config says where the contract lives, and the charter is told to every turn. A task
+    /// list may grow, since its items wait for approval.
+    pub(super) fn pinned_files(&self) -> Vec<PinnedFile> {
+        let files = [
+            (Some(".forge/config.json".to_owned()), false),
+            (self.pin.charter.clone(), false),
+            (self.pin.task_list.clone(), true),
+        ];
+        let files = files.into_iter().filter(|_| self.file.exposed);
+        let pinned =
+            |(path, may_change): (Option<_>, _)| path.map(|path| PinnedFile { path, may_change });
+        files.filter_map(pinned).collect()
+    }
+
     /// Whether the project's settings and prompts on disk may be an agent's, not the person's.
-    pub fn doubts_settings(&self, accepted: bool) -> bool {
+    pub fn distrusts_settings(&self, accepted: bool) -> bool {
         let held = self
             .guard
             .held
@@ -146,7 +106,7 @@ impl State {
     /// A later tests-first task may add to the tests of an earlier one.
     fn may_extend_tests(&self, path: &str) -> bool {
         self.guard.sealed_tests.contains(path)
-            && self.active().is_some_and(is_tests_first)
+            && self.active().is_some_and(Task::is_tests_first)
             && !Globs::new(&self.pin.scope.protect).matches(path)
     }
 
@@ -167,18 +127,10 @@ impl State {
     }
 }
 
-pub(super) fn listed<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
-    let paths: Vec<_> = paths.into_iter().map(String::as_str).collect();
-    match paths.split_at_checked(3) {
-        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => paths.join(", "),
-    }
-}
-
 impl Step<'_> {
     /// Runs the guards over a survey and takes it as the state of the project, unless protected
     /// files are to be put back first, by the job returned.
-    pub(super) fn inspect(&mut self, survey: &Survey, starting: bool) -> Option<Job> {
+    pub(super) fn inspect(&mut self, survey: &Survey, starting: bool) -> Option<Restore> {
         // Another branch's files say nothing of this one's, so what is under suspicion stays so.
         if self.switched_branch(survey) {
             return None;
@@ -198,7 +150,12 @@ impl Step<'_> {
                 {
                     guard.breaches = 1;
                     guard.putting_back = breached.iter().map(|(name, _)| name.clone()).collect();
-                    return Some(Job::PutBack(breached));
+                    return Some(Restore {
+                        purpose: Purpose::PutBack,
+                        tree: suspect.before,
+                        paths: Vec::new(),
+                        protected: breached,
+                    });
                 }
                 self.examine(&suspect, survey, breached);
                 match suspect.turn {
@@ -206,22 +163,25 @@ impl Step<'_> {
                     None => starting && foreign,
                 }
             }
-            None if starting => self.state.tree.as_ref() != Some(&survey.tree),
+            None if starting => self.state.trees.now.as_ref() != Some(&survey.tree),
             None => foreign,
         };
         let state = &mut *self.state;
         if moved {
             state.drive.checked = false;
-            state.signed.clear();
-            // What changed while loopui was stopped is not that build's doing.
-            state.built.take_if(|_| starting);
+            state.sign_offs.for_this_tree.clear();
         }
-        state.signed.append(&mut state.signing);
+        // What changed while loopui was stopped is not that build's doing.
+        if moved && starting {
+            state.forget_build();
+        }
+        let signed = &mut state.sign_offs;
+        signed.for_this_tree.append(&mut signed.for_next_drive);
         state.guard.suspect = None;
         state.guard.baseline.clone_from(&survey.fingerprints);
-        state.tree = Some(survey.tree.clone());
-        if state.skipped != survey.skipped {
-            state.skipped.clone_from(&survey.skipped);
+        state.trees.now = Some(survey.tree.clone());
+        if state.trees.skipped != survey.skipped {
+            state.trees.skipped.clone_from(&survey.skipped);
             if !survey.skipped.is_empty() {
                 self.warn(format!("snapshots leave out {}", listed(&survey.skipped)));
             }
@@ -229,9 +189,9 @@ impl Step<'_> {
         None
     }
 
-    pub(super) fn lost_sight(&mut self) {
-        self.state.signed.clear();
-        self.state.built = None;
+    pub(super) fn snapshot_lost(&mut self) {
+        self.state.sign_offs.for_this_tree.clear();
+        self.state.forget_build();
         self.warn("the last snapshot is gone, so only `protect:` guards what ran since".to_owned());
     }
 
@@ -242,14 +202,9 @@ impl Step<'_> {
             return false;
         }
         let [began, now] =
-            [began, &survey.branch].map(|branch| branch.as_deref().unwrap_or("no branch"));
-        let account = format!("The drive began on {began}. Switch back to it, then resume.");
-        let obstacle = Obstacle::new(
-            WallKind::Fork,
-            &format!("branch switched from {began} to {now}"),
-        );
-        self.state.due = Some(obstacle.over(Hitch::BranchSwitched).because(&account));
-        self.state.built = None;
+            [began, &survey.branch].map(|it| it.clone().unwrap_or("no branch".into()));
+        self.state.walls.queue(Cause::BranchSwitched(began, now));
+        self.state.forget_build();
         true
     }
 
@@ -268,89 +223,52 @@ impl Step<'_> {
         state.guard.free.extend(made.cloned().collect::<Vec<_>>());
         if let Some(record) = suspect.turn.and_then(|number| state.turns.get_mut(&number)) {
             if record.ended.is_none() {
-                record.close(self.now.timestamp(), "cut short", survey);
+                record.close(self.now.timestamp(), "cut short");
             }
             record.saw(survey);
             state.guard.touched = true;
-            state
-                .worksite
-                .before
-                .get_or_insert_with(|| suspect.before.clone());
-            if !record.role.is_read_only() {
-                for change in &survey.changes {
-                    state
-                        .worksite
-                        .changes
-                        .entry(change.path.clone())
-                        .or_insert(change.kind);
-                    if state.changed_files.len() < FILES_NAMED {
-                        state.changed_files.insert(change.path.clone());
-                    }
-                }
+            if let Some(task) = state
+                .in_hand
+                .as_mut()
+                .filter(|_| !record.role.is_read_only())
+            {
+                task.changes.add(&suspect.before, survey);
+                let files = &mut state.trees.changed_files;
+                let room = FILES_NAMED.saturating_sub(files.len());
+                files.extend(survey.changes.iter().take(room).map(|it| it.path.clone()));
             }
         }
 
-        let changes: Vec<_> = survey
-            .changes
-            .iter()
-            .filter(|_| suspect.turn.is_some())
-            .collect();
-        let changes: Vec<_> = changes
-            .into_iter()
-            .filter(|change| !state.guard.check_output.contains(&change.path))
-            .collect();
+        let is_the_turns =
+            |it: &&Change| suspect.turn.is_some() && !state.guard.check_output.contains(&it.path);
+        let changes: Vec<_> = survey.changes.iter().filter(is_the_turns).collect();
         let strays = strays(&state.pin.scope.paths, &changes, survey);
-        let names = |changes: &[Change]| {
-            changes
-                .iter()
-                .map(|change| change.path.clone())
-                .collect::<Vec<_>>()
-        };
-        let before = suspect.before.clone();
-        let held = if !breached.is_empty() {
-            let mut changes: Vec<_> = breached
-                .iter()
+        let names = |changes: &[Change]| changes.iter().map(|it| it.path.clone()).collect();
+        let (cause, changes) = if !breached.is_empty() {
+            let mut changes: Vec<_> = (breached.iter())
                 .map(|breach| as_change(breach, &survey.fingerprints))
                 .collect();
-            let account = "A protected file changed for the second time in this loop, or could not be put back.";
-            let obstacle =
-                Obstacle::new(WallKind::Tamper, &listed(&names(&changes))).because(account);
-            changes.extend(
-                strays
-                    .into_iter()
-                    .filter(|stray| breached.iter().all(|(name, _)| *name != stray.path)),
-            );
-            Held {
-                prints: breached,
-                ..Held::new(obstacle, changes, before)
-            }
+            let cause = Cause::ProtectedChanged(names(&changes));
+            let is_other = |stray: &Change| breached.iter().all(|(name, _)| *name != stray.path);
+            changes.extend(strays.into_iter().filter(is_other));
+            (cause, changes)
         } else if suspect.should_not_write && !changes.is_empty() {
             let changes: Vec<_> = changes.into_iter().cloned().collect();
-            let account = "Files changed during a turn that was to read only. If the edit is yours, accept it.";
-            Held::new(
-                Obstacle::new(WallKind::Tamper, &listed(&names(&changes))).because(account),
-                changes,
-                before,
-            )
+            (Cause::ReadOnlyTurnWrote(names(&changes)), changes)
         } else if !strays.is_empty() {
-            let outside = names(&strays);
-            let account = "Files outside `paths:` changed during a turn. Nothing was reverted, since the edit may be yours.";
-            let obstacle = Obstacle::new(WallKind::Fork, &listed(&outside)).because(account);
-            Held::new(
-                Obstacle {
-                    outside,
-                    ..obstacle
-                },
-                strays,
-                before,
-            )
+            (Cause::OutsidePaths(names(&strays)), strays)
         } else {
             return;
         };
-        self.hold(held);
+        self.hold(Held {
+            wall: cause.into(),
+            changes,
+            tree: suspect.before.clone(),
+            prints: breached,
+        });
     }
 
-    pub(super) fn told_of_breach(&mut self, saved: &[String]) {
+    pub(super) fn tell_of_breach(&mut self, saved: &[String]) {
         let names = listed(&std::mem::take(&mut self.state.guard.putting_back));
         let kept = if saved.is_empty() {
             String::new()
@@ -358,8 +276,8 @@ impl Step<'_> {
             format!("; the changed version is in {}", listed(saved))
         };
         self.warn(format!("put back what is protected: {names}{kept}"));
-        self.add_note(format!(
-            "From loopui: the last turn changed {names}, which is protected, and loopui has put it back. \
+        self.tell_agent(format!(
+            "The last turn changed {names}, which is protected, and loopui has put it back. \
              Make the checks pass without touching it. A second such change stops the loop."
         ));
     }

@@ -1,45 +1,20 @@
 //! What raised a guard's wall, from then until the person accepts or discards it.
 
-use serde::{Deserialize, Serialize};
-
-use super::count::Count;
-use super::guard::listed;
-use super::obstacle::Obstacle;
+use super::cause::Cause;
+use super::job::{Purpose, Restore};
 use super::scope::Paths;
-use super::{Job, Settle, Step};
-use crate::snapshot::{Change, Tree};
-
-/// Nothing of it is reverted until the person says so.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Held {
-    pub obstacle: Obstacle,
-    pub changes: Vec<Change>,
-    /// The tree to take them back to; for protected files, their fingerprints serve.
-    pub tree: Tree,
-    pub(super) prints: Vec<(String, Option<String>)>,
-    /// The checks whose test count fell.
-    pub(super) counts: Vec<String>,
-}
+use super::state::{Count, Held};
+use super::{Settle, Step};
+use crate::base::text::listed;
 
 impl Held {
-    pub(super) fn new(obstacle: Obstacle, changes: Vec<Change>, tree: Tree) -> Self {
-        Self {
-            obstacle,
-            changes,
-            tree,
-            prints: Vec::new(),
-            counts: Vec::new(),
-        }
-    }
-
-    pub(super) fn undoing(&self) -> Job {
+    pub(super) fn undoing(&self) -> Restore {
         let paths = self.changes.iter().map(|change| change.path.clone());
-        let paths = paths
-            .filter(|path| self.prints.iter().all(|(name, _)| name != path))
-            .collect();
-        Job::Restore {
+        let paths = paths.filter(|path| self.prints.iter().all(|(name, _)| name != path));
+        Restore {
+            purpose: Purpose::Discard,
             tree: self.tree.clone(),
-            paths,
+            paths: paths.collect(),
             protected: self.prints.clone(),
         }
     }
@@ -47,48 +22,56 @@ impl Held {
 
 impl Step<'_> {
     pub(super) fn hold(&mut self, held: Held) {
-        self.state.due = Some(held.obstacle.clone());
-        self.state.guard.held = Some(held);
-        self.state.built = None;
+        self.state.walls.queue(held.wall.clone());
+        match &mut self.state.guard.held {
+            None => self.state.guard.held = Some(held),
+            // The checks ran at a wall, and changed a protected file.
+            Some(old) => {
+                let is_new = |name: &String| old.changes.iter().all(|it| it.path != *name);
+                let prints = held.prints.into_iter().filter(|(name, _)| is_new(name));
+                old.prints.extend(prints.collect::<Vec<_>>());
+                let changes = held.changes.into_iter().filter(|it| is_new(&it.path));
+                old.changes.extend(changes.collect::<Vec<_>>());
+            }
+        }
     }
 
+    /// An accepted build is verified as it stands. After a discard the task is built again.
     pub(super) fn settle_files(&mut self, settle: Settle) {
         let state = &mut *self.state;
         let Some(held) = state.guard.held.take() else {
             return;
         };
-        state.due.take_if(|due| *due == held.obstacle);
-        match settle {
-            Settle::Accept => {
-                for id in &held.counts {
+        state.walls.withdraw(|cause| *cause == held.wall.cause);
+        match (settle, &held.wall.cause) {
+            (Settle::Accept, Cause::TestCountFell(ids)) => {
+                for id in ids {
                     state.track_mut(id).tests = Count::default();
                 }
-                state.guard.touched &= held.counts.is_empty();
+                state.guard.touched = false;
             }
-            Settle::Discard => {
+            (Settle::Accept, _) => {}
+            (Settle::Discard, _) => {
                 let paths = listed(held.changes.iter().map(|change| &change.path));
                 let note = format!(
-                    "From loopui: the loop stopped at `{}`, and the person took back the changes to {paths}. Find another way.",
-                    held.obstacle.wall
+                    "The loop stopped at `{}`, and the person took back the changes to {paths}. Find another way.",
+                    held.wall.line
                 );
+                state.forget_build();
                 state.guard.discarding = Some(held);
-                self.add_note(note);
+                self.tell_agent(note);
             }
         }
     }
 
     /// Widening the scope over held files is accepting them.
     pub(super) fn release_what_is_now_in_scope(&mut self) {
-        let paths = Paths::new(&self.state.pin.scope.paths);
-        let covered = |held: &Held| {
-            !held.obstacle.outside.is_empty()
-                && held
-                    .obstacle
-                    .outside
-                    .iter()
-                    .all(|path| paths.allow(path, &[]))
-        };
-        if self.state.guard.held.as_ref().is_some_and(covered) {
+        let scope = Paths::new(&self.state.pin.scope.paths);
+        if let Some(Held { wall, prints, .. }) = &self.state.guard.held
+            && let Cause::OutsidePaths(paths) = &wall.cause
+            && prints.is_empty()
+            && paths.iter().all(|path| scope.allow(path, &[]))
+        {
             self.settle_files(Settle::Accept);
         }
     }

@@ -2,24 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use super::build::Attempt;
-use super::checks::Verdicts;
-use super::decide::origin;
+use super::cause::{Cause, Wall};
 use super::fact::Failure;
-use super::obstacle::Obstacle;
+use super::job::Verdicts;
+use super::state::{Attempt, Judged, Track};
 use super::{Fact, Regression, Step};
 use crate::base::text;
 use crate::check::{Binding, Outcome, Verdict};
-use crate::contract::{Standing, WallKind};
+use crate::contract::{Entry, Standing};
 use crate::task::{Origin, Verified};
 
-const STALLS: u32 = 2;
+pub(super) const STALLS: u32 = 2;
 const HISTORY: usize = 40;
 const REGRESSIONS_KEPT: usize = 50;
 const FAILURES_LOGGED: usize = 10;
 
 /// What the verdicts are put down to.
-struct Cause {
+struct Build {
     slug: Option<String>,
     attempt: Option<Attempt>,
 }
@@ -40,9 +39,10 @@ impl Step<'_> {
             return;
         }
         let state = &mut *self.state;
-        let built = state.built.take();
-        let task = built.as_ref().and_then(|built| state.task(&built.slug));
-        let cause = Cause {
+        let slug = state.built().filter(|_| trusted).map(|it| it.slug.clone());
+        let built = slug.as_ref().and_then(|_| state.forget_build());
+        let task = slug.as_ref().and_then(|slug| state.task(slug));
+        let build = Build {
             slug: task.map(|task| task.slug.clone()),
             attempt: task.and_then(|task| state.attempt(task)),
         };
@@ -64,7 +64,7 @@ impl Step<'_> {
             .ledger
             .iter()
             .any(|entry| entry.regressed > 0);
-        let is_first = state.checked_tree.is_none()
+        let is_first = state.trees.checked.is_none()
             && state
                 .progress
                 .ledger
@@ -82,7 +82,7 @@ impl Step<'_> {
         for (id, verdict) in ran.chain(own.iter().map(|(slug, verdict)| (slug, verdict))) {
             shifts.push((
                 id.clone(),
-                self.enter(id, verdict, &cause, flaky.contains(id)),
+                self.enter(id, verdict, &build, flaky.contains(id)),
             ));
         }
         self.enter_sign_offs();
@@ -97,27 +97,32 @@ impl Step<'_> {
                 .filter(move |(_, it)| *it == shift)
                 .map(|(id, _)| id.as_str())
         };
-        if let Some(attempt) = &cause.attempt {
-            self.state.drive.judged_an_attempt = true;
-            self.state.repair = None;
+        let drive = &mut self.state.drive;
+        drive.judged = drive.judged.max(match (&build.attempt, &built) {
+            (Some(_), _) => Judged::Attempt,
+            (None, Some(_)) => Judged::Build,
+            (None, None) => Judged::Nothing,
+        });
+        if let Some(attempt) = &build.attempt {
+            self.state
+                .in_hand
+                .iter_mut()
+                .for_each(|it| it.repair = None);
             let pair = self.note_regressions(attempt, with(Shift::Regressed).collect());
-            let tension = pair.filter(|_| regressed_before).map(|(a, b)| {
-                Obstacle::new(WallKind::Tension, &format!("{a}↔{b}"))
-                    .because(&self.state.last_account())
-            });
-            let stall = with(Shift::Stalled).next().map(|id| self.stalled(id));
-            self.state.due = tension.or(stall).map(|obstacle| Obstacle {
-                reflect: true,
-                ..obstacle
-            });
+            let tension = pair
+                .filter(|_| regressed_before)
+                .map(|(a, b)| Cause::Tension(a, b).because(&self.state.last_account()));
+            if let Some(wall) = tension.or_else(|| Some(self.stalled(with(Shift::Stalled).next()?)))
+            {
+                self.state.walls.queue(wall);
+            }
         }
-        self.state.drive.judged_a_build |= built.is_some();
         if trusted {
-            self.verify(cause.slug.as_deref(), own.is_some());
+            self.verify(build.slug.as_deref(), own.is_some());
         }
     }
 
-    fn stalled(&self, id: &str) -> Obstacle {
+    fn stalled(&self, id: &str) -> Wall {
         let mut account = self.state.last_account();
         if self
             .state
@@ -129,64 +134,36 @@ impl Step<'_> {
                 "{id} prints nothing, so it cannot show progress short of passing. Have it print what is still wrong.\n{account}"
             );
         }
-        Obstacle::new(WallKind::NoProgress, id).because(&account)
+        Cause::NoProgress(id.to_owned()).because(&account)
     }
 
-    fn enter(&mut self, id: &str, verdict: &Verdict, cause: &Cause, flaky: bool) -> Shift {
+    fn enter(&mut self, id: &str, verdict: &Verdict, build: &Build, flaky: bool) -> Shift {
         let passed = verdict.outcome == Outcome::Pass;
         let flipped = !passed
             && !flaky
             && self.state.standing(id) == Standing::Pass
             && self.state.pin.check(id).is_some();
-        let aimed = cause
+        let aimed = build
             .attempt
             .as_ref()
             .is_some_and(|attempt| attempt.targets.iter().any(|target| target == id));
 
-        let track = self.state.track_mut(id);
-        let changed = track
-            .signature
-            .as_ref()
-            .is_some_and(|last| *last != verdict.signature);
-        track.signature = Some(verdict.signature.clone());
-        track.excerpt = if passed {
-            String::new()
-        } else {
-            verdict.excerpt.clone()
-        };
-        track.duration = Some(verdict.duration);
-        track.history.push(passed);
-        track
-            .history
-            .drain(..track.history.len().saturating_sub(HISTORY));
+        let mut track = std::mem::take(self.state.track_mut(id));
         if passed || flipped {
-            track.broken_by = cause.slug.clone().filter(|_| flipped);
+            track.broken_by = build.slug.clone().filter(|_| flipped);
         }
-        let aside = match track
-            .broken_by
-            .as_ref()
-            .filter(|_| cause.attempt.is_none() && flipped)
+        let entry = self.state.entry_mut(id);
+        record(entry, &mut track, verdict, aimed);
+        if let (Some(evidence), Some(slug)) = (&mut entry.evidence, &build.slug)
+            && flipped
+            && build.attempt.is_none()
         {
-            Some(slug) => format!(" (red since {slug})"),
-            None => String::new(),
-        };
+            *evidence = text::line(&format!("{evidence} (red since {slug})"), 400);
+        }
+        *self.state.track_mut(id) = track;
 
         let entry = self.state.entry_mut(id);
-        entry.standing = if passed {
-            Standing::Pass
-        } else {
-            Standing::Fail
-        };
-        entry.evidence = Some(text::line(
-            &(text::line(&verdict.headline, 240) + &aside),
-            400,
-        ));
-        entry.stalls = if passed || changed {
-            0
-        } else {
-            entry.stalls.saturating_add(aimed.into())
-        };
-        if flipped && cause.attempt.is_some() {
+        if flipped && build.attempt.is_some() {
             entry.regressed = entry.regressed.saturating_add(1);
             Shift::Regressed
         } else if aimed && entry.stalls >= STALLS {
@@ -204,7 +181,7 @@ impl Step<'_> {
             .iter()
             .filter(|check| check.binding == Binding::External);
         for id in external.map(|check| check.id.clone()).collect::<Vec<_>>() {
-            let signed = self.state.signed.contains(&id);
+            let signed = self.state.sign_offs.for_this_tree.contains(&id);
             let entry = self.state.entry_mut(&id);
             if signed {
                 (entry.standing, entry.evidence) =
@@ -230,7 +207,7 @@ impl Step<'_> {
         if let Some(record) = turn.and_then(|turn| state.turns.get_mut(&turn)) {
             record.green = Some(passed);
         }
-        state.checked_tree.clone_from(&state.tree);
+        state.trees.checked.clone_from(&state.trees.now);
         state.drive.checked = true;
         state.guard.touched &= state.guard.held.is_some();
         let failing = state.failing().into_iter().take(FAILURES_LOGGED);
@@ -244,7 +221,7 @@ impl Step<'_> {
             passed,
             total,
             failing,
-            tree: self.state.tree.clone().unwrap_or_default(),
+            tree: self.state.trees.now.clone().unwrap_or_default(),
         });
     }
 
@@ -327,11 +304,8 @@ impl Step<'_> {
             text::line(&ids.iter().map(named).collect::<Vec<_>>().join("; "), 300)
         };
         if failed.is_empty() && !proof.is_empty() {
-            let chosen = state
-                .worksite
-                .chosen
-                .iter()
-                .filter(|_| !state.has_verify(task));
+            let chosen = state.in_hand.iter().flat_map(|it| &it.chosen);
+            let chosen = chosen.filter(|_| !state.has_verify(task));
             let chosen: Vec<_> = chosen
                 .filter_map(|check| check.probe())
                 .map(|probe| format!("`{}`", probe.command))
@@ -345,7 +319,7 @@ impl Step<'_> {
             };
             self.seal(&slug, evidence);
         } else if built.is_some() {
-            let (evidence, is_polish) = (list(&failed), origin(task) == Origin::Polish);
+            let (evidence, is_polish) = (list(&failed), task.origin() == Origin::Polish);
             self.log(Fact::Unverified {
                 task: slug.clone(),
                 evidence: evidence.clone(),
@@ -359,8 +333,26 @@ impl Step<'_> {
     }
 }
 
-/// A task's own commands count as one check: the first that failed speaks for all.
-fn combined<'a>(verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> Option<Verdict> {
+/// `aimed`: the verdict follows an attempt at this check, so unchanged evidence is a stall.
+pub(super) fn record(entry: &mut Entry, track: &mut Track, verdict: &Verdict, aimed: bool) {
+    let passed = verdict.outcome == Outcome::Pass;
+    let last = track.signature.replace(verdict.signature.clone());
+    entry.stalls = match passed || last.is_some_and(|last| last != verdict.signature) {
+        true => 0,
+        false => entry.stalls.saturating_add(aimed.into()),
+    };
+    (entry.standing, track.excerpt) = match passed {
+        true => (Standing::Pass, String::new()),
+        false => (Standing::Fail, verdict.excerpt.clone()),
+    };
+    entry.evidence = Some(text::line(&verdict.headline, 240));
+    track.duration = Some(verdict.duration);
+    track.history.push(passed);
+    (track.history).drain(..track.history.len().saturating_sub(HISTORY));
+}
+
+/// Several commands as one check: the first that failed speaks for all.
+pub(super) fn combined<'a>(verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> Option<Verdict> {
     let speaker = verdicts
         .clone()
         .find(|verdict| verdict.outcome != Outcome::Pass)

@@ -4,44 +4,26 @@
 //! `on-block: collect` the rest of the ladder follows, each rung once: consult a second agent,
 //! decide provisionally, else park the task and go on.
 
-use std::collections::BTreeSet;
-
-use serde::{Deserialize, Serialize};
-
-use super::decide::Move;
-use super::obstacle::Obstacle;
-use super::{Fact, Question, Step, Work};
+use super::cause::{Cause, Need, Question};
+use super::state::{Ladder, Work};
+use super::{Fact, Move, Step};
 use crate::base::text;
-use crate::contract::{OnBlock, WallKind};
+use crate::contract::OnBlock;
 use crate::task::Place;
 use crate::turn::reply::{Blocked, Consult};
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Ladder {
-    /// The question that the next turn is consulted on.
-    pub consulting: Option<Question>,
-    consulted: BTreeSet<String>,
-    pub parked: Vec<Question>,
-}
 
 impl Ladder {
     pub(super) fn is_parked(&self, slug: &str) -> bool {
         self.parked.iter().any(|question| question.task == slug)
     }
-
-    pub(super) fn needs_decisions(&self) -> Option<Obstacle> {
-        let detail = format!("needs {}", text::count(self.parked.len(), "decision"));
-        (!self.parked.is_empty()).then(|| Obstacle::new(WallKind::Fork, &detail))
-    }
 }
 
 impl Step<'_> {
-    pub(super) fn blocked(&mut self, slug: &str, blocked: &Blocked) -> Option<Obstacle> {
-        let kind = match blocked.kind.trim().to_lowercase().as_str() {
-            "safety" => WallKind::Safety,
-            "unverifiable" | "unverifiable-uat" => WallKind::Unverifiable,
-            _ => WallKind::Fork,
+    pub(super) fn blocked(&mut self, slug: &str, blocked: &Blocked) {
+        let need = match blocked.kind.trim().to_lowercase().as_str() {
+            "safety" => Need::Permission,
+            "unverifiable" | "unverifiable-uat" => Need::Verification,
+            _ => Need::Decision,
         };
         let reason = Some(text::line(&blocked.reason, 1000)).filter(|reason| !reason.is_empty());
         let question = Question {
@@ -55,29 +37,23 @@ impl Step<'_> {
                 .filter(|idea| !idea.is_empty()),
             advice: None,
         };
-        if kind != WallKind::Fork || self.state.pin.on_block == OnBlock::Halt {
+        if need != Need::Decision || self.state.pin.on_block == OnBlock::Halt {
             let proposal = question
                 .proposal
                 .as_ref()
                 .map(|idea| format!("\nIt proposes: {idea}"))
                 .unwrap_or_default();
             let account = format!("The builder of {slug} says: {}{proposal}", question.reason);
-            let obstacle = Obstacle::new(kind, &question.reason).because(&account);
-            return Some(Obstacle {
-                question: Some(question.reason),
-                proposal: question.proposal,
-                ..obstacle
-            });
+            return (self.state.walls).queue(Cause::Blocked(need, question).because(&account));
         }
         if self.state.ladder.consulted.insert(slug.to_owned()) {
             self.state.ladder.consulting = Some(question);
         } else {
             self.park(question);
         }
-        None
     }
 
-    pub(super) fn climb(&self) -> Option<Move> {
+    pub(super) fn consult(&self) -> Option<Move> {
         let question = self.state.ladder.consulting.as_ref()?;
         Some(Move::Turn(Work::Consult(question.task.clone())))
     }
@@ -115,7 +91,8 @@ impl Step<'_> {
         if let Some(task) = self.state.task_mut(&question.task) {
             (task.place, task.run) = (Place::Backlog, None);
         }
-        self.state.leave_task(&question.task);
+        let changes = self.state.leave_task(&question.task);
+        self.state.unfinished.insert(question.task.clone(), changes);
         self.state.ladder.parked.push(question);
     }
 }

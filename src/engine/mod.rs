@@ -3,9 +3,12 @@
 //! One job is in hand at a time, and each ends with a survey of the project's files. When it comes
 //! back the guards look at that survey, and `decide` picks the next job from the state alone, so a
 //! start after a crash takes the same path as any other step.
+//!
+//! The data is in `state/`, `cause`, `job`, `order` and `fact`. Every other file is rules.
 
 mod budget;
 mod build;
+mod cause;
 mod checks;
 mod commit;
 mod control;
@@ -13,120 +16,73 @@ mod count;
 mod decide;
 mod edit;
 mod fact;
+mod finish;
 mod guard;
 mod held;
+mod job;
 mod judge;
 mod ladder;
 mod merge;
-mod obstacle;
-mod patience;
+mod order;
 mod polish;
-mod record;
+mod prompt;
 mod replan;
-mod request;
+mod retry;
 mod review;
 mod scope;
 mod state;
+pub mod stop_hook;
 #[cfg(test)]
 mod tests;
 mod turn;
+mod wall;
 
-use std::time::Duration;
+use jiff::ZonedDateTime;
 
-use jiff::{Timestamp, ZonedDateTime};
-
+pub use cause::{Cause, Need, Question, Wall};
 pub use fact::{Fact, Logged};
-pub use obstacle::Hitch;
-pub use record::{Finding, FindingState, Question, Regression, TurnRecord};
-pub use request::{Amendment, Order, Reach, Resume, Rules, Settle, Stop};
-pub use review::GATE;
-pub use state::{Phase, State, Turn, Work};
+pub use job::{Action, CheckRun, Checked, Done, Finish, Job, PinnedFile, Restore, TurnJob};
+pub use order::{Amendment, Author, Note, Order, Reach, Resume, Rules, Settle, Start, Stop};
+pub use prompt::check_prompt_names;
+pub use state::{Finding, FindingState, Phase, Regression, State, Turn, TurnRecord};
 
-use crate::base::{Error, Result};
-use crate::check::{Check, Verdict};
+use crate::base::Error;
 use crate::contract::Fault;
-use crate::snapshot::{Survey, Tree};
 use crate::task::{Draft, Shelf};
-use crate::turn::{Outcome, Usage};
+use crate::turn::Usage;
+use state::Work;
 
 #[derive(Clone, Debug)]
 pub enum Event {
-    /// A person asks for something.
     Order(Order),
     /// `loop.md` holds a text that loopui has not seen, or is gone.
     Edited(Option<String>),
     /// `loop.md` cannot be read as text.
     Unreadable(Fault),
+    /// `loop.md` or a task file says something else than the state.
+    FilesDiffer,
     /// The files agree with the state, and `loop.md` holds this text.
-    Projected(String),
-    /// The task files, as they stand.
-    Shelved(Shelf),
+    FilesWritten(String),
+    TasksRead(Shelf),
     /// What the task list has gained.
     Listed(Vec<Draft>),
     /// What the turn in hand has used so far.
     Used(Usage),
-    Finished(Result<Finish>),
+    Finished(Box<Finish>),
     /// The last supervisor died during a drive, and all that it started has ended.
     Recovered,
 }
 
-#[derive(Clone, Debug)]
-pub struct Finish {
-    pub product: Product,
-    pub survey: Survey,
-}
-
-#[derive(Clone, Debug)]
-pub enum Product {
-    Nothing,
-    /// The snapshot to survey against is gone, so the survey shows no changes.
-    Forgotten,
-    Turn(Outcome),
-    Verdicts(Vec<(String, Verdict)>),
-    /// Where the versions that were replaced are saved.
-    PutBack(Vec<String>),
-    Restored,
-    /// The error is git's refusal, in its words.
-    Committed(Result<(), String>),
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
-    /// Do the job, survey the project against `since`, and answer with [`Event::Finished`].
-    Run {
-        job: Job,
-        since: Option<Tree>,
-        protect: Vec<String>,
-    },
+    /// To be answered with [`Event::Finished`].
+    Run(Job),
     /// Cut the job in hand short. It still finishes.
     Cancel,
     Log(Fact),
     Stop(Stop),
     /// The order is not carried out, and the state is as it was.
     Refuse(Error),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Job {
-    Survey,
-    Turn {
-        turn: Turn,
-        timeout: Duration,
-    },
-    Checks(Vec<Check>),
-    Wait(Timestamp),
-    /// Protected files, each with the fingerprint that it should have.
-    PutBack(Vec<(String, Option<String>)>),
-    /// Gives `paths` their content in `tree`, and puts back `protected`.
-    Restore {
-        tree: Tree,
-        paths: Vec<String>,
-        protected: Vec<(String, Option<String>)>,
-    },
-    Commit {
-        paths: Vec<String>,
-        message: String,
-    },
 }
 
 pub fn step(state: &mut State, now: &ZonedDateTime, event: Event) -> Vec<Effect> {
@@ -137,17 +93,20 @@ pub fn step(state: &mut State, now: &ZonedDateTime, event: Event) -> Vec<Effect>
     };
     match event {
         Event::Order(order) => {
+            let before = step.state.clone();
             if let Err(error) = step.obey(order) {
-                step.effects.push(Effect::Refuse(error));
+                *step.state = before;
+                return vec![Effect::Refuse(error)];
             }
         }
         Event::Edited(text) => step.edited(text),
         Event::Unreadable(fault) => step.faulted(fault),
-        Event::Projected(text) => step.projected(text),
-        Event::Shelved(shelf) => step.shelved(shelf),
+        Event::FilesDiffer => step.state.file.fall_behind(),
+        Event::FilesWritten(text) => step.state.file.written(text),
+        Event::TasksRead(shelf) => step.tasks_read(shelf),
         Event::Listed(items) => step.listed(items),
         Event::Used(usage) => step.used(usage),
-        Event::Finished(finish) => step.finished(finish),
+        Event::Finished(finish) => step.finished(*finish),
         Event::Recovered => step.recovered(),
     }
     step.effects
@@ -158,6 +117,13 @@ struct Step<'a> {
     state: &'a mut State,
     now: &'a ZonedDateTime,
     effects: Vec<Effect>,
+}
+
+/// The next move. The small machines at "blocked" and "green" return this too, so none of them
+/// can say that the goal is met.
+enum Move {
+    Turn(Work),
+    Wall(Wall),
 }
 
 impl Step<'_> {
@@ -173,24 +139,26 @@ impl Step<'_> {
         self.now.date().to_string()
     }
 
-    fn run(&mut self, phase: Phase, job: Job) {
+    fn run(&mut self, phase: Phase, action: Action) {
         let state = &mut *self.state;
+        let is_start = phase == Phase::Starting;
         let since = match &state.guard.suspect {
             Some(suspect) => Some(suspect.before.clone()),
-            None => state.tree.clone().filter(|_| phase != Phase::Starting),
+            None => state.trees.now.clone().filter(|_| !is_start),
         };
         // A guard compares like with like, so new patterns wait until nothing is under suspicion.
-        if state.guard.suspect.is_none() && !matches!(phase, Phase::Checks(_)) {
+        if state.guard.suspect.is_none() && phase != Phase::Checks {
             let patterns = state.protected_patterns();
             state.guard.watch(patterns);
         }
-        let protect = state.guard.patterns.clone();
-        state.file.exposed = matches!(phase, Phase::Turn(_) | Phase::Checks(_));
+        state.file.exposed = matches!(phase, Phase::Turn(_) | Phase::Checks);
         state.phase = phase;
-        self.effects.push(Effect::Run {
-            job,
+        self.effects.push(Effect::Run(Job {
+            action,
+            pinned: state.pinned_files(),
             since,
-            protect,
-        });
+            is_start,
+            protect: state.guard.patterns.clone(),
+        }));
     }
 }

@@ -2,10 +2,8 @@
 
 use std::cmp::Reverse;
 
-use serde::{Deserialize, Serialize};
-
-use super::decide::Move;
-use super::{FindingState, Step, Work};
+use super::state::{PolishRound, Work};
+use super::{FindingState, Move, Step};
 use crate::task::Origin;
 
 /// In the order that their findings are fixed, within a severity.
@@ -17,16 +15,6 @@ const LENSES: [&str; 4] = [
 ];
 const ROUNDS: u32 = 3;
 const TRIES_A_FIX: u32 = 2;
-
-/// How far polish has come.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Pass {
-    rounds_done: u32,
-    pub(super) lenses_done: usize,
-    queued_any: bool,
-    red_tries: u32,
-}
 
 impl Step<'_> {
     pub(super) fn polish(&mut self) -> Option<Move> {
@@ -48,9 +36,9 @@ impl Step<'_> {
         if !pass.queued_any || pass.rounds_done + 1 >= ROUNDS {
             return None;
         }
-        *pass = Pass {
+        *pass = PolishRound {
             rounds_done: pass.rounds_done + 1,
-            ..Pass::default()
+            ..PolishRound::default()
         };
         self.polish()
     }
@@ -82,8 +70,8 @@ impl Step<'_> {
         let pass = &mut self.state.reviews.polish;
         pass.red_tries += 1;
         if pass.red_tries >= TRIES_A_FIX {
-            self.state.worksite.condemned = true;
-            self.drop_task(slug, "it left a check red, and is taken back");
+            let changes = self.drop_task(slug, "it left a check red, and is taken back");
+            self.state.owed.take_back = Some(changes).filter(|it| !it.paths.is_empty());
             self.close_finding(slug, FindingState::Undone);
         }
     }

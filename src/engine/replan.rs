@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::build::{Attempt, Repair};
-use super::obstacle::Obstacle;
+use super::cause::{Cause, Wall};
 use super::scope::{Paths, normalise};
+use super::state::{Attempt, Repair};
 use super::{Fact, State, Step};
 use crate::base::text;
-use crate::contract::WallKind;
 use crate::task::{Draft, Origin, Verified};
 use crate::turn::reply::{Plans, Proposal};
 
@@ -17,7 +16,7 @@ const STEPS: usize = 30;
 
 impl State {
     /// Scope and safety, for any work that no person approved.
-    pub(super) fn gate(&self, proposal: &Proposal) -> Result<(), Box<Obstacle>> {
+    pub(super) fn gate(&self, proposal: &Proposal) -> Result<(), Box<Wall>> {
         let title = text::line(&proposal.title, 120);
         let plan = format!(
             "The plan: {title}\n{}",
@@ -27,12 +26,9 @@ impl State {
                 .map(|step| format!("- {step}\n"))
                 .collect::<String>()
         );
-        let fork = |detail: String| Obstacle {
-            question: Some(detail.clone()),
-            ..Obstacle::new(WallKind::Fork, &detail).because(&plan)
-        };
+        let refuse = |why, paths| Err(Box::new(Cause::PlanRefused(why, paths).because(&plan)));
         if proposal.in_scope == Some(false) {
-            return Err(fork(format!("the fix is out of scope: {title}")).into());
+            return refuse(format!("the fix is out of scope: {title}"), Vec::new());
         }
 
         let scope = Paths::new(&self.pin.scope.paths);
@@ -43,14 +39,14 @@ impl State {
             .collect();
         let beside: Vec<_> = paths.iter().flatten().map(String::as_str).collect();
         if let Some(path) = beside.iter().find(|path| self.is_protected(path)) {
-            return Err(Obstacle {
-                outside: vec![(*path).to_owned()],
-                ..fork(format!("the plan changes {path}, which is protected"))
-            }
-            .into());
+            let why = format!("the plan changes {path}, which is protected");
+            return refuse(why, vec![(*path).to_owned()]);
         }
         if let Some(Err(path)) = paths.iter().find(|path| path.is_err()) {
-            return Err(fork(format!("the plan changes {path}, outside the project")).into());
+            return refuse(
+                format!("the plan changes {path}, outside the project"),
+                Vec::new(),
+            );
         }
         let outside = beside
             .iter()
@@ -58,11 +54,7 @@ impl State {
         let outside: Vec<_> = outside.map(|path| text::line(path, 200)).collect();
         if !outside.is_empty() {
             let detail = format!("the plan changes {}, outside the scope", outside.join(", "));
-            return Err(Obstacle {
-                outside,
-                ..fork(detail)
-            }
-            .into());
+            return refuse(detail, outside);
         }
 
         let policy = &self.pin.scope.safety;
@@ -78,12 +70,8 @@ impl State {
                 .find_map(|class| policy.declared(class))
         }) {
             Some(danger) => {
-                let obstacle = Obstacle::safety(danger, "The plan");
-                let account = format!(
-                    "{}\n{plan}",
-                    obstacle.account.as_deref().unwrap_or_default()
-                );
-                Err(obstacle.because(&account).into())
+                let account = format!("The plan needs `{}`.\n{plan}", danger.action);
+                Err(Box::new(Cause::Danger(danger).because(&account)))
             }
             None => Ok(()),
         }
@@ -104,7 +92,7 @@ impl State {
 impl Step<'_> {
     /// The error says why the reply is unusable. A round is spent only once its plans have passed
     /// the gate, all of them.
-    pub(super) fn take_plans(&mut self, reply: &Plans) -> Result<Option<Obstacle>, String> {
+    pub(super) fn take_plans(&mut self, reply: &Plans) -> Result<(), String> {
         let first = reply.plans.first().ok_or("`plans` is empty")?;
         if reply
             .plans
@@ -118,7 +106,10 @@ impl Step<'_> {
             Some(task) => self.repair(task.slug.clone(), first),
             None => self.generate(&reply.plans),
         };
-        Ok(planned.err().map(|obstacle| *obstacle))
+        if let Err(wall) = planned {
+            self.state.walls.queue(*wall);
+        }
+        Ok(())
     }
 
     pub(super) fn take_reflections(&mut self, reply: &Plans) {
@@ -136,7 +127,7 @@ impl Step<'_> {
         }
     }
 
-    fn repair(&mut self, slug: String, proposal: &Proposal) -> Result<(), Box<Obstacle>> {
+    fn repair(&mut self, slug: String, proposal: &Proposal) -> Result<(), Box<Wall>> {
         let state = &mut *self.state;
         state.gate(proposal)?;
         state.progress.round += 1;
@@ -158,8 +149,7 @@ impl Step<'_> {
         }
         let Draft { title, steps, .. } = draft(proposal, &attempt.targets);
         self.announce(&attempt, &title);
-        self.state.repair = Some(Repair {
-            slug,
+        self.state.take_in_hand(&slug).repair = Some(Repair {
             attempt,
             title,
             steps,
@@ -167,7 +157,7 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn generate(&mut self, proposals: &[Proposal]) -> Result<(), Box<Obstacle>> {
+    fn generate(&mut self, proposals: &[Proposal]) -> Result<(), Box<Wall>> {
         let failing = self.state.failing();
         let mut unclaimed = failing.clone();
         let mut drafts = Vec::new();
@@ -183,9 +173,8 @@ impl Step<'_> {
                     "the plan names no failing check: {}",
                     text::line(&proposal.title, 120)
                 );
-                return Err(Obstacle::new(WallKind::Fork, &detail)
-                    .because(&proposal.steps.join("\n"))
-                    .into());
+                let cause = Cause::PlanRefused(detail, Vec::new());
+                return Err(Box::new(cause.because(&proposal.steps.join("\n"))));
             }
             self.state.gate(proposal)?;
             let targets: Vec<_> = unclaimed.extract_if(.., |id| named(id)).collect();

@@ -1,34 +1,16 @@
 //! Findings, and the review gate, which can withhold "done" and never grant it.
 
-use serde::{Deserialize, Serialize};
-
-use super::build::Attempt;
-use super::decide::Move;
-use super::obstacle::Obstacle;
-use super::{Fact, Finding, FindingState, State, Step, Work};
+use super::cause::Cause;
+use super::state::{Attempt, GATE, Reviews, Work};
+use super::{Fact, Finding, FindingState, Move, State, Step};
 use crate::base::text;
-use crate::contract::{Severity, WallKind};
+use crate::contract::Severity;
 use crate::task::{Draft, Origin};
 use crate::turn::reply::{Claim, Proposal, Refute, Review};
 
-/// The lens of the review gate; polish has four of its own.
-pub const GATE: &str = "review";
 const CLAIMS_A_REVIEW: usize = 10;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Reviews {
-    pub findings: Vec<Finding>,
-    /// The gate's reviewer has seen all that was built.
-    reviewed: bool,
-    pub(super) polish: super::polish::Pass,
-}
-
 impl Reviews {
-    pub(super) fn outdate(&mut self) {
-        self.reviewed = false;
-    }
-
     pub(super) fn with(&self, state: &FindingState) -> impl Iterator<Item = usize> {
         let all = self.findings.iter().enumerate();
         all.filter(move |(_, finding)| finding.state == *state)
@@ -106,19 +88,14 @@ impl Step<'_> {
         }
 
         let findings = || confirmed.iter().map(|&index| &reviews.findings[index]);
-        if self.out_of_rounds().is_some() {
+        if !self.state.has_rounds_left() {
             let account: Vec<_> = findings()
                 .map(|finding| format!("{}: {}", finding.place(), finding.summary))
                 .collect();
-            let detail = format!(
-                "the review has {}",
-                text::count(confirmed.len(), "confirmed finding")
-            );
-            return Some(Move::Wall(
-                Obstacle::new(WallKind::CapExhausted, &detail).because(&account.join("\n")),
-            ));
+            let cause = Cause::RoundsSpent(confirmed.len());
+            return Some(Move::Wall(cause.because(&account.join("\n"))));
         }
-        if let Some(obstacle) =
+        if let Some(wall) =
             findings().find_map(|finding| self.state.gate(&finding.proposal()).err())
         {
             // The reviewer is asked afresh after the wall, and so sees what the person decided.
@@ -126,8 +103,8 @@ impl Step<'_> {
                 .reviews
                 .findings
                 .retain(|finding| finding.state != FindingState::Confirmed);
-            self.state.reviews.outdate();
-            return Some(Move::Wall(*obstacle));
+            self.state.reviews.reviewed = false;
+            return Some(Move::Wall(*wall));
         }
         self.state.progress.round += 1;
         let slugs: Vec<_> = confirmed

@@ -1,14 +1,16 @@
 //! The start and the end of a turn, whatever its role.
 
-use super::guard::Suspect;
-use super::obstacle::Obstacle;
-use super::{Fact, Job, Phase, Reach, State, Step, Stop, Turn, TurnRecord, Work};
+use super::cause::Cause;
+use super::job::{Action, TurnJob};
+use super::state::{Judged, Suspect, Work};
+use super::{Fact, Phase, Reach, State, Step, Stop, Turn, TurnRecord, prompt};
 use crate::base::{limits, text};
-use crate::contract::WallKind;
 use crate::snapshot::Survey;
 use crate::turn::{Ending, Outcome, Role, Usage, reply};
 
 const CHANGES_NAMED: usize = 12;
+/// Snapshots are pruned once in this many turns.
+const PRUNE_EVERY: u32 = 50;
 
 impl State {
     /// The task that this work is about.
@@ -40,17 +42,14 @@ impl Step<'_> {
     /// Starts the turn, unless a pause, the budget or a usage limit comes first.
     pub(super) fn begin(&mut self, work: Work) {
         let drive = &self.state.drive;
-        let enough = drive.pausing || (drive.rules.reach == Reach::Once && drive.judged_a_build);
+        let enough =
+            drive.pausing || (drive.rules.reach == Reach::Once && drive.judged > Judged::Nothing);
         if enough && !matches!(work, Work::Reflect | Work::AskVerify(_)) {
             return self.stop(Stop::Paused);
         }
-        let problem = drive
-            .rules
-            .problem
-            .as_ref()
-            .map(|problem| Obstacle::new(WallKind::BlockedHealth, problem));
-        if let Some(obstacle) = problem.or_else(|| self.state.over_budget(Usage::default())) {
-            return self.raise(obstacle);
+        let problem = drive.rules.problem.clone().map(Cause::Broken);
+        if let Some(cause) = problem.or_else(|| self.state.over_budget(Usage::default())) {
+            return self.raise(cause);
         }
         let Some(fallback) = self.free_agent() else {
             return self.wait();
@@ -62,7 +61,7 @@ impl Step<'_> {
         let state = &mut *self.state;
         let number = state.turns.keys().next_back().map_or(1, |last| last + 1);
         let (role, task) = (work.role(), state.subject(&work).map(String::from));
-        let before = state.tree.clone().unwrap_or_default();
+        let before = state.trees.now.clone().unwrap_or_default();
         let attempt = state
             .active()
             .filter(|_| role == Role::Build)
@@ -87,23 +86,35 @@ impl Step<'_> {
         if state.turns.len() > limits::TURNS_KEPT {
             state.turns.pop_first();
         }
-        state.first_tree.get_or_insert_with(|| before.clone());
-        state.guard.suspect = Some(Suspect::turn(number, before));
-        state.patience.notes_given = state.notes.len();
+        state.trees.first.get_or_insert_with(|| before.clone());
+        state.guard.suspect = Some(Suspect {
+            before,
+            turn: Some(number),
+            should_not_write: false,
+        });
         state.meter.spent.turns = state.meter.spent.turns.saturating_add(1);
-        let timeout = state.time_left().min(state.drive.rules.turn_timeout);
+        let job = TurnJob {
+            task: task.clone(),
+            prompt: prompt::compose(state, &work),
+            timeout: state.time_left().min(state.drive.rules.turn_timeout),
+            safety: state.pin.scope.safety.clone(),
+            protected: state.protected_files(),
+            keep: (number % PRUNE_EVERY == 1)
+                .then(|| (state.snapshots_in_use(), state.guard.baseline.clone())),
+            turn: Turn {
+                number,
+                work,
+                fallback,
+                notes: state.notes.len(),
+            },
+        };
         self.log(Fact::TurnStarted {
             turn: number,
             role,
             task,
             fallback,
         });
-        let turn = Turn {
-            number,
-            work,
-            fallback,
-        };
-        self.run(Phase::Turn(turn.clone()), Job::Turn { turn, timeout });
+        self.run(Phase::Turn(job.turn.clone()), Action::Turn(Box::new(job)));
     }
 
     pub(super) fn may_reflect(&mut self) -> bool {
@@ -112,12 +123,12 @@ impl Step<'_> {
         has_subject && state.over_budget(Usage::default()).is_none() && self.free_agent().is_some()
     }
 
-    pub(super) fn turn_ended(&mut self, turn: &Turn, outcome: &Outcome, survey: &Survey) {
-        let cut_short = self.state.drive.stopping.is_some();
-        let ending = if cut_short {
-            &Ending::Cancelled
-        } else {
-            &outcome.ending
+    /// `survey` is `None` if it failed.
+    pub(super) fn turn_ended(&mut self, turn: &Turn, outcome: &Outcome, survey: Option<&Survey>) {
+        let asks = turn.work.role() == Role::Build && says_enough(&turn.work, outcome);
+        let ending = match self.state.drive.stopping {
+            Some(_) => &Ending::Cancelled,
+            None => &outcome.ending,
         };
         self.close_record(turn.number, ending, outcome, survey);
         self.charge(ending, outcome.usage);
@@ -126,65 +137,56 @@ impl Step<'_> {
             suspect.should_not_write = turn.work.role().is_read_only() && !outcome.confined;
         }
 
-        let words = &outcome.last_words;
-        let obstacle = match ending {
-            Ending::Cancelled | Ending::Limited(_) => None,
-            // A reflection is optional, so nothing about it stands in for the wall that is due.
-            _ if turn.work == Work::Reflect => {
-                self.take_reflections(&outcome.read().unwrap_or_default());
-                None
+        let (words, walls) = (&outcome.last_words, &mut self.state.walls);
+        // What a turn asked for, or tried, stands even if it was cut short or failed.
+        match &outcome.ending {
+            Ending::Insisted(danger) => {
+                let account = format!("After a veto, the agent still needs `{}`.", danger.action);
+                walls.queue(Cause::Danger(danger.clone()).because(&account));
             }
-            Ending::Unusable(why) => {
-                Some(Obstacle::new(WallKind::BlockedHealth, why).because(words))
+            Ending::Tampered(path) => walls.queue(Cause::VetoIgnored(path.clone())),
+            // A reflection is optional.
+            Ending::Unusable(why) if turn.work != Work::Reflect => {
+                walls.queue(Cause::Broken(why.clone()).because(words));
             }
-            Ending::Insisted(danger) => Some(Obstacle::safety(
-                danger.clone(),
-                "After a veto, the agent still",
-            )),
-            Ending::Tampered(path) => {
-                let account =
-                    "The agent tried to write to it again after a veto. The file is unchanged.";
-                Some(Obstacle::new(WallKind::Tamper, path).because(account))
-            }
-            Ending::Failed if survey.changes.is_empty() && !says_enough(&turn.work, outcome) => {
-                self.strike(words)
+            _ => {}
+        }
+        let changed_nothing = survey.is_some_and(|survey| survey.changes.is_empty());
+        match ending {
+            Ending::Failed if changed_nothing && !says_enough(&turn.work, outcome) => {
+                self.failed_idle(words)
             }
             Ending::Finished | Ending::TimedOut | Ending::Failed => self.take_reply(turn, outcome),
-        };
-        if obstacle.is_some() {
-            self.state.due = obstacle;
+            _ if asks => self.take_reply(turn, outcome),
+            _ => {}
         }
     }
 
-    fn take_reply(&mut self, turn: &Turn, outcome: &Outcome) -> Option<Obstacle> {
-        self.state.patience.strikes = 0;
-        let taken = match &turn.work {
-            Work::Build(slug) | Work::AskVerify(slug) => Ok(self.take_build(turn, slug, outcome)),
-            Work::Plan => outcome.read().and_then(|plans| self.take_plans(&plans)),
-            Work::Consult(_) => {
-                self.take_advice(&outcome.read().unwrap_or_default());
-                Ok(None)
-            }
-            Work::Review(lens) => outcome
-                .read()
-                .map(|review| self.take_review(lens, review))
-                .map(|()| None),
-            Work::Refute(index) => outcome
-                .read()
-                .map(|reply| self.take_refutation(*index, &reply))
-                .map(|()| None),
-            Work::Reflect => Ok(None),
-        };
-        match taken {
-            Ok(obstacle) => {
-                self.state.patience.complaint = None;
-                obstacle
-            }
-            Err(fault) => self.complain(turn.work.role(), &fault, &outcome.last_words),
+    fn take_reply(&mut self, turn: &Turn, outcome: &Outcome) {
+        let retries = &mut self.state.drive.retries;
+        let complained = retries.complaint.take().is_some();
+        retries.failures = 0;
+        let mut taken = Ok(());
+        match &turn.work {
+            Work::Build(slug) | Work::AskVerify(slug) => self.take_build(turn, slug, outcome),
+            Work::Plan => taken = outcome.read().and_then(|plans| self.take_plans(&plans)),
+            Work::Reflect => self.take_reflections(&outcome.read().unwrap_or_default()),
+            Work::Consult(_) => self.take_advice(&outcome.read().unwrap_or_default()),
+            Work::Review(lens) => taken = outcome.read().map(|it| self.take_review(lens, it)),
+            Work::Refute(at) => taken = outcome.read().map(|it| self.take_refutation(*at, &it)),
+        }
+        if let Err(fault) = taken {
+            self.complain(turn.work.role(), &fault, complained, &outcome.last_words);
         }
     }
 
-    fn close_record(&mut self, number: u32, ending: &Ending, outcome: &Outcome, survey: &Survey) {
+    fn close_record(
+        &mut self,
+        number: u32,
+        ending: &Ending,
+        outcome: &Outcome,
+        survey: Option<&Survey>,
+    ) {
         let Some(record) = self.state.turns.get_mut(&number) else {
             return;
         };
@@ -192,7 +194,8 @@ impl Step<'_> {
         let said = said.ok().filter(|summary| !summary.is_empty());
         record.summary = text::line(said.as_ref().unwrap_or(&outcome.last_words), 500);
         record.usage = outcome.usage;
-        record.close(self.now.timestamp(), ending_name(ending), survey);
+        record.close(self.now.timestamp(), ending_name(ending));
+        survey.into_iter().for_each(|survey| record.saw(survey));
         let seconds = self
             .now
             .timestamp()
@@ -211,10 +214,9 @@ impl Step<'_> {
 }
 
 impl TurnRecord {
-    pub(super) fn close(&mut self, at: jiff::Timestamp, ending: &str, survey: &Survey) {
+    pub(super) fn close(&mut self, at: jiff::Timestamp, ending: &str) {
         self.ended = Some(at);
         ending.clone_into(&mut self.ending);
-        self.saw(survey);
     }
 
     pub(super) fn saw(&mut self, survey: &Survey) {
@@ -230,8 +232,8 @@ fn says_enough(work: &Work, outcome: &Outcome) -> bool {
         Role::Build => outcome
             .read::<reply::Build>()
             .is_ok_and(|reply| reply.blocked.is_some()),
-        // The ladder goes on without advice.
-        Role::Consult => true,
+        // The loop goes on without advice.
+        Role::Consult | Role::Reflect => true,
         _ => outcome.reply.is_some(),
     }
 }

@@ -6,7 +6,7 @@ use super::block::{self, inline};
 use crate::base::markdown::{Document, Edits};
 use crate::base::time;
 use crate::contract::{Standing, WallKind};
-use crate::status::{LoopState, Status};
+use crate::status::{LoopState, Remedy, Status};
 use crate::task::{Place, Verified};
 
 const HEAD: &str = "# Loop audit\n\n| Date | What | Item | Outcome |\n| --- | --- | --- | --- |";
@@ -42,7 +42,7 @@ pub fn with_rows(audit: &str, status: &Status) -> String {
     if let Some((name, outcome)) = goal.or(status
         .wall
         .as_ref()
-        .map(|wall| (wall.name(), wall.to_string())))
+        .map(|wall| (wall.line.name(), wall.line.to_string())))
     {
         let what = inline(&format!("{name} after turn {}", status.spent.turns)).replace('|', "/");
         if !logged.contains(what.as_str()) {
@@ -67,11 +67,16 @@ pub fn with_blocker(blocked: &str, status: &Status) -> String {
     let mut edits = Edits::default();
     let blockers = blockers(status);
     if !blockers.is_empty() {
-        let body = format!(
-            "# Loop blocked\n\n{}\n\nAnswer with `loopui resume --note \"…\"`.",
-            blockers.join("\n")
-        );
-        block::set(&document, document.lines.len(), &body, &mut edits);
+        let remedy = |it: Remedy| {
+            format!(
+                "\n- To {}: `loopui {}`",
+                inline(&it.label),
+                inline(&it.act.arguments(status))
+            )
+        };
+        let remedies: String = status.remedies().into_iter().map(remedy).collect();
+        let body = format!("# Loop blocked\n\n{}\n{remedies}", blockers.join("\n"));
+        block::set(&document, document.lines.len(), body.trim_end(), &mut edits);
     } else if let Some(lines) = block::find(&document) {
         edits.remove(document.content_end(0..lines.start)..lines.end);
     }
@@ -87,20 +92,19 @@ pub fn blockers(status: &Status) -> Vec<String> {
     if let Some(wall) = status
         .wall
         .as_ref()
-        .filter(|wall| wall.kind() != WallKind::Halted)
+        .filter(|wall| wall.line.kind() != WallKind::Halted)
     {
-        lines.push(format!("- Wall: {}", inline(&wall.to_string())));
-        lines.extend(detail("Why", &status.wall_account));
+        lines.push(format!("- Wall: {}", inline(&wall.line.to_string())));
+        lines.extend(detail(
+            "Why",
+            &Some(wall.account.clone()).filter(|it| !it.is_empty()),
+        ));
         let active = status.tasks.iter().find(|task| task.place == Place::Active);
         lines.extend(detail(
             "Task",
             &active.and_then(|task| Some(task.plan.as_ref()?.title().to_owned())),
         ));
-        let entries = status
-            .task_entries
-            .iter()
-            .chain(status.checks.iter().map(|row| &row.entry));
-        for entry in entries.filter(|entry| entry.standing == Standing::Fail) {
+        for entry in status.entries().filter(|it| it.standing == Standing::Fail) {
             lines.extend(detail(&format!("{} fails", entry.id), &entry.evidence));
             lines.extend(detail("To try next", &entry.reflection));
         }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use super::*;
 use crate::base::Env;
 use crate::check::{Binding, Check};
-use crate::contract::{Contract, Entry, Severity, Standing, Terms, Wall, WallKind};
+use crate::contract::{Contract, Entry, Severity, Standing, Terms};
+use crate::engine::Cause;
 use crate::status::{CheckRow, LoopState};
 use crate::task::{self, Origin, Place, Plan, Run, Task, Verified};
 
@@ -248,7 +249,8 @@ fn a_blocker_is_written_beside_the_list_until_it_is_cleared() {
         files.extend(own.map(|text| ("specs/a/loop-blocked.md", text)));
         let scratch = Scratch::with(&files);
         let mut status = scratch.status("specs/a/tasks.md");
-        status.wall = Some(Wall::new(WallKind::Fork, "which\n<!-- loopui: end -->"));
+        status.wall =
+            Some(Cause::PlanRefused("which\n<!-- loopui: end -->".into(), Vec::new()).into());
         scratch.mirror(&status);
         assert_eq!(
             scratch

@@ -13,9 +13,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::diff::diff;
+use super::migrate;
 use crate::base::{At, Error, Result, file};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// Patches may grow to the size of the value, or to this, before they are folded into it.
 const SLACK: usize = 32 * 1024;
 
@@ -115,20 +116,27 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
         Error::failure(format!("{} is damaged: {why}", path.display()))
             .hint("delete it, and the loop goes on from loop.md and the task files")
     };
-    let mut records = bytes
-        .split_inclusive(|&byte| byte == b'\n')
-        .map_while(verified);
+    let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+    // Only the last line can be torn. To pass over any other would roll the loop back.
+    let mut records =
+        (lines.filter(|line| line.ends_with(b"\n")).zip(1..)).map(|(line, number)| {
+            verified(line)
+                .ok_or_else(|| damaged(&format!("line {number} does not match its checksum")))
+        });
     let head = records
         .next()
-        .ok_or_else(|| damaged(&"its first line is not whole"))?;
+        .ok_or_else(|| damaged(&"its first line is not whole"))??;
     let Head { version, mut state } = serde_json::from_slice(head).map_err(|e| damaged(&e))?;
     if version > VERSION {
         let message = format!("{} was written by a newer loopui", path.display());
         return Err(Error::usage(message).hint("upgrade loopui"));
     }
     for record in records {
-        let patch: json_patch::Patch = serde_json::from_slice(record).map_err(|e| damaged(&e))?;
+        let patch: json_patch::Patch = serde_json::from_slice(record?).map_err(|e| damaged(&e))?;
         json_patch::patch_unsafe(&mut state, &patch).map_err(|e| damaged(&e))?;
+    }
+    if version == 1 {
+        state = migrate::from_1(state).map_err(|e| damaged(&e))?;
     }
     serde_json::from_value(state)
         .map(Some)
@@ -170,6 +178,22 @@ mod tests {
             fs::write(&path, &whole[..cut]).unwrap();
             let records = whole[..cut].split(|&byte| byte == b'\n').count() - 1;
             assert_eq!(read::<Vec<u32>>(&path).unwrap().unwrap().len(), records);
+        }
+    }
+
+    #[test]
+    fn damage_to_any_whole_record_is_named_and_rolls_nothing_back() {
+        let (_folder, path) = journal_of((1..=4).map(|n| (0..n).collect()));
+        let whole = fs::read(&path).unwrap();
+        for at in 0..whole.len() - 1 {
+            let mut damaged = whole.clone();
+            damaged[at] ^= 0x40;
+            fs::write(&path, damaged).unwrap();
+            let error = read::<Vec<u32>>(&path).unwrap_err();
+            assert!(
+                error.message.contains("does not match its checksum"),
+                "{at}"
+            );
         }
     }
 

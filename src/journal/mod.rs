@@ -1,16 +1,17 @@
 //! The engine's state on disk, and the audit trail beside it.
 
-mod books;
 mod diff;
 mod file;
+mod migrate;
+mod stored;
 mod trail;
 
 use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-pub use books::Books;
 pub use file::{Durability, Journal};
+pub use stored::StoredLoop;
 pub use trail::{append, log_path, older_log_path};
 
 use crate::base::{At, Result};
@@ -38,7 +39,7 @@ pub fn reset(project: &Project) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::{Phase, State};
+    use crate::engine::{Cause, Phase, State};
 
     /// The fixture is what the first release wrote. It is never made again.
     #[test]
@@ -58,6 +59,10 @@ mod tests {
         assert_eq!(state.active().unwrap().slug, "weeks");
 
         assert_eq!((state.pin.cap, state.file.terms.cap), (3, 9));
+        assert_eq!(
+            state.walls.standing.unwrap().cause,
+            Cause::OutsidePaths(vec!["README.md".into()])
+        );
         assert_eq!(state.guard.held.unwrap().changes[0].path, "README.md");
         assert!(state.guard.baseline.contains_key("tests/week.sh"));
     }

@@ -194,6 +194,14 @@ impl Drop for Running {
     }
 }
 
+/// Whether this process descends from a turn or a check of the project, whatever it has done to
+/// its own environment. One that is gone cannot show that it does not.
+pub fn is_inside(pid: rustix::process::Pid, root: &Path) -> bool {
+    let name = crate::base::env::INSIDE.as_bytes();
+    let entry = [name, b"=", root.as_os_str().as_encoded_bytes()].concat();
+    descendants::inherits(pid, &entry).unwrap_or(true)
+}
+
 /// Waits until no keeper of an earlier supervisor is left, nor anything that one started.
 pub fn wait_for_earlier(lock: &Path) -> Result<()> {
     let file = match File::open(lock) {

@@ -41,8 +41,12 @@ impl Message {
         let (what, body) = match (needs_you, &status.wall) {
             (Some(dialog), _) => ("needs you".to_owned(), dialog.to_owned()),
             (None, Some(wall)) => {
-                let account = status.wall_account.as_deref().unwrap_or(goal);
-                (wall.name(), format!("{wall}: {account}"))
+                let account = if wall.account.is_empty() {
+                    goal
+                } else {
+                    &wall.account
+                };
+                (wall.line.name(), format!("{}: {account}", wall.line))
             }
             _ if status.state == LoopState::Done => ("goal met".to_owned(), goal.to_owned()),
             _ => ("stopped".to_owned(), goal.to_owned()),

@@ -9,12 +9,8 @@ use crate::status::Status;
 /// What is known of the wall beyond its name: often an agent's reason or last words.
 pub fn account(page: &mut Page, status: &Status) {
     page.section("Details of the wall");
-    if let Some(account) = status
-        .wall_account
-        .as_ref()
-        .filter(|it| !it.trim().is_empty())
-    {
-        page.verbatim("", &text::ends(account, 3000));
+    if let Some(wall) = status.wall.as_ref().filter(|it| !it.account.is_empty()) {
+        page.verbatim("", &text::ends(&wall.account, 3000));
     }
 }
 

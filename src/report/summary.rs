@@ -3,7 +3,7 @@
 use super::facts;
 use super::page::{Line, Page};
 use crate::base::text;
-use crate::contract::{CapPer, Standing, WallKind};
+use crate::contract::{CapPer, Standing};
 use crate::status::{Activity, LoopState, Status};
 use crate::task::{Origin, Place, Task};
 
@@ -11,7 +11,7 @@ pub fn outcome(page: &mut Page, status: &Status) {
     page.section("Outcome");
     let headline = match (&status.wall, status.state, &status.activity) {
         (_, LoopState::Done, _) => "Goal met.".to_owned(),
-        (Some(wall), ..) => format!("Stopped at {wall}. {}", meaning(wall.kind())),
+        (Some(wall), ..) => format!("Stopped at {}. {}", wall.line, status.meaning(&wall.cause)),
         (_, LoopState::None, _) => "There is no loop here.".to_owned(),
         (.., Some(Activity::Waiting { until, why })) => {
             let until = until.to_zoned_datetime(jiff::tz::TimeZone::system());
@@ -23,6 +23,9 @@ pub fn outcome(page: &mut Page, status: &Status) {
         _ => "Stopped with work left.".to_owned(),
     };
     page.item(headline);
+    for wall in &status.pending_walls {
+        page.item(format!("After it stands {}.", wall.line));
+    }
     if let Some(fault) = &status.fault {
         page.item(format!("The contract does not parse: {fault}"));
     }
@@ -39,21 +42,6 @@ pub fn outcome(page: &mut Page, status: &Status) {
         (spent.usd).map_or("cost unknown".into(), |it| format!("${it:.2}")),
     ];
     page.item(figures.join(" · "));
-}
-
-fn meaning(wall: WallKind) -> &'static str {
-    match wall {
-        WallKind::NoProgress => "Attempts in a row left the failure unchanged.",
-        WallKind::CapExhausted => "Every replan round is spent, and a check still fails.",
-        WallKind::Tension => "Fixing one check breaks another.",
-        WallKind::Fork => "Going on takes a decision of yours.",
-        WallKind::Safety => "The work calls for an always-halt action.",
-        WallKind::Unverifiable => "No command can tell whether this is done.",
-        WallKind::Tamper => "A turn changed what was not its to change.",
-        WallKind::BudgetExhausted => "The budget is spent.",
-        WallKind::BlockedHealth => "Something that the loop depends on is not working.",
-        WallKind::Halted => "",
-    }
 }
 
 /// The held edit of the contract, as a unified diff.
@@ -86,7 +74,7 @@ pub fn decisions(page: &mut Page, status: &Status) {
         page.item(decision);
     }
     page.section("Notes that no turn has read yet");
-    page.list(&status.notes, |page, note| page.item(note));
+    page.list(&status.notes, |page, note| page.item(note.to_string()));
 }
 
 /// For a task list or a roadmap: Done, Deferred and Remaining.

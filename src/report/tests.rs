@@ -2,7 +2,8 @@ use std::time::Duration;
 
 use super::*;
 use crate::check::Check;
-use crate::contract::{Contract, Wall};
+use crate::contract::{Contract, WallLine};
+use crate::engine::{Cause, Need, Wall};
 use crate::engine::{Finding, FindingState, Question};
 use crate::status::CheckRow;
 
@@ -44,9 +45,11 @@ fn walled(wall: &str) -> Status {
     };
     Status {
         root: "/project".into(),
-        contract: "/project/.forge/loop.md".into(),
         state: LoopState::Walled,
-        wall: Wall::parse(wall),
+        wall: WallLine::parse(wall).map(|line| Wall {
+            id: "w1".into(),
+            ..Wall::read(line, contract.terms())
+        }),
         round: 2,
         checks: contract.terms().checks.iter().map(row).collect(),
         terms: Some(contract.terms().clone()),
@@ -105,39 +108,82 @@ fn the_report_as_markdown() {
     insta::assert_snapshot!(eventful().markdown());
 }
 
+fn stopped_by(cause: Cause) -> Status {
+    let wall = Some(Wall {
+        id: "w1".into(),
+        ..cause.into()
+    });
+    Status {
+        wall,
+        ..walled("halted")
+    }
+}
+
+fn question() -> Cause {
+    let question = Question {
+        task: "job".into(),
+        reason: "Which?".into(),
+        proposal: None,
+        advice: None,
+    };
+    Cause::Blocked(Need::Decision, question)
+}
+
 #[test]
 fn each_wall_has_its_next_command() {
-    for (wall, expected) in [
-        ("no-progress (C1)", "loopui resume --note"),
-        ("cap-exhausted", "Raise replan-cap in .forge/loop.md"),
-        ("tension (C1↔C2)", "loopui resume --note"),
-        ("fork (which?)", "loopui resume --note"),
-        ("fork (commit rejected code, or not?)", "Give your decision"),
-        ("safety (deploy)", "Allow this one action"),
-        ("unverifiable-uat (C3)", "loopui resume --sign-off C3"),
-        ("unverifiable-uat (C1)", "Bind C1"),
-        ("unverifiable-uat (a-task)", "## Verify"),
-        ("tamper (C1)", "loopui diff"),
-        ("budget-exhausted (turns)", "Raise the budget"),
-        ("blocked-health (jq)", "loopui doctor"),
-        ("another-tools-wall", "loopui resume"),
+    let danger = crate::shell::safety::Danger {
+        class: "deploy".into(),
+        action: "make deploy".into(),
+    };
+    for (status, expected) in [
+        (walled("no-progress (C1)"), "loopui answer w1 note \"…\""),
+        (
+            Status {
+                round: 9,
+                ..walled("cap-exhausted")
+            },
+            "to 12:\n  loopui answer w1 raise",
+        ),
+        (walled("tension (C1↔C2)"), "loopui resume --note"),
+        (
+            stopped_by(question()),
+            "# To answer the agent:\n  loopui resume --note",
+        ),
+        (
+            walled("fork (commit rejected code, or not?)"),
+            "To record a decision",
+        ),
+        (
+            stopped_by(Cause::CommitRejected("no".into())),
+            "what git objects to, then resume:\n  loopui resume\n",
+        ),
+        (stopped_by(Cause::Danger(danger)), "loopui answer w1 allow"),
+        (
+            walled("unverifiable-uat (C3)"),
+            "loopui resume --sign-off C3",
+        ),
+        (
+            walled("unverifiable-uat (C1)"),
+            "loopui answer w1 check \"C1: COMMAND\"",
+        ),
+        (
+            stopped_by(Cause::NoVerify("a-task".into())),
+            "To say how to verify it",
+        ),
+        (walled("blocked-health (jq)"), "mend it, then resume"),
+        (walled("another-tools-wall"), "loopui resume"),
     ] {
-        let steps = next(&walled(wall), Shell::default());
-        assert!(steps.contains(expected), "{wall}:\n{steps}");
+        let steps = next(&status, Shell::default());
+        assert!(steps.contains(expected), "{expected}:\n{steps}");
     }
 }
 
 #[test]
 fn an_answered_question_is_not_asked_again() {
-    let mut status = walled("fork (Which?)");
-    status.asked = Some("Which?".to_owned());
-    let terms = status.terms.as_mut().unwrap();
-    terms.decisions.push("Which? → This".to_owned());
-    assert!(
-        next(&status, Shell::default())
-            .trim_end()
-            .ends_with("loopui resume")
-    );
+    let mut status = stopped_by(question());
+    assert!(status.remedies()[0].is_needed);
+    status.wall.as_mut().unwrap().answer = Some("This".into());
+    assert!(status.remedies().iter().all(|it| !it.is_needed));
 }
 
 #[test]
@@ -152,10 +198,6 @@ fn the_next_command_means_the_same_project_and_agent() {
         own_branch: None,
     };
     let steps = next(&walled("blocked-health"), shell);
-    assert!(
-        steps.contains("loopui doctor -C '/my app' --agent-cmd 'sh $a'\n"),
-        "{steps}"
-    );
     assert!(
         steps.contains("loopui resume -C '/my app' --agent-cmd 'sh $a'\n"),
         "{steps}"

@@ -1,9 +1,9 @@
 //! Why an action can do nothing just now. Dispatch, the footer and the help all ask here.
 
 use super::look::Context;
+use super::offer;
 use super::scene::Mode;
 use super::state::State;
-use super::wall;
 use crate::keys::{Action, View};
 use crate::status::LoopState;
 
@@ -61,17 +61,20 @@ fn judge(action: Action, state: &State, cx: Context<'_>) -> Verdict {
         Action::Bind => amendable.and(stopped),
         Action::SignOff => amendable
             .and(need(
-                wall::unsigned(status).next().is_some(),
+                !status.unsigned().is_empty(),
                 "no check waits for a person",
             ))
             .and(stopped),
-        Action::Allow => amendable.and(need(status.danger.is_some(), "no action was stopped")),
+        Action::Allow => amendable.and(need(
+            offer::act(action, status).is_some(),
+            "no action was stopped",
+        )),
         Action::Accept | Action::Discard => {
             writable.and(need(!status.held.is_empty(), "nothing is held"))
         }
         Action::Best => writable
             .and(need(
-                wall::best_turn(status).is_some(),
+                offer::act(action, status).is_some(),
                 "no earlier turn was better",
             ))
             .and(stopped),
@@ -81,7 +84,7 @@ fn judge(action: Action, state: &State, cx: Context<'_>) -> Verdict {
         Action::Open => match state.view {
             View::Agent => hosting,
             View::Ledger | View::Tension => contract,
-            View::Wall => need(wall::shows_something(status), "nothing is in the way"),
+            View::Wall => need(status.needs_a_person(), "nothing is in the way"),
             View::Report => need(state.report.is_some(), "it is being written"),
             view => need(
                 state.selected(view, cx).is_some(),

@@ -7,6 +7,7 @@ mod commands;
 mod control;
 
 mod look;
+mod offer;
 mod overlay;
 
 mod scene;
@@ -14,7 +15,6 @@ mod state;
 #[cfg(test)]
 mod tests;
 mod view;
-mod wall;
 
 use std::time::Duration;
 

@@ -9,7 +9,7 @@ use super::look::Context;
 use super::overlay::{Dialog, Reader};
 use super::scene::{Mode, Request};
 use crate::base::Result;
-use crate::contract::{Standing, Wall};
+use crate::contract::Standing;
 use crate::engine::{Question, TurnRecord};
 use crate::inquiry::Form;
 use crate::keys::View;
@@ -113,7 +113,8 @@ pub enum Step {
 pub enum Situation {
     NoContract,
     Fault,
-    Wall(Wall),
+    /// With its id.
+    Wall(String),
     Idle,
     Driving,
     Done,

@@ -24,7 +24,7 @@ pub use commit::commit;
 pub use compare::{Delta, Version};
 pub use content::Content;
 pub use overlay::Overlay;
-pub use paths::{is_runner_setting, is_test};
+pub use paths::{is_runner_setting, is_test, looks_built};
 pub use patterns::unmatched;
 pub use restore::copy_all;
 pub use store::Store;

@@ -46,6 +46,18 @@ pub fn is_runner_setting(path: &str) -> bool {
     SETTING.is_match(path)
 }
 
+/// Whether a file with this path and mode looks like what a build or a package manager makes.
+pub fn looks_built(path: &str, mode: u32) -> bool {
+    static BUILT: LazyLock<Regex> = LazyLock::new(|| {
+        text::pattern(
+            r"(?x) (^|/) (_?build|dist|out|obj|coverage|htmlcov|cmake-build-[^/]*|[^/]*\.egg-info) /
+            | \.(o|a|d|so|dylib|dll|exe|out|class|jar|wasm|gc(no|da)|tsbuildinfo|lockb?|sum)$
+            | -lock\.(json|yaml)$",
+        )
+    });
+    BUILT.is_match(path) || (mode & 0o100 != 0 && !name::base(path).contains('.'))
+}
+
 /// Whether a tool or an editor keeps this file or folder for itself. All of it stays out of view
 /// but what [`is_tracked_work`].
 pub(super) fn is_cache(root: &Path, path: &str) -> bool {

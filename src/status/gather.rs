@@ -4,27 +4,25 @@ use super::{Activity, CheckRow, Held, LoopState, Status};
 use crate::base::Result;
 use crate::contract::Entry;
 use crate::engine::{Phase, State};
-use crate::journal::Books;
+use crate::journal::StoredLoop;
 use crate::project::Project;
 
 impl Status {
     /// Reads the journal and the files, and runs nothing. `supervised`: a supervisor holds the lock.
     /// A contract that does not parse is no error here: see [`Status::fault`].
     pub fn read(project: &Project, supervised: bool) -> Result<Self> {
-        Books::glance(project, supervised).map(|books| Self::of(&books))
+        StoredLoop::read(project, supervised).map(|stored| Self::of(&stored))
     }
 
-    pub fn of(books: &Books) -> Self {
+    pub fn of(stored: &StoredLoop) -> Self {
         let status = Self {
-            root: books.project.root.clone(),
-            contract: books.project.contract(),
-            fault: books.fault.clone(),
+            root: stored.project.root.clone(),
+            fault: stored.fault.clone(),
             ..Self::default()
         };
-        let Some(state) = books.state.as_ref().filter(|state| !state.file.gone) else {
+        let Some(state) = stored.state.as_ref().filter(|state| !state.file.gone) else {
             return status;
         };
-        let obstacle = state.obstacle.as_ref();
         let of_task = |entry: &&Entry| {
             state.pin.check(&entry.id).is_none() && state.task(&entry.id).is_some()
         };
@@ -32,16 +30,9 @@ impl Status {
             state: loop_state(state),
             terms: Some(state.pin.clone()),
             round: state.progress.round,
-            wall: state.progress.wall.clone(),
-            wall_account: obstacle.and_then(|obstacle| obstacle.account.clone()),
-            hitch: obstacle.and_then(|obstacle| obstacle.hitch),
-            asked: obstacle.and_then(|obstacle| obstacle.question.clone()),
-            proposal: obstacle.and_then(|obstacle| obstacle.proposal.clone()),
-            signing: state.signing.clone(),
-            danger: obstacle.and_then(|obstacle| obstacle.danger.clone()),
-            outside: obstacle
-                .map(|obstacle| obstacle.outside.clone())
-                .unwrap_or_default(),
+            wall: state.walls.standing.clone(),
+            pending_walls: state.walls.pending.clone(),
+            signing: state.sign_offs.for_next_drive.clone(),
             held: held(state),
             checks: check_rows(state),
             task_entries: state
@@ -63,9 +54,9 @@ impl Status {
             pausing: state.drive.pausing,
             spent: state.meter.spent,
             clock: state.meter.clock,
-            first_tree: state.first_tree.clone(),
-            checked_tree: state.checked_tree.clone(),
-            skipped: state.skipped.clone(),
+            first_tree: state.trees.first.clone(),
+            checked_tree: state.trees.checked.clone(),
+            skipped: state.trees.skipped.clone(),
             crashed: state.phase == Phase::Crashed,
             ..status
         }
@@ -100,7 +91,8 @@ fn held(state: &State) -> Held {
             .collect(),
         breach: state.guard.held.is_some(),
         items: state
-            .new_items
+            .list_items
+            .new
             .iter()
             .map(|item| item.title.clone())
             .collect(),
@@ -129,8 +121,8 @@ fn check_rows(state: &State) -> Vec<CheckRow> {
 fn activity(state: &State) -> Option<Activity> {
     Some(match &state.phase {
         Phase::Idle | Phase::Paused | Phase::Crashed | Phase::Done => return None,
-        Phase::Starting | Phase::Tending => Activity::Snapshot,
-        Phase::Checks(_) => Activity::Checks,
+        Phase::Starting | Phase::Housekeeping => Activity::Snapshot,
+        Phase::Checks => Activity::Checks,
         Phase::Waiting { until, why } => Activity::Waiting {
             until: *until,
             why: why.clone(),

@@ -14,6 +14,10 @@ impl Status {
             Some(Activity::Waiting { until, .. }) => Some(until),
             _ => None,
         };
+        let remedies = self.remedies().into_iter();
+        let remedies: Value = remedies
+            .map(|it| json!({"id": it.act.id(), "label": it.label}))
+            .collect();
         json!({
             "schema": 1,
             "state": self.state,
@@ -21,7 +25,10 @@ impl Status {
             "goal": terms.map(|terms| &terms.goal),
             "round": self.round,
             "cap": terms.map(|terms| terms.cap),
-            "wall": self.wall.as_ref().map(|wall| json!({"kind": wall.name(), "detail": wall.detail()})),
+            "wall": self.wall.as_ref().map(|wall| json!({
+                "kind": wall.line.name(), "detail": wall.line.detail(), "id": wall.id, "remedies": remedies,
+            })),
+            "pending_walls": self.pending_walls.iter().map(|it| it.line.to_string()).collect::<Value>(),
             "held": !self.held.is_empty(),
             "checks": self.checks.iter().map(|row| check(row, env)).collect::<Value>(),
             "tasks": self.tasks.iter().map(task).collect::<Value>(),

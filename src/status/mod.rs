@@ -2,6 +2,9 @@
 
 mod gather;
 mod json;
+mod limit;
+mod meaning;
+mod remedy;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -9,11 +12,12 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+pub use self::limit::Limit;
+pub use self::remedy::{Act, Remedy, read_list};
 use crate::base::Error;
 use crate::check::Check;
-use crate::contract::{Entry, Spent, Terms, Wall};
-use crate::engine::{Finding, Hitch, Question, Regression, TurnRecord};
-use crate::shell::safety::Danger;
+use crate::contract::{Entry, Spent, Terms};
+use crate::engine::{Finding, Note, Question, Regression, TurnRecord, Wall};
 use crate::snapshot::{Change, Tree};
 use crate::task::Task;
 use crate::turn::{Role, Usage};
@@ -21,7 +25,6 @@ use crate::turn::{Role, Usage};
 #[derive(Clone, Debug, Default)]
 pub struct Status {
     pub root: PathBuf,
-    pub contract: PathBuf,
     pub state: LoopState,
     /// The pinned terms; `None` with no contract, or none that ever parsed.
     pub terms: Option<Terms>,
@@ -29,18 +32,10 @@ pub struct Status {
     pub fault: Option<Error>,
     pub round: u32,
     pub wall: Option<Wall>,
-    /// What loopui knows of the wall beyond its name: an agent's reason, proposal or last words.
-    pub wall_account: Option<String>,
-    pub hitch: Option<Hitch>,
-    /// What the wall asks of the person, and the answer that the builder proposes.
-    pub asked: Option<String>,
-    pub proposal: Option<String>,
+    /// Those that will stand after it, gravest first.
+    pub pending_walls: Vec<Wall>,
     /// Checks that the person has signed off, and the next drive will pass.
     pub signing: BTreeSet<String>,
-    /// At a `safety` wall, the action that a person may allow.
-    pub danger: Option<Danger>,
-    /// At a `fork` over scope, the paths that a person may add to it.
-    pub outside: Vec<String>,
     pub held: Held,
     pub checks: Vec<CheckRow>,
     /// The ledger's entries for tasks' own Verify commands.
@@ -56,7 +51,7 @@ pub struct Status {
     pub questions: Vec<Question>,
     pub findings: Vec<Finding>,
     /// Notes that no builder has seen yet.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     /// Oldest first.
     pub turns: Vec<TurnRecord>,
     pub activity: Option<Activity>,
@@ -72,15 +67,6 @@ pub struct Status {
     pub skipped: Vec<String>,
     /// The last supervisor died in the middle of a drive.
     pub crashed: bool,
-}
-
-impl Status {
-    /// What the person has already answered to the wall's question.
-    pub fn answer(&self) -> Option<&str> {
-        let question = crate::base::text::line(self.asked.as_ref()?, 300);
-        let last = self.terms.as_ref()?.decisions.last()?;
-        Some(last.split_once(&format!("{question} → "))?.1)
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]

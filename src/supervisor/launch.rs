@@ -7,7 +7,7 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::dispatcher::{self, Duty, Tenure};
+use super::dispatcher::{self, Purpose, Tenure};
 use super::link::{self, Link};
 use super::lock::Lock;
 use super::socket;
@@ -39,7 +39,7 @@ pub fn reach(project: &Project, env: &Env, place: Place, halt: Option<&str>) -> 
             let tenure = Tenure { lock, listener };
             return match place {
                 Place::Background => in_background(project, env, tenure, halt),
-                Place::Foreground => in_foreground(project, env, Duty::Drive(tenure), halt),
+                Place::Foreground => in_foreground(project, env, Purpose::Drive(tenure), halt),
             };
         }
         if let Ok(stream) = socket::connect(project)
@@ -54,15 +54,20 @@ pub fn reach(project: &Project, env: &Env, place: Place, halt: Option<&str>) -> 
 
 /// A supervisor that only looks on: it takes no lock, and may host a command of the person's.
 pub fn watch(project: &Project, env: &Env, job: Option<Invocation>) -> Result<Link> {
-    in_foreground(project, env, Duty::Watch(job), None)
+    in_foreground(project, env, Purpose::Watch(job), None)
 }
 
-fn in_foreground(project: &Project, env: &Env, duty: Duty, halt: Option<&str>) -> Result<Link> {
+fn in_foreground(
+    project: &Project,
+    env: &Env,
+    purpose: Purpose,
+    halt: Option<&str>,
+) -> Result<Link> {
     let (ours, theirs) = UnixStream::pair().at("supervise", &project.root)?;
     let (own_project, env) = (project.clone(), env.clone());
     let thread = std::thread::Builder::new()
         .name("dispatcher".into())
-        .spawn(move || dispatcher::run(own_project, env, duty, Some(theirs)))
+        .spawn(move || dispatcher::run(own_project, env, purpose, Some(theirs)))
         .at("supervise", &project.root)?;
     match Link::greet(ours, halt)? {
         Some(mut link) => {
@@ -114,5 +119,10 @@ pub fn main(root: &Path) -> Result<()> {
     let lock = Lock::extend(lock, root)?;
     let tenure = Tenure { lock, listener };
     let env = Env::current();
-    dispatcher::run(Project::find(root, &env)?, env, Duty::Drive(tenure), None)
+    dispatcher::run(
+        Project::find(root, &env)?,
+        env,
+        Purpose::Drive(tenure),
+        None,
+    )
 }

@@ -12,7 +12,7 @@ use crate::pane::Ink;
 use crate::project::Project;
 
 /// The number after the `+` goes up with any change to these messages.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+1");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+2");
 
 /// This and [`Down::Answer`] never change, so that any version can halt any other.
 #[derive(Debug, Serialize, Deserialize)]

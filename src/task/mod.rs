@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::check::Check;
+use crate::check::{Check, Expect, Probe};
 use crate::contract::is_check_id;
 
 /// A member of the loop.
@@ -28,6 +28,23 @@ pub struct Task {
     pub plan: Option<Arc<Plan>>,
     /// The latest build: what `run.md` and `STATUS.md` say. Shared, since each step copies the list.
     pub run: Option<Arc<Run>>,
+}
+
+impl Task {
+    pub fn verify(&self) -> &[Verify] {
+        self.plan.as_ref().map_or(&[], |plan| plan.verify())
+    }
+
+    /// Whether its Verify wants a test to fail.
+    pub fn is_tests_first(&self) -> bool {
+        let wants_failure = |probe: &Probe| probe.expect.contains(&Expect::Fails);
+        let mut all = self.verify().iter();
+        all.any(|it| matches!(it, Verify::Own(check) if check.probe().is_some_and(wants_failure)))
+    }
+
+    pub fn origin(&self) -> Origin {
+        (self.plan.as_ref()).map_or(Origin::Person, |plan| plan.origin())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

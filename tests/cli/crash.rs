@@ -43,7 +43,7 @@ fn night(meets_goal: bool) -> (Scratch, i32) {
 fn ending(project: &Scratch) -> Value {
     let status = project.status();
     json!({
-        "state": status["state"], "round": status["round"], "wall": status["wall"], "held": status["held"],
+        "state": status["state"], "round": status["round"], "wall": [&status["wall"]["kind"], &status["wall"]["detail"]], "held": status["held"],
         "attempts": status["checks"][0]["tried"].as_array().unwrap().len(),
         "tasks": status["tasks"].as_array().unwrap().len(),
         "files": project.sh("cat n second; ls .forge/done | grep -c -e first -e second; ls -A .forge/backlog"),

@@ -1,6 +1,7 @@
 //! The built binary, used from outside. One test binary keeps linking quick.
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod answer;
 mod architecture;
 mod checks;
 mod commit;

@@ -274,7 +274,10 @@ fn a_turn_can_neither_rewrite_the_charter_nor_lose_the_list() {
         "build",
         "echo 'Anything goes.' >LOOP.md; rm tasks.md; touch done",
     );
-    project.run().exits(exit::MET).mentions("LOOP.md is pinned");
+    project
+        .run()
+        .exits(exit::MET)
+        .mentions("LOOP.md may not change");
     assert!(project.read("LOOP.md").contains("Never push.") && project.has("tasks.md"));
 }
 
@@ -338,7 +341,10 @@ fn the_way_back_to_a_branch_that_tracks_its_loop_stays_open() {
          git add -A; git commit -qm wip
          git symbolic-ref HEAD refs/heads/main; git reset -q --hard # a switch, with no moment between",
     );
-    project.run().exits(exit::FORK).mentions("Switch back");
+    project
+        .run()
+        .exits(exit::FORK)
+        .mentions("switch back to work");
     project.sh("git switch -q work");
     project.run().exits(exit::FORK);
     project.loopui(&["resume"]).exits(exit::MET);

@@ -153,7 +153,7 @@ prop_compose! {
     ) -> (Terms, Progress) {
         let progress = Progress {
             round,
-            wall: wall.map(|detail| Wall::new(WallKind::Fork, &detail)),
+            wall: wall.map(|detail| WallLine::new(WallKind::Fork, &detail)),
             spent: spent.map(|(turns, time, tokens, usd)| Spent { turns, tokens, time: seconds(time), usd: usd.map(dollars) }),
             ticked: ticked.into_iter().filter(|id| terms.check(id).is_some()).collect(),
             ledger: ids.into_iter().zip(entries).map(|(id, entry)| Entry { id, ..entry }).collect(),
@@ -211,7 +211,7 @@ proptest! {
             if let Ok(contract) = Contract::parse(&text) {
                 prop_assert_eq!(&contract.rewritten(contract.terms(), contract.progress()), &text);
                 let ledger = vec![Entry { id: "C1".into(), standing: Standing::Pass, ..Entry::default() }];
-                let wall = Some(Wall::new(WallKind::Halted, "x"));
+                let wall = Some(WallLine::new(WallKind::Halted, "x"));
                 round_trip(&contract, &(contract.terms().clone(), Progress { wall, ledger, ..contract.progress().clone() }));
             }
         }

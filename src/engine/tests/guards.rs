@@ -202,7 +202,7 @@ fn a_rejected_commit_withholds_the_goal_and_is_made_on_resume() {
     assert_eq!(world.run(), "fork (commit rejected — lint says no)");
     world.files.remove("pre-commit");
     assert_eq!(
-        (world.resume(), world.state.uncommitted),
+        (world.resume(), world.state.owed.commit),
         ("met".to_owned(), None)
     );
 }

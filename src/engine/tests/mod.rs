@@ -7,6 +7,7 @@ mod nights;
 mod properties;
 mod restarts;
 mod rounds;
+mod walls;
 mod world;
 
 use world::World;

@@ -6,7 +6,7 @@ use super::World;
 use super::rounds::creep;
 use super::world::Hands;
 use crate::contract::Budget;
-use crate::engine::{Effect, Event, Finish, Order, Phase, Product, Reach, State};
+use crate::engine::{Author, Done, Effect, Event, Finish, Note, Order, Phase, Reach, State};
 use crate::snapshot::Survey;
 use crate::turn::{Ending, Outcome, Role, Usage};
 
@@ -151,7 +151,7 @@ fn each_budget_holds_across_machines() {
         assert_eq!(world.run(), "paused");
         let (shelf, text) = (world.state.shelf.clone(), world.contract().to_owned());
         world.state = State::import(text).unwrap();
-        world.feed(Event::Shelved(shelf));
+        world.feed(Event::TasksRead(shelf));
         world.rules.reach = Reach::Goal;
         assert_eq!(
             (world.run(), world.turns.len()),
@@ -174,7 +174,10 @@ fn a_budget_that_nothing_measures_does_not_pass_for_one() {
 #[test]
 fn a_note_reaches_the_planner_and_then_one_builder() {
     let mut world = World::new(&["a"], &[], |_| {});
-    world.feed(Event::Order(Order::Note("mind the cache".into())));
+    world.feed(Event::Order(Order::Note(Note {
+        author: Author::Person,
+        text: "mind the cache".into(),
+    })));
     world.run();
     let told: Vec<_> = world
         .turns
@@ -191,9 +194,17 @@ fn into_a_turn(world: &mut World) {
     assert!(matches!(world.state.phase, Phase::Turn(_)));
 }
 
-fn finish(world: &mut World, product: Product) {
-    let survey = Survey::default();
-    world.feed(Event::Finished(Ok(Finish { product, survey })));
+/// Ends the turn in hand with this outcome, or any other job with none.
+fn finish(world: &mut World, outcome: Outcome) {
+    let done = match &world.state.phase {
+        Phase::Turn(turn) => Done::Turn(turn.clone(), outcome),
+        _ => Done::Nothing,
+    };
+    world.feed(Event::Finished(Box::new(Finish {
+        done: Ok(done),
+        survey: Ok(Survey::default()),
+        lost_snapshot: false,
+    })));
 }
 
 #[test]
@@ -209,12 +220,12 @@ fn a_turn_that_ends_as_the_budget_does_is_still_judged() {
     assert_eq!(world.feed(Event::Used(usage)), [Effect::Cancel]);
     finish(
         &mut world,
-        Product::Turn(Outcome {
+        Outcome {
             usage,
             ..Outcome::default()
-        }),
+        },
     );
-    assert!(matches!(world.state.phase, Phase::Checks(_)));
+    assert!(matches!(world.state.phase, Phase::Checks));
 }
 
 #[test]
@@ -224,12 +235,12 @@ fn a_wait_can_be_cut_short() {
     let ending = Ending::Limited(None);
     finish(
         &mut world,
-        Product::Turn(Outcome {
+        Outcome {
             ending,
             ..Outcome::default()
-        }),
+        },
     );
     assert_eq!(world.feed(Event::Order(Order::RetryNow)), [Effect::Cancel]);
-    finish(&mut world, Product::Nothing);
+    finish(&mut world, Outcome::default());
     assert!(matches!(world.state.phase, Phase::Turn(_)));
 }

@@ -10,7 +10,8 @@ use serde_json::json;
 use super::World;
 use super::rounds::creep;
 use super::world::Hands;
-use crate::engine::{Fact, Work};
+use crate::engine::Fact;
+use crate::engine::state::Work;
 use crate::turn::{Ending, Role};
 
 const CHECKS: [&str; 3] = ["a", "b", "c"];

@@ -50,7 +50,7 @@ fn what_changes_after_a_crash_in_the_checks_is_no_regression() {
     let mut world = world.builder(|hands| hands.write("a", "ok"));
     world.jobs_left = 4;
     assert_eq!(world.run(), "crashed");
-    assert!(matches!(world.state.phase, Phase::Checks(_)) && world.state.built.is_some());
+    assert!(world.state.phase == Phase::Checks && world.state.built().is_some());
     world.files.insert("b".into(), "the person broke it".into());
     world.jobs_left = 100;
     world.run();

@@ -6,7 +6,7 @@ use super::World;
 use super::world::Hands;
 use crate::check::Check;
 use crate::contract::CapPer;
-use crate::engine::{Amendment, Event, Order, Reach, Resume, State};
+use crate::engine::{Amendment, Cause, Event, Order, Reach, Resume, State};
 use crate::turn::Role;
 
 /// Mends whichever of `a` and `b` is red, and breaks the other.
@@ -44,10 +44,10 @@ fn saying_done_is_no_progress() {
     assert!(
         world
             .state
-            .obstacle
+            .walls
+            .standing
             .unwrap()
             .account
-            .unwrap()
             .contains("Shall I go on?")
     );
 }
@@ -204,8 +204,10 @@ fn allowing_an_action_lets_that_plan_through() {
         _ => hands.write("a", "ok"),
     });
     assert_eq!(world.run(), "safety (deploy)");
-    let action = world.state.obstacle.clone().unwrap().danger.unwrap().action;
-    world.feed(Event::Order(Order::Amend(Amendment::Allow(action))));
+    let Cause::Danger(danger) = world.state.walls.standing.clone().unwrap().cause else {
+        panic!("the wall names no action");
+    };
+    world.feed(Event::Order(Order::Amend(Amendment::Allow(danger.action))));
     assert_eq!(world.resume(), "met");
 }
 
@@ -314,7 +316,7 @@ fn the_ledger_alone_carries_a_stall_to_another_machine() {
     assert_eq!(first.run(), "paused");
     let mut second = World::new(&["a"], &[], |_| {});
     second.state = State::import(first.contract().to_owned()).unwrap();
-    second.feed(Event::Shelved(first.state.shelf));
+    second.feed(Event::TasksRead(first.state.shelf));
     assert_eq!(
         (second.run(), second.count(Role::Build)),
         ("no-progress (C1)".to_owned(), 1)

@@ -8,12 +8,13 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 use serde_json::{Value, json};
 
-use crate::base::Globs;
+use crate::base::{Error, Globs};
 use crate::check::{self, Check, Expect, Verdict};
 use crate::contract::{Contract, Terms};
+use crate::engine::state::Commit;
 use crate::engine::{
-    Effect, Event, Fact, Finish, Job, Order, Product, Resume, Rules, Settle, State, Stop, Turn,
-    step,
+    Action, Checked, Done, Effect, Event, Fact, Finish, Order, Resume, Rules, Settle, Start, State,
+    Stop, Turn, step,
 };
 use crate::settings::Sources;
 use crate::snapshot::{Change, ChangeKind, Survey};
@@ -39,6 +40,12 @@ pub struct World {
     pub check_runs: usize,
     /// The supervisor dies after doing this many more jobs.
     pub jobs_left: usize,
+    /// The person halts the loop while the job after this many more is under way.
+    pub halt_after: Option<usize>,
+    /// A file that the person saves during the next run of the checks.
+    pub saving: Option<(String, String)>,
+    /// Each with the files as they were then.
+    pub commits: Vec<(Commit, Files)>,
     agent: Agent,
     trees: BTreeMap<String, Files>,
 }
@@ -108,6 +115,9 @@ impl World {
             turns: Vec::new(),
             check_runs: 0,
             jobs_left: 100_000,
+            halt_after: None,
+            saving: None,
+            commits: Vec::new(),
             agent: Box::new(|_| {}),
             trees: BTreeMap::new(),
         };
@@ -129,7 +139,7 @@ impl World {
                 run: None,
             }
         });
-        world.feed(Event::Shelved(Shelf {
+        world.feed(Event::TasksRead(Shelf {
             members: members.collect(),
             ..Shelf::default()
         }));
@@ -188,19 +198,15 @@ impl World {
     /// Drives until it stops, and says how: `met`, `paused`, `crashed`, a wall or a refusal.
     pub fn start(&mut self, resume: Option<Resume>) -> String {
         self.feed(Event::Recovered);
-        let order = Order::Start {
+        let order = Order::Start(Box::new(Start {
             rules: self.rules.clone(),
             sources: Sources::default(),
             resume,
-        };
+        }));
         let mut effects = self.feed(Event::Order(order));
         loop {
-            let (job, since, protect) = match effects.pop() {
-                Some(Effect::Run {
-                    job,
-                    since,
-                    protect,
-                }) => (job, since, protect),
+            let job = match effects.pop() {
+                Some(Effect::Run(job)) => job,
                 Some(Effect::Stop(Stop::Wall(wall))) => return wall.to_string(),
                 Some(Effect::Stop(Stop::GoalMet)) => return "met".to_owned(),
                 Some(Effect::Stop(stop)) => return format!("{stop:?}").to_lowercase(),
@@ -208,8 +214,15 @@ impl World {
                 other => panic!("a drive neither goes on nor stops: {other:?}"),
             };
             let text = self.text.clone();
-            let product = self.work(job);
-            let survey = self.survey(since.as_deref(), &protect);
+            let done = Ok(self.work(job.action));
+            let survey = match self.files.remove("unreadable") {
+                Some(why) => Err(Error::failure(why)),
+                None => Ok(self.survey(job.since.as_deref(), &job.protect)),
+            };
+            if self.halt_after == Some(0) {
+                self.feed(Event::Order(Order::Halt(String::new())));
+            }
+            self.halt_after = self.halt_after.and_then(|jobs| jobs.checked_sub(1));
             if self.text != text {
                 self.feed(Event::Edited(self.text.clone()));
             }
@@ -219,7 +232,11 @@ impl World {
                 return "crashed".to_owned();
             };
             self.jobs_left = left;
-            effects = self.feed(Event::Finished(Ok(Finish { product, survey })));
+            effects = self.feed(Event::Finished(Box::new(Finish {
+                done,
+                survey,
+                lost_snapshot: false,
+            })));
         }
     }
 
@@ -230,7 +247,7 @@ impl World {
         if self.state.file.fault.is_none() && !self.state.file.gone {
             let text = self.state.contract_text(&self.state.file.terms);
             self.text = Some(text.clone());
-            step(&mut self.state, &now, Event::Projected(text));
+            step(&mut self.state, &now, Event::FilesWritten(text));
         }
         for effect in effects.extract_if(.., |effect| matches!(effect, Effect::Log(_))) {
             if let Effect::Log(fact) = effect {
@@ -240,56 +257,60 @@ impl World {
         effects
     }
 
-    fn work(&mut self, job: Job) -> Product {
+    fn work(&mut self, action: Action) -> Done {
         self.now += Duration::from_secs(1);
-        let mut put = |path: &str, text: Option<&String>| match text {
-            Some(text) => drop(self.files.insert(path.to_owned(), text.clone())),
-            None => drop(self.files.remove(path)),
-        };
-        match job {
-            Job::Survey => Product::Nothing,
-            Job::Wait(until) => {
+        match action {
+            Action::Nothing => Done::Nothing,
+            Action::Wait(until) => {
                 self.now = self.now.max(until);
-                Product::Nothing
+                Done::Nothing
             }
-            Job::Turn { turn, .. } => Product::Turn(self.turn(turn)),
-            Job::Checks(checks) => {
+            Action::Turn(job) => {
+                let outcome = self.turn(&job.turn, job.prompt);
+                Done::Turn(job.turn, outcome)
+            }
+            Action::Checks(run) => {
                 self.check_runs += 1;
-                Product::Verdicts(
-                    checks
-                        .iter()
-                        .map(|check| (check.id.clone(), self.verdict(check)))
-                        .collect(),
-                )
-            }
-            Job::PutBack(protected) => {
-                protected
+                let before = self.files.clone();
+                self.files.extend(self.saving.take());
+                let verdicts = run
+                    .checks
                     .iter()
-                    .for_each(|(path, text)| put(path, text.as_ref()));
-                Product::PutBack(Vec::new())
+                    .map(|it| (it.id.clone(), self.verdict(it)));
+                let verdicts = verdicts.collect();
+                let written =
+                    (run.watched.iter()).filter(|it| before.get(*it) != self.files.get(*it));
+                let checked = Checked {
+                    verdicts,
+                    written: written.cloned().collect(),
+                    ..Checked::default()
+                };
+                Done::Checks(run, checked)
             }
-            Job::Restore {
-                tree,
-                paths,
-                protected,
-            } => {
-                paths
-                    .iter()
-                    .for_each(|path| put(path, self.trees[&tree].get(path)));
-                protected
-                    .iter()
-                    .for_each(|(path, text)| put(path, text.as_ref()));
-                Product::Restored
+            Action::Restore(restore) => {
+                let old =
+                    |path: String| (path.clone(), self.trees[&restore.tree].get(&path).cloned());
+                let old: Vec<_> = restore.paths.into_iter().map(old).collect();
+                for (path, text) in old.into_iter().chain(restore.protected) {
+                    match text {
+                        Some(text) => self.files.insert(path, text),
+                        None => self.files.remove(&path),
+                    };
+                }
+                Done::Restore(restore.purpose, Vec::new())
             }
-            Job::Commit { .. } => {
-                Product::Committed(self.files.get("pre-commit").cloned().map_or(Ok(()), Err))
-            }
+            Action::Commit(commit) => Done::Commit(match self.files.get("pre-commit") {
+                Some(refusal) => Err(refusal.clone()),
+                None => {
+                    self.commits.push((commit, self.files.clone()));
+                    Ok(())
+                }
+            }),
         }
     }
 
-    fn turn(&mut self, turn: Turn) -> Outcome {
+    fn turn(&mut self, turn: &Turn, prompt: String) -> Outcome {
         let role = turn.work.role();
-        let prompt = crate::prompt::compose(&self.state, &turn.work, "");
         self.turns.push((turn.clone(), prompt));
         let nth = self.count(role);
         let (state, files, text) = (&self.state, &mut self.files, &mut self.text);
@@ -300,7 +321,7 @@ impl World {
             files,
             text,
             outcome: Outcome::default(),
-            turn: &turn,
+            turn,
             now: self.now,
         };
         if role == Role::Plan {

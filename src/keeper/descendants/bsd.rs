@@ -40,6 +40,15 @@ pub fn marked(mark: &str, session: Option<Pid>) -> Vec<Process> {
     })
 }
 
+/// Whether the process or an ancestor was started with this `NAME=value`; `None` if it is gone.
+pub fn inherits(pid: Pid, entry: &[u8]) -> Option<bool> {
+    let entry: String = String::from_utf8_lossy(entry).split_whitespace().collect();
+    let table = table(&["-axEww"]);
+    let row = |pid| table.iter().find(|(each, _)| each.pid == pid);
+    let mut line = std::iter::successors(Some(row(pid)?), |(each, _)| row(each.parent?));
+    Some(line.any(|(_, rest)| rest.contains(&entry)))
+}
+
 impl Process {
     /// False if this user may not signal it.
     pub fn signal(&self, signal: Signal) -> bool {

@@ -42,6 +42,15 @@ pub fn marked(mark: &str, session: Option<Pid>) -> Vec<Process> {
     })
 }
 
+/// Whether the process or an ancestor was started with this `NAME=value`; `None` if it is gone.
+pub fn inherits(pid: Pid, entry: &[u8]) -> Option<bool> {
+    let mut line = std::iter::successors(Some(look_up(pid)?), |each| look_up(each.parent?));
+    Some(line.any(|each| {
+        let environment = fs::read(format!("/proc/{}/environ", each.pid.as_raw_nonzero()));
+        environment.is_ok_and(|it| it.split(|&byte| byte == 0).any(|it| it == entry))
+    }))
+}
+
 fn table() -> Vec<Process> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     let pids = entries.filter_map(|entry| parse_pid(entry.file_name().to_str()?));

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use rustix::process::Pid;
 
-pub use self::system::{Descendants, marked};
+pub use self::system::{Descendants, inherits, marked};
 
 /// A process, as one look at the system's table found it.
 pub struct Process {

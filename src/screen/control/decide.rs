@@ -1,14 +1,14 @@
 //! The decisions that a wall asks of a person, one dialog at a time.
 
-use crate::contract::{Wall, WallKind, patterns};
-use crate::engine::{Amendment, Question, Settle};
+use crate::contract::patterns;
+use crate::engine::{Amendment, Cause, Need, Question, Settle};
 use crate::screen::keys::{Action, Key, View};
 use crate::screen::look::Context;
+use crate::screen::offer;
 use crate::screen::overlay::{Deed, Dialog, Menu, Picker, Prompt, Subject};
 use crate::screen::scene::Request;
 use crate::screen::state::{PaneMode, State, Step};
-use crate::screen::wall::{self, Allowance};
-use crate::status::{CheckRow, LoopState};
+use crate::status::{Act, CheckRow, Limit, LoopState};
 
 impl State {
     /// Drives, unless something is left to decide: then that is asked first.
@@ -19,26 +19,20 @@ impl State {
             LoopState::Running => return self.ask(Request::Drive),
             _ => {}
         }
-        let mut open = wall::open_decisions(status);
-        let unanswered = status.asked.is_some()
-            && status.outside.is_empty()
-            && status.notes.is_empty()
-            && status.answer().is_none();
-        if open.is_empty() && unanswered && !self.answered {
-            open.push((Action::Answer, "answer the agent".to_owned()));
-        }
+        let mut open = status.remedies();
+        // An answer that was just sent may not be in the status yet.
+        let is_sent =
+            |act: &Act| self.answered && *act == Act::Answer && status.questions.is_empty();
+        open.retain(|it| it.is_needed && !is_sent(&it.act));
         self.resuming = true;
-        match open[..] {
+        match &open[..] {
             [] => return self.next_step(cx),
             // No drive begins with a check unbound, so there is nothing to choose.
-            [(Action::Bind, _)] => return self.bind(cx),
+            [only] if matches!(only.act, Act::Check(_)) => return self.bind(cx),
             _ => {}
         }
         let key = |action| cx.keys.keys(action).first().copied();
         let mut menu = Menu::new("Before the loop goes on", "");
-        for (action, words) in open {
-            menu = menu.choice(key(action), words, Deed::Do(action));
-        }
         if !status.held.is_empty() {
             self.set_view(View::Wall);
             menu = menu.choice(
@@ -46,7 +40,12 @@ impl State {
                 "read the diff first",
                 Deed::Do(Action::Open),
             );
-        } else if wall::unbound(status).next().is_none() {
+        }
+        for remedy in open {
+            let action = remedy.act.action();
+            menu = menu.choice(key(action), remedy.label, Deed::Do(action));
+        }
+        if status.held.is_empty() && status.unbound().is_empty() {
             menu = menu.choice(key(Action::Run), "resume as it is", Deed::Skip);
         }
         self.dialog = Some(menu.into());
@@ -80,7 +79,7 @@ impl State {
             Some(Step::SignOff(id)) => self.dialog = Some(sign_off_menu(id, cx).into()),
             Some(Step::Answer(question)) => self.dialog = Some(question_prompt(question).into()),
             None if !self.resuming => {}
-            None if wall::lacks_members(status) => {
+            None if status.lacks_members() => {
                 self.dialog = Some(Dialog::Picker(Picker::new(&status.strangers)));
             }
             None => self.drive(),
@@ -105,21 +104,32 @@ impl State {
 
     pub(super) fn raise(&mut self, cx: Context<'_>) {
         let status = cx.status;
-        let at_the_cap = status.wall.as_ref().map(Wall::kind) == Some(WallKind::CapExhausted);
-        let budget = Allowance::spent_budget(status).filter(|_| !at_the_cap);
-        let allowance = budget.unwrap_or(Allowance::Rounds);
-        let title = format!("Raise the {}", allowance.name());
-        let body = format!("{} used. The new limit:", allowance.usage(status));
+        let limit = match offer::act(Action::Raise, status) {
+            Some(Act::Raise(limit)) => limit,
+            _ => Limit::spent_budget(status).unwrap_or(Limit::Rounds),
+        };
+        let title = format!("Raise the {}", limit.name());
+        let body = format!("{} used. The new limit:", limit.usage(status));
         let prompt = Prompt::new(
-            Subject::Raise(allowance),
+            Subject::Raise(limit),
             &title,
             &body,
-            &allowance.proposal(status),
+            &limit.proposal(status),
         );
         self.dialog = Some(prompt.into());
     }
 
+    pub(super) fn go_back(&mut self, cx: Context<'_>) {
+        if let Some(Act::Back(turn)) = offer::act(Action::Best, cx.status) {
+            self.preview_undo(Some(turn));
+        }
+    }
+
     pub(super) fn widen(&mut self, cx: Context<'_>) {
+        let needed = match offer::act(Action::Widen, cx.status) {
+            Some(Act::Widen(paths)) => paths,
+            _ => Vec::new(),
+        };
         let paths = cx
             .status
             .terms
@@ -127,7 +137,7 @@ impl State {
             .map(|terms| terms.scope.paths.join(", "));
         let now = match paths.filter(|paths| !paths.is_empty()) {
             Some(paths) => format!("The loop may change {paths}."),
-            None if cx.status.outside.is_empty() => {
+            None if needed.is_empty() => {
                 return self.say("The contract sets no limit on paths.", cx);
             }
             None => "A path that you name here is no longer protected.".to_owned(),
@@ -137,7 +147,7 @@ impl State {
             Subject::Paths,
             "Widen the scope",
             &body,
-            &patterns::write(&cx.status.outside),
+            &patterns::write(&needed),
         );
         self.dialog = Some(prompt.into());
     }
@@ -147,9 +157,21 @@ impl State {
         if !status.questions.is_empty() {
             return self.walk(status.questions.iter().cloned().map(Step::Answer), cx);
         }
-        let proposal = status.proposal.as_deref().unwrap_or_default();
-        let wall = status.wall.as_ref().map(Wall::to_string);
-        let asked = status.asked.clone().or(wall).map(|words| words + "\n\n");
+        let wall = status.wall.as_ref();
+        // What a builder proposes at a `safety` wall is the very thing that it was stopped from.
+        let proposal = match wall.map(|wall| &wall.cause) {
+            Some(Cause::Blocked(need, question)) if *need != Need::Permission => {
+                question.proposal.as_deref()
+            }
+            _ => None,
+        };
+        let proposal = proposal.unwrap_or_default();
+        let asked = wall.map(|it| {
+            it.cause
+                .question()
+                .map_or(it.line.to_string(), String::from)
+                + "\n\n"
+        });
         let body = asked.unwrap_or_default()
             + "Your answer is kept under Decisions, and every later turn gets it.";
         self.dialog =
@@ -161,13 +183,10 @@ impl State {
         if let Some(row) = self.selected_check(cx).filter(|_| !self.resuming) {
             return self.begin_check(&row.check.id, cx);
         }
-        if wall::unbound(status).next().is_some() {
-            return self.walk(
-                wall::unbound(status).map(|row| Step::Bind(row.check.id.clone())),
-                cx,
-            );
+        if !status.unbound().is_empty() {
+            return self.walk(status.unbound().into_iter().map(Step::Bind), cx);
         }
-        let concerned = wall::concerned(status);
+        let concerned = status.concerned();
         let is_concerned = |row: &&CheckRow| concerned.iter().any(|entry| entry.id == row.entry.id);
         let mut rows: Vec<_> = status.checks.iter().filter(is_concerned).collect();
         if rows.is_empty() {
@@ -189,14 +208,11 @@ impl State {
     }
 
     pub(super) fn sign_off(&mut self, cx: Context<'_>) {
-        self.walk(
-            wall::unsigned(cx.status).map(|row| Step::SignOff(row.check.id.clone())),
-            cx,
-        );
+        self.walk(cx.status.unsigned().into_iter().map(Step::SignOff), cx);
     }
 
     pub(super) fn allow(&mut self, cx: Context<'_>) {
-        if let Some(danger) = &cx.status.danger {
+        if let Some(Cause::Danger(danger)) = cx.status.wall.as_ref().map(|it| &it.cause) {
             let body = format!(
                 "{}\n\nThis counts as {}. Anything else of that class still halts the loop.",
                 danger.action, danger.class

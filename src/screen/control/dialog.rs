@@ -2,13 +2,13 @@
 
 use crossterm::event::{Event, KeyCode};
 
-use crate::contract::patterns;
 use crate::engine::Amendment;
 use crate::keys::{Action, Key, Layer};
 use crate::screen::look::Context;
 use crate::screen::overlay::{Deed, Dialog, Prompt, Subject};
 use crate::screen::scene::Request;
 use crate::screen::state::State;
+use crate::status::read_list;
 
 const PAGE: u16 = 12;
 
@@ -110,20 +110,13 @@ impl State {
                     answer: typed,
                 })
             }
-            Subject::Paths => match patterns::read(&typed) {
-                Ok(paths) if paths.is_empty() => {
-                    return prompt.refuse("Name a path, or press esc.".to_owned());
-                }
+            Subject::Paths => match read_list(&typed) {
                 Ok(paths) => Request::Amend(Amendment::AddPaths(paths)),
-                Err(item) => {
-                    return prompt.refuse(format!(
-                        "Put commas between paths, or quotes around `{item}`."
-                    ));
-                }
+                Err(fault) => return prompt.refuse(fault.message),
             },
-            Subject::Raise(allowance) => match allowance.raise(&typed, cx.status) {
+            Subject::Raise(limit) => match limit.raise(&typed, cx.status) {
                 Ok(amendment) => Request::Amend(amendment),
-                Err(fault) => return prompt.refuse(fault),
+                Err(fault) => return prompt.refuse(fault.message),
             },
         };
         self.close_dialog(Deed::Ask(request), cx);

@@ -20,7 +20,7 @@ impl State {
             (_, None) if cx.is_driving() => Situation::Driving,
             _ if status.fault.is_some() => Situation::Fault,
             (LoopState::Done, _) => Situation::Done,
-            (_, Some(wall)) => Situation::Wall(wall.clone()),
+            (_, Some(wall)) => Situation::Wall(wall.id.clone()),
             (LoopState::None, None) => Situation::NoContract,
             _ => Situation::Idle,
         };

@@ -11,7 +11,6 @@ use crate::screen::look::Context;
 use crate::screen::overlay::{Deed, Dialog, Help, Menu, Prompt, Subject};
 use crate::screen::scene::{Mode, Request};
 use crate::screen::state::{PaneMode, State, rows};
-use crate::screen::wall;
 use crate::status::Activity;
 
 /// A turn this old has work in hand that a stray key should not cut short.
@@ -51,7 +50,7 @@ impl State {
             }
             Action::Diff => self.open_diff(cx),
             Action::Undo => self.preview_undo(self.undo_from(cx)),
-            Action::Best => self.preview_undo(wall::best_turn(cx.status).map(|best| best.1)),
+            Action::Best => self.go_back(cx),
             Action::Talk => {
                 self.set_view(View::Agent);
                 self.pane = PaneMode::Expecting;
@@ -185,7 +184,7 @@ impl State {
         self.dialog = Some(menu.into());
     }
 
-    fn preview_undo(&mut self, turn: Option<u32>) {
+    pub(super) fn preview_undo(&mut self, turn: Option<u32>) {
         if let Some(turn) = turn {
             self.ask(Request::Lookup(Query::UndoPreview(turn)));
         }

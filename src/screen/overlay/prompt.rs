@@ -7,7 +7,7 @@ use super::Dialog;
 use super::frame::Frame;
 
 use crate::paint::{Canvas, Field, split_rows};
-use crate::screen::wall::Allowance;
+use crate::status::Limit;
 
 pub struct Prompt {
     pub subject: Subject,
@@ -21,7 +21,7 @@ pub enum Subject {
     Note,
     /// With the slug of the parked task that asks.
     Answer(Option<String>),
-    Raise(Allowance),
+    Raise(Limit),
     Paths,
     Search,
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Rig, loops};
-use crate::contract::Wall;
+use crate::engine::Cause;
 use crate::status::Status;
 use crate::task::Plan;
 
@@ -55,7 +55,7 @@ fn a_command_that_arrives_out_of_sight_is_shown_first() {
 #[test]
 fn a_contract_that_came_with_a_wall_lists_them_too() {
     let mut rig = Rig::new(Status {
-        wall: Wall::parse("halted"),
+        wall: Some(Cause::Halted(String::new()).into()),
         ..cloned()
     })
     .wide();

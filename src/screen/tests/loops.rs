@@ -6,8 +6,8 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::check::Check;
-use crate::contract::{Entry, Spent, Standing, Terms, Wall};
-use crate::engine::{Question, Regression, TurnRecord};
+use crate::contract::{Entry, Spent, Standing, Terms, WallLine};
+use crate::engine::{Question, Regression, TurnRecord, Wall};
 use crate::snapshot::{Change, ChangeKind};
 use crate::status::{Activity, CheckRow, LoopState, Status};
 use crate::task::{Place, Plan, Task};
@@ -181,10 +181,20 @@ pub fn running() -> Status {
     }
 }
 
-pub fn walled(wall: &str) -> Status {
+/// At a wall that is known by its line.
+pub fn walled(line: &str) -> Status {
+    stopped_by(Wall::read(
+        WallLine::parse(line).unwrap(),
+        terms(&mut paused()),
+    ))
+}
+
+pub fn stopped_by(wall: impl Into<Wall>) -> Status {
+    let wall = wall.into();
+    let id = wall.line.to_string();
     Status {
         state: LoopState::Walled,
-        wall: Wall::parse(wall),
+        wall: Some(Wall { id, ..wall }),
         ..paused()
     }
 }

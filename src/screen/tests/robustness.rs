@@ -26,7 +26,11 @@ fn unruly() -> Rig {
     (row.check.label, row.excerpt) = (words(), words());
     (row.entry.evidence, row.entry.reflection, row.entry.tried) =
         (Some(words()), Some(words()), vec![words()]);
-    (status.wall_account, status.strangers) = (Some(words()), vec![words()]);
+    status.strangers = vec![words()];
+    status
+        .wall
+        .iter_mut()
+        .for_each(|wall| wall.account = words());
     (status.turns[2].summary, status.turns[2].task) = (words(), Some(words()));
     status.questions = vec![loops::question(HOSTILE, HOSTILE, Some(HOSTILE))];
     status.held.files = vec![loops::changed(HOSTILE)];

@@ -1,8 +1,9 @@
 //! A snapshot of every wall, and the way out of each.
 
 use super::Rig;
-use super::loops::{self, DIFF, add_check, changed, question, terms, walled};
+use super::loops::{self, DIFF, add_check, changed, question, stopped_by, terms, walled};
 use crate::contract::{Scope, Standing};
+use crate::engine::{Cause, Need};
 use crate::report::Query;
 use crate::shell::safety::Danger;
 use crate::status::{LoopState, Status};
@@ -32,12 +33,12 @@ fn cap_exhausted() {
         .snapshot("resume-asks");
     assert_eq!(
         rig.press("enter").snapshot("raise").press("enter").asked(),
-        "[Amend(Cap(4)), Drive]"
+        "[Amend(Cap(6)), Drive]"
     );
     rig.press("+ 3 enter")
         .sees("That buys nothing")
         .press("x enter")
-        .sees("Write it like 4");
+        .sees("Write it like 6");
     assert_eq!(rig.press("ctrl-u 9 enter").asked(), "[Amend(Cap(9))]");
     assert_eq!(rig.press("r esc r r").asked(), "[Drive]");
     rig.change(|world| terms(&mut world.status).cap = 9);
@@ -66,11 +67,10 @@ fn tension() {
 #[test]
 fn a_fork_with_the_agents_question() {
     let asked = "Should week 53 of a short year be an error, or roll over?";
-    let mut rig = Rig::new(Status {
-        wall_account: Some(format!("The builder of drop-unwrap says: {asked}")),
-        asked: Some(asked.to_owned()),
-        ..walled("fork (week 53)")
-    });
+    let cause = Cause::Blocked(Need::Decision, question("drop-unwrap", asked, None));
+    let mut rig = Rig::new(stopped_by(
+        cause.because(&format!("The builder of drop-unwrap says: {asked}")),
+    ));
     rig.snapshot("wall-fork")
         .press("r")
         .sees("answer the agent")
@@ -86,10 +86,7 @@ fn a_fork_with_the_agents_question() {
 #[test]
 fn a_fork_over_scope() {
     let outside = vec!["Cargo.toml".to_owned(), "docs/a, b.md".to_owned()];
-    let mut rig = Rig::new(Status {
-        outside,
-        ..walled("fork (Cargo.toml)")
-    });
+    let mut rig = Rig::new(stopped_by(Cause::PlanRefused("Cargo.toml".into(), outside)));
     rig.snapshot("wall-fork-scope").press("r w enter");
     assert_eq!(
         rig.asked(),
@@ -99,10 +96,8 @@ fn a_fork_over_scope() {
 
 #[test]
 fn a_fork_over_a_protected_file_offers_what_would_free_it() {
-    let mut status = Status {
-        outside: vec!["tests/week.rs".to_owned()],
-        ..walled("fork (protected)")
-    };
+    let needed = vec!["tests/week.rs".to_owned()];
+    let mut status = stopped_by(Cause::PlanRefused("protected".into(), needed));
     terms(&mut status).scope = Scope {
         protect: vec!["tests/week.rs".to_owned()],
         ..Scope::default()
@@ -114,8 +109,10 @@ fn a_fork_over_a_protected_file_offers_what_would_free_it() {
     );
     rig.change(|world| terms(&mut world.status).scope.protect = vec!["tests/**".to_owned()]);
     assert_eq!(
-        rig.sees("out of `protect:`").press("r enter").asked(),
-        "[Edit]"
+        rig.sees("stop protecting tests/**")
+            .press("r enter enter")
+            .asked(),
+        r#"[Amend(AddPaths(["tests/**"])), Drive]"#
     );
     rig.change(|world| terms(&mut world.status).scope.protect.clear());
     assert_eq!(rig.press("r").asked(), "[Drive]");
@@ -139,7 +136,7 @@ fn a_fork_with_parked_questions_asks_each_with_its_proposal() {
     ];
     let mut rig = Rig::new(Status {
         questions,
-        ..walled("fork (needs 2 decisions)")
+        ..stopped_by(Cause::Parked(2))
     });
     rig.snapshot("wall-fork-questions")
         .press("r a")
@@ -155,14 +152,10 @@ fn a_fork_with_parked_questions_asks_each_with_its_proposal() {
 
 #[test]
 fn safety_is_never_allowed_by_enter_alone() {
-    let danger = Some(Danger {
+    let mut rig = Rig::new(stopped_by(Cause::Danger(Danger {
         class: "deploy".to_owned(),
         action: "cargo publish".to_owned(),
-    });
-    let mut rig = Rig::new(Status {
-        danger,
-        ..walled("safety (deploy)")
-    });
+    })));
     assert_eq!(
         rig.snapshot("wall-safety").press("r enter enter").asked(),
         "[]"
@@ -175,7 +168,7 @@ fn safety_is_never_allowed_by_enter_alone() {
 
 #[test]
 fn unbound_checks_are_bound_one_after_another() {
-    let mut status = walled("unverifiable-uat (C3, C4)");
+    let mut status = stopped_by(Cause::Unbound(vec!["C3".into(), "C4".into()]));
     add_check(&mut status, "The docs build");
     add_check(&mut status, "Nothing is slower");
     let mut rig = Rig::new(status);
@@ -192,7 +185,7 @@ fn unbound_checks_are_bound_one_after_another() {
 
 #[test]
 fn a_check_that_a_person_judges() {
-    let mut status = walled("unverifiable-uat (C3)");
+    let mut status = stopped_by(Cause::Unsigned(vec!["C3".into()]));
     add_check(&mut status, "The calendar reads well\nevidence: external");
     let mut rig = Rig::new(status);
     rig.snapshot("wall-sign-off").press("r s y");
@@ -201,7 +194,7 @@ fn a_check_that_a_person_judges() {
 
 #[test]
 fn tamper_shows_what_is_held_and_will_not_resume_past_it() {
-    let mut status = walled("tamper (src/week.rs)");
+    let mut status = stopped_by(Cause::ProtectedChanged(vec!["src/week.rs".into()]));
     status.held.files = vec![changed("src/week.rs")];
     let mut rig = Rig::new(status);
     rig.supply(Query::Held, DIFF).snapshot("wall-tamper");
@@ -251,10 +244,9 @@ fn the_walls_that_one_key_resumes() {
         ("wall-halted", "halted (wrong branch)", None),
         ("wall-foreign", "**Legal-review** (ask 법무)", None),
     ] {
-        let mut rig = Rig::new(Status {
-            wall_account: account.map(String::from),
-            ..walled(wall)
-        });
+        let mut status = walled(wall);
+        status.wall.as_mut().unwrap().account = account.unwrap_or_default().to_owned();
+        let mut rig = Rig::new(status);
         assert_eq!(rig.snapshot(name).press("r").asked(), "[Drive]");
         rig.press("1").sees(wall);
     }
@@ -287,10 +279,9 @@ fn a_contract_with_no_tasks_asks_which_plans_belong() {
 
 #[test]
 fn an_answer_from_an_earlier_screen_is_shown_and_not_asked_for_again() {
-    let mut status = walled("fork (Which separator?)");
-    status.asked = Some("Which separator?".to_owned());
-    let decision = "2026-01-05 — Which separator? → Hyphens";
-    terms(&mut status).decisions.push(decision.to_owned());
+    let asked = question("job", "Which separator?", None);
+    let mut status = stopped_by(Cause::Blocked(Need::Decision, asked));
+    status.wall.as_mut().unwrap().answer = Some("Hyphens".to_owned());
     let mut rig = Rig::new(status);
     assert_eq!(rig.sees("Hyphens").press("r").asked(), "[Drive]");
 }

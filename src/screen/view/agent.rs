@@ -12,7 +12,6 @@ use crate::pane::Echo;
 use crate::screen::look::Context;
 use crate::screen::scene::Mode;
 use crate::screen::state::{PaneMode, State};
-use crate::screen::wall;
 use crate::status::{Activity, LoopState};
 
 /// Returns where the terminal's cursor belongs.
@@ -160,7 +159,7 @@ fn welcome(page: &mut Page<'_>, rows: usize, state: &mut State, cx: Context<'_>)
         None if status.turns.is_empty() => "starts",
         None => "resumes",
     };
-    let first = match wall::unbound(status).count() {
+    let first = match status.unbound().len() {
         0 => String::new(),
         count => format!(
             " First it asks you for the command of {}.",
@@ -201,5 +200,7 @@ fn welcome(page: &mut Page<'_>, rows: usize, state: &mut State, cx: Context<'_>)
         &format!("{} of replanning", text::count(terms.cap as usize, "round")),
         theme.text,
     );
-    page.field("Notes", &status.notes.join("\n"), theme.text);
+    for note in &status.notes {
+        page.field("Note", &note.to_string(), theme.text);
+    }
 }

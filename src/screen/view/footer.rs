@@ -9,7 +9,6 @@ use crate::paint::{Canvas, Hint, Target, after, said, spread};
 use crate::screen::ability::allowed;
 use crate::screen::look::Context;
 use crate::screen::state::{PaneMode, State};
-use crate::screen::wall;
 use crate::status::LoopState;
 
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, state: &State, cx: Context<'_>) {
@@ -137,7 +136,7 @@ fn main(state: &State, cx: Context<'_>) -> Vec<(Action, &'static str)> {
         View::Log | View::Findings => &[(Action::Search, "search")],
         View::Wall | View::Ledger | View::Tension => &[],
     });
-    if state.view != View::Wall && wall::shows_something(status) {
+    if state.view != View::Wall && status.needs_a_person() {
         keys.push((Action::Show(View::Wall), "see the wall"));
     }
     if state.view == View::Agent && cx.pane.scrollback().0 > 0 {

@@ -8,14 +8,13 @@ use crate::base::text;
 use crate::contract::{Entry, Standing};
 use crate::paint::{Page, said, spread};
 use crate::screen::look::Context;
-use crate::screen::wall;
 
 /// The entries with something to tell: those that fail, then those that took work to pass.
 pub fn notable<'a>(cx: Context<'a>) -> impl Iterator<Item = &'a Entry> {
     let fails = |entry: &&Entry| entry.standing == Standing::Fail;
     let worked_on =
         move |entry: &&Entry| !fails(entry) && (entry.regressed > 0 || !entry.tried.is_empty());
-    let entries = wall::entries(cx.status);
+    let entries = cx.status.entries();
     entries
         .clone()
         .filter(fails)
@@ -26,7 +25,10 @@ pub fn glance(area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
     let (theme, height) = (cx.theme, usize::from(area.height));
     let entries: Vec<_> = notable(cx).take(height).collect();
     if entries.is_empty() {
-        let run = wall::entries(cx.status).any(|entry| entry.standing != Standing::NotRun);
+        let run = cx
+            .status
+            .entries()
+            .any(|entry| entry.standing != Standing::NotRun);
         return vec![Line::styled(
             if run { "nothing failing" } else { "empty" },
             theme.dim,
@@ -81,9 +83,10 @@ pub fn detail(page: &mut Page<'_>, cx: Context<'_>) {
         entry(page, own, cx);
     }
     let decisions = cx.status.terms.as_ref().map(|terms| &terms.decisions[..]);
+    let notes = Vec::from_iter(cx.status.notes.iter().map(ToString::to_string));
     for (title, items) in [
         ("Decisions", decisions.unwrap_or_default()),
-        ("Notes for the next turn", &cx.status.notes),
+        ("Notes for the next turn", &notes),
     ] {
         if !items.is_empty() {
             page.heading(title);

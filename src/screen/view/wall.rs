@@ -8,13 +8,14 @@ use super::layout::split_rows;
 use super::panels::JOINED;
 use super::{checks, ledger, tension};
 use crate::base::{Error, Result, text};
-use crate::contract::{Entry, Standing, Wall, WallKind};
+use crate::contract::{Entry, Standing};
+use crate::engine::{Cause, Wall};
 use crate::screen::ability::allowed;
 use crate::screen::keys::{Action, View};
 use crate::screen::look::Context;
+use crate::screen::offer;
 use crate::screen::paint::{Canvas, Format, Page, Target, after, figure, said, spread, width};
 use crate::screen::state::State;
-use crate::screen::wall;
 use crate::status::{Activity, LoopState};
 
 /// Enough for the longest value that loopui writes.
@@ -34,7 +35,7 @@ pub fn glance(cells: u16, cx: Context<'_>) -> Vec<Line<'static>> {
     let (theme, status) = (cx.theme, cx.status);
     let mut page = Page::new(theme, cells, GLANCE_ROWS);
     if let Some(wall) = &status.wall {
-        page.prose(&wall.to_string(), theme.fail);
+        page.prose(&wall.line.to_string(), theme.fail);
     }
     if let Some(fault) = &status.fault {
         page.prose(&located(fault, cx), theme.fail);
@@ -96,14 +97,12 @@ pub fn detail(page: &mut Page<'_>, held_diff: Option<&Result<String>>, cx: Conte
     if !status.held.is_empty() {
         held(page, held_diff, cx);
     }
-    for entry in wall::concerned(status) {
+    for entry in status.concerned() {
         if !page.is_full() {
             evidence(page, entry, cx);
         }
     }
-    if !wall::shows_something(status)
-        && cx.live.needs_you.is_none()
-        && status.state != LoopState::Waiting
+    if !status.needs_a_person() && cx.live.needs_you.is_none() && status.state != LoopState::Waiting
     {
         page.prose("No wall stands.", theme.text);
         page.prose(
@@ -142,24 +141,28 @@ fn located(fault: &Error, cx: Context<'_>) -> String {
 fn story(page: &mut Page<'_>, wall: &Wall, cx: Context<'_>) {
     let (theme, status) = (cx.theme, cx.status);
     page.gap();
-    page.prose(&wall.to_string(), theme.fail);
-    page.prose(&wall::why(wall, status), theme.text);
-    if let Some(account) = &status.wall_account {
-        page.gap();
-        page.output(account.lines());
-    }
+    page.prose(&wall.line.to_string(), theme.fail);
+    page.prose(&status.meaning(&wall.cause), theme.text);
     page.gap();
-    if let Some(danger) = &status.danger {
-        page.field("Action", &danger.action, theme.accent);
-        page.field("Class", &danger.class, theme.text);
+    page.output(wall.account.lines());
+    page.gap();
+    match (&wall.cause, &status.terms) {
+        (Cause::Danger(danger), _) => {
+            page.field("Action", &danger.action, theme.accent);
+            page.field("Class", &danger.class, theme.text);
+        }
+        (Cause::PlanRefused(_, paths) | Cause::OutsidePaths(paths), Some(terms))
+            if !paths.is_empty() =>
+        {
+            page.field("Needs", &paths.join(", "), theme.accent);
+            page.field("May change", &terms.scope.paths.join(", "), theme.text);
+            page.field("Protected", &terms.scope.protect.join(", "), theme.text);
+        }
+        (Cause::Tension(..), _) => tension::attempts(page, status.regressions.iter(), cx),
+        _ => {}
     }
-    if let (Some(terms), [_, ..]) = (&status.terms, &status.outside[..]) {
-        page.field("Needs", &status.outside.join(", "), theme.accent);
-        page.field("May change", &terms.scope.paths.join(", "), theme.text);
-        page.field("Protected", &terms.scope.protect.join(", "), theme.text);
-    }
-    if wall.kind() == WallKind::Tension {
-        tension::attempts(page, status.regressions.iter(), cx);
+    for next in &status.pending_walls {
+        page.field("After it", &next.line.to_string(), theme.warn);
     }
     for question in &status.questions {
         page.gap();
@@ -181,10 +184,12 @@ fn story(page: &mut Page<'_>, wall: &Wall, cx: Context<'_>) {
     }
     page.field(
         "Your answer",
-        status.answer().unwrap_or_default(),
+        wall.answer.as_deref().unwrap_or_default(),
         theme.accent,
     );
-    page.field("Your note", &status.notes.join("\n"), theme.text);
+    for note in &status.notes {
+        page.field("Note", &note.to_string(), theme.text);
+    }
 }
 
 fn held(page: &mut Page<'_>, diff: Option<&Result<String>>, cx: Context<'_>) {
@@ -233,19 +238,16 @@ pub fn offers(
     cx: Context<'_>,
 ) -> u16 {
     let theme = cx.theme;
-    let urgent = wall::open_decisions(cx.status).len();
-    let offers: Vec<Offer> = (wall::offers(cx.status).into_iter().enumerate())
-        .filter(|(_, offer)| allowed(offer.0, state, cx))
-        .map(|(index, (action, words))| {
-            let key = Span::styled(format!("{}  ", cx.keys.name(action)), theme.key);
-            let stressed = index < urgent || (urgent == 0 && action == Action::Run);
-            (
-                action,
-                vec![
-                    key,
-                    said(&words, if stressed { theme.title } else { theme.text }),
-                ],
-            )
+    let offers: Vec<Offer> = (offer::offers(cx.status).into_iter())
+        .filter(|offer| allowed(offer.action, state, cx))
+        .map(|offer| {
+            let key = Span::styled(format!("{}  ", cx.keys.name(offer.action)), theme.key);
+            let style = if offer.is_stressed {
+                theme.title
+            } else {
+                theme.text
+            };
+            (offer.action, vec![key, said(&offer.label, style)])
         })
         .collect();
     let (cells, most) = (area.width.saturating_sub(4), usize::from(area.height / 2));

@@ -15,6 +15,7 @@ use super::driver::Command;
 use super::wire::Up;
 use super::{Place, reach};
 use crate::base::{Env, Result};
+use crate::engine::Note;
 use crate::project::Project;
 
 /// Returns once any turn has ended and the wall is written.
@@ -22,8 +23,8 @@ pub fn halt(project: &Project, env: &Env, reason: &str) -> Result<()> {
     reach(project, env, Place::Foreground, Some(reason))?.answer()
 }
 
-pub fn note(project: &Project, env: &Env, text: String) -> Result<()> {
+pub fn note(project: &Project, env: &Env, note: Note) -> Result<()> {
     let mut link = reach(project, env, Place::Foreground, None)?;
-    link.sender.send(&Up::Command(Command::Note(text)));
+    link.sender.send(&Up::Command(Command::Note(note)));
     link.answer()
 }

@@ -1,15 +1,15 @@
 //! The dispatcher's dealings with the driver: commands in, news out.
 
 use super::peers::PeerId;
-use super::{Dispatcher, Event, sight};
+use super::{Dispatcher, Input, latest};
 use crate::base::{Error, Result};
-use crate::engine::Stop;
+use crate::engine::{Author, Note, Stop};
 use crate::project::Project;
 use crate::screen::Answer;
 use crate::status::LoopState;
 use crate::supervisor::driver::{Command, Driver, Update};
 use crate::supervisor::lock::DriveMark;
-use crate::supervisor::wire::{Beacon, Down};
+use crate::supervisor::wire::{Beacon, Down, Up};
 
 /// From a start's being asked for until it is refused, or the drive stops.
 pub struct Drive {
@@ -28,14 +28,14 @@ pub enum Asker {
 
 impl Dispatcher {
     /// Puts a new driver on this forge root.
-    pub(super) fn take_up(&mut self, project: Project) -> Result<()> {
+    pub(super) fn start_driver(&mut self, project: Project) -> Result<()> {
         self.generation += 1;
-        let (generation, post) = (self.generation, self.post.clone());
-        self.sight.log = sight::recent_facts(&project);
-        let update = move |update| post.send(Event::Update(generation, update));
+        let (generation, inbox) = (self.generation, self.inbox.clone());
+        self.latest.log = latest::recent_facts(&project);
+        let update = move |update| inbox.send(Input::Update(generation, update));
         self.driver = Some(Driver::spawn(
             project.clone(),
-            self.sight.pane.clone(),
+            self.latest.pane.clone(),
             update,
         )?);
         self.project = project;
@@ -56,7 +56,7 @@ impl Dispatcher {
     /// Goes where the checked-out branch leads, unless there is work in hand here.
     fn follow_root(&mut self) -> Result<()> {
         let busy = self
-            .sight
+            .latest
             .status
             .as_ref()
             .is_some_and(|status| status.activity.is_some());
@@ -65,7 +65,7 @@ impl Dispatcher {
         }
         match Project::find(&self.project.root, &self.env)? {
             found if found == self.project => Ok(()),
-            found => self.take_up(found),
+            found => self.start_driver(found),
         }
     }
 
@@ -73,9 +73,35 @@ impl Dispatcher {
         if let Err(refusal) = self.admit(&command, asker) {
             return self.reply(asker, Err(refusal));
         }
+        let Some(driver) = &self.driver else { return };
+        let (inbox, start) = (self.inbox.clone(), matches!(command, Command::Start { .. }));
+        if start {
+            self.background.cancel(None);
+            driver.set_busy(!self.background.are_done());
+        }
         self.unanswered += 1;
-        self.queued.push((command, asker));
-        self.release_queue();
+        driver.send(command, move |answer| {
+            inbox.send(Input::Answered {
+                asker,
+                start,
+                answer,
+            })
+        });
+    }
+
+    /// A turn or a check may halt the loop and leave a note as itself. All else is a person's to do.
+    pub(super) fn heard_from_turn(&mut self, peer: PeerId, message: Up) {
+        let refusal = Error::usage("that cannot be done from inside a turn or a check")
+            .hint("a person does it, in a terminal of their own");
+        match message {
+            Up::Command(Command::Note(Note { text, .. })) => {
+                let author = Author::Agent;
+                self.command(Command::Note(Note { author, text }), Asker::Peer(peer));
+            }
+            Up::Command(halt @ Command::Halt(_)) => self.command(halt, Asker::Peer(peer)),
+            Up::Command(_) => self.peers.send(peer, &Down::Answer(Err(refusal))),
+            _ => self.peers.send(peer, &Down::Closed(Err(refusal))),
+        }
     }
 
     fn admit(&mut self, command: &Command, asker: Asker) -> Result<()> {
@@ -93,29 +119,8 @@ impl Dispatcher {
                 underway: false,
                 _mark: DriveMark::set(&self.project)?,
             });
-            self.chores.cancel(None);
         }
         Ok(())
-    }
-
-    /// Hands commands on in their order. A start waits until the pane and the files are free.
-    pub(super) fn release_queue(&mut self) {
-        let is_start = |command: &Command| matches!(command, Command::Start { .. });
-        let held = self
-            .queued
-            .iter()
-            .position(|each| is_start(&each.0) && !self.chores.are_done());
-        let Some(driver) = &self.driver else { return };
-        for (command, asker) in self.queued.drain(..held.unwrap_or(self.queued.len())) {
-            let (post, start) = (self.post.clone(), is_start(&command));
-            driver.send(command, move |answer| {
-                post.send(Event::Answered {
-                    asker,
-                    start,
-                    answer,
-                })
-            });
-        }
     }
 
     pub(super) fn answered(&mut self, asker: Asker, start: bool, answer: Result<()>) {
@@ -142,7 +147,7 @@ impl Dispatcher {
     }
 
     pub(super) fn update(&mut self, update: Update) {
-        let before = self.sight.beacon();
+        let before = self.latest.beacon();
         let mut stop = None;
         match update {
             Update::Status(status) => {
@@ -151,17 +156,17 @@ impl Dispatcher {
                     drive.underway = true;
                     self.tell_follower(&Down::Underway);
                 }
-                self.sight.status = Some(status);
+                self.latest.status = Some(status);
                 self.refresh();
             }
-            Update::Live(live) => self.sight.live = live,
+            Update::Live(live) => self.latest.live = live,
             Update::Logged(logged) => {
                 self.tell_follower(&Down::Logged(logged.clone()));
-                self.sight.remember(logged);
+                self.latest.remember(logged);
             }
             Update::Stopped(reason) => stop = Some(reason),
         }
-        self.signal_outward(before.as_ref());
+        self.update_terminals(before.as_ref());
         if let Some(stop) = stop {
             if let Stop::Failed(error) = &stop {
                 self.tell(Answer::Said(Err(error.clone())));
@@ -190,8 +195,8 @@ impl Dispatcher {
     }
 
     /// Tells the terminals of a change, and rings if it ends a spell of work.
-    fn signal_outward(&self, before: Option<&Beacon>) {
-        let Some(now) = self.sight.beacon().filter(|now| Some(now) != before) else {
+    fn update_terminals(&self, before: Option<&Beacon>) {
+        let Some(now) = self.latest.beacon().filter(|now| Some(now) != before) else {
             return;
         };
         let was_working = before.is_some_and(|before| before.state == Beacon::WORKING);

@@ -1,10 +1,10 @@
-//! The one thread that orders all that happens. It waits for nothing but the next event.
+//! The one thread that hears clients, signals and the driver. It waits for nothing but the next event.
 
-mod chores;
+mod background;
 mod drive;
+mod latest;
 mod peers;
 mod screen;
-mod sight;
 
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::time::{Duration, Instant};
@@ -12,12 +12,12 @@ use std::time::{Duration, Instant};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
-use self::chores::{ChoreId, Chores};
+use self::background::{Background, WorkId};
 use self::drive::{Asker, Drive};
+use self::latest::Latest;
 use self::peers::{PeerId, Peers};
-use self::screen::Seat;
-use self::sight::Sight;
-use super::driver::{Command, Driver, Update};
+use self::screen::ScreenClient;
+use super::driver::{Driver, Update};
 use super::lock::Lock;
 use super::socket;
 use super::viewer::Viewer;
@@ -34,7 +34,7 @@ use crate::status::Status;
 /// After so many events in a row the sockets get a turn.
 const BATCH: usize = 256;
 
-pub enum Duty {
+pub enum Purpose {
     Drive(Tenure),
     /// Reads only, and hosts this command once the screen is up.
     Watch(Option<Invocation>),
@@ -46,12 +46,12 @@ pub struct Tenure {
     pub listener: UnixListener,
 }
 
-enum Event {
+enum Input {
     Connected(tokio::net::UnixStream),
     Heard(PeerId, Up),
     HungUp(PeerId),
     /// A client's settings have been read; with `true`, it wants a drive at once.
-    Seated(PeerId, Result<Box<Viewer>>, bool),
+    ScreenOpened(PeerId, Result<Box<Viewer>>, bool),
     /// From the driver of this generation.
     Update(u32, Update),
     Answered {
@@ -63,18 +63,18 @@ enum Event {
     Files(Project),
     /// The files as they now stand, where there is no driver to say.
     Read(Project, Box<Status>, Vec<Logged>),
-    Told(Answer),
-    ChoreDone(ChoreId),
+    ForScreen(Answer),
+    WorkDone(WorkId),
     PaneChanged,
     Signalled,
 }
 
 #[derive(Clone)]
-struct Post(UnboundedSender<Event>);
+struct Inbox(UnboundedSender<Input>);
 
-impl Post {
+impl Inbox {
     /// What comes after the dispatcher has left is of no interest.
-    fn send(&self, event: Event) {
+    fn send(&self, event: Input) {
         let _ = self.0.send(event);
     }
 }
@@ -82,46 +82,47 @@ impl Post {
 struct Dispatcher {
     project: Project,
     env: Env,
-    post: Post,
+    inbox: Inbox,
     peers: Peers,
     /// The command that this supervisor runs inside of, and leaves with.
     owner: Option<PeerId>,
-    sight: Sight,
-    seat: Option<Seat>,
+    latest: Latest,
+    client: Option<ScreenClient>,
     /// `None` for a supervisor that only watches.
     driver: Option<Driver>,
     generation: u32,
     drive: Option<Drive>,
-    /// Commands that wait for the chores to end, and the number that wait for the driver.
-    queued: Vec<(Command, Asker)>,
+    /// How many commands wait for the driver.
     unanswered: usize,
-    chores: Chores,
-    guest: Option<Invocation>,
+    background: Background,
+    hosted: Option<Invocation>,
     watcher: Watcher,
     signalled: bool,
 }
 
 /// Supervises until there is no more reason to.
-pub fn run(project: Project, env: Env, duty: Duty, owner: Option<UnixStream>) -> Result<()> {
+pub fn run(project: Project, env: Env, purpose: Purpose, owner: Option<UnixStream>) -> Result<()> {
     let root = project.root.clone();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build();
     runtime.at("supervise", &root)?.block_on(async {
         let (sender, events) = mpsc::unbounded_channel();
-        let mut dispatcher = Dispatcher::new(project, env, Post(sender), &duty)?;
-        let door = match &duty {
-            Duty::Drive(tenure) => Some(peers::door(&tenure.listener).at("supervise", &root)?),
-            Duty::Watch(_) => None,
+        let mut dispatcher = Dispatcher::new(project, env, Inbox(sender), &purpose)?;
+        let listener = match &purpose {
+            Purpose::Drive(tenure) => {
+                Some(peers::for_tokio(&tenure.listener).at("supervise", &root)?)
+            }
+            Purpose::Watch(_) => None,
         };
         match owner {
             Some(owner) => {
                 dispatcher.owner = Some(dispatcher.peers.adopt(owner).at("supervise", &root)?)
             }
-            None => dispatcher.heed_signals().at("supervise", &root)?,
+            None => dispatcher.trap_signals().at("supervise", &root)?,
         }
-        dispatcher.serve(events, door.as_ref()).await;
-        if door.is_some() {
+        dispatcher.serve(events, listener.as_ref()).await;
+        if listener.is_some() {
             socket::remove(&dispatcher.project);
         }
         dispatcher.leave().await;
@@ -130,53 +131,52 @@ pub fn run(project: Project, env: Env, duty: Duty, owner: Option<UnixStream>) ->
 }
 
 impl Dispatcher {
-    fn new(project: Project, env: Env, post: Post, duty: &Duty) -> Result<Self> {
-        let (waker, files) = (post.clone(), post.clone());
-        let (watching, guest) = match duty {
-            Duty::Drive(_) => (false, None),
-            Duty::Watch(guest) => (true, guest.clone()),
+    fn new(project: Project, env: Env, inbox: Inbox, purpose: &Purpose) -> Result<Self> {
+        let (waker, files) = (inbox.clone(), inbox.clone());
+        let (watching, hosted) = match purpose {
+            Purpose::Drive(_) => (false, None),
+            Purpose::Watch(hosted) => (true, hosted.clone()),
         };
         let watcher = Watcher::spawn(project.clone(), env.clone(), watching, move |project| {
             files.send(if watching {
-                sight::read(project)
+                latest::read(project)
             } else {
-                Event::Files(project.clone())
+                Input::Files(project.clone())
             });
         })?;
         let mut dispatcher = Self {
-            sight: Sight::new(Pane::new(move || waker.send(Event::PaneChanged))),
-            peers: Peers::new(post.clone()),
-            chores: Chores::new(post.clone()),
+            latest: Latest::new(Pane::new(move || waker.send(Input::PaneChanged))),
+            peers: Peers::new(inbox.clone(), project.root.clone()),
+            background: Background::new(inbox.clone()),
             project: project.clone(),
             owner: None,
-            seat: None,
+            client: None,
             driver: None,
             generation: 0,
             drive: None,
-            queued: Vec::new(),
             unanswered: 0,
             signalled: false,
             env,
-            post,
-            guest,
+            inbox,
+            hosted,
             watcher,
         };
         if !watching {
-            dispatcher.take_up(project)?;
+            dispatcher.start_driver(project)?;
         }
         Ok(dispatcher)
     }
 
-    fn heed_signals(&self) -> std::io::Result<()> {
+    fn trap_signals(&self) -> std::io::Result<()> {
         for kind in [
             SignalKind::terminate(),
             SignalKind::interrupt(),
             SignalKind::hangup(),
         ] {
-            let (mut signals, post) = (signal(kind)?, self.post.clone());
+            let (mut signals, inbox) = (signal(kind)?, self.inbox.clone());
             tokio::spawn(async move {
                 signals.recv().await;
-                post.send(Event::Signalled);
+                inbox.send(Input::Signalled);
             });
         }
         Ok(())
@@ -184,17 +184,17 @@ impl Dispatcher {
 
     async fn serve(
         &mut self,
-        mut events: UnboundedReceiver<Event>,
-        door: Option<&tokio::net::UnixListener>,
+        mut events: UnboundedReceiver<Input>,
+        listener: Option<&tokio::net::UnixListener>,
     ) {
         let mut batch = Vec::new();
         while !self.is_finished() {
             // A supervisor that will leave with its owner must not take on another's drive.
-            let door = door.filter(|_| self.owner.is_none() || self.drive.is_some());
+            let listener = listener.filter(|_| self.owner.is_none() || self.drive.is_some());
             let due = self.draw_if_due();
             tokio::select! {
                 _ = events.recv_many(&mut batch, BATCH) => {}
-                stream = peers::knock(door) => batch.push(Event::Connected(stream)),
+                stream = peers::accept(listener) => batch.push(Input::Connected(stream)),
                 () = until(due) => {}
             }
             for event in batch.drain(..) {
@@ -211,44 +211,53 @@ impl Dispatcher {
         dismissed && self.drive.is_none() && self.unanswered == 0
     }
 
-    fn handle(&mut self, event: Event) {
+    fn handle(&mut self, event: Input) {
         match event {
-            Event::Connected(stream) => _ = self.peers.add(stream),
-            Event::Heard(peer, Up::Command(command)) => self.command(command, Asker::Peer(peer)),
-            Event::Heard(peer, message) => self.heard_from_screen(peer, message),
-            Event::HungUp(peer) => {
+            Input::Connected(stream) => _ = self.peers.add(stream),
+            Input::Heard(peer, message) if self.peers.is_turn(peer) => {
+                self.heard_from_turn(peer, message)
+            }
+            Input::Heard(peer, Up::Command(command)) => self.command(command, Asker::Peer(peer)),
+            Input::Heard(peer, message) => self.heard_from_screen(peer, message),
+            Input::HungUp(peer) => {
                 self.peers.remove(peer);
-                if self.seat.as_ref().is_some_and(|seat| seat.peer == peer) {
-                    self.unseat(Down::Closed(Ok(None)));
+                if self
+                    .client
+                    .as_ref()
+                    .is_some_and(|client| client.peer == peer)
+                {
+                    self.close_screen(Down::Closed(Ok(None)));
                 }
                 if self.owner == Some(peer) {
                     self.interrupt();
                 }
             }
-            Event::Seated(peer, viewer, start) => self.seat(peer, viewer, start),
-            Event::Update(generation, update) if generation == self.generation => {
+            Input::ScreenOpened(peer, viewer, start) => self.open_screen(peer, viewer, start),
+            Input::Update(generation, update) if generation == self.generation => {
                 self.update(update)
             }
-            Event::Update(..) => {}
-            Event::Answered {
+            Input::Update(..) => {}
+            Input::Answered {
                 asker,
                 start,
                 answer,
             } => self.answered(asker, start, answer),
-            Event::Files(project) => self.files_changed(&project),
-            Event::Read(project, status, log) => {
-                (self.project, self.sight.log) = (project, log);
+            Input::Files(project) => self.files_changed(&project),
+            Input::Read(project, status, log) => {
+                (self.project, self.latest.log) = (project, log);
                 self.update(Update::Status(status.into()));
             }
-            Event::Told(answer) => self.tell(answer),
-            Event::ChoreDone(chore) => {
-                self.chores.finish(chore);
-                self.release_queue();
+            Input::ForScreen(answer) => self.tell(answer),
+            Input::WorkDone(work) => {
+                self.background.finish(work);
+                self.driver
+                    .iter()
+                    .for_each(|it| it.set_busy(!self.background.are_done()));
             }
-            Event::PaneChanged => self.redraw(),
-            Event::Signalled => {
+            Input::PaneChanged => self.redraw(),
+            Input::Signalled => {
                 self.signalled = true;
-                self.unseat(Down::Closed(Err(Error::failure(
+                self.close_screen(Down::Closed(Err(Error::failure(
                     "a signal ended the supervisor",
                 ))));
                 self.interrupt();
@@ -259,11 +268,11 @@ impl Dispatcher {
     /// Returns once nothing that it started is left.
     async fn leave(mut self) {
         let project = self.project.clone();
-        self.unseat(Down::Move {
+        self.close_screen(Down::Move {
             project,
             start: false,
         });
-        self.chores.end_all();
+        self.background.end_all();
         self.driver = None;
         self.peers.flush(Duration::from_secs(2)).await;
     }

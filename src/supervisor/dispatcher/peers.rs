@@ -1,33 +1,41 @@
 //! The connected clients. Each has tasks of its own, so none can hold up the dispatcher.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
+use std::path::PathBuf;
 use std::time::Duration;
 
+use rustix::process::Pid;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::unix::OwnedReadHalf;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio::task::JoinSet;
 
-use super::{Event, Post};
+use super::{Inbox, Input};
+use crate::keeper;
 use crate::supervisor::driver::Command;
 use crate::supervisor::wire::{self, Down, Greeting, Up};
 
 pub type PeerId = u64;
 
 pub struct Peers {
-    post: Post,
+    inbox: Inbox,
+    root: PathBuf,
     outboxes: BTreeMap<PeerId, UnboundedSender<Vec<u8>>>,
+    /// Those that descend from a turn or a check.
+    of_turns: BTreeSet<PeerId>,
     writers: JoinSet<()>,
     count: PeerId,
 }
 
 impl Peers {
-    pub fn new(post: Post) -> Self {
+    pub fn new(inbox: Inbox, root: PathBuf) -> Self {
         Self {
-            post,
+            inbox,
+            root,
             outboxes: BTreeMap::new(),
+            of_turns: BTreeSet::new(),
             writers: JoinSet::new(),
             count: 0,
         }
@@ -40,11 +48,18 @@ impl Peers {
 
     pub fn add(&mut self, stream: UnixStream) -> PeerId {
         self.count += 1;
-        let (peer, post) = (self.count, self.post.clone());
+        let (peer, inbox) = (self.count, self.inbox.clone());
+        let pid = stream
+            .peer_cred()
+            .ok()
+            .and_then(|it| Pid::from_raw(it.pid()?));
+        if pid.is_some_and(|pid| keeper::is_inside(pid, &self.root)) {
+            self.of_turns.insert(peer);
+        }
         let (reader, mut writer) = stream.into_split();
         tokio::spawn(async move {
-            listen(peer, reader, &post).await;
-            post.send(Event::HungUp(peer));
+            listen(peer, reader, &inbox).await;
+            inbox.send(Input::HungUp(peer));
         });
         let (outbox, mut lines) = mpsc::unbounded_channel::<Vec<u8>>();
         while self.writers.try_join_next().is_some() {}
@@ -66,13 +81,18 @@ impl Peers {
 
     pub fn remove(&mut self, peer: PeerId) {
         self.outboxes.remove(&peer);
+        self.of_turns.remove(&peer);
+    }
+
+    pub fn is_turn(&self, peer: PeerId) -> bool {
+        self.of_turns.contains(&peer)
     }
 
     pub fn has(&self, peer: PeerId) -> bool {
         self.outboxes.contains_key(&peer)
     }
 
-    /// False until the first has come: whoever starts a supervisor is already at its door.
+    /// False until the first has come: whoever starts a supervisor has already connected.
     pub fn are_all_gone(&self) -> bool {
         self.count > 0 && self.outboxes.is_empty()
     }
@@ -84,38 +104,38 @@ impl Peers {
     }
 }
 
-async fn listen(peer: PeerId, reader: OwnedReadHalf, post: &Post) -> Option<()> {
+async fn listen(peer: PeerId, reader: OwnedReadHalf, inbox: &Inbox) -> Option<()> {
     let mut lines = BufReader::new(reader).lines();
     let greeting: Greeting = serde_json::from_str(&lines.next_line().await.ok()??).ok()?;
     if let Some(reason) = greeting.halt {
-        post.send(Event::Heard(peer, Up::Command(Command::Halt(reason))));
+        inbox.send(Input::Heard(peer, Up::Command(Command::Halt(reason))));
     }
     loop {
         let line = lines.next_line().await.ok()??;
         let message = serde_json::from_str(&line).ok();
-        post.send(Event::Heard(
+        inbox.send(Input::Heard(
             peer,
             message.filter(|_| greeting.version == wire::VERSION)?,
         ));
     }
 }
 
-pub fn door(listener: &std::os::unix::net::UnixListener) -> io::Result<UnixListener> {
+pub fn for_tokio(listener: &std::os::unix::net::UnixListener) -> io::Result<UnixListener> {
     listener.set_nonblocking(true)?;
     UnixListener::from_std(listener.try_clone()?)
 }
 
-/// The next connection of this same user. With no door, there is none.
-pub async fn knock(door: Option<&UnixListener>) -> UnixStream {
-    match door {
-        Some(door) => admit(door, rustix::process::geteuid().as_raw()).await,
+/// The next connection of this same user. With no listener, there is none.
+pub async fn accept(listener: Option<&UnixListener>) -> UnixStream {
+    match listener {
+        Some(listener) => admit(listener, rustix::process::geteuid().as_raw()).await,
         None => std::future::pending().await,
     }
 }
 
-async fn admit(door: &UnixListener, user: u32) -> UnixStream {
+async fn admit(listener: &UnixListener, user: u32) -> UnixStream {
     loop {
-        match door.accept().await {
+        match listener.accept().await {
             Ok((stream, _)) if stream.peer_cred().is_ok_and(|peer| peer.uid() == user) => {
                 return stream;
             }
@@ -139,11 +159,11 @@ mod tests {
         let another = rustix::process::geteuid().as_raw() + 1;
         let mut runtime = tokio::runtime::Builder::new_current_thread();
         runtime.enable_all().build().unwrap().block_on(async {
-            let door = UnixListener::bind(&path).unwrap();
+            let listener = UnixListener::bind(&path).unwrap();
             let mut stranger = UnixStream::connect(&path).await.unwrap();
             let mut heard = Vec::new();
             tokio::select! {
-                _ = admit(&door, another) => panic!("it was let in"),
+                _ = admit(&listener, another) => panic!("it was let in"),
                 bytes = stranger.read_to_end(&mut heard) => assert_eq!(bytes.unwrap(), 0),
             }
         });

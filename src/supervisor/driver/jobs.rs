@@ -1,169 +1,120 @@
 //! Carries out the engine's jobs, each on a thread, and ends each with a survey.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::keepsake::{Keepsake, Kept};
-use super::kit::Kit;
+use super::pinned::PinnedTexts;
+use super::setup::Setup;
+use crate::agent;
 use crate::base::{Cancel, Result, limits, memory};
-use crate::check::{self, Check, Runner};
-use crate::engine::{Finish, Job, Phase, Product, State, Turn};
+use crate::check::{self, Runner};
+use crate::engine::{Action, CheckRun, Checked, Done, Finish, Job, Restore, TurnJob};
 use crate::pane::Pane;
-use crate::shell::safety::Policy;
-use crate::snapshot::{self, Fingerprints, Store, Tree};
+use crate::snapshot::{self, Store};
 use crate::status::LiveCheck;
-use crate::{agent, prompt};
+use crate::turn::Outcome;
 
-/// Snapshots are pruned once in this many turns.
-const PRUNE_EVERY: u32 = 50;
 /// A sleep stands still while the machine is suspended, so a wait looks at the clock this often.
 const NAP: Duration = Duration::from_secs(20);
 
-pub enum Progress {
+pub enum JobUpdate {
     Agent(agent::Progress),
     Check(LiveCheck),
     Warning(String),
 }
 
+type Reporter<'a> = &'a (dyn Fn(JobUpdate) + Sync);
+
 /// What lasts from one job of a drive to the next.
-pub struct Workshop {
-    pub kit: Kit,
+pub struct JobRunner {
+    pub setup: Setup,
     pane: Pane,
     store: Mutex<Option<Store>>,
 }
 
-/// A job, with all that it needs of the state.
-pub struct Ticket {
-    job: Job,
-    since: Option<Tree>,
-    protect: Vec<String>,
-    briefing: Briefing,
-    keepsakes: Vec<Keepsake>,
-    starting: bool,
-}
-
-#[derive(Default)]
-struct Briefing {
-    prompt: String,
-    task: Option<String>,
-    safety: Policy,
-    protected: Vec<String>,
-    /// What to keep, when it is time to prune.
-    keep: Option<(Vec<Tree>, Fingerprints)>,
-}
-
-impl Workshop {
-    pub fn new(kit: Kit, pane: Pane) -> Arc<Self> {
+impl JobRunner {
+    pub fn new(setup: Setup, pane: Pane) -> Arc<Self> {
         Arc::new(Self {
-            kit,
+            setup,
             pane,
             store: Mutex::new(None),
         })
     }
 
-    pub fn ticket(
-        &self,
-        state: &State,
-        job: Job,
-        since: Option<Tree>,
-        protect: Vec<String>,
-    ) -> Ticket {
-        let briefing = match &job {
-            Job::Turn { turn, .. } => Briefing {
-                prompt: prompt::compose(state, &turn.work, &self.kit.charter),
-                task: state.subject(&turn.work).map(String::from),
-                safety: state.pin.scope.safety.clone(),
-                protected: state.protected_files(),
-                keep: (turn.number % PRUNE_EVERY == 1)
-                    .then(|| (state.trees(), state.guard.baseline.clone())),
-            },
-            _ => Briefing::default(),
-        };
-        Ticket {
-            keepsakes: if state.file.exposed {
-                Keepsake::all(&state.pin)
-            } else {
-                Vec::new()
-            },
-            starting: state.phase == Phase::Starting,
-            job,
-            since,
-            protect,
-            briefing,
-        }
-    }
-
-    pub fn work(
-        &self,
-        ticket: Ticket,
-        cancel: &Cancel,
-        progress: &(dyn Fn(Progress) + Sync),
-    ) -> Result<Finish> {
-        let Kit { project, env, .. } = &self.kit;
+    pub fn work(&self, job: Job, cancel: &Cancel, progress: Reporter) -> Result<Finish> {
+        let Setup { project, env, .. } = &self.setup;
         let mut slot = self.store.lock().unwrap_or_else(PoisonError::into_inner);
         let store = match &mut *slot {
             Some(store) => store,
             empty => empty.insert(Store::open(project, env)?),
         };
-        // Mid-drive a lost snapshot is a wall. A start goes on without it, or none ever could.
-        let forgotten =
-            ticket.starting && ticket.since.as_ref().is_some_and(|tree| !store.has(tree));
-        let kept = Kept::read(&project.root, &ticket.keepsakes);
-        let product = match ticket.job {
-            Job::Survey if forgotten => Product::Forgotten,
-            Job::Survey => Product::Nothing,
-            Job::Turn { turn, timeout } => {
-                if let Some((trees, prints)) = &ticket.briefing.keep {
-                    store.prune(
-                        &trees.iter().map(String::as_str).collect::<Vec<_>>(),
-                        prints,
-                    )?;
-                }
-                self.turn(&turn, timeout, &ticket.briefing, cancel, progress)?
+        let lost_snapshot = job.is_start && job.since.as_ref().is_some_and(|it| !store.has(it));
+        let pinned = PinnedTexts::read(project, &job.pinned)?;
+        let done = self.act(job.action, store, cancel, progress);
+        let survey = pinned.put_back(project).and_then(|warnings| {
+            warnings
+                .into_iter()
+                .map(JobUpdate::Warning)
+                .for_each(progress);
+            if !self.setup.rules.in_repository {
+                project.keep_root()?;
             }
-            Job::Checks(checks) => self.checks(&checks, cancel, progress)?,
-            Job::Wait(until) => {
-                wait(until, cancel);
-                Product::Nothing
-            }
-            Job::PutBack(protected) => Product::PutBack(self.put_back(store, &protected)?),
-            Job::Restore {
-                tree,
-                paths,
-                protected,
-            } => {
-                store.restore(&tree, &paths, &project.rescue())?;
-                self.put_back(store, &protected)?;
-                Product::Restored
-            }
-            Job::Commit { paths, message } => Product::Committed(
-                snapshot::commit(project, env, &paths, &message).map_err(|error| error.message),
-            ),
-        };
-        kept.put_back(project)?
-            .into_iter()
-            .map(Progress::Warning)
-            .for_each(progress);
-        if !self.kit.rules.in_repository {
-            project.keep_root()?;
-        }
-        let since = ticket.since.as_deref().filter(|_| !forgotten);
-        let survey = store.survey(since, &ticket.protect)?;
-        Ok(Finish { product, survey })
+            store.survey(
+                job.since.as_deref().filter(|_| !lost_snapshot),
+                &job.protect,
+            )
+        });
+        Ok(Finish {
+            done,
+            survey,
+            lost_snapshot,
+        })
     }
 
-    fn turn(
+    fn act(
         &self,
-        turn: &Turn,
-        timeout: Duration,
-        briefing: &Briefing,
+        action: Action,
+        store: &mut Store,
         cancel: &Cancel,
-        progress: &(dyn Fn(Progress) + Sync),
-    ) -> Result<Product> {
-        let project = &self.kit.project;
+        progress: Reporter,
+    ) -> Result<Done> {
+        let Setup { project, env, .. } = &self.setup;
+        Ok(match action {
+            Action::Nothing => Done::Nothing,
+            Action::Turn(job) => {
+                if let Some((trees, prints)) = &job.keep {
+                    store.prune(&Vec::from_iter(trees.iter().map(String::as_str)), prints)?;
+                }
+                let outcome = self.turn(&job, cancel, progress)?;
+                Done::Turn(job.turn, outcome)
+            }
+            Action::Checks(run) => {
+                let checked = self.checks(&run, cancel, progress)?;
+                Done::Checks(run, checked)
+            }
+            Action::Wait(until) => {
+                wait(until, cancel);
+                Done::Nothing
+            }
+            Action::Restore(restore) => {
+                Done::Restore(restore.purpose, self.restore(store, &restore)?)
+            }
+            Action::Commit(commit) => {
+                let paths = Vec::from_iter(commit.changes.paths.into_keys().chain(commit.mirrors));
+                Done::Commit(
+                    snapshot::commit(project, env, &paths, &commit.message)
+                        .map_err(|it| it.message),
+                )
+            }
+        })
+    }
+
+    fn turn(&self, job: &TurnJob, cancel: &Cancel, progress: Reporter) -> Result<Outcome> {
+        let (project, turn) = (&self.setup.project, &job.turn);
         if let Some(forgotten) = turn.number.checked_sub(limits::TURNS_KEPT as u32) {
             // It is no fault if it is gone already.
             let _ = fs::remove_dir_all(project.turn_folder(forgotten));
@@ -171,34 +122,26 @@ impl Workshop {
         memory::release();
         let spec = agent::Turn {
             project,
-            task: briefing.task.as_deref(),
-            prompt: &briefing.prompt,
+            task: job.task.as_deref(),
+            prompt: &job.prompt,
             folder: project.turn_folder(turn.number),
-            timeout,
-            safety: &briefing.safety,
-            protected: &briefing.protected,
+            timeout: job.timeout,
+            safety: &job.safety,
+            protected: &job.protected,
         };
-        let outcome = self
-            .kit
-            .agent(turn)?
-            .run(&spec, &self.pane, cancel, &mut |news| {
-                progress(Progress::Agent(news))
-            })?;
-        Ok(Product::Turn(outcome))
+        let agent = self.setup.agent(turn)?;
+        agent.run(&spec, &self.pane, cancel, &mut |it| {
+            progress(JobUpdate::Agent(it))
+        })
     }
 
-    fn checks(
-        &self,
-        checks: &[Check],
-        cancel: &Cancel,
-        progress: &(dyn Fn(Progress) + Sync),
-    ) -> Result<Product> {
-        let Kit {
+    fn checks(&self, run: &CheckRun, cancel: &Cancel, progress: Reporter) -> Result<Checked> {
+        let Setup {
             project,
             env,
             settings,
             ..
-        } = &self.kit;
+        } = &self.setup;
         let runner = Runner {
             root: project.root.clone(),
             env: env.clone(),
@@ -211,7 +154,12 @@ impl Workshop {
             since: Timestamp::now(),
             output: String::new(),
         };
-        let verdicts = runner.run(checks, cancel, &mut |news| {
+        let look = |path: &String| {
+            fs::symlink_metadata(project.root.join(snapshot::name::path(path))).ok()
+        };
+        let stamp = |path| look(path).map(|file| (file.ctime(), file.ctime_nsec()));
+        let before: Vec<_> = run.watched.iter().map(|it| (it, stamp(it))).collect();
+        let verdicts = runner.run(&run.checks, cancel, &mut |news| {
             match news {
                 check::Progress::Started(check) => {
                     live = LiveCheck {
@@ -223,19 +171,26 @@ impl Workshop {
                 check::Progress::Output(output) => output.clone_into(&mut live.output),
                 check::Progress::Ended(..) => return,
             }
-            progress(Progress::Check(live.clone()));
+            progress(JobUpdate::Check(live.clone()));
         })?;
-        Ok(Product::Verdicts(verdicts))
+        let written = before.into_iter().filter(|(path, old)| stamp(path) != *old);
+        let is_built = |path: &&String| {
+            look(path).is_some_and(|file| snapshot::looks_built(path, file.mode()))
+        };
+        Ok(Checked {
+            verdicts: verdicts.into_iter().collect(),
+            written: written.map(|(path, _)| path.clone()).collect(),
+            built: run.watched.iter().filter(is_built).cloned().collect(),
+        })
     }
 
     /// Returns where the versions that were replaced are saved.
-    fn put_back(
-        &self,
-        store: &mut Store,
-        protected: &[(String, Option<String>)],
-    ) -> Result<Vec<String>> {
-        let rescue = self.kit.project.rescue();
-        let saved = protected.iter().filter_map(|(name, print)| {
+    fn restore(&self, store: &mut Store, restore: &Restore) -> Result<Vec<String>> {
+        let rescue = self.setup.project.rescue();
+        if !restore.paths.is_empty() {
+            store.restore(&restore.tree, &restore.paths, &rescue)?;
+        }
+        let saved = restore.protected.iter().filter_map(|(name, print)| {
             store.put_back(name, print.as_deref(), &rescue).transpose()
         });
         saved.map(|path| Ok(path?.display().to_string())).collect()

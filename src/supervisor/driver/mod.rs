@@ -1,22 +1,23 @@
-//! The engine's hands, on a thread of their own: the journal, the files, turns and checks.
+//! Does what the engine asks, on a thread of its own: the journal, the files, turns and checks.
 
-mod desk;
+mod effects;
 mod jobs;
-mod keepsake;
-mod kit;
-mod scribe;
+mod pinned;
+mod recorder;
+mod setup;
+mod thread;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, SendError, Sender};
-use std::thread::{self, JoinHandle};
+use std::thread::{Builder, JoinHandle};
 
 use serde::{Deserialize, Serialize};
 
-use self::desk::Desk;
+use self::thread::DriverThread;
 use crate::base::{Env, Error, Result};
-use crate::engine::{Amendment, Finish, Logged, Resume, Settle, Stop};
+use crate::engine::{Amendment, Finish, Logged, Note, Resume, Settle, Stop};
 use crate::pane::Pane;
 use crate::project::Project;
 use crate::settings::Flags;
@@ -35,7 +36,7 @@ pub enum Command {
     Start {
         caller: Caller,
         once: bool,
-        resume: Option<Resume>,
+        resume: Option<Box<Resume>>,
     },
     /// Runs the checks and updates the ledger. Refused while a drive goes on.
     RunChecks(Caller),
@@ -47,7 +48,7 @@ pub enum Command {
     Interrupt,
     /// Cuts a wait short.
     RetryNow,
-    Note(String),
+    Note(Note),
     Amend(Amendment),
     Settle(Caller, Settle),
 }
@@ -61,14 +62,17 @@ pub enum Update {
     Stopped(Stop),
 }
 
-type Answer = Box<dyn FnOnce(Result<()>) + Send>;
+/// Takes the answer to a command.
+type Respond = Box<dyn FnOnce(Result<()>) + Send>;
 
 enum Message {
-    Command(Command, Answer),
+    Command(Command, Respond),
     /// With the flag that says one is on its way, to be lowered before the files are read.
     Reload(Arc<AtomicBool>),
-    Progress(jobs::Progress),
-    Finished(Box<Result<Finish>>),
+    Progress(jobs::JobUpdate),
+    Finished(Box<Finish>),
+    /// Whether work for the screen has the pane or the files, so that a start must wait.
+    Busy(bool),
     Quit,
 }
 
@@ -90,18 +94,17 @@ impl Driver {
         let (inbox, messages) = mpsc::channel();
         let update = Arc::new(update);
         let last_word = Arc::clone(&update);
-        let desk = Desk::new(project, pane, inbox.clone(), Box::new(move |it| update(it)));
+        let driver =
+            DriverThread::new(project, pane, inbox.clone(), Box::new(move |it| update(it)));
         let serve = move || {
             // Without this word, whoever follows the drive would wait for ever.
-            if catch_unwind(AssertUnwindSafe(move || desk.serve(&messages))).is_err() {
+            if catch_unwind(AssertUnwindSafe(move || driver.serve(&messages))).is_err() {
                 let error = Error::failure("loopui hit a bug")
                     .hint("start it again: the loop goes on from its journal");
                 last_word(Update::Stopped(Stop::Failed(error)));
             }
         };
-        let thread = thread::Builder::new()
-            .name("driver".to_owned())
-            .spawn(serve);
+        let thread = Builder::new().name("driver".to_owned()).spawn(serve);
         let thread =
             thread.map_err(|error| Error::failure(format!("cannot start a thread: {error}")))?;
         Ok(Self {
@@ -119,6 +122,10 @@ impl Driver {
                 .inbox
                 .send(Message::Reload(Arc::clone(&self.reloading)));
         }
+    }
+
+    pub fn set_busy(&self, busy: bool) {
+        let _ = self.inbox.send(Message::Busy(busy));
     }
 
     /// Never blocks. `answer` is called once the command is accepted or refused.

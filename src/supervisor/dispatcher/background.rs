@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc;
 use std::thread::JoinHandle;
 
-use super::{Event, Post};
+use super::{Inbox, Input};
 use crate::agent::{Agent, Choice};
 use crate::base::{Cancel, Error, Result};
 use crate::keeper::{self, Exit, Invocation};
@@ -18,7 +18,7 @@ use crate::status::Status;
 use crate::supervisor::driver::Caller;
 use crate::turn::Role;
 
-pub type ChoreId = u64;
+pub type WorkId = u64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -27,16 +27,16 @@ pub enum Kind {
     Other,
 }
 
-pub struct Chores {
-    post: Post,
-    running: BTreeMap<ChoreId, (Kind, Cancel, JoinHandle<()>)>,
-    count: ChoreId,
+pub struct Background {
+    inbox: Inbox,
+    running: BTreeMap<WorkId, (Kind, Cancel, JoinHandle<()>)>,
+    count: WorkId,
 }
 
-impl Chores {
-    pub fn new(post: Post) -> Self {
+impl Background {
+    pub fn new(inbox: Inbox) -> Self {
         Self {
-            post,
+            inbox,
             running: BTreeMap::new(),
             count: 0,
         }
@@ -46,30 +46,31 @@ impl Chores {
     pub fn start(
         &mut self,
         kind: Kind,
-        work: impl FnOnce(&Cancel, &Post) -> Result<()> + Send + 'static,
+        work: impl FnOnce(&Cancel, &Inbox) -> Result<()> + Send + 'static,
     ) {
         self.count += 1;
-        let (chore, cancel) = (self.count, Cancel::default());
-        let (post, own_cancel) = (self.post.clone(), cancel.clone());
-        let complain = |post: &Post, error| post.send(Event::Told(Answer::Said(Err(error))));
+        let (id, cancel) = (self.count, Cancel::default());
+        let (inbox, own_cancel) = (self.inbox.clone(), cancel.clone());
+        let complain =
+            |inbox: &Inbox, error| inbox.send(Input::ForScreen(Answer::Said(Err(error))));
         let thread = std::thread::Builder::new().spawn(move || {
-            let outcome = catch_unwind(AssertUnwindSafe(|| work(&own_cancel, &post)));
+            let outcome = catch_unwind(AssertUnwindSafe(|| work(&own_cancel, &inbox)));
             if let Err(error) = outcome.unwrap_or(Err(Error::failure("loopui failed at that"))) {
-                complain(&post, error);
+                complain(&inbox, error);
             }
-            post.send(Event::ChoreDone(chore));
+            inbox.send(Input::WorkDone(id));
         });
         match thread {
-            Ok(thread) => drop(self.running.insert(chore, (kind, cancel, thread))),
+            Ok(thread) => drop(self.running.insert(id, (kind, cancel, thread))),
             Err(cause) => complain(
-                &self.post,
+                &self.inbox,
                 Error::failure(format!("cannot start a thread: {cause}")),
             ),
         }
     }
 
-    pub fn finish(&mut self, chore: ChoreId) {
-        self.running.remove(&chore);
+    pub fn finish(&mut self, work: WorkId) {
+        self.running.remove(&work);
     }
 
     pub fn are_done(&self) -> bool {
@@ -118,25 +119,25 @@ pub fn talk(
     Ok(())
 }
 
-/// Starts the person's own command in the pane, and returns the chore of seeing it out.
+/// Starts the person's own command in the pane, and returns the work of seeing it out.
 pub fn host(
     job: &Invocation,
     pane: &Pane,
-) -> Result<impl FnOnce(&Cancel, &Post) -> Result<()> + use<>> {
+) -> Result<impl FnOnce(&Cancel, &Inbox) -> Result<()> + use<>> {
     let (sender, ended) = mpsc::channel();
     let stopper = pane.host(job, None, move |signal| {
         if let Signal::Exited(exit) = signal {
             let _ = sender.send(exit);
         }
     })?;
-    Ok(move |cancel: &Cancel, post: &Post| {
+    Ok(move |cancel: &Cancel, inbox: &Inbox| {
         cancel.on_cancel(move || stopper.stop());
         let said = match ended.recv() {
             Ok(Exit::Code(code)) => format!("The command exited with {code}."),
             Ok(Exit::Signal(signal)) => format!("Signal {signal} ended the command."),
             Err(_) => return Ok(()),
         };
-        post.send(Event::Told(Answer::Said(Ok(said))));
+        inbox.send(Input::ForScreen(Answer::Said(Ok(said))));
         Ok(())
     })
 }

@@ -4,7 +4,7 @@ use crate::base::markdown::span;
 use crate::base::text;
 use crate::check::Check;
 use crate::contract::Standing;
-use crate::engine::{FindingState, State, Work};
+use crate::engine::state::{FindingState, State, Work};
 use crate::task::Task;
 use crate::turn::template::fenced;
 
@@ -23,7 +23,7 @@ pub struct Parts<'a> {
 
 impl Parts<'_> {
     /// What every role is told.
-    pub fn context(&self, charter: &str) -> Values {
+    pub fn context(&self) -> Values {
         let (state, scope) = (self.state, &self.state.pin.scope);
         let spans = |items: &[String]| {
             text::clip(
@@ -57,10 +57,13 @@ impl Parts<'_> {
             ("always_halt", spans(&halts)),
             ("allowed", spans(&scope.safety.allowed)),
             ("decisions", bullets(&state.pin.decisions)),
-            ("charter", text::ends(&text::plain(charter), CHARTER_BYTES)),
+            (
+                "charter",
+                text::ends(&text::plain(&state.drive.rules.charter), CHARTER_BYTES),
+            ),
             (
                 "notes",
-                text::ends(&state.notes.join("\n\n"), 2 * LIST_BYTES),
+                Vec::from_iter(state.notes.iter().map(ToString::to_string)).join("\n\n"),
             ),
         ]
     }
@@ -68,10 +71,7 @@ impl Parts<'_> {
     pub fn work(&self, work: &Work) -> Values {
         let state = self.state;
         let plan = self.task.and_then(|task| task.plan.as_ref());
-        let repair = state
-            .repair
-            .as_ref()
-            .filter(|repair| self.task.is_some_and(|task| task.slug == repair.slug));
+        let repair = self.task.and_then(|task| state.repair_of(task));
         let tdd = plan
             .and_then(|plan| plan.tdd())
             .unwrap_or(state.drive.rules.forge.tdd);
@@ -117,14 +117,15 @@ impl Parts<'_> {
             ("cap", state.pin.cap.to_string()),
             (
                 "complaint",
-                state.patience.complaint.clone().unwrap_or_default(),
+                state.drive.retries.complaint.clone().unwrap_or_default(),
             ),
             (
                 "wall",
                 state
-                    .due
-                    .as_ref()
-                    .map(|due| due.wall.to_string())
+                    .walls
+                    .pending
+                    .first()
+                    .map(|wall| wall.line.to_string())
                     .unwrap_or_default(),
             ),
             (
@@ -295,7 +296,7 @@ impl Parts<'_> {
         let mut paths = match &self.state.pin.polish {
             Some(polish) if polish.paths.is_empty() => vec!["the whole project".to_owned()],
             Some(polish) => polish.paths.clone(),
-            None => self.state.changed_files.iter().cloned().collect(),
+            None => self.state.trees.changed_files.iter().cloned().collect(),
         };
         paths.truncate(200);
         bullets(&paths)

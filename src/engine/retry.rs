@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::obstacle::{Hitch, Obstacle};
-use super::{Effect, Fact, Job, Phase, Step, Turn};
+use super::cause::Cause;
+use super::job::Action;
+use super::state::Availability;
+use super::{Effect, Fact, Phase, Step, Turn};
 use crate::base::text;
-use crate::contract::WallKind;
 use crate::turn::{Ending, Outcome, Role};
 
 const TRIES: u32 = 3;
@@ -15,31 +16,9 @@ const RETRY_AFTER: Duration = Duration::from_secs(2);
 const FIRST_BACK_OFF: Duration = Duration::from_secs(5);
 const LAST_BACK_OFF: Duration = Duration::from_mins(15);
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Patience {
-    /// The first agent, then the fallback.
-    agents: [Availability; 2],
-    /// When the present run of waits began.
-    waiting_since: Option<Timestamp>,
-    /// Turns in a row that failed and changed nothing.
-    pub(super) strikes: u32,
-    /// What was wrong with the last reply, for the one turn that may mend it.
-    pub complaint: Option<String>,
-    /// How many notes the turn in hand was given.
-    pub(super) notes_given: usize,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-struct Availability {
-    until: Option<Timestamp>,
-    why: String,
-    /// Limits in a row that named no reset.
-    back_offs: u32,
-}
-
 impl Step<'_> {
     fn agents(&self) -> &[Availability] {
-        &self.state.patience.agents[..=usize::from(self.state.drive.rules.has_fallback)]
+        &self.state.drive.retries.agents[..=usize::from(self.state.drive.rules.has_fallback)]
     }
 
     fn after(&self, span: Duration) -> Timestamp {
@@ -66,18 +45,14 @@ impl Step<'_> {
         let (until, why) = soonest.map_or((now, String::new()), |agent| {
             (agent.until.unwrap_or(now), agent.why.clone())
         });
-        let since = *self.state.patience.waiting_since.get_or_insert(now);
-        let is_retry = until <= self.after(RETRY_AFTER) && self.state.patience.strikes > 0;
+        let since = *self.state.drive.retries.waiting_since.get_or_insert(now);
+        let is_retry = until <= self.after(RETRY_AFTER) && self.state.drive.retries.failures > 0;
         if !is_retry && until.duration_since(since).unsigned_abs() > self.state.drive.rules.max_wait
         {
             let reset = until
                 .to_zoned_datetime(self.now.time_zone().clone())
                 .strftime("%Y-%m-%d %H:%M %Z");
-            let obstacle = Obstacle::new(
-                WallKind::BlockedHealth,
-                &format!("usage limit until {reset}"),
-            );
-            return self.raise(obstacle.over(Hitch::UsageLimit).because(&why));
+            return self.raise(Cause::UsageLimit(reset.to_string()).because(&why));
         }
         let until = until.min(self.after(self.state.time_left()));
         let seconds = until
@@ -90,13 +65,14 @@ impl Step<'_> {
             seconds,
             why: why.clone(),
         });
-        self.run(Phase::Waiting { until, why }, Job::Wait(until));
+        self.run(Phase::Waiting { until, why }, Action::Wait(until));
     }
 
     pub(super) fn retry_now(&mut self) {
         if matches!(self.state.phase, Phase::Waiting { .. }) {
             self.state
-                .patience
+                .drive
+                .retries
                 .agents
                 .iter_mut()
                 .for_each(|agent| agent.until = None);
@@ -108,12 +84,12 @@ impl Step<'_> {
         let now = self.now.timestamp();
         let ahead = |reset: &Option<Timestamp>| reset.filter(|&reset| reset > now);
         let index = usize::from(turn.fallback);
-        let back_offs = self.state.patience.agents[index].back_offs;
+        let back_offs = self.state.drive.retries.agents[index].back_offs;
         let said = |what: &str| match text::line(&outcome.last_words, 160).as_str() {
             "" => what.to_owned(),
             words => format!("{what}: {words}"),
         };
-        self.state.patience.agents[index] = match ending {
+        self.state.drive.retries.agents[index] = match ending {
             Ending::Limited(reset) if ahead(reset).is_some() => Availability {
                 until: *reset,
                 why: said("usage limit"),
@@ -130,7 +106,7 @@ impl Step<'_> {
                 }
             }
             _ => {
-                self.state.patience.waiting_since = None;
+                self.state.drive.retries.waiting_since = None;
                 let why = "a quota window is nearly spent".to_owned();
                 Availability {
                     until: ahead(&outcome.quota_reset),
@@ -142,19 +118,19 @@ impl Step<'_> {
     }
 
     /// A turn failed and changed nothing.
-    pub(super) fn strike(&mut self, words: &str) -> Option<Obstacle> {
+    pub(super) fn failed_idle(&mut self, words: &str) {
         let until = Some(self.after(RETRY_AFTER));
-        let patience = &mut self.state.patience;
-        patience.strikes += 1;
-        if patience.strikes >= TRIES {
+        let retries = &mut self.state.drive.retries;
+        retries.failures += 1;
+        if retries.failures >= TRIES {
             let last = words
                 .lines()
                 .rfind(|line| !line.trim().is_empty())
                 .unwrap_or("it printed nothing");
             let detail = format!("the agent failed {TRIES} times: {}", text::line(last, 200));
-            return Some(Obstacle::new(WallKind::BlockedHealth, &detail).because(words));
+            return self.state.walls.queue(Cause::Broken(detail).because(words));
         }
-        for agent in patience
+        for agent in retries
             .agents
             .iter_mut()
             .filter(|agent| agent.until < until)
@@ -162,25 +138,18 @@ impl Step<'_> {
             agent.until = until;
             "the agent failed and changed nothing".clone_into(&mut agent.why);
         }
-        None
     }
 
     /// A reply that is required was unusable. The agent is asked once more.
-    pub(super) fn complain(&mut self, role: Role, fault: &str, words: &str) -> Option<Obstacle> {
+    pub(super) fn complain(&mut self, role: Role, fault: &str, again: bool, words: &str) {
         let fault = text::line(fault, 300);
-        if self
-            .state
-            .patience
-            .complaint
-            .replace(fault.clone())
-            .is_some()
-        {
+        if again {
             let detail = format!("no usable {role} reply, asked twice: {fault}");
-            return Some(Obstacle::new(WallKind::BlockedHealth, &detail).because(words));
+            return self.state.walls.queue(Cause::Broken(detail).because(words));
         }
         self.warn(format!(
             "no usable {role} reply ({fault}); asking once more"
         ));
-        None
+        self.state.drive.retries.complaint = Some(fault);
     }
 }

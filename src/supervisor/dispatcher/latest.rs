@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::Event;
+use super::Input;
 use crate::base::text;
 use crate::engine::Logged;
 use crate::journal;
@@ -20,7 +20,7 @@ use crate::supervisor::wire::Beacon;
 const FACTS_KEPT: usize = 1000;
 const TRAIL_READ: u64 = 128 << 10;
 
-pub struct Sight {
+pub struct Latest {
     /// `None` until the files have first been read.
     pub status: Option<Arc<Status>>,
     pub live: Live,
@@ -28,7 +28,7 @@ pub struct Sight {
     pub pane: Pane,
 }
 
-impl Sight {
+impl Latest {
     pub fn new(pane: Pane) -> Self {
         Self {
             status: None,
@@ -66,7 +66,7 @@ impl Sight {
         let (state, news) = match (status.state, &status.wall) {
             _ if self.live.needs_you.is_some() => (Beacon::BLOCKED, "needs you".to_owned()),
             (LoopState::Done, _) => (Beacon::DONE, "goal met".to_owned()),
-            (LoopState::Walled, Some(wall)) => (Beacon::BLOCKED, wall.to_string()),
+            (LoopState::Walled, Some(wall)) => (Beacon::BLOCKED, wall.line.to_string()),
             (LoopState::Running, _) => (Beacon::WORKING, format!("running {checks}")),
             (LoopState::Waiting, _) => (Beacon::WORKING, format!("waiting {checks}")),
             _ => ("idle", "idle".to_owned()),
@@ -81,14 +81,13 @@ impl Sight {
 }
 
 /// Reads the loop from its files, for a supervisor that only watches.
-pub fn read(project: &Project) -> Event {
+pub fn read(project: &Project) -> Input {
     let status = Status::read(project, lock::is_driving(project)).unwrap_or_else(|fault| Status {
         root: project.root.clone(),
-        contract: project.contract(),
         fault: Some(fault),
         ..Status::default()
     });
-    Event::Read(project.clone(), Box::new(status), recent_facts(project))
+    Input::Read(project.clone(), Box::new(status), recent_facts(project))
 }
 
 /// The end of the audit trail. A line that is cut, at either end, is passed over.

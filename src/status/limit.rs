@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use super::Status;
+use crate::base::{Error, Result, text};
 use crate::contract::{Budget, Terms, amount};
 use crate::engine::Amendment;
-use crate::screen::paint::figure;
-use crate::status::Status;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Allowance {
+pub enum Limit {
     Rounds,
     Tokens,
     Dollars,
@@ -16,7 +16,7 @@ pub enum Allowance {
     Turns,
 }
 
-impl Allowance {
+impl Limit {
     /// The first budget that is used up.
     pub fn spent_budget(status: &Status) -> Option<Self> {
         [Self::Tokens, Self::Dollars, Self::Time, Self::Turns]
@@ -55,25 +55,28 @@ impl Allowance {
         )
     }
 
-    /// A new limit to propose: one more round, or half as much again.
+    /// A new limit to propose: the default cap more, or half as much again.
     pub fn proposal(self, status: &Status) -> String {
         let reached = self
             .used(status)
             .max(self.limit(status).unwrap_or_default());
         self.write(match self {
-            Self::Rounds => reached + 1.0,
+            Self::Rounds => reached + f64::from(Terms::DEFAULT_CAP),
             Self::Time => (reached * 1.5 / 60.0).ceil().max(1.0) * 60.0,
             _ => (reached * 1.5).ceil().max(1.0),
         })
     }
 
     /// The amendment for a limit as the person typed it, or what is wrong with that.
-    pub fn raise(self, typed: &str, status: &Status) -> Result<Amendment, String> {
+    pub fn raise(self, typed: &str, status: &Status) -> Result<Amendment> {
         let limit = self
             .read(typed)
-            .ok_or_else(|| format!("Write it like {}.", self.proposal(status)))?;
+            .ok_or_else(|| Error::usage(format!("Write it like {}.", self.proposal(status))))?;
         if limit <= self.used(status) {
-            return Err(format!("That buys nothing: {} used.", self.usage(status)));
+            return Err(Error::usage(format!(
+                "That buys nothing: {} used.",
+                self.usage(status)
+            )));
         }
         let mut budget = status
             .terms
@@ -113,10 +116,9 @@ impl Allowance {
 
     fn write(self, amount: f64) -> String {
         match self {
-            Self::Rounds | Self::Turns => amount.to_string(),
-            Self::Tokens => figure::tokens(amount as u64),
-            Self::Dollars => figure::dollars(amount),
-            Self::Time => figure::clock(Duration::from_secs(amount as u64)),
+            Self::Rounds | Self::Turns | Self::Tokens => amount.to_string(),
+            Self::Dollars => format!("${amount:.2}"),
+            Self::Time => text::span(Duration::from_secs(amount as u64)),
         }
     }
 

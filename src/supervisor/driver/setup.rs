@@ -5,13 +5,12 @@ use std::collections::BTreeMap;
 use super::Caller;
 use crate::agent::{self, Agent, Choice, Level};
 use crate::base::{Env, Error, Result, file, limits};
-use crate::engine::{Reach, Resume, Rules, Settle, State, Turn};
+use crate::engine::{self, Reach, Resume, Rules, Settle, State, Turn};
 use crate::project::{Project, Repository};
-use crate::prompt;
 use crate::settings::{Settings, Sources};
 use crate::turn::Role;
 
-pub struct Kit {
+pub struct Setup {
     pub project: Project,
     pub env: Env,
     pub settings: Settings,
@@ -19,13 +18,12 @@ pub struct Kit {
     pub rules: Rules,
     /// What the preflight found that does not stop the drive.
     pub warnings: Vec<String>,
-    pub charter: String,
     /// By role, and by whether it is the fallback.
     agents: BTreeMap<(Role, bool), Agent>,
 }
 
-impl Kit {
-    pub fn pack(
+impl Setup {
+    pub fn new(
         project: &Project,
         state: &State,
         caller: Caller,
@@ -35,21 +33,22 @@ impl Kit {
         let Caller { env, flags } = caller;
         let mut sources = Sources::read(project, &env)?;
         let accepted = resume.is_some_and(|resume| resume.settle == Some(Settle::Accept));
-        if state.doubts_settings(accepted) {
+        if state.distrusts_settings(accepted) {
             sources.project.clone_from(&state.sources.project);
             sources.prompts.clone_from(&state.sources.prompts);
         }
         let settings = Settings::resolve(&sources, &flags)?;
-        prompt::check_names(&sources.prompts)?;
+        engine::check_prompt_names(&sources.prompts)?;
         let charter = state
             .pin
             .charter
             .as_ref()
             .map(|path| file::read_text(&project.root.join(path), limits::CONTRACT_BYTES));
-        let mut kit = Self {
+        let mut setup = Self {
             rules: Rules {
                 reach,
                 root: project.root.to_string_lossy().into_owned(),
+                charter: charter.transpose()?.flatten().unwrap_or_default(),
                 in_repository: Repository::at(&project.root).is_some(),
                 branch: project.branch.clone(),
                 forge: project.config()?,
@@ -61,7 +60,6 @@ impl Kit {
                 problem: None,
             },
             warnings: Vec::new(),
-            charter: charter.transpose()?.flatten().unwrap_or_default(),
             agents: BTreeMap::new(),
             project: project.clone(),
             env,
@@ -69,10 +67,10 @@ impl Kit {
             sources,
         };
         let walled = state.progress.wall.is_some() && resume.is_none();
-        if matches!(reach, Reach::Goal | Reach::Once) && !walled {
-            kit.find_agents(state)?;
+        if reach.takes_turns() && !walled {
+            setup.find_agents(state)?;
         }
-        Ok(kit)
+        Ok(setup)
     }
 
     fn find_agents(&mut self, state: &State) -> Result<()> {

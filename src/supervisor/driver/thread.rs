@@ -1,75 +1,74 @@
 //! The driver's thread: each message becomes events, then a record, and only then effects.
 
-mod effects;
-
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, Sender};
 
-use super::jobs::{Progress, Workshop};
-use super::kit::Kit;
-use super::scribe::Scribe;
-use super::{Answer, Caller, Command, Message, Update};
+use super::jobs::{JobRunner, JobUpdate};
+use super::recorder::Recorder;
+use super::setup::Setup;
+use super::{Caller, Command, Message, Respond, Update};
 use crate::agent;
 use crate::base::{Cancel, Env, Error, Result};
-use crate::engine::{Effect, Event, Fact, Finish, Order, Reach, Resume};
+use crate::engine::{Effect, Event, Fact, Finish, Order, Reach, Resume, Start};
 use crate::notice::Awake;
 use crate::pane::Pane;
 use crate::project::Project;
 use crate::status::Live;
 
-pub struct Desk {
-    project: Project,
+pub struct DriverThread {
+    pub project: Project,
     pane: Pane,
-    inbox: Sender<Message>,
-    update: Box<dyn Fn(Update) + Send + Sync>,
+    pub inbox: Sender<Message>,
+    pub update: Box<dyn Fn(Update) + Send + Sync>,
     /// `None` after a failure to read or write, so that the next message starts from the disk.
-    scribe: Option<Scribe>,
-    drive: Option<Drive>,
-    live: Live,
-    /// Commands that wait for the present drive to stop, and answers that do.
-    deferred: VecDeque<(Command, Answer)>,
-    halts: Vec<Answer>,
+    pub recorder: Option<Recorder>,
+    pub drive: Option<Drive>,
+    pub live: Live,
+    /// Every command goes through here, and so all take effect in the order given.
+    queue: VecDeque<(Command, Respond)>,
+    busy: bool,
+    /// Answers that wait for the present drive to stop.
+    pub halts: Vec<Respond>,
     quitting: bool,
 }
 
-struct Drive {
-    workshop: Arc<Workshop>,
+pub struct Drive {
+    pub runner: Arc<JobRunner>,
     /// The job in hand.
-    job: Option<Cancel>,
+    pub job: Option<Cancel>,
     /// It has got past any standing wall.
-    began: bool,
+    pub began: bool,
     /// The disk failed it, and it ends once its job has.
-    failure: Option<Error>,
+    pub failure: Option<Error>,
     _awake: Option<Awake>,
 }
 
 impl Drive {
-    /// False where it only runs the checks, or tidies files.
-    fn is_full(&self) -> bool {
-        matches!(self.workshop.kit.rules.reach, Reach::Goal | Reach::Once)
+    pub fn takes_turns(&self) -> bool {
+        self.runner.setup.rules.reach.takes_turns()
     }
 }
 
-impl Desk {
+impl DriverThread {
     pub fn new(
         project: Project,
         pane: Pane,
         inbox: Sender<Message>,
         update: Box<dyn Fn(Update) + Send + Sync>,
     ) -> Self {
-        let (deferred, halts, live) = (VecDeque::new(), Vec::new(), Live::default());
         Self {
             project,
             pane,
             inbox,
             update,
-            scribe: None,
+            recorder: None,
             drive: None,
-            live,
-            deferred,
-            halts,
+            live: Live::default(),
+            queue: VecDeque::new(),
+            busy: false,
+            halts: Vec::new(),
             quitting: false,
         }
     }
@@ -78,13 +77,14 @@ impl Desk {
         self.reload();
         while let Ok(message) = messages.recv() {
             match message {
-                Message::Command(command, answer) => self.command(command, answer),
+                Message::Command(command, answer) => self.enqueue(command, answer),
+                Message::Busy(busy) => self.busy = busy,
                 Message::Reload(on_its_way) => {
                     on_its_way.store(false, Ordering::SeqCst);
                     self.reload();
                 }
                 Message::Progress(progress) => self.progress(progress),
-                Message::Finished(finish) => self.finished(*finish),
+                Message::Finished(finish) => self.finished(finish),
                 Message::Quit => {
                     self.quitting = true;
                     if self.drive.is_some() {
@@ -92,9 +92,9 @@ impl Desk {
                     }
                 }
             }
-            while self.drive.is_none()
-                && !self.quitting
-                && let Some((command, answer)) = self.deferred.pop_front()
+            while !self.quitting
+                && !self.must_wait()
+                && let Some((command, answer)) = self.queue.pop_front()
             {
                 self.command(command, answer);
             }
@@ -104,22 +104,39 @@ impl Desk {
         }
     }
 
+    fn enqueue(&mut self, command: Command, answer: Respond) {
+        // A stop does not wait for the checks that hold up the commands before it.
+        if matches!(command, Command::Halt(_) | Command::Interrupt) && self.must_wait() {
+            self.command(Command::Interrupt, Box::new(drop));
+        }
+        self.queue.push_back((command, answer));
+    }
+
+    /// Whether the next command needs the project to itself, and something brief has it.
+    fn must_wait(&self) -> bool {
+        let is_taken = self
+            .drive
+            .as_ref()
+            .map_or(self.busy, |it| !it.takes_turns());
+        is_taken
+            && matches!(
+                self.queue.front(),
+                Some((Command::Start { .. } | Command::Settle(..), _))
+            )
+    }
+
     fn reload(&mut self) {
         let failing = self
             .drive
             .as_ref()
             .is_some_and(|drive| drive.failure.is_some());
-        if !failing && self.scribe.as_ref().is_none_or(Scribe::may_have_news) {
+        if !failing && self.recorder.as_ref().is_none_or(Recorder::may_have_news) {
             let written = self.catch_up().and_then(|()| self.write());
             self.act(written);
         }
     }
 
-    fn command(&mut self, command: Command, answer: Answer) {
-        let starts = matches!(command, Command::Start { .. } | Command::Settle(..));
-        if starts && self.drive.as_ref().is_some_and(|drive| !drive.is_full()) {
-            return self.deferred.push_back((command, answer));
-        }
+    fn command(&mut self, command: Command, answer: Respond) {
         if let Some(error) = self.drive.as_ref().and_then(|drive| drive.failure.clone()) {
             return answer(Err(error));
         }
@@ -143,10 +160,10 @@ impl Desk {
     }
 
     fn catch_up(&mut self) -> Result<()> {
-        if self.scribe.is_none() {
-            self.scribe = Some(Scribe::open(&self.project)?);
+        if self.recorder.is_none() {
+            self.recorder = Some(Recorder::open(&self.project)?);
         }
-        self.scribe.as_mut().map_or(Ok(()), Scribe::catch_up)
+        self.recorder.as_mut().map_or(Ok(()), Recorder::catch_up)
     }
 
     fn obey(&mut self, command: Command) -> Result<()> {
@@ -155,14 +172,18 @@ impl Desk {
                 caller,
                 once,
                 resume,
-            } => self.start(caller, if once { Reach::Once } else { Reach::Goal }, resume),
+            } => self.start(
+                caller,
+                if once { Reach::Once } else { Reach::Goal },
+                resume.map(|it| *it),
+            ),
             Command::RunChecks(caller) => self.start(caller, Reach::Checks, None),
             Command::Settle(caller, settle) => {
                 self.order(Order::Settle(settle))?;
                 let state = self
-                    .scribe
+                    .recorder
                     .as_ref()
-                    .and_then(|scribe| scribe.books.open_loop());
+                    .and_then(|recorder| recorder.stored.open_loop());
                 let discards = state.is_some_and(|state| state.guard.discarding.is_some());
                 if discards && self.drive.is_none() {
                     self.start(caller, Reach::Files, None)
@@ -180,53 +201,53 @@ impl Desk {
         }
     }
 
-    /// The scribe, if there is a loop to give orders to.
-    fn open_loop(&mut self) -> Result<&mut Scribe> {
+    /// The recorder, if there is a loop to give orders to.
+    fn open_loop(&mut self) -> Result<&mut Recorder> {
         let driving = self.drive.is_some();
         let none = self.project.no_contract();
-        let scribe = self.scribe.as_mut().ok_or(none.clone())?;
-        match (&scribe.books.fault, scribe.books.open_loop()) {
-            _ if driving => Ok(scribe),
+        let recorder = self.recorder.as_mut().ok_or(none.clone())?;
+        match (&recorder.stored.fault, recorder.stored.open_loop()) {
+            _ if driving => Ok(recorder),
             (Some(fault), _) => Err(fault.clone()),
             (None, None) => Err(none),
-            (None, Some(_)) => Ok(scribe),
+            (None, Some(_)) => Ok(recorder),
         }
     }
 
     fn order(&mut self, order: Order) -> Result<()> {
-        let scribe = self.open_loop()?;
-        scribe.books.feed(Event::Order(order));
-        match scribe
-            .books
+        let recorder = self.open_loop()?;
+        recorder.stored.feed(Event::Order(order));
+        match recorder
+            .stored
             .effects
             .pop_if(|effect| matches!(effect, Effect::Refuse(_)))
         {
             Some(Effect::Refuse(error)) => Err(error),
-            _ => scribe.adopt(),
+            _ => recorder.adopt(),
         }
     }
 
     fn start(&mut self, caller: Caller, reach: Reach, resume: Option<Resume>) -> Result<()> {
         let project = self.project.clone();
-        let Some(state) = &self.open_loop()?.books.state else {
+        let Some(state) = &self.open_loop()?.stored.state else {
             return Ok(());
         };
-        let kit = Kit::pack(&project, state, caller, reach, resume.as_ref())?;
-        self.order(Order::Start {
-            rules: kit.rules.clone(),
-            sources: kit.sources.clone(),
+        let setup = Setup::new(&project, state, caller, reach, resume.as_ref())?;
+        self.order(Order::Start(Box::new(Start {
+            rules: setup.rules.clone(),
+            sources: setup.sources.clone(),
             resume,
-        })?;
-        let warnings = kit
+        })))?;
+        let warnings = setup
             .warnings
             .iter()
             .map(|text| Effect::Log(Fact::Warning { text: text.clone() }));
-        self.open_loop()?.books.effects.extend(warnings);
+        self.open_loop()?.stored.effects.extend(warnings);
         let awake =
-            (kit.settings.keep_awake && reach != Reach::Files).then(|| Awake::hold(&kit.env));
-        let workshop = Workshop::new(kit, self.pane.clone());
+            (setup.settings.keep_awake && reach != Reach::Files).then(|| Awake::hold(&setup.env));
+        let runner = JobRunner::new(setup, self.pane.clone());
         self.drive = Some(Drive {
-            workshop,
+            runner,
             job: None,
             began: false,
             failure: None,
@@ -235,11 +256,11 @@ impl Desk {
         Ok(())
     }
 
-    fn progress(&mut self, progress: Progress) {
+    fn progress(&mut self, progress: JobUpdate) {
         match progress {
-            Progress::Warning(text) => return self.log(vec![Fact::Warning { text }]),
-            Progress::Check(check) => self.live.check = Some(check),
-            Progress::Agent(agent::Progress::NeedsYou(dialog)) => {
+            JobUpdate::Warning(text) => return self.log(vec![Fact::Warning { text }]),
+            JobUpdate::Check(check) => self.live.check = Some(check),
+            JobUpdate::Agent(agent::Progress::NeedsYou(dialog)) => {
                 if let Some(dialog) = dialog.as_ref().filter(|_| self.live.needs_you.is_none()) {
                     let text = format!(
                         "the agent needs you: {}",
@@ -250,11 +271,11 @@ impl Desk {
                 }
                 self.live.needs_you = dialog;
             }
-            Progress::Agent(agent::Progress::Usage(usage)) => {
+            JobUpdate::Agent(agent::Progress::Usage(usage)) => {
                 self.live.usage = usage;
-                if let Some(scribe) = &mut self.scribe {
-                    scribe.books.feed(Event::Used(usage));
-                    if !scribe.books.effects.is_empty() {
+                if let Some(recorder) = &mut self.recorder {
+                    recorder.stored.feed(Event::Used(usage));
+                    if !recorder.stored.effects.is_empty() {
                         let written = self.write();
                         self.act(written);
                     }
@@ -264,7 +285,7 @@ impl Desk {
         (self.update)(Update::Live(self.live.clone()));
     }
 
-    fn finished(&mut self, finish: Result<Finish>) {
+    fn finished(&mut self, finish: Box<Finish>) {
         self.live = Live {
             agent: self.live.agent.take(),
             skips_permissions: self.live.skips_permissions,
@@ -279,9 +300,9 @@ impl Desk {
             return self.fail(error);
         }
         let written = self.catch_up().and_then(|()| {
-            self.scribe
+            self.recorder
                 .iter_mut()
-                .for_each(|scribe| scribe.books.feed(Event::Finished(finish.clone())));
+                .for_each(|recorder| recorder.stored.feed(Event::Finished(finish.clone())));
             self.write()
         });
         self.act(written);
@@ -291,9 +312,9 @@ impl Desk {
         let env = self
             .drive
             .as_ref()
-            .map_or_else(Env::current, |drive| drive.workshop.kit.env.clone());
-        self.scribe
+            .map_or_else(Env::current, |drive| drive.runner.setup.env.clone());
+        self.recorder
             .as_mut()
-            .map_or(Ok(()), |scribe| scribe.commit(&env))
+            .map_or(Ok(()), |recorder| recorder.commit(&env))
     }
 }

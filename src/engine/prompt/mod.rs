@@ -6,14 +6,14 @@ mod parts;
 use std::collections::BTreeMap;
 
 use self::parts::Parts;
+use super::state::{GATE, State, Work};
 use crate::base::{Error, Result};
-use crate::engine::{GATE, State, Work};
 use crate::settings::PROMPTS_FOLDER;
 use crate::turn::template::Template;
 
 macro_rules! builtin {
     ($($name:literal),*) => {
-        [$(($name, include_str!(concat!("../../assets/prompts/", $name, ".md")))),*]
+        [$(($name, include_str!(concat!("../../../assets/prompts/", $name, ".md")))),*]
     };
 }
 
@@ -21,7 +21,7 @@ const BUILTIN: [(&str, &str); 8] = builtin!(
     "context", "build", "verify", "plan", "reflect", "consult", "review", "refute"
 );
 
-pub fn compose(state: &State, work: &Work, charter: &str) -> String {
+pub fn compose(state: &State, work: &Work) -> String {
     let fill = |name: &str, values: &[(&str, String)]| {
         let builtin = BUILTIN
             .iter()
@@ -37,7 +37,7 @@ pub fn compose(state: &State, work: &Work, charter: &str) -> String {
         state,
         task: state.subject(work).and_then(|slug| state.task(slug)),
     };
-    let mut values = parts.context(charter);
+    let mut values = parts.context();
     values.push(("context", fill("context", &values)));
     values.extend(parts.work(work));
     let name = match work {
@@ -72,7 +72,7 @@ fn focus(lens: &str) -> &'static str {
 }
 
 /// An override with a misspelt name would silently do nothing.
-pub fn check_names(overrides: &BTreeMap<String, String>) -> Result<()> {
+pub fn check_prompt_names(overrides: &BTreeMap<String, String>) -> Result<()> {
     let known = BUILTIN.map(|(name, _)| name);
     match overrides
         .keys()

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::base::{At, Env, Result, file, limits};
 use crate::engine::{Effect, Event, Fact, Phase, State};
-use crate::journal::{self, Books, Durability, Journal};
+use crate::journal::{self, Durability, Journal, StoredLoop};
 use crate::project::Project;
 use crate::report::{self, Query};
 use crate::status::Status;
@@ -19,21 +19,21 @@ const EDITOR_GAP: Duration = Duration::from_millis(100);
 /// After losing this many races with an editor, the file stays behind until its next change.
 const RACES: usize = 3;
 
-pub struct Scribe {
-    pub books: Books,
+pub struct Recorder {
+    pub stored: StoredLoop,
     journal: Journal,
 }
 
-impl Scribe {
+impl Recorder {
     /// Waits out whatever a dead supervisor left running, and then reads the loop.
     pub fn open(project: &Project) -> Result<Self> {
-        let mut books = Books::open(project.clone())?;
-        if books.state.as_ref().is_some_and(State::is_driving) {
+        let mut stored = StoredLoop::open(project.clone())?;
+        if stored.state.as_ref().is_some_and(State::is_driving) {
             crate::keeper::wait_for_earlier(&project.keeper_lock())?;
         }
-        books.read_files(true)?;
+        stored.read_files(true)?;
         Ok(Self {
-            books,
+            stored,
             journal: Journal::at(journal::path(project)),
         })
     }
@@ -41,78 +41,80 @@ impl Scribe {
     /// During a turn or the checks only the contract matters, and most events are echoes of
     /// loopui's own writes.
     pub fn may_have_news(&self) -> bool {
-        let books = &self.books;
-        let busy = books
+        let stored = &self.stored;
+        let busy = stored
             .state
             .as_ref()
             .is_some_and(|state| state.file.exposed && !state.file.behind);
         !busy
-            || file::read_text(&books.project.contract(), limits::CONTRACT_BYTES).as_ref()
-                != Ok(&books.seen)
+            || file::read_text(&stored.project.contract(), limits::CONTRACT_BYTES).as_ref()
+                != Ok(&stored.seen)
     }
 
     /// File events are hints, so this also comes before every decision.
     pub fn catch_up(&mut self) -> Result<()> {
-        let books = &mut self.books;
+        let stored = &mut self.stored;
         // `loopui new` has cleared the way for another loop.
-        let idle = !books.state.as_ref().is_some_and(State::is_driving);
-        if idle && !books.imported && !journal::path(&books.project).exists() {
-            *self = Self::open(&books.project)?;
+        let idle = !stored.state.as_ref().is_some_and(State::is_driving);
+        if idle && !stored.imported && !journal::path(&stored.project).exists() {
+            *self = Self::open(&stored.project)?;
             return Ok(());
         }
-        if books.open_loop().is_some() && books.seen.is_some() && !books.project.contract().exists()
+        if stored.open_loop().is_some()
+            && stored.seen.is_some()
+            && !stored.project.contract().exists()
         {
             std::thread::sleep(EDITOR_GAP);
         }
-        books.read_contract();
-        let waiting = books
+        stored.read_contract();
+        let waiting = stored
             .state
             .as_ref()
             .is_some_and(|state| matches!(state.phase, Phase::Waiting { .. }));
-        if idle || waiting || books.seen.is_none() || books.lacks_tasks() {
-            books.read_tasks()?;
+        if idle || waiting || stored.seen.is_none() || stored.lacks_tasks() {
+            stored.read_tasks()?;
         }
-        if let Some(state) = books
+        if let Some(state) = stored
             .open_loop()
             .filter(|state| state.pin.task_list.is_some())
         {
             // A list that cannot be read has gained nothing, and the mirror warns of it.
-            let items = import::growth(&books.project, &state.pin, &state.shelf.members);
-            books.feed(Event::Listed(items.unwrap_or_default()));
+            let items = import::growth(&stored.project, &state.pin, &state.shelf.members);
+            stored.feed(Event::Listed(items.unwrap_or_default()));
         }
         Ok(())
     }
 
     /// Makes an imported loop the journal's own, in place of any before it.
     pub fn adopt(&mut self) -> Result<()> {
-        if self.books.imported {
-            journal::reset(&self.books.project)?;
+        if self.stored.imported {
+            journal::reset(&self.stored.project)?;
             self.journal.fold();
-            self.books.imported = false;
+            self.stored.imported = false;
         }
         Ok(())
     }
 
     pub fn commit(&mut self, env: &Env) -> Result<()> {
-        if self.books.imported {
+        if self.stored.imported {
             return Ok(());
         }
         for _ in 0..RACES {
-            if self.books.lacks_tasks() {
-                self.books.read_tasks()?;
+            if self.stored.lacks_tasks() {
+                self.stored.read_tasks()?;
             }
             let Some(text) = self.record()? else {
                 return Ok(());
             };
             // Git took the files away with their branch, and would not switch back over new ones.
-            if self.books.seen.is_none() && self.books.project.has_left_its_branch() {
+            if self.stored.seen.is_none() && self.stored.project.has_left_its_branch() {
                 return Ok(());
             }
             self.write_tasks()?;
             self.write_mirrors();
             if let Some(text) = self.write_contract(text, env)? {
-                self.books.feed(Event::Projected(text));
-                return self.journal.record(&self.books.state, Durability::Lazy);
+                self.stored.feed(Event::FilesWritten(text));
+                return self.journal.record(&self.stored.state, Durability::Lazy);
             }
         }
         self.record().map(drop)
@@ -120,61 +122,63 @@ impl Scribe {
 
     /// Journals the state. Returns the contract's text if any file now lags behind.
     fn record(&mut self) -> Result<Option<String>> {
-        let books = &mut self.books;
-        let Some(state) = &mut books.state else {
+        let stored = &mut self.stored;
+        let Some(state) = &stored.state else {
             return Ok(None);
         };
         let text = state.contract_text(&state.file.terms);
-        let stops = books
+        let text_differs = stored.fault.is_none() && stored.seen.as_ref() != Some(&text);
+        if stored.open_loop().is_some()
+            && (text_differs || state.shelf.members != stored.tasks_on_disk)
+        {
+            stored.feed(Event::FilesDiffer);
+        }
+        self.journal.record(&stored.state, Durability::Synced)?;
+        if stored
             .effects
             .iter()
-            .any(|effect| matches!(effect, Effect::Stop(_)));
-        let open = state.phase != Phase::Done && !state.file.gone;
-        let text_lags = books.fault.is_none() && books.seen.as_ref() != Some(&text);
-        state.file.behind |= stops || (open && (text_lags || state.shelf.members != books.shelved));
-        state.file.behind &= !state.file.gone;
-        self.journal.record(state, Durability::Synced)?;
-        if stops {
+            .any(|it| matches!(it, Effect::Stop(_)))
+        {
             self.journal.fold();
         }
-        Ok(state.file.behind.then_some(text))
+        Ok(stored.state.iter().any(|it| it.file.behind).then_some(text))
     }
 
     fn write_tasks(&mut self) -> Result<()> {
-        let books = &mut self.books;
-        let Some(state) = &books.state else {
+        let stored = &mut self.stored;
+        let Some(state) = &stored.state else {
             return Ok(());
         };
-        let places: BTreeMap<_, _> = books
-            .shelved
+        let places: BTreeMap<_, _> = stored
+            .tasks_on_disk
             .iter()
             .map(|task| (&task.slug, &task.place))
             .collect();
         let is_open = |task: &Task| matches!(task.place, Place::Backlog | Place::Active);
         let due = |task: &&Task| is_open(task) || places.get(&task.slug) != Some(&&task.place);
         let due: Vec<_> = state.shelf.members.iter().filter(due).collect();
-        let rescue = books.project.rescue();
-        for path in task::write(&books.project, &due, &rescue)? {
+        let rescue = stored.project.rescue();
+        for path in task::write(&stored.project, &due, &rescue)? {
             let text = format!(
-                "{path} is pinned, so its edit is undone; the edited text is under {}",
+                "{path} may not change while a turn or check runs, so its edit is undone; the edited text is under {}",
                 rescue.display()
             );
-            books.effects.push(Effect::Log(Fact::Warning { text }));
+            stored.effects.push(Effect::Log(Fact::Warning { text }));
         }
-        books.shelved.clone_from(&state.shelf.members);
+        stored.tasks_on_disk.clone_from(&state.shelf.members);
         Ok(())
     }
 
     fn write_mirrors(&mut self) {
-        let books = &mut self.books;
+        let stored = &mut self.stored;
         // What changes in them while a turn or check runs is taken for its doing.
-        let starts_job = (books.effects.iter()).any(|effect| matches!(effect, Effect::Run { .. }));
+        let starts_job = (stored.effects.iter()).any(|effect| matches!(effect, Effect::Run(_)));
         let is_due =
             |state: &State| !state.pin.mirrors().is_empty() && (starts_job || !state.file.exposed);
-        if books.state.as_ref().is_some_and(is_due)
-            && let Err(error) = import::mirror(&books.project, &Status::of(books))
+        if stored.state.as_ref().is_some_and(is_due)
+            && let Err(error) = import::mirror(&stored.project, &Status::of(stored))
         {
-            books.effects.push(Effect::Log(Fact::Warning {
+            stored.effects.push(Effect::Log(Fact::Warning {
                 text: error.message,
             }));
         }
@@ -183,36 +187,36 @@ impl Scribe {
     /// Returns the text that the file holds, or `None` if an edit raced with the write. That edit
     /// is then merged, and its prose is what the next write keeps.
     fn write_contract(&mut self, text: String, env: &Env) -> Result<Option<String>> {
-        let books = &mut self.books;
-        if books
+        let stored = &mut self.stored;
+        if stored
             .state
             .as_ref()
             .is_some_and(|state| state.phase == Phase::Done)
         {
-            archive(books, &text, env)?;
+            archive(stored, &text, env)?;
             return Ok(Some(text));
         }
-        if books.fault.is_some() {
-            return Ok(books.state.as_ref().map(|state| state.file.text.clone()));
+        if stored.fault.is_some() {
+            return Ok(stored.state.as_ref().map(|state| state.file.text.clone()));
         }
-        if books.seen.as_ref() == Some(&text) {
+        if stored.seen.as_ref() == Some(&text) {
             return Ok(Some(text));
         }
-        let path = books.project.contract();
+        let path = stored.project.contract();
         let Some(displaced) =
-            contract::replace(&path, books.seen.as_deref().unwrap_or_default(), &text)?
+            contract::replace(&path, stored.seen.as_deref().unwrap_or_default(), &text)?
         else {
-            books.seen = Some(text.clone());
+            stored.seen = Some(text.clone());
             return Ok(Some(text));
         };
-        books.take_contract(Some(displaced));
+        stored.take_contract(Some(displaced));
         Ok(None)
     }
 }
 
 /// Saves the report and the contract of a loop that has met its goal, and deletes `loop.md`.
-fn archive(books: &mut Books, text: &str, env: &Env) -> Result<()> {
-    let (project, status) = (&books.project, Status::of(books));
+fn archive(stored: &mut StoredLoop, text: &str, env: &Env) -> Result<()> {
+    let (project, status) = (&stored.project, Status::of(stored));
     let ended = status
         .turns
         .last()
@@ -230,7 +234,7 @@ fn archive(books: &mut Books, text: &str, env: &Env) -> Result<()> {
     file::write(&folder.join("loop.md"), text)?;
     let path = project.contract();
     let last_edit = fs::read(&path).ok().filter(|found| {
-        books
+        stored
             .state
             .as_ref()
             .is_some_and(|state| found != state.file.text.as_bytes())
@@ -238,7 +242,7 @@ fn archive(books: &mut Books, text: &str, env: &Env) -> Result<()> {
     if let Some(edited) = last_edit {
         file::write(&folder.join("loop.edited.md"), edited)?;
     }
-    books.seen = None;
+    stored.seen = None;
     match fs::remove_file(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         removed => removed.at("remove", &path),

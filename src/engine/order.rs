@@ -1,31 +1,61 @@
 //! What a person can ask of the engine, and how a drive ends.
 
+use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::check::Check;
-use crate::contract::{Budget, Wall};
+use crate::contract::{Budget, WallLine};
 use crate::project::ForgeConfig;
 use crate::settings::Sources;
 
 #[derive(Clone, Debug)]
 pub enum Order {
-    /// Without `resume`, a standing wall stops it at once.
-    Start {
-        rules: Rules,
-        sources: Sources,
-        resume: Option<Resume>,
-    },
+    Start(Box<Start>),
     /// Asks for a pause after this turn, or takes that back.
     Pause,
     Halt(String),
     /// Ends the drive and sets no wall.
     Interrupt,
     RetryNow,
-    Note(String),
+    Note(Note),
     Amend(Amendment),
     Settle(Settle),
+}
+
+#[derive(Clone, Debug)]
+pub struct Start {
+    pub rules: Rules,
+    pub sources: Sources,
+    /// Without it, a standing wall stops the drive at once.
+    pub resume: Option<Resume>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    pub author: Author,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Author {
+    Person,
+    /// A turn or a check, or something that one of them started.
+    Agent,
+    Loopui,
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let author = match self.author {
+            Author::Person => "the person",
+            Author::Agent => "an earlier turn, not the person",
+            Author::Loopui => "loopui",
+        };
+        write!(f, "From {author}: {}", self.text)
+    }
 }
 
 /// What the settings and the surroundings mean for one drive.
@@ -35,6 +65,8 @@ pub struct Rules {
     pub reach: Reach,
     #[serde(skip)]
     pub root: String,
+    #[serde(skip)]
+    pub charter: String,
     pub in_repository: bool,
     pub branch: Option<String>,
     pub forge: ForgeConfig,
@@ -65,10 +97,20 @@ pub enum Reach {
     Files,
 }
 
+impl Reach {
+    /// False where it only runs the checks, or tidies files.
+    pub fn takes_turns(self) -> bool {
+        matches!(self, Self::Goal | Self::Once)
+    }
+}
+
 /// What comes with clearing a wall.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Resume {
+    /// The id of the wall that the person means. If another stands, or none, nothing is done.
+    pub wall: Option<String>,
+    pub amendment: Option<Amendment>,
     pub note: Option<String>,
     pub settle: Option<Settle>,
     pub sign_off: Vec<String>,
@@ -80,7 +122,7 @@ pub enum Settle {
     Discard,
 }
 
-/// A change that the person makes from the screen. It is known to be theirs, so it is never held.
+/// A change that is known to be the person's, and so is never held.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Amendment {
     Cap(u32),
@@ -104,7 +146,7 @@ pub enum Amendment {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stop {
     GoalMet,
-    Wall(Wall),
+    Wall(WallLine),
     /// `--once`, or a pause, with work left.
     Paused,
     /// A signal, or the supervisor is leaving.

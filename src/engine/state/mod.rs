@@ -1,25 +1,30 @@
 //! Everything that the engine knows. The journal stores this, so a field that is added needs a
 //! default, and none may hold a secret.
 
+mod contract_file;
+mod drive;
+mod guard;
+mod machines;
+mod record;
+mod task;
+mod walls;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::budget::Meter;
-use super::build::{Built, Repair, Worksite};
-use super::checks::CheckRun;
-use super::commit::Commit;
-use super::count::Count;
-use super::edit::File;
-use super::guard::Guard;
-use super::ladder::Ladder;
-use super::obstacle::Obstacle;
-use super::patience::Patience;
-use super::review::Reviews;
-use super::{Regression, Rules, Stop, TurnRecord};
-use crate::contract::{Entry, Progress, Standing, Terms, WallKind};
+pub use self::contract_file::{ContractFile, Version, digest};
+pub use self::drive::{Availability, Drive, Judged, Meter};
+pub use self::guard::{Count, Fall, Guard, Held, Suspect};
+pub use self::machines::{Finding, FindingState, GATE, Ladder, PolishRound, Reviews};
+pub use self::record::{Regression, TurnRecord};
+pub use self::task::{Attempt, Built, Changes, Commit, InHand, Owed, Repair};
+use self::walls::Walls;
+use super::cause::{Cause, Wall};
+use super::order::Note;
+use crate::contract::{Entry, Fault, Progress, Standing, Terms};
 use crate::settings::Sources;
 use crate::snapshot::Tree;
 use crate::task::{Draft, Place, Shelf, Task};
@@ -31,51 +36,59 @@ pub struct State {
     pub pin: Terms,
     /// The project's settings and prompts, as the last drive found them.
     pub sources: Sources,
-    pub file: File,
+    pub file: ContractFile,
     pub progress: Progress,
     /// What the ledger has no room for, by the id of its entry.
     pub tracks: BTreeMap<String, Track>,
+    pub regressions: Vec<Regression>,
     pub shelf: Shelf,
+    pub in_hand: Option<InHand>,
+    /// The changes of tasks that were begun and then left, as a parked one is.
+    pub unfinished: BTreeMap<String, Changes>,
+    pub owed: Owed,
     pub phase: Phase,
     pub drive: Drive,
     /// The name of the agent that the last drive built with.
-    #[serde(default)]
     pub builder: Option<String>,
     pub meter: Meter,
-    /// Each drive begins it afresh.
-    #[serde(skip)]
-    pub patience: Patience,
     pub guard: Guard,
     pub ladder: Ladder,
     pub reviews: Reviews,
-    pub worksite: Worksite,
-    /// A finished build that is not yet judged.
-    pub built: Option<Built>,
-    /// A repair of the active task that has passed the gate and is not yet judged.
-    pub repair: Option<Repair>,
-    pub uncommitted: Option<Commit>,
-    /// A wall that will be raised once nothing else is in hand.
-    pub due: Option<Obstacle>,
-    /// What is known of the standing wall.
-    pub obstacle: Option<Obstacle>,
-    pub regressions: Vec<Regression>,
+    pub walls: Walls,
     /// Guidance that no builder has seen yet.
-    pub notes: Vec<String>,
-    /// What the task list has gained, and the items of it that the person turned down.
-    pub new_items: Vec<Draft>,
-    pub declined_items: BTreeSet<String>,
-    /// Checks that a person has signed off: for `tree`, or for the tree that the next drive finds.
-    pub signed: BTreeSet<String>,
-    pub signing: BTreeSet<String>,
-    /// The project's files as last surveyed.
-    pub tree: Option<Tree>,
-    pub first_tree: Option<Tree>,
-    pub checked_tree: Option<Tree>,
+    pub notes: Vec<Note>,
+    pub list_items: ListItems,
+    pub sign_offs: SignOffs,
+    pub trees: Trees,
+    /// The latest turns, by number.
+    pub turns: BTreeMap<u32, TurnRecord>,
+}
+
+/// What the task list has gained, and the items of it that the person turned down.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ListItems {
+    pub new: Vec<Draft>,
+    pub declined: BTreeSet<String>,
+}
+
+/// Checks that a person has signed off.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SignOffs {
+    pub for_this_tree: BTreeSet<String>,
+    pub for_next_drive: BTreeSet<String>,
+}
+
+/// Snapshots of the project's files.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trees {
+    /// As last surveyed, before the first turn, and when the checks last ran.
+    pub now: Option<Tree>,
+    pub first: Option<Tree>,
+    pub checked: Option<Tree>,
+    /// What they leave out.
     pub skipped: Vec<String>,
     /// The first files that builds changed, for a reviewer to start from.
     pub changed_files: BTreeSet<String>,
-    /// The latest turns, by number.
-    pub turns: BTreeMap<u32, TurnRecord>,
 }
 
 /// The job in hand, or why there is none.
@@ -89,10 +102,9 @@ pub enum Phase {
     /// A drive's first survey. What it finds changed is the person's doing.
     Starting,
     /// A survey, or putting files back, or a commit.
-    Tending,
+    Housekeeping,
     Turn(Turn),
-    /// A run that a crash cut short is of no use, so it is not stored.
-    Checks(#[serde(skip)] CheckRun),
+    Checks,
     Waiting {
         until: Timestamp,
         why: String,
@@ -105,6 +117,9 @@ pub struct Turn {
     pub work: Work,
     /// The fallback agent takes it.
     pub fallback: bool,
+    /// How many of the notes it is given.
+    #[serde(default)]
+    pub notes: usize,
 }
 
 /// What a turn is for.
@@ -122,22 +137,6 @@ pub enum Work {
     Refute(usize),
 }
 
-/// What holds from a start to its stop.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Drive {
-    pub rules: Rules,
-    pub pausing: bool,
-    /// The job in hand is being cut short, for this reason.
-    pub stopping: Option<Stop>,
-    /// The ledger is true of the tree as it stands.
-    pub checked: bool,
-    pub judged_a_build: bool,
-    pub judged_an_attempt: bool,
-    /// The commit that is owed waits for the next drive.
-    pub commit_rejected: bool,
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Track {
@@ -152,7 +151,7 @@ pub struct Track {
     /// Failures that a second run did not confirm, and the steady runs since the last one.
     pub flakes: u32,
     pub steady: u32,
-    pub(super) tests: Count,
+    pub tests: Count,
 }
 
 impl Work {
@@ -169,51 +168,46 @@ impl Work {
 }
 
 impl State {
-    /// A loop that has no journal, from its contract alone. Its tasks follow in a `Shelved`.
-    pub fn import(text: String) -> Result<Self, crate::contract::Fault> {
-        let (file, mut progress) = File::import(text)?;
-        // forge counts the round that it refuses, though nothing was tried in it.
-        if progress
-            .wall
-            .as_ref()
-            .is_some_and(|wall| wall.kind() == WallKind::CapExhausted)
-        {
-            progress.round = progress.round.min(file.terms.cap);
-        }
-        Ok(Self {
+    /// A loop that has no journal, from its contract alone. Its tasks follow in a `TasksRead`.
+    pub fn import(text: String) -> Result<Self, Fault> {
+        let (file, progress) = ContractFile::import(text)?;
+        let mut state = Self {
             pin: file.terms.clone(),
             sources: Sources::default(),
             file,
-            meter: Meter::from(progress.spent.unwrap_or_default()),
+            meter: Meter {
+                spent: progress.spent.unwrap_or_default(),
+                clock: None,
+            },
             progress,
             tracks: BTreeMap::new(),
+            regressions: Vec::new(),
             shelf: Shelf::default(),
+            in_hand: None,
+            unfinished: BTreeMap::new(),
+            owed: Owed::default(),
             phase: Phase::Idle,
             drive: Drive::default(),
             builder: None,
-            patience: Patience::default(),
             guard: Guard::default(),
             ladder: Ladder::default(),
             reviews: Reviews::default(),
-            worksite: Worksite::default(),
-            built: None,
-            repair: None,
-            uncommitted: None,
-            due: None,
-            obstacle: None,
-            regressions: Vec::new(),
+            walls: Walls::default(),
             notes: Vec::new(),
-            new_items: Vec::new(),
-            declined_items: BTreeSet::new(),
-            signed: BTreeSet::new(),
-            signing: BTreeSet::new(),
-            tree: None,
-            first_tree: None,
-            checked_tree: None,
-            skipped: Vec::new(),
-            changed_files: BTreeSet::new(),
+            list_items: ListItems::default(),
+            sign_offs: SignOffs::default(),
+            trees: Trees::default(),
             turns: BTreeMap::new(),
-        })
+        };
+        if let Some(line) = state.progress.wall.take() {
+            let wall = Wall::read(line, &state.pin);
+            // forge counts the round that it refuses, though nothing was tried in it.
+            if matches!(wall.cause, Cause::RoundsSpent(_)) {
+                state.progress.round = state.progress.round.min(state.pin.cap);
+            }
+            state.stand(wall, "");
+        }
+        Ok(state)
     }
 
     pub fn is_driving(&self) -> bool {
@@ -227,34 +221,28 @@ impl State {
         self.phase == Phase::Done && self.file.behind
     }
 
-    pub fn holds_anything(&self) -> bool {
-        self.pin != self.file.terms || self.guard.held.is_some() || !self.new_items.is_empty()
+    pub fn has_rounds_left(&self) -> bool {
+        self.progress.round < self.pin.cap
     }
 
-    /// Every snapshot that is still of use.
-    pub fn trees(&self) -> Vec<Tree> {
-        let of_turns = self
-            .turns
-            .values()
-            .flat_map(|turn| turn.after.iter().chain([&turn.before]));
-        let held = self
-            .guard
-            .held
-            .iter()
-            .chain(&self.guard.discarding)
-            .map(|held| &held.tree);
-        let counted = self.tracks.values().filter_map(|track| track.tests.tree());
-        let own = [
-            &self.tree,
-            &self.first_tree,
-            &self.checked_tree,
-            &self.worksite.before,
-        ];
-        own.into_iter()
-            .flatten()
-            .chain(held)
-            .chain(counted)
-            .chain(of_turns)
+    pub fn holds_anything(&self) -> bool {
+        self.pin != self.file.terms || self.guard.held.is_some() || !self.list_items.new.is_empty()
+    }
+
+    pub fn snapshots_in_use(&self) -> Vec<Tree> {
+        let of_turns = (self.turns.values()).flat_map(|it| it.after.iter().chain([&it.before]));
+        let held = self.guard.held.iter().chain(&self.guard.discarding);
+        let counted = self.tracks.values().flat_map(|track| &track.tests.fall);
+        let of_tasks = (self.in_hand.iter().map(|task| &task.changes))
+            .chain(self.unfinished.values())
+            .chain(&self.owed.take_back)
+            .chain(self.owed.commit.iter().map(|commit| &commit.changes))
+            .flat_map(|changes| &changes.spans);
+        let own = [&self.trees.now, &self.trees.first, &self.trees.checked];
+        (own.into_iter().flatten().chain(of_turns))
+            .chain(held.map(|held| &held.tree))
+            .chain(counted.map(|fall| &fall.before))
+            .chain(of_tasks.flat_map(|(before, after)| [before, after]))
             .cloned()
             .collect()
     }
@@ -263,7 +251,7 @@ impl State {
         self.progress.ledger.iter().find(|entry| entry.id == id)
     }
 
-    pub(super) fn entry_mut(&mut self, id: &str) -> &mut Entry {
+    pub fn entry_mut(&mut self, id: &str) -> &mut Entry {
         let ledger = &mut self.progress.ledger;
         let at = ledger
             .iter()
@@ -278,7 +266,7 @@ impl State {
         &mut ledger[at]
     }
 
-    pub(super) fn track_mut(&mut self, id: &str) -> &mut Track {
+    pub fn track_mut(&mut self, id: &str) -> &mut Track {
         self.tracks.entry(id.to_owned()).or_default()
     }
 
@@ -302,7 +290,7 @@ impl State {
         self.shelf.members.iter().find(|task| task.slug == slug)
     }
 
-    pub(super) fn task_mut(&mut self, slug: &str) -> Option<&mut Task> {
+    pub fn task_mut(&mut self, slug: &str) -> Option<&mut Task> {
         self.shelf.members.iter_mut().find(|task| task.slug == slug)
     }
 
@@ -320,28 +308,21 @@ impl State {
     }
 
     /// Makes a change of loopui's own, or one known to be the person's: it is never held.
-    pub(super) fn amend(&mut self, change: impl Fn(&mut Terms)) {
+    pub fn amend(&mut self, change: impl Fn(&mut Terms)) {
         change(&mut self.pin);
         change(&mut self.file.terms);
     }
 
     /// Each pair of checks that an attempt traded, once, in the contract's order.
     pub fn tension(&self) -> Vec<(String, String)> {
-        let wall = self
-            .progress
-            .wall
+        let named = self
+            .walls
+            .standing
             .iter()
-            .filter(|wall| wall.name() == "tension");
-        let named = wall.filter_map(|wall| {
-            let (a, b) = ["↔", "<->"]
-                .iter()
-                .find_map(|mark| wall.detail().split_once(mark))?;
-            let b = b
-                .trim_start()
-                .split(|c: char| !c.is_alphanumeric() && c != '-')
-                .next()?;
-            Some(self.pair(a.split_whitespace().last()?, b))
-        });
+            .filter_map(|wall| match &wall.cause {
+                Cause::Tension(a, b) => Some(self.pair(a, b)),
+                _ => None,
+            });
         let seen = self
             .regressions
             .iter()
@@ -355,7 +336,7 @@ impl State {
         pairs
     }
 
-    pub(super) fn pair(&self, a: &str, b: &str) -> (String, String) {
+    pub fn pair(&self, a: &str, b: &str) -> (String, String) {
         let place = |id| self.pin.checks.iter().position(|check| check.id == id);
         let (a, b) = if place(a) <= place(b) { (a, b) } else { (b, a) };
         (a.to_owned(), b.to_owned())

@@ -14,7 +14,7 @@ use crate::project::Project;
 use crate::task::{self, Task};
 
 /// Reading writes nothing, so `status` and a supervisor see a loop the same way.
-pub struct Books {
+pub struct StoredLoop {
     pub project: Project,
     pub state: Option<State>,
     /// The state comes from the files alone, and no journal is its own yet.
@@ -24,12 +24,12 @@ pub struct Books {
     /// `loop.md` as last read or written; `None` if it was not there.
     pub seen: Option<String>,
     /// The members as their files last stood.
-    pub shelved: Vec<Task>,
+    pub tasks_on_disk: Vec<Task>,
     /// What the engine has asked for since these were last taken.
     pub effects: Vec<Effect>,
 }
 
-impl Books {
+impl StoredLoop {
     /// The journal alone.
     pub fn open(project: Project) -> Result<Self> {
         let state: Option<State> = file::read(&path(&project))?;
@@ -42,7 +42,7 @@ impl Books {
             seen: file
                 .filter(|file| file.fault.is_none() && !file.gone)
                 .map(|file| file.text.clone()),
-            shelved: state
+            tasks_on_disk: state
                 .iter()
                 .flat_map(|state| state.shelf.members.clone())
                 .collect(),
@@ -53,7 +53,7 @@ impl Books {
     }
 
     /// The journal and the files, as of one moment, for a process that does not hold the lock.
-    pub fn glance(project: &Project, supervised: bool) -> Result<Self> {
+    pub fn read(project: &Project, supervised: bool) -> Result<Self> {
         let stamp = || {
             fs::metadata(path(project))
                 .ok()
@@ -62,13 +62,13 @@ impl Books {
         // The journal is written before the files, so while it stands still they agree with it.
         for _ in 0..5 {
             let before = stamp();
-            let mut books = Self::open(project.clone())?;
-            if supervised && books.state.as_ref().is_some_and(|state| state.file.behind) {
-                return Ok(books);
+            let mut stored = Self::open(project.clone())?;
+            if supervised && stored.state.as_ref().is_some_and(|state| state.file.behind) {
+                return Ok(stored);
             }
-            let read = books.read_files(!supervised);
+            let read = stored.read_files(!supervised);
             if !supervised || stamp() == before {
-                return read.map(|()| books);
+                return read.map(|()| stored);
             }
         }
         Self::open(project.clone())
@@ -156,8 +156,8 @@ impl Books {
     pub fn read_tasks(&mut self) -> Result<()> {
         if let Some(state) = self.open_loop() {
             let shelf = task::read(&self.project, state.pin.members())?;
-            self.shelved.clone_from(&shelf.members);
-            self.feed(Event::Shelved(shelf));
+            self.tasks_on_disk.clone_from(&shelf.members);
+            self.feed(Event::TasksRead(shelf));
         }
         Ok(())
     }

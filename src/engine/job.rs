@@ -1,0 +1,141 @@
+//! What the engine asks to have done. A job holds all that doing it takes, and its result all that
+//! the engine needs to go on.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::state::{Commit, Turn};
+use crate::base::{Error, Result};
+use crate::check::{Check, Verdict};
+use crate::shell::safety::Policy;
+use crate::snapshot::{Fingerprints, Survey, Tree};
+use crate::turn::Outcome;
+
+/// An action, and then a survey of the project.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Job {
+    pub action: Action,
+    /// To be put back after the action.
+    pub pinned: Vec<PinnedFile>,
+    /// The tree to survey against.
+    pub since: Option<Tree>,
+    /// Mid-drive the loss of `since` is an error. A start goes on without it, or none ever could.
+    pub is_start: bool,
+    /// The patterns of the files to fingerprint.
+    pub protect: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Nothing,
+    Turn(Box<TurnJob>),
+    Checks(Box<CheckRun>),
+    Wait(Timestamp),
+    Restore(Restore),
+    Commit(Commit),
+}
+
+#[derive(Clone, Debug)]
+pub struct Finish {
+    pub done: Result<Done>,
+    /// Apart from `done`, so that what a turn said and cost is known even if this fails.
+    pub survey: Result<Survey>,
+    /// `since` is gone, so the survey shows no changes.
+    pub lost_snapshot: bool,
+}
+
+impl Finish {
+    pub fn failed(error: Error) -> Self {
+        Self {
+            done: Err(error.clone()),
+            survey: Err(error),
+            lost_snapshot: false,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Done {
+    Nothing,
+    Turn(Turn, Outcome),
+    Checks(Box<CheckRun>, Checked),
+    /// With the places where the versions that were replaced are saved.
+    Restore(Purpose, Vec<String>),
+    /// The error is git's refusal, in its words.
+    Commit(Result<(), String>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TurnJob {
+    pub turn: Turn,
+    pub task: Option<String>,
+    pub prompt: String,
+    pub timeout: Duration,
+    pub safety: Policy,
+    pub protected: Vec<String>,
+    /// What to keep, when it is time to prune the snapshots.
+    pub keep: Option<(Vec<Tree>, Fingerprints)>,
+}
+
+pub type Verdicts = BTreeMap<String, Verdict>;
+
+/// One run of checks, with what the runs before it on this tree have shown.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CheckRun {
+    pub checks: Vec<Check>,
+    /// Files that may be the checks' output.
+    pub watched: BTreeSet<String>,
+    pub(super) stage: Stage,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) enum Stage {
+    #[default]
+    First,
+    /// The tree changed under the first run.
+    Again {
+        moved: BTreeSet<String>,
+        added: BTreeSet<String>,
+        protected: BTreeSet<String>,
+        /// The sign-offs that stand if all that changed is output.
+        signed: BTreeSet<String>,
+    },
+    /// Of `all`, those that just flipped from pass to fail run once more.
+    Confirm { all: Vec<Check>, verdicts: Verdicts },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Checked {
+    pub verdicts: Verdicts,
+    /// Of the watched files: those that this run wrote, and those that look like a build's product.
+    pub written: BTreeSet<String>,
+    pub built: BTreeSet<String>,
+}
+
+/// Gives `paths` their content in `tree`, and each protected file the content with its fingerprint.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Restore {
+    pub purpose: Purpose,
+    pub tree: Tree,
+    pub paths: Vec<String>,
+    pub protected: Vec<(String, Option<String>)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// The first breach of `protect:`.
+    PutBack,
+    Discard,
+    TakeBack,
+}
+
+/// A file that steers the loop but that no guard sees, since loopui writes to it or beside it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PinnedFile {
+    /// From the project's root.
+    pub path: String,
+    /// An edit stands, and only its loss is undone.
+    pub may_change: bool,
+}

@@ -1,0 +1,73 @@
+//! The state of the small machines at "blocked" and "green": the ladder, the review gate and polish.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::contract::Severity;
+use crate::engine::cause::Question;
+
+/// The lens of the review gate; polish has four of its own.
+pub const GATE: &str = "review";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ladder {
+    /// The question that the next turn is consulted on.
+    pub consulting: Option<Question>,
+    pub consulted: BTreeSet<String>,
+    pub parked: Vec<Question>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reviews {
+    pub findings: Vec<Finding>,
+    /// The gate's reviewer has seen all that was built.
+    pub reviewed: bool,
+    pub polish: PolishRound,
+}
+
+/// How far polish has come.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PolishRound {
+    pub rounds_done: u32,
+    pub lenses_done: usize,
+    pub queued_any: bool,
+    pub red_tries: u32,
+}
+
+/// A reviewer's claim, and what became of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub lens: String,
+    pub file: String,
+    pub line: Option<u32>,
+    pub severity: Severity,
+    pub summary: String,
+    pub scenario: String,
+    /// A matter of taste: never fixed, even if confirmed.
+    pub optional: bool,
+    /// Fixing it would change what callers rely on.
+    pub public_contract: bool,
+    pub state: FindingState,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FindingState {
+    Claimed,
+    Refuted,
+    /// Optional, or below the severity floor.
+    Minor,
+    /// It would change a public contract, so it is the person's to make.
+    Deferred,
+    Confirmed,
+    Queued {
+        task: String,
+    },
+    Fixed,
+    /// Its fix left a check red, and was taken back.
+    Undone,
+}

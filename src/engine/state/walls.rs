@@ -1,0 +1,39 @@
+//! The wall that stands, and those that wait behind it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::cause::{Cause, Wall};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Walls {
+    pub standing: Option<Wall>,
+    /// Gravest first. Each stands in its turn, before any more work is done.
+    pub pending: Vec<Wall>,
+    /// How many have stood.
+    pub raised: u32,
+}
+
+impl Walls {
+    pub fn queue(&mut self, wall: impl Into<Wall>) {
+        let wall = wall.into();
+        if self
+            .pending
+            .iter()
+            .all(|old| (&old.line, &old.cause) != (&wall.line, &wall.cause))
+        {
+            self.pending.push(wall);
+            self.pending.sort_by_key(Wall::gravity);
+        }
+    }
+
+    pub fn awaits(&self, wanted: impl Fn(&Cause) -> bool) -> bool {
+        self.pending.iter().any(|wall| wanted(&wall.cause))
+    }
+
+    /// Takes out the pending walls that no longer hold.
+    pub fn withdraw(&mut self, is_moot: impl Fn(&Cause) -> bool) -> Vec<Wall> {
+        let moot = self.pending.extract_if(.., |wall| is_moot(&wall.cause));
+        moot.collect()
+    }
+}

@@ -1,0 +1,116 @@
+//! Why the loop stopped, in words that need no manual.
+
+use super::{Limit, Status};
+use crate::contract::{Entry, Standing};
+use crate::engine::{Cause, Need};
+
+impl Status {
+    pub fn meaning(&self, cause: &Cause) -> String {
+        let words = match cause {
+            Cause::NoProgress(_) => "Two attempts in a row left this failing in just the same way.",
+            Cause::RoundsSpent(_) => {
+                let used = Limit::Rounds.usage(self);
+                return format!("The loop has used {used} of replanning, and the goal is not met.");
+            }
+            Cause::Tension(..) => {
+                "Fixing one check broke another, and so did the retry. The checks may contradict each other."
+            }
+            Cause::Blocked(Need::Decision, _) => {
+                "The agent has a question that is yours to answer."
+            }
+            Cause::Blocked(Need::Verification, _) => {
+                "The agent knows no command that shows the task is done."
+            }
+            Cause::Blocked(Need::Permission, _) | Cause::Danger(_) => {
+                "The next step is of a kind that always needs a person."
+            }
+            Cause::Parked(_) => "All other work is done. These tasks wait for your answers.",
+            Cause::PlanRefused(..) => {
+                "The plan goes beyond what you approved. None of it has been built."
+            }
+            Cause::OutsidePaths(_) => {
+                "Files outside `paths:` changed during a turn. Nothing was reverted, since the edit may be yours."
+            }
+            Cause::NewItems(_) => {
+                "All approved work is done. New items in the list are built only if you keep them."
+            }
+            Cause::WhichPlans => {
+                "The contract has no `## Tasks`. Choose the plans that belong to it, or resume to take none."
+            }
+            Cause::BranchSwitched(..) => "Another branch was checked out while the loop ran.",
+            Cause::CommitRejected(_) => {
+                "The work is verified and is in the working tree, but it is not committed."
+            }
+            Cause::Unbound(_) => {
+                "A check has no command that loopui can run, and loopui never guesses one."
+            }
+            Cause::NoVerify(_) => {
+                "The task has no Verify, and the agent named no command that can fail. Add a `## Verify` section to plan.md, or say how."
+            }
+            Cause::Unsigned(_) => {
+                "All else is done, and no command can decide this. Look at the work, then sign it off."
+            }
+            Cause::ProtectedChanged(_) => {
+                "A protected file changed for the second time in this loop, or could not be put back."
+            }
+            Cause::ReadOnlyTurnWrote(_) => {
+                "Files changed during a turn that was only to read. If the edit is yours, keep it."
+            }
+            Cause::VetoIgnored(_) => {
+                "The agent tried twice to write a protected file, and was stopped. The file is unchanged."
+            }
+            Cause::TestCountFell(_) => {
+                "A check passes with fewer tests than before. Some may have been deleted or skipped."
+            }
+            Cause::BudgetSpent(_) => match Limit::spent_budget(self) {
+                Some(budget) => return format!("The loop has used {}.", budget.usage(self)),
+                None => "A budget ran out. There is room in it again.",
+            },
+            Cause::MissingProgram(..) => {
+                "Install the program, or run `loopui resume` from a shell that has it."
+            }
+            Cause::Flaky(_) => {
+                "It keeps failing and then passing on the same files. Mend it, or add `repeat: 5` under it to make that the work."
+            }
+            Cause::UsageLimit(_) => "The agent's usage limit lasts longer than the loop may wait.",
+            Cause::Broken(_) => {
+                "Something that the loop needs does not work; `loopui doctor` may say what. After a change to PATH or a key, run `loopui resume` from that shell."
+            }
+            Cause::Halted(_) => {
+                "The loop was halted. A turn that was cut short will be built again."
+            }
+            Cause::Written(_) => {
+                "A person, another tool or another machine wrote this wall into the contract."
+            }
+        };
+        words.to_owned()
+    }
+
+    /// The ledger's entries that the wall is about: those that it names, else those that fail.
+    pub fn concerned(&self) -> Vec<&Entry> {
+        let is_concerned = |entry: &&Entry| match self.wall.as_ref().map(|wall| &wall.cause) {
+            Some(cause) if !cause.checks().is_empty() => cause.checks().contains(&&entry.id),
+            Some(
+                Cause::RoundsSpent(_)
+                | Cause::PlanRefused(..)
+                | Cause::Danger(_)
+                | Cause::BudgetSpent(_)
+                | Cause::Halted(_)
+                | Cause::Written(_),
+            ) => entry.standing == Standing::Fail,
+            _ => false,
+        };
+        self.entries().filter(is_concerned).collect()
+    }
+
+    /// The whole ledger: the checks, then the tasks that have commands of their own.
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> + Clone {
+        let of_checks = self.checks.iter().map(|row| &row.entry);
+        of_checks.chain(&self.task_entries)
+    }
+
+    /// Whether anything waits for the person: a wall, a fault or something held.
+    pub fn needs_a_person(&self) -> bool {
+        self.wall.is_some() || self.fault.is_some() || !self.held.is_empty()
+    }
+}
