@@ -3,7 +3,7 @@
 use super::adapter::Adapter;
 use super::{Choice, aider, claude, codex, gemini, opencode};
 use crate::base::{Env, Error, Result};
-use crate::settings::{AgentRef, Casting, Settings};
+use crate::settings::{AgentChoice, AgentRef, Casting, Settings};
 use crate::turn::Role;
 
 /// In the order in which they are looked for on `PATH`.
@@ -60,6 +60,31 @@ impl Kind {
             ))
         })
     }
+}
+
+/// The agents that a person can pick, the one that would build first, with its model.
+pub fn installed(settings: &Settings, env: &Env) -> Vec<AgentChoice> {
+    let built_in = BUILT_IN.map(|adapter| adapter.profile().name).into_iter();
+    let built_in = built_in.filter(|name| {
+        env.find(name, ".".as_ref()).is_some() && !settings.custom_agents.contains_key(*name)
+    });
+    let names = built_in.chain(settings.custom_agents.keys().map(String::as_str));
+    let mut agents = Vec::from_iter(names.map(|name| AgentChoice {
+        agent: name.to_owned(),
+        model: None,
+    }));
+    let builder = of(settings, Role::Build, Choice::Primary).unwrap_or_default();
+    let is_builder = |it: &AgentChoice| {
+        builder
+            .agent
+            .as_ref()
+            .is_none_or(|own| *own == AgentRef::Named(it.agent.clone()))
+    };
+    if let Some(place) = agents.iter().position(is_builder) {
+        agents[..=place].rotate_right(1);
+        agents[0].model = builder.model;
+    }
+    agents
 }
 
 /// A model and arguments belong to one agent, so a role with another agent inherits neither.

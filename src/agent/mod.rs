@@ -30,6 +30,7 @@ use std::time::Duration;
 
 use self::adapter::{Access, Adapter, Launch, Order, Sandbox};
 use self::casting::Kind;
+pub use self::casting::installed;
 pub use self::preflight::{Diagnosis, Level, doctor, preflight};
 use self::watch::Watch;
 use crate::base::{At, Cancel, Env, Error, Result, file};
@@ -107,6 +108,10 @@ impl Agent {
             Kind::BuiltIn(adapter) => adapter.profile().name,
             Kind::Custom { name, .. } => name,
         }
+    }
+
+    pub fn model(&self) -> Option<&str> {
+        self.model.as_deref()
     }
 
     /// What it may do, in one line for a person to approve.

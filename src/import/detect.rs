@@ -22,6 +22,22 @@ pub fn read(project: &Project, env: &Env, name: &str) -> Result<Import> {
     }
 }
 
+/// Whether [`read`] knows the file's format, though it may yet find a fault in it.
+pub fn is_contract(project: &Project, name: &str) -> bool {
+    named_text(project, name).is_ok_and(|text| match json(name, &text) {
+        Some(config) => config.is_ok_and(|config| oracle::is_oracle(name, &config)),
+        None => charter::is_charter(&text) || criteria::is_criteria(&text),
+    })
+}
+
+/// Another tool's contract, in the place where that tool keeps it.
+pub fn find_contract(project: &Project) -> Option<String> {
+    let mut places = ["LOOP.md", ".claude/loop.json", ".loop/criteria.tsv"].into_iter();
+    places
+        .find(|name| is_contract(project, name))
+        .map(String::from)
+}
+
 fn refusal(name: &str, content: &str) -> Error {
     const TAKES: &str =
         "--from takes goal-loop's loop.json, loop-brief's LOOP.md or loop-eng's criteria.tsv";

@@ -18,7 +18,7 @@ mod tests;
 mod write_back;
 
 pub use create::{USUAL_SCOPE, create, create_with, refuse_overwrite};
-pub use detect::read;
+pub use detect::{find_contract, is_contract, read};
 pub use feature::{find_list, quickstart_checks};
 pub use list::{for_list, growth, list_items};
 pub use parsed::Import;

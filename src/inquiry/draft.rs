@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::text;
+use crate::base::{limits, text};
 use crate::check::Check;
 use crate::check::lint;
-use crate::contract::{Budget, Scope, Terms};
-use crate::import;
+use crate::contract::{Budget, Progress, Scope, Severity, Terms};
+use crate::import::{self, Import};
+use crate::settings::AgentChoice;
 use crate::task::Draft;
 
 /// The line that marks a check as one that a person judges.
@@ -15,9 +16,12 @@ pub const EXTERNAL: &str = "evidence: external";
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LoopDraft {
+    /// As it was typed or pasted. Its first line is the title.
     pub goal: String,
-    /// A task list's path from the root.
+    /// The path from the root of a task list, or of a contract that is yet to be imported.
     pub list: Option<String>,
+    pub imported: Option<Imported>,
+    pub agent: Option<AgentChoice>,
     /// The goal that the agent has proposed checks for, and the one that it has sought loopholes for.
     pub proposed_for: Option<String>,
     #[serde(rename = "grilled_for")]
@@ -34,8 +38,41 @@ pub struct LoopDraft {
     pub protect_is_set: bool,
     pub cap: Option<u32>,
     pub budget: Budget,
+    pub review: ReviewGate,
     pub tasks: Vec<Draft>,
     pub worktree: bool,
+}
+
+/// The review gate's severity floor; `None` turns it off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReviewGate(pub Option<Severity>);
+
+impl Default for ReviewGate {
+    fn default() -> Self {
+        Self(Some(Severity::Critical))
+    }
+}
+
+/// Another tool's contract, from which the draft began.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Imported {
+    pub path: String,
+    pub terms: Terms,
+    pub progress: Progress,
+    pub mission: String,
+    pub left_out: Vec<String>,
+}
+
+impl Imported {
+    pub fn new(path: String, import: Import) -> Self {
+        Self {
+            path,
+            terms: import.terms,
+            progress: import.progress,
+            mission: import.mission,
+            left_out: import.left_out,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -129,12 +166,80 @@ impl LoopDraft {
         }
     }
 
+    /// The goal's first line, without the marks of a heading.
+    pub fn title(&self) -> String {
+        let first = self.goal.lines().next().unwrap_or_default();
+        let heading = first.trim_start_matches('#').strip_prefix(' ');
+        text::line(heading.unwrap_or(first), limits::NOTE_BYTES)
+    }
+
+    /// Takes over what another tool's contract says. A goal that the person typed stays.
+    pub fn begin_from(&mut self, imported: Imported) {
+        let Imported { terms, mission, .. } = &imported;
+        let why = format!("from {}", imported.path);
+        let rows = terms.checks.iter().map(|check| DraftCheck {
+            check: check.clone(),
+            kept: true,
+            author: Author::Person,
+            why: why.clone(),
+        });
+        let goal = match std::mem::take(&mut self.goal) {
+            typed if !typed.is_empty() => typed,
+            _ if *mission == terms.goal => mission.clone(),
+            _ => format!("{}\n\n{mission}", terms.goal),
+        };
+        *self = Self {
+            goal,
+            agent: self.agent.take(),
+            rows: rows.collect(),
+            protect_is_set: !terms.scope.protect.is_empty(),
+            scope: terms.scope.clone(),
+            cap: Some(terms.cap),
+            budget: terms.budget,
+            review: ReviewGate(terms.review.or(ReviewGate::default().0)),
+            imported: Some(imported),
+            ..Self::default()
+        };
+        self.renumber();
+    }
+
+    /// How far an imported loop has come. Its ledger goes by id, so it holds only for the same checks.
+    pub fn progress(&self) -> Progress {
+        let same = |it: &&Imported| {
+            it.terms
+                .checks
+                .iter()
+                .all(|check| self.check(&check.id) == Some(check))
+        };
+        let imported = self.imported.as_ref().filter(same);
+        imported.map(|it| it.progress.clone()).unwrap_or_default()
+    }
+
+    /// The tasks as they are written. A title has one line, so each also gets a longer goal whole.
+    pub fn plans(&self) -> Vec<Draft> {
+        let mut tasks = self.tasks.clone();
+        for task in &mut tasks {
+            if self.goal.contains('\n') && task.goal != self.goal {
+                task.goal += &format!("\n\nThe whole loop's goal:\n\n{}", self.goal);
+            }
+        }
+        tasks
+    }
+
     /// The contract so far, without its tasks.
     pub fn terms(&self) -> Terms {
-        let mut terms = Terms::new(&self.goal, self.checks().cloned().collect());
-        terms.cap = self.cap.unwrap_or(Terms::DEFAULT_CAP);
-        terms.scope = self.scope.clone();
-        terms.scope.notes.push(import::USUAL_SCOPE.to_owned());
+        let imported = self.imported.as_ref().map(|it| it.terms.clone());
+        let mut terms = Terms {
+            goal: self.title(),
+            checks: self.checks().cloned().collect(),
+            cap: self.cap.unwrap_or(Terms::DEFAULT_CAP),
+            review: self.review.0,
+            scope: self.scope.clone(),
+            ..imported.unwrap_or_else(|| Terms::new("", Vec::new()))
+        };
+        if terms.scope.notes.is_empty() {
+            terms.scope.notes.push(import::USUAL_SCOPE.to_owned());
+        }
         for (label, limit) in [
             ("speed limit", &self.speed),
             ("must not happen", &self.never),
@@ -143,7 +248,7 @@ impl LoopDraft {
                 terms.scope.notes.push(format!("{label}: {limit}"));
             }
         }
-        terms.decisions = self.decisions();
+        terms.decisions.extend(self.decisions());
         if self.list.is_some() {
             terms.task_list.clone_from(&self.list);
             import::for_list(&mut terms, self.tasks.len());

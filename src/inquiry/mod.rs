@@ -28,7 +28,7 @@ use crate::contract::Terms;
 use crate::keys::{Action, FormAction, Key, Keymap, Motion};
 use crate::paint::{Canvas, Hint};
 use crate::project::Project;
-use crate::settings::ListedCommand;
+use crate::settings::{AgentChoice, ListedCommand};
 
 pub struct Form(Box<dyn Pages + Send>);
 
@@ -45,6 +45,7 @@ trait Pages {
     fn type_text(&mut self, event: &Event);
     fn receive(&mut self, response: IoResponse);
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, spinner: &str);
+    fn choose_agent(&mut self, _: AgentChoice) {}
 }
 
 #[derive(Clone, Debug)]
@@ -54,6 +55,8 @@ pub enum Output {
     Cancel,
     /// Show this page's keys.
     Help,
+    /// Have the person pick an agent, for [`Form::choose_agent`].
+    PickAgent,
     /// The contract is written, for this project, which may be a worktree: drive it.
     Created(Project),
     /// The person accepted this check.
@@ -140,6 +143,10 @@ impl Form {
 
     pub fn receive(&mut self, response: IoResponse) {
         self.0.receive(response);
+    }
+
+    pub fn choose_agent(&mut self, choice: AgentChoice) {
+        self.0.choose_agent(choice);
     }
 
     pub fn take_outputs(&mut self) -> Vec<Output> {

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::Path;
 
 use super::draft::is_id;
-use super::io::{IoContext, ask};
+use super::io::{FormAgent, IoContext, ask};
 use super::prompt::{FACT_BYTES, Stage, StagePrompt};
 use super::reply::{Item, Reply, given};
 use super::trial;
@@ -55,6 +55,7 @@ pub fn sort_roadmap(
         project,
         env,
         flags,
+        agent: &FormAgent::New(None),
         pane: &Pane::new(|| {}),
         cancel: &Cancel::default(),
     };

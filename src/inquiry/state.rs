@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Output;
-use super::io::{IoRequest, IoResponse, IoResult, Operation, ProjectInfo, RequestId};
+use super::io::{FormAgent, IoRequest, IoResponse, IoResult, Operation, ProjectInfo, RequestId};
 use super::prompt::{Stage, StagePrompt};
 
 use super::trial::{self, Trial, TrialStatus};
@@ -18,6 +18,7 @@ pub struct FormState {
     pub keymap: Keymap,
     pub outputs: Vec<Output>,
     pub info: Option<ProjectInfo>,
+    pub agent: FormAgent,
     /// The request that must end before the form takes keys again.
     pub awaited: Option<RequestId>,
     /// Shown until the next key.
@@ -85,7 +86,12 @@ impl FormState {
         // Unique across forms: a response can arrive after the next form has opened.
         static NEXT: AtomicU64 = AtomicU64::new(1);
         let id = NEXT.fetch_add(1, Ordering::Relaxed);
-        self.outputs.push(Output::Io(IoRequest { id, operation }));
+        let agent = self.agent.clone();
+        self.outputs.push(Output::Io(IoRequest {
+            id,
+            operation,
+            agent,
+        }));
         id
     }
 

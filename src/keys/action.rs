@@ -66,6 +66,7 @@ pub enum FormAction {
     Skip,
     AskAgain,
     Worktree,
+    Agent,
     StartOver,
 }
 
@@ -117,6 +118,8 @@ pub struct Row {
     /// The default keys, between spaces.
     pub keys: &'static str,
     pub help: &'static str,
+    /// A default key gives way where the settings use it for another action.
+    pub gives_way: bool,
 }
 
 const fn row(action: Action, name: &'static str, keys: &'static str, help: &'static str) -> Row {
@@ -125,6 +128,15 @@ const fn row(action: Action, name: &'static str, keys: &'static str, help: &'sta
         name,
         keys,
         help,
+        gives_way: false,
+    }
+}
+
+/// For an action added after release 1, whose keys a person may have been using for others.
+const fn later(action: Action, name: &'static str, keys: &'static str, help: &'static str) -> Row {
+    Row {
+        gives_way: true,
+        ..row(action, name, keys, help)
     }
 }
 
@@ -213,6 +225,7 @@ pub const GROUPS: [Group; 6] = [
         row(Action::Form(FormAction::Skip),        "form-skip",           "s",         "Skip the agent's turn, or stop the checks"),
         row(Action::Form(FormAction::AskAgain),    "form-ask-again",      "r",         "Ask the agent again"),
         row(Action::Form(FormAction::Worktree),    "form-worktree",       "w",         "Work in a worktree, or here"),
+        later(Action::Form(FormAction::Agent),     "form-agent",          "m ctrl-o",  "Pick the agent and the model"),
         row(Action::Form(FormAction::StartOver),   "form-start-over",     "ctrl-n",    "Throw the draft away"),
     ] },
 ];

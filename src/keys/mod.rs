@@ -21,6 +21,12 @@ struct Binding {
     keys: Vec<Key>,
 }
 
+impl Binding {
+    fn shares_a_layer(&self, other: &Self) -> bool {
+        self.layers.iter().any(|layer| other.layers.contains(layer))
+    }
+}
+
 impl Keymap {
     pub fn new(own: &BTreeMap<String, Vec<String>>) -> Result<Self> {
         let mut bindings = Vec::new();
@@ -38,7 +44,8 @@ impl Keymap {
                 });
             }
         }
-        let keymap = Self(bindings);
+        let mut keymap = Self(bindings);
+        keymap.give_way(|row| own.contains_key(row.name));
         own.keys().try_for_each(|name| keymap.check_name(name))?;
         keymap.check_clashes()?;
         keymap.check_essential_keys()?;
@@ -64,6 +71,17 @@ impl Keymap {
             .map_or_else(|| "·".to_owned(), Key::to_string)
     }
 
+    fn give_way(&mut self, is_own: impl Fn(&Row) -> bool) {
+        let (own, defaults): (Vec<_>, Vec<_>) = self.0.iter_mut().partition(|it| is_own(it.row));
+        for default in defaults.into_iter().filter(|it| it.row.gives_way) {
+            for other in &own {
+                if default.shares_a_layer(other) {
+                    default.keys.retain(|key| !other.keys.contains(key));
+                }
+            }
+        }
+    }
+
     fn check_name(&self, name: &str) -> Result<()> {
         let names = self.0.iter().map(|binding| binding.row.name);
         match names.min_by_key(|known| strsim::damerau_levenshtein(known, name)) {
@@ -78,7 +96,7 @@ impl Keymap {
     fn check_clashes(&self) -> Result<()> {
         for (index, one) in self.0.iter().enumerate() {
             for other in &self.0[..index] {
-                if one.layers.iter().any(|layer| other.layers.contains(layer))
+                if one.shares_a_layer(other)
                     && let Some(key) = one.keys.iter().find(|key| other.keys.contains(key))
                 {
                     let (first, second) = (other.row.name, one.row.name);
@@ -165,6 +183,22 @@ mod tests {
     fn a_key_of_the_form_is_free_for_any_other_action() {
         for (name, key) in [("down", "ctrl-n"), ("agent", "ctrl-t"), ("up", "ctrl-p")] {
             assert!(rebound(name, &[key]).is_ok(), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_key_that_was_free_in_release_1_can_still_be_taken() {
+        for (name, taken) in [
+            ("halt", "rphnceduNt+wabs!yxB1234567890zvJKjkgG/?q"),
+            ("down", "rphnceduNt+wabs!yxB1234567890zvJKjkgG/?ql"),
+            ("form-add", "edJKtp+yusrw"),
+        ] {
+            for key in ('!'..='~').filter(|&key| !taken.contains(key)) {
+                assert!(
+                    rebound(name, &[&key.to_string()]).is_ok(),
+                    "{name} {key}: use `later`"
+                );
+            }
         }
     }
 

@@ -27,7 +27,7 @@ pub use scene::{Answer, Mode, Request, Scene};
 use state::State;
 
 use crate::pane::Echo;
-use crate::settings::ListedCommand;
+use crate::settings::{AgentChoice, ListedCommand};
 use crate::{keys, paint};
 
 pub struct Screen {
@@ -43,6 +43,10 @@ impl Screen {
             mode,
             state: State::new(mode, project_commands),
         }
+    }
+
+    pub fn offer_agents(&mut self, agents: Vec<AgentChoice>) {
+        self.state.agents = agents;
     }
 
     /// To be called first, and after each new status: it may open the inquiry or the report.

@@ -14,7 +14,7 @@ use crate::engine::{Question, TurnRecord};
 use crate::inquiry::Form;
 use crate::keys::View;
 use crate::paint::Targets;
-use crate::settings::ListedCommand;
+use crate::settings::{AgentChoice, ListedCommand};
 use crate::status::{CheckRow, Held};
 use crate::task::Place;
 
@@ -66,6 +66,8 @@ pub struct State {
     /// What the project's own settings run.
     pub project_commands: Vec<ListedCommand>,
     pub shown_commands: Vec<ListedCommand>,
+    /// Those that can be picked; the one in use comes first.
+    pub agents: Vec<AgentChoice>,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::value::{Command, Keys, Percent, Time};
-use super::{AgentRef, Casting, Flags, Settings};
+use super::{AgentChoice, AgentRef, Casting, Flags, Settings};
 use crate::base::{Error, Result};
 use crate::turn::Role;
 
@@ -101,6 +101,21 @@ impl Settings {
         set(&mut self.notify.command, layer.notify.command.map(filled));
         set(&mut self.notify.desktop, layer.notify.desktop);
         set(&mut self.notify.bell, layer.notify.bell);
+    }
+
+    /// It decides who builds. Other roles keep an agent of their own.
+    pub(super) fn choose(&mut self, choice: &AgentChoice) {
+        let agent = AgentRef::Named(choice.agent.clone());
+        self.roles.retain(|&role, own| {
+            role != Role::Build || own.agent.as_ref().is_none_or(|it| *it == agent)
+        });
+        self.recast(agent);
+        if choice.model.is_some() {
+            self.agent.model.clone_from(&choice.model);
+            self.roles
+                .entry(Role::Build)
+                .and_modify(|role| role.model = None);
+        }
     }
 
     pub(super) fn obey(&mut self, flags: &Flags) -> Result<()> {

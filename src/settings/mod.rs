@@ -1,5 +1,6 @@
-//! Settings: flags, over `.loopui.toml`, over the user's `config.toml`.
+//! Settings: flags, over the screen's choice of agent, over `.loopui.toml`, over the user's `config.toml`.
 
+mod choice;
 mod commands;
 mod fault;
 mod layer;
@@ -8,6 +9,7 @@ mod sources;
 mod tests;
 mod value;
 
+pub use choice::AgentChoice;
 pub use commands::{ListedCommand, project_commands};
 pub use sources::Sources;
 
@@ -127,6 +129,9 @@ impl Settings {
         for (path, text) in sources.files() {
             let layer = toml::from_str::<Layer>(text);
             settings.lay(layer.map_err(|error| fault::explain(&error, path, text))?);
+        }
+        if let Some(choice) = &sources.choice {
+            settings.choose(choice);
         }
         settings.obey(flags)?;
         for role in settings.roles.values_mut() {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{PROJECT_FILE, PROMPTS_FOLDER};
+use super::{AgentChoice, PROJECT_FILE, PROMPTS_FOLDER};
 use crate::base::{At, Env, Result, file, limits, text};
 use crate::project::{self, Project};
 
@@ -20,6 +20,8 @@ pub struct Sources {
     pub prompts: BTreeMap<String, String>,
     /// The user's own file: its path and its text.
     pub user: Option<(PathBuf, String)>,
+    #[serde(skip)]
+    pub choice: Option<Box<AgentChoice>>,
 }
 
 impl Sources {
@@ -32,6 +34,7 @@ impl Sources {
             project: read(&project.root.join(PROJECT_FILE))?,
             prompts: read_prompts(&project.root.join(PROMPTS_FOLDER))?,
             user,
+            choice: AgentChoice::read(project)?.map(Box::new),
         })
     }
 

@@ -25,6 +25,33 @@ fn casting(agent: &str, model: Option<&str>) -> Casting {
 }
 
 #[test]
+fn a_picked_agent_builds_whatever_the_files_say_and_a_flag_overrides_it() {
+    let choice = AgentChoice {
+        agent: "codex".into(),
+        model: Some("small".into()),
+    };
+    let sources = Sources {
+        project: Some("agent = 'claude'\nmodel = 'big'\nroles.build.agent = 'aider'\nroles.review.agent = 'gemini'".into()),
+        choice: Some(Box::new(choice)),
+        ..Sources::default()
+    };
+    let settings = Settings::resolve(&sources, &Flags::default()).unwrap();
+    assert_eq!(settings.agent, casting("codex", Some("small")));
+    assert_eq!(
+        Vec::from_iter(settings.roles),
+        [(Role::Review, casting("gemini", None))]
+    );
+    let flags = Flags {
+        agent: Some("aider".into()),
+        ..Flags::default()
+    };
+    assert_eq!(
+        Settings::resolve(&sources, &flags).unwrap().agent,
+        casting("aider", None)
+    );
+}
+
+#[test]
 fn the_example_shows_the_defaults() {
     let rows = crate::keys::GROUPS.iter().flat_map(|group| group.rows);
     let keys = rows.map(|row| {

@@ -34,6 +34,7 @@ fn without_a_contract(cli: Cli, mode: Mode) -> Lab {
         say(tasks),
         lab.create("slug.py", RIGHT),
         say("Done."),
+        say(json!({"findings": []})),
     ]);
     lab
 }

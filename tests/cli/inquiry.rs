@@ -7,13 +7,14 @@ use crate::support::{CONTRACT, Scratch, eventually, exit};
 
 const GIVE_REPLY: &str = r#"cp "$SIDE/$LOOPUI_TASK.json" "$LOOPUI_REPLY""#;
 
-/// Has the scripted agent give this reply at this stage of the inquiry.
+/// Has the scripted agent give this reply at this stage of the inquiry, and pass the review.
 fn replies(scratch: &Scratch, stage: &str, reply: Value) {
     scratch.write(
         scratch.side.join(format!("{stage}.json")),
         reply.to_string(),
     );
     scratch.role("inquire", GIVE_REPLY);
+    scratch.role("review", r#"reply '{"findings": []}'"#);
 }
 
 /// Presses Enter once each of these texts shows.
@@ -104,6 +105,35 @@ fn from_an_empty_project_through_the_form_and_a_wall_to_the_goal() {
 }
 
 #[test]
+fn a_charter_is_driven_by_the_agent_that_was_picked_and_then_reviewed() {
+    let scratch = Scratch::new();
+    scratch.user_settings("agents.other.command = 'WHO=other bash \"$SIDE/agent.sh\"'");
+    let floors = "## Verification floors\n- `grep -q other who`\n\n## Boundaries\n- Only `who`";
+    scratch.write("LOOP.md", format!("# Loop: Say who\n\n{floors}\n"));
+    replies(&scratch, "checks", json!({}));
+    replies(&scratch, "grill", json!({}));
+    scratch.role("build", "echo $WHO >who");
+
+    let terminal = Terminal::open(&scratch, &[]);
+    terminal.sees("LOOP.md. Press tab").keys("\t\x0f");
+    terminal.sees("Which agent?").keys("2");
+    enter_at(
+        &terminal,
+        &["Which model?", "Agent       other", "run them"],
+    );
+    enter_at(&terminal, &["✗ target", "must not happen"]);
+    terminal.sees("Could these checks");
+    enter_at(&terminal, &["enter next"]);
+    enter_at(
+        &terminal,
+        &["Replan cap", "Is this the work", "Start this loop?"],
+    );
+    until_done(&scratch);
+    assert_eq!(scratch.turns("review").len(), 1);
+    assert!(scratch.prompt("build", 1).contains("Only `who`"));
+}
+
+#[test]
 fn a_draft_survives_quitting_and_the_project_is_untouched() {
     let scratch = Scratch::new();
     let mut terminal = Terminal::open(&scratch, &[]);
@@ -145,7 +175,7 @@ fn a_task_list_is_driven_in_a_worktree_and_the_checkout_stays_as_it_was() {
 
     let terminal = Terminal::open(&scratch, &[]);
     terminal
-        .sees("tasks.md has open items")
+        .sees("tasks.md. Press tab")
         .keys("Files\t")
         .keys(ENTER);
     enter_at(&terminal, &["`cat a b`", "✗ target", "must not happen"]);

@@ -5,7 +5,7 @@ use crate::agent::{Agent, Choice, Progress, Turn};
 use crate::base::{Error, Result, text};
 use crate::inquiry::prompt::StagePrompt;
 use crate::inquiry::reply::Reply;
-use crate::settings::{Settings, Sources};
+use crate::settings::Settings;
 use crate::shell::safety::Policy;
 use crate::turn::{Ending, Outcome, Role};
 
@@ -24,7 +24,7 @@ pub fn ask(
     if context.cancel.is_cancelled() {
         return Err(Error::failure("the turn was skipped"));
     }
-    let sources = Sources::read(context.project, context.env)?;
+    let sources = context.sources()?;
     let mut settings = Settings::resolve(&sources, context.flags)?;
     settings.one_shot |= listener.is_none();
     let agent = Agent::find(&settings, Role::Inquire, Choice::Primary, context.env)?;

@@ -4,22 +4,25 @@ pub mod ask;
 mod project_info;
 mod protect;
 mod saved_draft;
+mod suites;
 
 use std::fs::File;
 
 #[cfg(test)]
 pub use self::project_info::AgentInfo;
 pub use self::project_info::ProjectInfo;
-use super::draft::LoopDraft;
+pub use self::protect::Protectable;
+pub use self::suites::Suite;
+use super::draft::{Imported, LoopDraft};
 use super::prompt::{Stage, StagePrompt};
 use super::reply::Reply;
 use super::trial::Trial;
 use crate::base::{At, Cancel, Env, Error, Result, file, limits};
 use crate::check::{self, Check, Runner, Verdict, lint};
-use crate::contract::Terms;
+use crate::contract::{Progress, Terms};
 use crate::pane::Pane;
 use crate::project::Project;
-use crate::settings::{Flags, Settings};
+use crate::settings::{AgentChoice, Flags, Settings, Sources};
 use crate::shell::safety::Policy;
 use crate::task::Draft;
 use crate::{import, worktree};
@@ -29,6 +32,17 @@ use crate::{import, worktree};
 pub struct IoRequest {
     pub(super) id: RequestId,
     pub(super) operation: Operation,
+    pub(super) agent: FormAgent,
+}
+
+/// Whose choice of agent the form's turns follow.
+#[derive(Clone, Debug, Default)]
+pub enum FormAgent {
+    /// That of the loop which is here.
+    #[default]
+    Current,
+    /// That for a loop still to be written, if the person has made one.
+    New(Option<AgentChoice>),
 }
 
 /// It carries its request's id, so the form can tell one that it no longer waits for.
@@ -46,7 +60,8 @@ pub enum Operation {
     /// The draft with the highest revision stands, in whatever order they arrive.
     Save(Box<LoopDraft>, u64),
     Inspect,
-    ReadList(String),
+    /// Reads a task list, or another tool's contract.
+    ReadFile(String),
     Ask(StagePrompt, Policy),
     /// With `often`, quick checks run a few times.
     Try {
@@ -61,6 +76,7 @@ pub enum Operation {
     /// Writes the contract and its tasks, and empties the draft.
     CreateLoop {
         terms: Box<Terms>,
+        progress: Box<Progress>,
         tasks: Vec<Draft>,
         worktree: Option<String>,
         revision: u64,
@@ -73,6 +89,7 @@ pub enum IoResult {
     Loaded(Box<LoopDraft>, u64),
     Inspected(Box<ProjectInfo>),
     Listed(List),
+    Imported(Box<Imported>),
     /// A dialog in the agent's pane waits for the person, or no longer does.
     NeedsYou(Option<String>),
     Replied(Stage, Reply),
@@ -81,7 +98,7 @@ pub enum IoResult {
     Tried(Check, Trial),
     Linted {
         findings: Vec<lint::Finding>,
-        protect: Vec<String>,
+        protect: Protectable,
     },
     Created(Project),
     /// Every request's last result.
@@ -107,6 +124,7 @@ pub struct IoContext<'a> {
     pub project: &'a Project,
     pub env: &'a Env,
     pub flags: &'a Flags,
+    pub agent: &'a FormAgent,
     pub pane: &'a Pane,
     pub cancel: &'a Cancel,
 }
@@ -124,7 +142,11 @@ impl IoRequest {
         cancel: &Cancel,
         send: &(dyn Fn(IoResponse) + Sync),
     ) {
-        let Self { id, operation } = self;
+        let Self {
+            id,
+            operation,
+            agent,
+        } = self;
         let respond = |result| {
             send(IoResponse {
                 id,
@@ -135,6 +157,7 @@ impl IoRequest {
             project,
             env,
             flags,
+            agent: &agent,
             pane,
             cancel,
         };
@@ -151,7 +174,7 @@ impl IoContext<'_> {
             }
             Operation::Save(draft, revision) => saved_draft::save(self.project, revision, *draft)?,
             Operation::Inspect => respond(IoResult::Inspected(Box::new(ProjectInfo::of(self)))),
-            Operation::ReadList(path) => respond(IoResult::Listed(self.read_list(&path)?)),
+            Operation::ReadFile(path) => respond(self.read_file(&path)?),
             Operation::Ask(prompt, policy) => {
                 let mut dialog = |text| respond(IoResult::NeedsYou(text));
                 let reply = ask::ask(self, &prompt, &policy, Some(&mut dialog))?;
@@ -176,11 +199,12 @@ impl IoContext<'_> {
             }
             Operation::CreateLoop {
                 terms,
+                progress,
                 tasks,
                 worktree,
                 revision,
             } => {
-                let created = self.create_loop(*terms, &tasks, worktree.as_deref())?;
+                let created = self.create_loop(*terms, &progress, &tasks, worktree.as_deref())?;
                 // The loop exists now, so a draft that stays behind must not fail it.
                 let _ = saved_draft::save(self.project, revision, LoopDraft::default());
                 respond(IoResult::Created(created));
@@ -190,10 +214,18 @@ impl IoContext<'_> {
     }
 
     fn settings(&self) -> Result<Settings> {
-        Settings::load(self.project, self.env, self.flags)
+        Settings::resolve(&self.sources()?, self.flags)
     }
 
-    fn read_list(&self, typed: &str) -> Result<List> {
+    fn sources(&self) -> Result<Sources> {
+        let mut sources = Sources::read(self.project, self.env)?;
+        if let FormAgent::New(choice) = self.agent {
+            sources.choice = choice.clone().map(Box::new);
+        }
+        Ok(sources)
+    }
+
+    fn read_file(&self, typed: &str) -> Result<IoResult> {
         let root = &self.project.root;
         let whole = root.join(typed).canonicalize().at("read", typed.as_ref())?;
         let outside =
@@ -203,6 +235,10 @@ impl IoContext<'_> {
             .map_err(outside)?
             .to_string_lossy()
             .into_owned();
+        if import::is_contract(self.project, &path) {
+            let import = import::read(self.project, self.env, &path)?;
+            return Ok(IoResult::Imported(Box::new(Imported::new(path, import))));
+        }
         let items = import::list_items(self.project, &path)?;
         if items.is_empty() {
             return Err(Error::usage(format!("{path} has no open item")));
@@ -212,11 +248,11 @@ impl IoContext<'_> {
             text: text.ok().flatten().unwrap_or_default(),
             checks: import::quickstart_checks(self.project, &path),
         };
-        Ok(List {
+        Ok(IoResult::Listed(List {
             path,
             items,
             quickstart,
-        })
+        }))
     }
 
     fn try_checks(&self, checks: &[Check], often: bool, respond: Respond<'_>) -> Result<()> {
@@ -255,6 +291,7 @@ impl IoContext<'_> {
     fn create_loop(
         &self,
         terms: Terms,
+        progress: &Progress,
         tasks: &[Draft],
         worktree: Option<&str>,
     ) -> Result<Project> {
@@ -264,7 +301,11 @@ impl IoContext<'_> {
             Some(name) => worktree::open(self.project, self.env, &self.settings()?, name)?,
             None => self.project.clone(),
         };
-        import::create(&project, self.env, terms, tasks)
+        let project = import::create_with(&project, self.env, terms, progress, tasks)?;
+        if let FormAgent::New(Some(choice)) = self.agent {
+            choice.clone().save(&project)?;
+        }
+        Ok(project)
     }
 }
 

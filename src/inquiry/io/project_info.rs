@@ -1,6 +1,6 @@
 //! What the form needs to know of the project: its commands, its task list and its agents.
 
-use super::IoContext;
+use super::{IoContext, Suite};
 use crate::agent::{Agent, Choice};
 use crate::base::Result;
 use crate::discovery::{self, Offer};
@@ -13,8 +13,9 @@ pub struct ProjectInfo {
     pub offers: Vec<Offer>,
     /// A task list with open items.
     pub list: Option<String>,
-    /// A pattern for each folder of tests.
-    pub suites: Vec<String>,
+    /// Another tool's contract, such as a `LOOP.md`.
+    pub contract: Option<String>,
+    pub suites: Vec<Suite>,
     pub inquirer: Result<AgentInfo>,
     pub builder: Result<AgentInfo>,
     /// The agent was named by a flag, which lasts only for this run.
@@ -27,6 +28,7 @@ pub struct ProjectInfo {
 #[derive(Clone, Debug)]
 pub struct AgentInfo {
     pub name: String,
+    pub model: Option<String>,
     pub permissions: String,
     pub measures_tokens: bool,
     pub measures_cost: bool,
@@ -38,6 +40,7 @@ impl ProjectInfo {
             let agent = Agent::find(&context.settings()?, role, Choice::Primary, context.env)?;
             Ok(AgentInfo {
                 name: agent.name().to_owned(),
+                model: agent.model().map(String::from),
                 permissions: agent.permissions(),
                 measures_tokens: agent.measures_tokens(),
                 measures_cost: agent.measures_cost(),
@@ -46,11 +49,8 @@ impl ProjectInfo {
         Self {
             offers: discovery::commands(&context.project.root, context.env),
             list: import::find_list(context.project),
-            suites: ["test", "tests", "__tests__"]
-                .iter()
-                .filter(|folder| context.project.root.join(folder).is_dir())
-                .map(|folder| format!("{folder}/**"))
-                .collect(),
+            contract: import::find_contract(context.project),
+            suites: Suite::find(&context.project.root),
             inquirer: agent_for(Role::Inquire),
             builder: agent_for(Role::Build),
             by_flag: context.flags.agent.is_some() || context.flags.agent_cmd.is_some(),

@@ -71,7 +71,14 @@ const TASK_RUNNERS: [(&str, &[&str]); 3] = [
     ("task", &["Taskfile.yml", "Taskfile.yaml"]),
 ];
 
-pub fn propose(root: &Path, checks: &[Check], verdicts: &[(String, Verdict)]) -> Vec<String> {
+#[derive(Clone, Debug, Default)]
+pub struct Protectable {
+    pub files: Vec<String>,
+    /// Test files that lack the tests which a check demands.
+    pub unfinished: Vec<String>,
+}
+
+pub fn propose(root: &Path, checks: &[Check], verdicts: &[(String, Verdict)]) -> Protectable {
     let judges = Globs::new(TEST_FILES);
     let (mut protect, mut unfinished) = (Vec::new(), Vec::new());
     for check in checks {
@@ -119,7 +126,10 @@ pub fn propose(root: &Path, checks: &[Check], verdicts: &[(String, Verdict)]) ->
     protect.retain(|path| !unfinished.contains(path));
     protect.sort();
     protect.dedup();
-    protect
+    Protectable {
+        files: protect,
+        unfinished,
+    }
 }
 
 /// The check is red for want of tests, so its test files are still to be written.
@@ -213,6 +223,7 @@ mod tests {
             &[Check::typed("C1", check)],
             &[("C1".into(), verdict)],
         )
+        .files
     }
 
     #[test]

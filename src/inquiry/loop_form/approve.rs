@@ -19,7 +19,7 @@ impl LoopForm {
     }
 
     fn worktree(&self) -> Option<String> {
-        let slug = task::slug(&self.draft.goal, |_| false);
+        let slug = task::slug(&self.draft.title(), |_| false);
         let words: Vec<_> = slug.split('-').take(5).collect();
         (self.draft.worktree && self.offers_worktree()).then(|| words.join("-"))
     }
@@ -57,7 +57,8 @@ impl LoopForm {
         } else if self.viewport.has_shown(PERMISSIONS) {
             let create = Operation::CreateLoop {
                 terms: Box::new(self.draft.terms()),
-                tasks: self.draft.tasks.clone(),
+                progress: Box::new(self.draft.progress()),
+                tasks: self.draft.plans(),
                 worktree: self.worktree(),
                 revision: self.saved.as_ref().map_or(0, |saved| saved.0) + 1,
             };
@@ -84,8 +85,11 @@ impl LoopForm {
                     } else {
                         ""
                     };
-                    page.body
-                        .field("Agent", &format!("{}{caveat}", builder.name), theme.text);
+                    page.body.field(
+                        "Agent",
+                        &(self.builder().unwrap_or_default() + caveat),
+                        theme.text,
+                    );
                     page.body
                         .field("Permissions", &builder.permissions, theme.text);
                 }

@@ -280,6 +280,9 @@ impl LoopForm {
         );
         let theme = page.theme;
         self.write_bad_fit(page);
+        for part in self.draft.imported.iter().flat_map(|it| &it.left_out) {
+            page.paragraph(&format!("Left out {part}."), theme.dim);
+        }
         if let Some(info) = &self.state.info {
             if info.test_command().is_none()
                 && self.draft.checks().next().is_none()

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::{LoopForm, Step};
 use crate::base::text;
-use crate::inquiry::draft::LoopDraft;
+use crate::inquiry::draft::{Imported, LoopDraft};
 use crate::inquiry::fields::Fields;
 use crate::inquiry::io::{List, Operation, ProjectInfo, Quickstart};
 use crate::inquiry::page::FormPage;
@@ -15,7 +15,13 @@ use crate::paint::Field;
 
 impl LoopForm {
     pub(super) fn goal_fields(&self) -> Fields {
-        let list = self.draft.list.as_deref().unwrap_or_default();
+        let imported = self.draft.imported.as_ref().map(|it| &it.path);
+        let list = self
+            .draft
+            .list
+            .as_ref()
+            .or(imported)
+            .map_or("", String::as_str);
         Fields::new([
             Field::new(
                 "Goal",
@@ -23,9 +29,9 @@ impl LoopForm {
                 "such as: parse ISO week dates, like 2026-W53-5",
             ),
             Field::new(
-                "Task list (optional)",
+                "Task list or LOOP.md (optional)",
                 list,
-                "a Markdown checklist or a prd.json",
+                "a Markdown checklist, a prd.json, or another tool's contract",
             ),
         ])
     }
@@ -33,7 +39,7 @@ impl LoopForm {
     pub(super) fn write_goal(&self, page: &mut FormPage<'_>) {
         page.ask(
             "What should be true when the loop is done?",
-            "One bounded outcome that a command can confirm. Nothing is written to the project until you approve the last page.",
+            "One bounded outcome that a command can confirm. You can paste an issue: its first line is the title. Nothing is written to the project until you approve the last page.",
         );
         if !self.project_commands.is_empty() {
             page.body.prose(
@@ -47,25 +53,54 @@ impl LoopForm {
             }
             page.body.gap();
         }
-        if let Some(list) = self.found_list().filter(|_| self.draft.list.is_none()) {
+        let builder = self.builder().unwrap_or_default();
+        page.body.field("Agent", &builder, page.theme.text);
+        if let Some((path, offer)) = self.found_file() {
             let tab = self.state.key(FormAction::Focus(1));
-            let words = format!("{list} has open items. Press {tab} to work through them.");
-            page.body.prose(&words, page.theme.accent);
+            page.body.field(
+                "Found",
+                &format!("{path}. Press {tab} to {offer}."),
+                page.theme.accent,
+            );
         }
     }
 
-    fn found_list(&self) -> Option<String> {
-        self.state.info.as_ref()?.list.clone()
+    /// A file to offer while the person has named none, and what could be done with it.
+    fn found_file(&self) -> Option<(String, &'static str)> {
+        let is_open = self.draft.list.is_none() && self.draft.imported.is_none();
+        let info = self.state.info.as_ref().filter(|_| is_open)?;
+        let contract = info
+            .contract
+            .clone()
+            .map(|path| (path, "take the goal and checks from it"));
+        contract.or(info
+            .list
+            .clone()
+            .map(|path| (path, "work through its open items")))
     }
 
-    /// On the first page, entering the empty list field fills in the list that was found.
+    /// On the first page, entering the empty second field fills in the file that was found.
     pub(super) fn focus(&mut self, by: isize) {
         let on_goal = self.step == Step::Goal && self.fields.focus == 0;
-        if on_goal && self.draft.list.is_none() && self.found_list().is_some() {
-            self.draft.list = self.found_list();
+        if let Some((path, _)) = self.found_file().filter(|_| on_goal) {
+            self.draft.list = Some(path);
             self.go(Step::Goal);
         }
         self.fields.move_focus(by);
+    }
+
+    /// Takes what the second field holds. A contract is imported once, so later edits stay.
+    pub(super) fn name_file(&mut self, path: Option<String>) {
+        self.draft
+            .imported
+            .take_if(|it| Some(&it.path) != path.as_ref());
+        self.draft.list = path.filter(|_| self.draft.imported.is_none());
+    }
+
+    pub(super) fn imported(&mut self, imported: Imported) {
+        self.state.awaited = None;
+        self.draft.begin_from(imported);
+        self.leave_goal();
     }
 
     pub(super) fn goal_act(&mut self, action: FormAction) {
@@ -73,6 +108,7 @@ impl LoopForm {
             (FormAction::StartOver, _) => {
                 if self.state.confirms("This throws the draft away.") {
                     self.draft = LoopDraft::default();
+                    self.inspect();
                     self.go(Step::Goal);
                 }
             }
@@ -84,7 +120,7 @@ impl LoopForm {
                 self.viewport.read_on()
             }
             (_, Some(list)) => {
-                self.state.awaited = Some(self.state.send(Operation::ReadList(list)))
+                self.state.awaited = Some(self.state.send(Operation::ReadFile(list)))
             }
             _ if self.draft.goal.is_empty() => self.state.say("Type the goal first."),
             _ if names_a_list(&self.draft.goal) => {
@@ -104,7 +140,13 @@ impl LoopForm {
         if self.draft == LoopDraft::default() && draft != self.draft {
             self.draft = draft.clone();
             self.go(Step::Goal);
-            self.state.say("This is the draft that you left.");
+            if draft.agent.is_some() {
+                self.inspect();
+            }
+            let start_over = self.state.key(FormAction::StartOver);
+            self.state.say(format!(
+                "This is the draft that you left. {start_over} starts over."
+            ));
         }
         self.saved = Some((revision, draft));
     }
@@ -219,7 +261,7 @@ impl LoopForm {
         });
         let why = match &self.draft.unfit {
             Some(why) => why,
-            None if OUTSIDE.is_match(&self.draft.goal) => {
+            None if OUTSIDE.is_match(&self.draft.title()) => {
                 "it acts outside the repository, which a person should do or watch."
             }
             None if DECISION.is_match(&self.draft.goal) => {
@@ -234,5 +276,5 @@ impl LoopForm {
 
 /// A file's name alone is no goal: it was meant for the field below.
 fn names_a_list(goal: &str) -> bool {
-    !goal.contains(' ') && (goal.ends_with(".md") || goal.ends_with("prd.json"))
+    !goal.contains(char::is_whitespace) && (goal.ends_with(".md") || goal.ends_with("prd.json"))
 }

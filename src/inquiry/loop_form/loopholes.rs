@@ -5,7 +5,7 @@ use crate::base::text;
 use crate::check::{Check, lint};
 use crate::inquiry::draft::{Finding, Undo};
 use crate::inquiry::fields::Fields;
-use crate::inquiry::io::{Operation, ProjectInfo};
+use crate::inquiry::io::{Operation, ProjectInfo, Protectable};
 use crate::inquiry::page::FormPage;
 use crate::inquiry::prompt::Stage;
 use crate::inquiry::reply::{Reply, given};
@@ -94,7 +94,7 @@ impl LoopForm {
     }
 
     /// Findings that still hold keep their places, so the list does not jump under the cursor.
-    pub(super) fn linted(&mut self, found: Vec<lint::Finding>, protect: Vec<String>) {
+    pub(super) fn linted(&mut self, found: Vec<lint::Finding>, protect: Protectable) {
         let by_lint = |found| Finding {
             found,
             by_agent: false,

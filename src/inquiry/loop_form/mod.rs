@@ -2,10 +2,10 @@
 
 mod approve;
 mod checks;
-
 mod first_run;
 mod goal;
 mod loopholes;
+mod protection;
 mod scope;
 mod tasks;
 
@@ -15,7 +15,7 @@ use ratatui::layout::Rect;
 
 use super::draft::LoopDraft;
 use super::fields::Fields;
-use super::io::{IoResponse, IoResult, Operation, Quickstart, RequestId};
+use super::io::{FormAgent, IoResponse, IoResult, Operation, Protectable, Quickstart, RequestId};
 use super::page::FormPage;
 use super::prompt::{Stage, StagePrompt};
 use super::reply::{Reply, given};
@@ -24,7 +24,7 @@ use super::viewport::Viewport;
 use super::{Output, Pages};
 use crate::keys::{FormAction, Motion};
 use crate::paint::Canvas;
-use crate::settings::ListedCommand;
+use crate::settings::{AgentChoice, ListedCommand};
 
 const STEPS: [&str; 7] = [
     "Goal",
@@ -64,13 +64,13 @@ pub struct LoopForm {
     /// The draft as it was last saved, with its revision; `None` until it has been loaded.
     saved: Option<(u64, LoopDraft)>,
     loading: RequestId,
-
+    inspecting: RequestId,
     linting: RequestId,
     /// A reply that came while an item was being edited.
     postponed: Option<(Stage, Reply)>,
     project_commands: Vec<ListedCommand>,
     quickstart: Quickstart,
-    protectable: Vec<String>,
+    protectable: Protectable,
     /// An answer was not the recommended one, so the agent's checks may no longer fit.
     answers_changed: bool,
     /// The person said yes to a loop with no red check.
@@ -89,7 +89,7 @@ impl Pages for LoopForm {
     }
 
     fn keys(&self) -> Vec<PageKey> {
-        use FormAction::{Back, Focus, Next, Skip, StartOver, Try};
+        use FormAction::{Agent, Back, Focus, Next, Skip, StartOver, Try};
         let mut keys = match (self.edited, self.step) {
             (Some(_), _) => vec![PageKey::new(Next, "keep")],
             (None, Step::Goal | Step::Question(_) | Step::Limits) => {
@@ -107,9 +107,6 @@ impl Pages for LoopForm {
             (None, Step::Goal) => PageKey::new(Back, "quit"),
             (None, _) => PageKey::new(Back, "back"),
         });
-        if self.step == Step::Goal && !self.draft.rows.is_empty() {
-            keys.push(PageKey::new(StartOver, "start over"));
-        }
         match (self.fields.all.len(), self.state.stage()) {
             (0, Some(_)) => keys.insert(0, PageKey::new(Skip, "skip the agent")),
             (0, None) if self.state.is_trying() => keys.insert(0, PageKey::new(Skip, "stop")),
@@ -118,6 +115,12 @@ impl Pages for LoopForm {
                 PageKey::new(Focus(1), "next field"),
                 PageKey::quiet(Focus(-1), "previous field"),
             ]),
+        }
+        if matches!(self.step, Step::Goal | Step::Approve) {
+            keys.push(PageKey::new(Agent, "agent"));
+        }
+        if self.step == Step::Goal && self.draft != LoopDraft::default() {
+            keys.push(PageKey::new(StartOver, "start over"));
         }
         keys
     }
@@ -129,6 +132,7 @@ impl Pages for LoopForm {
     fn act(&mut self, action: FormAction) {
         match (action, self.edited, self.step) {
             (FormAction::Skip, ..) => self.skip(),
+            (FormAction::Agent, ..) => self.pick_agent(),
             (FormAction::Focus(by), ..) => self.focus(by),
             (FormAction::Back, Some(_), _) => self.close_item(),
             (FormAction::Back, None, _) => self.back(),
@@ -168,7 +172,10 @@ impl Pages for LoopForm {
         }
         let [first, second] = [0, 1].map(|index| self.fields.line(index));
         match self.step {
-            Step::Goal => (self.draft.goal, self.draft.list) = (first, given(second)),
+            Step::Goal => {
+                self.draft.goal = self.fields.text(0);
+                self.name_file(given(second));
+            }
             Step::Limits => (self.draft.never, self.draft.speed) = (first, second),
             _ => {}
         }
@@ -188,7 +195,8 @@ impl Pages for LoopForm {
             }
             Some(IoResult::Ended(_)) => self.complete_tasks(),
             Some(IoResult::Loaded(draft, revision)) => self.restore(revision, *draft),
-            Some(IoResult::Inspected(info)) => self.inspected(*info),
+            Some(IoResult::Inspected(info)) if id == self.inspecting => self.inspected(*info),
+            Some(IoResult::Imported(imported)) => self.imported(*imported),
             Some(IoResult::Listed(list)) => self.listed(list),
             Some(IoResult::Linted { findings, protect }) if id == self.linting => {
                 self.linted(findings, protect)
@@ -235,20 +243,51 @@ impl Pages for LoopForm {
             spinner,
         );
     }
+
+    fn choose_agent(&mut self, choice: AgentChoice) {
+        self.draft.agent = Some(choice);
+        self.inspect();
+        self.save();
+    }
 }
 
 impl LoopForm {
     pub fn new(mut state: FormState, commands: &[ListedCommand]) -> Self {
         let loading = state.send(Operation::Load);
-        state.send(Operation::Inspect);
         let mut form = Self {
             state,
             loading,
             project_commands: commands.to_vec(),
             ..Self::default()
         };
+        form.inspect();
         form.go(Step::Goal);
         form
+    }
+
+    /// Learns of the project, and of the agent that the draft names.
+    fn inspect(&mut self) {
+        self.state.agent = FormAgent::New(self.draft.agent.clone());
+        self.inspecting = self.state.send(Operation::Inspect);
+    }
+
+    fn pick_agent(&mut self) {
+        if self.state.info.as_ref().is_some_and(|info| info.by_flag) {
+            return self
+                .state
+                .say("A flag has chosen the agent. Open loopui without it to pick one here.");
+        }
+        self.state.outputs.push(Output::PickAgent);
+    }
+
+    /// The agent that would build, with its model if one is set.
+    fn builder(&self) -> Option<String> {
+        let builder = self.state.info.as_ref()?.builder.as_ref().ok()?;
+        let model = builder
+            .model
+            .as_ref()
+            .map(|model| format!(", with {model}"));
+        Some(format!("{}{}", builder.name, model.unwrap_or_default()))
     }
 
     fn go(&mut self, step: Step) {

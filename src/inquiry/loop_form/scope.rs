@@ -3,8 +3,8 @@
 use std::path::{Component, Path};
 
 use super::LoopForm;
-use crate::base::Globs;
-use crate::contract::{Terms, amount};
+use crate::contract::{Severity, Terms, amount};
+use crate::inquiry::draft::ReviewGate;
 use crate::inquiry::fields::Fields;
 use crate::inquiry::page::FormPage;
 use crate::inquiry::state::PageKey;
@@ -23,10 +23,11 @@ pub enum Setting {
     Time,
     Tokens,
     Dollars,
+    Review,
 }
 
 impl Setting {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Paths,
         Self::Protect,
         Self::Classes,
@@ -36,6 +37,7 @@ impl Setting {
         Self::Time,
         Self::Tokens,
         Self::Dollars,
+        Self::Review,
     ];
 
     /// Its label, what an empty value means, and its help.
@@ -49,7 +51,7 @@ impl Setting {
             Self::Protect => (
                 "Protected",
                 "nothing",
-                "Put back if the agent changes them. Globs, or package.json#scripts.test",
+                "Put back if the agent changes them; new files are free. Globs, or package.json#scripts.test",
             ),
             Self::Classes => (
                 "Halt on",
@@ -74,6 +76,11 @@ impl Setting {
                 "no limit",
                 "The budget in US dollars, such as: 25",
             ),
+            Self::Review => (
+                "Review",
+                "none",
+                "Once all is green, a second turn reviews the work. Faults this grave are mended first: critical, important or minor.",
+            ),
         }
     }
 
@@ -88,6 +95,7 @@ impl Setting {
             Self::Turns => budget.turns.map(|turns| turns.to_string()),
             Self::Time => budget.time.map(amount::write_time),
             Self::Tokens => budget.tokens.map(|tokens| tokens.to_string()),
+            Self::Review => terms.review.map(|floor| floor.name().to_owned()),
             Self::Dollars => budget.usd.map(|usd| usd.to_string()),
         }
         .unwrap_or_default()
@@ -95,37 +103,16 @@ impl Setting {
 }
 
 impl LoopForm {
-    /// Protects the files that decide the checks, except those that a task has to change.
-    pub(super) fn propose_protection(&mut self) {
-        if !self.draft.protect_is_set {
-            let needed = Globs::new(self.draft.tasks.iter().flat_map(|task| &task.paths));
-            let free = |path: &&String| !path.contains('#') && needed.matches(path);
-            self.draft.scope.protect = self
-                .protectable
-                .iter()
-                .filter(|path| !free(path))
-                .cloned()
-                .collect();
-        }
-    }
-
-    /// Honest work may have to change a test, so these are offered and not proposed.
-    fn unprotected_suites(&self) -> Vec<String> {
-        let suites = self.state.info.iter().flat_map(|info| &info.suites);
-        suites
-            .filter(|suite| !self.draft.scope.protect.contains(suite))
-            .cloned()
-            .collect()
-    }
-
     pub(super) fn scope_keys(&self) -> Vec<PageKey> {
         let mut keys = vec![
             PageKey::new(FormAction::Next, "next"),
             PageKey::new(FormAction::Edit, "edit"),
             PageKey::quiet(FormAction::Toggle, "edit"),
         ];
-        if !self.unprotected_suites().is_empty() {
+        if !self.free_suites().is_empty() {
             keys.push(PageKey::new(FormAction::Yes, "protect the tests"));
+        } else if self.suites().next().is_some() {
+            keys.push(PageKey::new(FormAction::Yes, "free the tests"));
         }
         keys
     }
@@ -135,10 +122,7 @@ impl LoopForm {
             return self.begin_tasks();
         }
         if action == FormAction::Yes {
-            let suites = self.unprotected_suites();
-            self.draft.scope.protect.extend(suites);
-            self.draft.protect_is_set = true;
-            return;
+            return self.toggle_suites();
         }
         let setting = Setting::ALL[self.viewport.selected];
         let (label, empty, _) = setting.words();
@@ -177,6 +161,10 @@ impl LoopForm {
             Setting::Classes => draft.scope.safety.classes = classes(typed)?,
             Setting::Commands => draft.scope.safety.patterns = items(typed),
             Setting::Cap => draft.cap = optional(typed, count, "5")?,
+            Setting::Review if typed == "none" => draft.review = ReviewGate(None),
+            Setting::Review => {
+                draft.review = ReviewGate(optional(typed, Severity::named, "important, or none")?)
+            }
             Setting::Turns => draft.budget.turns = optional(typed, count, "40")?,
             Setting::Time => draft.budget.time = optional(typed, amount::time, "8h")?,
             Setting::Tokens => draft.budget.tokens = optional(typed, amount::tokens, "2M")?,
@@ -197,25 +185,8 @@ impl LoopForm {
                 "" => page.item(&label, theme.text, empty, theme.dim),
                 value => page.item(&label, theme.text, value, theme.accent),
             };
-            if setting == Setting::Protect && !self.draft.protect_is_set {
-                for path in self
-                    .protectable
-                    .iter()
-                    .filter(|path| !terms.scope.protect.contains(path))
-                {
-                    page.detail(
-                        &format!("{path} is left free: a task changes it."),
-                        theme.warn,
-                    );
-                }
-                if let suites @ [_, ..] = &self.unprotected_suites()[..] {
-                    let words = format!(
-                        "A test could be weakened: {} protects all of {}.",
-                        self.state.key(FormAction::Yes),
-                        suites.join(", ")
-                    );
-                    page.detail(&words, theme.dim);
-                }
+            if setting == Setting::Protect {
+                self.write_protection(page);
             }
         }
     }

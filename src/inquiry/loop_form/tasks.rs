@@ -116,10 +116,9 @@ impl LoopForm {
         match self.draft.tasks.last_mut() {
             Some(last) => last.verify.extend(verify),
             None => {
-                let goal = self.draft.goal.clone();
                 self.draft.tasks.push(Draft {
-                    title: text::line(&goal, 100),
-                    goal,
+                    title: text::line(&self.draft.title(), 100),
+                    goal: self.draft.goal.clone(),
                     verify,
                     ..Draft::default()
                 });
@@ -130,13 +129,13 @@ impl LoopForm {
     /// A function that finds a task's problems.
     fn problems(&self) -> impl Fn(&Draft) -> Vec<TaskProblem> {
         let scope = &self.draft.scope;
-        let (allowed, protected) = (Globs::new(&scope.paths), Globs::new(&scope.protect));
+        let allowed = Globs::new(&scope.paths);
         move |task| {
             let paths = task.paths.iter().filter_map(|path| {
                 // A folder is in scope if what is in it is.
                 let within = allowed.matches(path)
                     || allowed.matches(&format!("{}/_", path.trim_end_matches('/')));
-                if protected.matches(path) {
+                if self.is_protected(path) {
                     Some(TaskProblem::Protected(path.clone()))
                 } else {
                     (leaves_project(path) || !(scope.paths.is_empty() || within))
@@ -340,7 +339,7 @@ impl LoopForm {
         }
         self.select(place);
         self.close_item();
-        self.complete_tasks();
+        self.tasks_changed();
     }
 
     pub(super) fn write_tasks(&self, page: &mut FormPage<'_>) {

@@ -17,7 +17,7 @@ fn the_defaults_create_a_loop_in_eight_keys_and_two_turns() {
     );
     assert_eq!(
         (terms.cap, terms.scope.protect),
-        (3, vec!["tests/week.rs".into()])
+        (3, vec!["tests/**".into()])
     );
     assert_eq!(
         (tasks[0].title.as_str(), &tasks[0].verify, worktree),
@@ -43,7 +43,7 @@ fn a_paste_is_text_and_one_past_the_limit_is_refused() {
         bench.form.input(&Event::Paste(pasted));
         bench.serve();
     }
-    assert_eq!(bench.sees("over 8 KiB").draft.goal, "two lines");
+    assert_eq!(bench.sees("over 8 KiB").draft.goal, "two\nlines");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod binding;
 mod checks;
+mod goals;
 mod pages;
 mod plans;
 
@@ -12,8 +13,10 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use serde_json::{Value, json};
 
-use super::draft::LoopDraft;
-use super::io::{AgentInfo, IoResult, List, Operation, ProjectInfo, Quickstart};
+use super::draft::{Imported, LoopDraft};
+use super::io::{
+    AgentInfo, FormAgent, IoResult, List, Operation, ProjectInfo, Protectable, Quickstart, Suite,
+};
 use super::prompt::StagePrompt;
 use super::reply::Reply;
 use super::trial::Trial;
@@ -70,6 +73,8 @@ struct Bench {
     form: Form,
     size: (u16, u16),
     has_agent: bool,
+    /// The one that the latest request was made for.
+    choice: Option<AgentChoice>,
     draft: LoopDraft,
     lint: Vec<lint::Finding>,
     /// The turn that is going on.
@@ -88,6 +93,7 @@ impl Bench {
             form,
             size: (80, 22),
             has_agent,
+            choice: None,
             draft,
             lint: vec![],
             turn: None,
@@ -128,7 +134,8 @@ impl Bench {
 
     fn info(&self) -> ProjectInfo {
         let cast = AgentInfo {
-            name: "claude".into(),
+            name: self.choice.as_ref().map_or("claude", |it| &it.agent).into(),
+            model: self.choice.as_ref().and_then(|it| it.model.clone()),
             permissions: "edit files and run commands, in its sandbox".into(),
             measures_tokens: true,
             measures_cost: false,
@@ -144,7 +151,11 @@ impl Bench {
                 })
                 .into(),
             list: Some("specs/weeks/tasks.md".into()),
-            suites: vec!["tests/**".into()],
+            contract: None,
+            suites: vec![Suite {
+                pattern: "tests/**".into(),
+                files: vec!["tests/week.rs".into()],
+            }],
             inquirer: agent.clone(),
             builder: agent,
             by_flag: false,
@@ -155,8 +166,17 @@ impl Bench {
     fn serve(&mut self) {
         for output in self.form.take_outputs() {
             match output {
-                Output::Io(IoRequest { id, operation }) => self.perform(id, operation),
-                Output::Help => {}
+                Output::Io(IoRequest {
+                    id,
+                    operation,
+                    agent,
+                }) => {
+                    if let FormAgent::New(choice) = agent {
+                        self.choice = choice;
+                    }
+                    self.perform(id, operation)
+                }
+                Output::Help | Output::PickAgent => {}
                 Output::Cancel => self.turn = None,
                 Output::Check(check) => self.accepted = Some(check),
                 Output::Closed | Output::Created(_) => self.closed = true,
@@ -172,7 +192,11 @@ impl Bench {
                 self.draft = serde_json::from_str(&serde_json::to_string(&draft).unwrap()).unwrap();
             }
             Operation::Inspect => self.respond(id, IoResult::Inspected(self.info().into())),
-            Operation::ReadList(path) => {
+            Operation::ReadFile(path) if path == "LOOP.md" => self.respond(
+                id,
+                IoResult::Imported(Imported::new(path, goals::charter()).into()),
+            ),
+            Operation::ReadFile(path) => {
                 let item = |title: &str| Draft {
                     title: title.into(),
                     list_item: Some(title.into()),
@@ -207,7 +231,10 @@ impl Bench {
                 }
             }
             Operation::Lint { .. } => {
-                let protect = vec!["tests/week.rs".into()];
+                let protect = Protectable {
+                    files: vec!["tests/week.rs".into()],
+                    unfinished: Vec::new(),
+                };
                 self.respond(
                     id,
                     IoResult::Linted {

@@ -1,7 +1,7 @@
 //! Scope, tasks, task lists and arming.
 
 use super::*;
-use crate::contract::{CapPer, OnBlock};
+use crate::contract::{CapPer, OnBlock, Severity};
 
 /// At the scope, with these tasks from the agent.
 fn planned(tasks: Value) -> Bench {
@@ -138,7 +138,7 @@ fn tasks_can_be_added_moved_and_deleted_by_hand() {
 fn a_task_list_gets_a_verify_for_each_item_and_the_terms_of_a_list() {
     let mut bench = Bench::new(true);
     bench
-        .sees("specs/weeks/tasks.md has open items")
+        .sees("specs/weeks/tasks.md. Press tab to work through")
         .press("tab enter");
     assert!(
         bench.prompt().contains("2. T2 Parse weeks") && bench.prompt().contains("cargo run -- W53")
@@ -202,15 +202,38 @@ fn a_plea_to_wait_ends_with_the_wait() {
 }
 
 #[test]
-fn one_key_protects_the_whole_suite() {
-    let mut bench = Bench::at_loopholes();
+fn by_default_the_tests_are_protected_and_the_work_is_reviewed() {
+    let mut bench = planned(json!([{"title": "Parse", "paths": ["src/week.rs", "tests/new.rs"]}]));
+    assert!(!bench.press("enter").screen().contains("which is protected"));
+    let (terms, ..) = bench.press("enter enter").created();
+    assert_eq!(terms.scope.protect, ["tests/**"]);
+    assert_eq!(terms.review, Some(Severity::Critical));
+}
+
+#[test]
+fn tests_stay_free_for_work_that_changes_them_and_one_key_protects_them() {
+    for title in ["Remove the legacy parser", "Add tests for week 53"] {
+        let mut bench = planned(json!([{ "title": title }]));
+        bench.sees("tests/** is left free: this work may have to change tests");
+        assert_eq!(bench.draft.scope.protect, ["tests/week.rs"]);
+        assert_eq!(
+            bench.press("y").draft.scope.protect,
+            ["tests/week.rs", "tests/**"]
+        );
+        assert_eq!(bench.press("y").draft.scope.protect, ["tests/week.rs"]);
+    }
+    let bench = planned(json!([{"title": "Make the failing tests pass"}]));
+    assert_eq!(bench.draft.scope.protect, ["tests/**"]);
+}
+
+#[test]
+fn the_review_can_be_turned_off() {
+    let mut bench = planned(json!([]));
     bench
-        .reply(json!({}))
+        .press("j j j j j j j j j e ctrl-u")
+        .types("grave")
         .press("enter")
-        .sees("y protects all of tests/**");
-    bench.press("y enter enter enter");
-    assert_eq!(
-        bench.created().0.scope.protect,
-        ["tests/week.rs", "tests/**"]
-    );
+        .sees("cannot be read");
+    let (terms, ..) = bench.press("ctrl-u enter enter enter enter").created();
+    assert_eq!(terms.review, None);
 }

@@ -8,6 +8,7 @@ use crate::screen::look::Context;
 use crate::screen::overlay::{Deed, Dialog, Prompt, Subject};
 use crate::screen::scene::Request;
 use crate::screen::state::State;
+use crate::settings::AgentChoice;
 use crate::status::read_list;
 
 const PAGE: u16 = 12;
@@ -84,6 +85,7 @@ impl State {
             Deed::Do(action) => self.perform(action, cx),
             Deed::Ask(request) => self.decided(request, cx),
             Deed::Bind(id) => self.begin_check(&id, cx),
+            Deed::Agent(agent) => self.ask_for_model(agent),
             Deed::Skip => self.next_step(cx),
             Deed::Cancel => self.abandon_steps(),
         }
@@ -95,6 +97,10 @@ impl State {
         };
         let typed = prompt.text();
         let request = match prompt.subject.clone() {
+            Subject::Model(agent) => {
+                let model = (!typed.is_empty()).then_some(typed);
+                return self.choose_agent(AgentChoice { agent, model }, cx);
+            }
             _ if typed.is_empty() => {
                 return prompt.refuse("Type something, or press esc.".to_owned());
             }

@@ -69,6 +69,7 @@ impl State {
         for output in outputs {
             match output {
                 Output::Io(request) => self.ask(Request::Errand(request)),
+                Output::PickAgent => self.ask_for_agent(cx),
                 Output::Help => self.perform(Action::Help, cx),
                 Output::Cancel => self.ask(Request::CancelErrands),
                 Output::Created(project) => {

@@ -1,5 +1,6 @@
 //! What keys, clicks, answers and news of the loop do to the screen's state.
 
+mod agent;
 mod decide;
 mod dialog;
 mod follow;

@@ -27,6 +27,8 @@ pub enum Deed {
     Do(Action),
     Ask(Request),
     Bind(String),
+    /// Goes on to ask for this agent's model.
+    Agent(String),
     /// Counts these as shown, and goes on.
     AcceptCommands(Vec<ListedCommand>, Box<Deed>),
     /// Goes on to the next decision.

@@ -24,6 +24,8 @@ pub enum Subject {
     Raise(Limit),
     Paths,
     Search,
+    /// For this agent.
+    Model(String),
 }
 
 impl Prompt {
@@ -53,7 +55,7 @@ impl Prompt {
         page.prose(self.fault.as_deref().unwrap_or_default(), canvas.theme.fail);
         let rows = match self.subject {
             Subject::Note | Subject::Answer(_) | Subject::Paths => 5,
-            Subject::Raise(_) | Subject::Search => 3,
+            Subject::Raise(_) | Subject::Search | Subject::Model(_) => 3,
         };
         let area = self
             .frame

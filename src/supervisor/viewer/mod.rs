@@ -11,7 +11,7 @@ use ratatui::layout::{Rect, Size};
 use self::canvas::{Canvas, Colours};
 use self::pace::Pace;
 use super::driver::Caller;
-use crate::agent::{Agent, Choice};
+use crate::agent::{self, Agent, Choice};
 use crate::base::Result;
 use crate::project::Project;
 use crate::screen::{Look, Mode, Request, Scene, Screen};
@@ -42,8 +42,10 @@ impl Viewer {
             Mode::Drive => builder(&settings, &caller)?,
             Mode::Watch => None,
         };
+        let mut screen = Screen::new(look, mode, project_commands(&sources, &caller.flags)?);
+        screen.offer_agents(agent::installed(&settings, &caller.env));
         Ok(Self {
-            screen: Screen::new(look, mode, project_commands(&sources, &caller.flags)?),
+            screen,
             canvas: blank(size, &caller),
             pace: Pace::default(),
             caller,
