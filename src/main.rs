@@ -2,12 +2,14 @@
 #![cfg_attr(test, allow(clippy::unwrap_used, reason = "a test fails by panicking"))]
 
 mod agent;
+mod archive;
 mod base;
 mod check;
 mod cli;
 mod contract;
 mod discovery;
 mod engine;
+mod fleet;
 mod import;
 mod inquiry;
 mod journal;

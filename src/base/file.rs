@@ -3,7 +3,7 @@
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
@@ -96,6 +96,12 @@ fn persist(file: NamedTempFile, path: &Path) -> Result<()> {
         .map(drop)
         .map_err(|fault| fault.error)
         .at("write", path)
+}
+
+/// What is in a folder, in no order. One that cannot be read is empty.
+pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path())
 }
 
 /// Creates a folder, and any above it, that only this user can enter.

@@ -37,6 +37,9 @@ pub const CHILD_OUTPUT_BYTES: usize = 64 * MIB;
 pub const SNAPSHOT_FILE_BYTES: usize = 20 * MIB;
 /// Older turns lose their record, snapshot, prompt and last screen.
 pub const TURNS_KEPT: usize = 200;
+/// A past loop or a rescued file goes once it is this old, unless it is among this many newest.
+pub const PAST_AGE: Duration = Duration::from_hours(30 * 24);
+pub const PAST_KEPT: usize = 20;
 /// The audit trail keeps two files of this size.
 pub const TRAIL_BYTES: usize = 4 * MIB;
 

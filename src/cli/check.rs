@@ -1,7 +1,7 @@
 //! `loopui check`: runs the checks once, and writes nothing to the project.
 
 use super::status::check_line;
-use super::{Context, say};
+use super::{Context, Which, say};
 use crate::base::{Cancel, Result, text};
 use crate::check::{Binding, Outcome, Progress, Verdict};
 use crate::contract::Standing;
@@ -17,10 +17,15 @@ pub struct Options {
     /// Print the result as `status --json` does
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    which: Which,
 }
 
 pub fn run(context: &Context, options: &Options) -> Result<u8> {
-    let (project, mut status) = context.status()?;
+    let (project, mut status) = match options.which.wanted {
+        Some(_) => options.which.open(context)?,
+        None => context.status()?,
+    };
     status.fault.clone().map_or(Ok(()), Err)?;
     let terms = status.terms.as_ref().ok_or_else(|| project.no_contract())?;
     let runner = context.runner(&project)?;

@@ -5,7 +5,7 @@ use std::io::{IsTerminal, Write};
 use ratatui::backend::IntoCrossterm;
 use ratatui::crossterm::style::Stylize;
 
-use super::{Context, say};
+use super::{Context, Which, say};
 use crate::base::{Result, text};
 use crate::report::History;
 use crate::theme::Theme;
@@ -25,10 +25,12 @@ pub struct Options {
     /// List only the files
     #[arg(long)]
     name_only: bool,
+    #[command(flatten)]
+    which: Which,
 }
 
 pub fn run(context: &Context, options: &Options) -> Result<u8> {
-    let (project, status) = context.started()?;
+    let (project, status) = options.which.open(context)?;
     let mut history = History::open(&project, &context.env, &status)?;
     if options.name_only {
         for file in history.stat(options.turn)? {

@@ -1,85 +1,69 @@
 //! `loopui list`.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Context, say};
 use crate::base::{Result, text};
-use crate::project::Project;
-use crate::status::{LoopState, Status};
-use crate::supervisor;
+use crate::fleet::{self, Loop};
 
 /// List your loops in all projects
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  loopui list\n  loopui list --json")]
+#[command(after_help = "Examples:\n  loopui list\n  loopui list --past --json")]
 pub struct Options {
-    /// Print an array of what `status --json` prints, each with `project` and `branch`
+    /// List the loops in the archive too: landed, abandoned, or followed by another
+    #[arg(long)]
+    past: bool,
+    /// Print an array of what `status --json` prints, each with its `id` and `name`
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(context: &Context, options: &Options) -> Result<u8> {
-    let known = supervisor::known_loops(&context.env)?;
-    let loops: Vec<_> = known.iter().filter_map(look_at).collect();
+    let env = &context.env;
+    let loops = fleet::everywhere(context.project().ok().as_ref(), env, options.past)?;
     if options.json {
-        say(Value::from_iter(loops.iter().map(|(project, status)| {
-            let mut entry = status.json(&context.env);
-            (entry["project"], entry["branch"]) = (json!(project.root), json!(project.branch));
-            entry
-        })));
+        say(Value::from_iter(loops.iter().map(|it| it.json(env))));
     } else if loops.is_empty() {
-        say("No loop has been driven yet. `loopui` begins one.");
+        say("No loop yet. `loopui` begins one.");
     } else {
-        let heading = ["PROJECT", "BRANCH", "STATE", "CHECKS", "WALL"].map(String::from);
-        let rows = loops
-            .iter()
-            .map(|(project, status)| row(project, &status.json(&context.env), status));
-        print_table(&[heading].into_iter().chain(rows).collect::<Vec<_>>());
+        let projects = loops.chunk_by(|a, b| a.project.checkout() == b.project.checkout());
+        let tables = projects.map(|loops| {
+            let checkout = loops[0].project.checkout();
+            let title = text::line(&checkout.to_string_lossy(), usize::MAX);
+            format!("{title}\n{}", textwrap::indent(&table(loops), "  "))
+        });
+        say(Vec::from_iter(tables).join("\n\n"));
     }
     Ok(0)
 }
 
-/// `None` for a loop, or a project, that has gone.
-pub fn look_at(project: &Project) -> Option<(&Project, Status)> {
-    let driven = supervisor::is_driving(project)
-        && supervisor::live_project(project.clone()).forge == project.forge;
-    let status = Status::read(project, driven).ok()?;
-    (project.root.is_dir() && status.state != LoopState::None).then_some((project, status))
+/// A heading, and a line for each loop.
+pub fn table(loops: &[Loop]) -> String {
+    let heading = ["ID", "NAME", "STATE", "CHECKS", "GOAL", "WALL"].map(String::from);
+    let rows = Vec::from_iter([heading].into_iter().chain(loops.iter().map(row)));
+    let widest = |column: usize| rows.iter().map(|row| row[column].width()).max();
+    let lines = rows.iter().map(|row| {
+        let cells = row.iter().enumerate().map(|(column, cell)| {
+            let gap = widest(column).unwrap_or(0) + 2 - cell.width();
+            format!("{cell}{}", " ".repeat(gap))
+        });
+        cells.collect::<String>().trim_end().to_owned()
+    });
+    Vec::from_iter(lines).join("\n")
 }
 
-fn row(project: &Project, json: &Value, status: &Status) -> [String; 5] {
-    let checks = json["checks"].as_array().map_or(&[][..], Vec::as_slice);
-    let passing = checks.iter().filter(|check| check["result"] == "pass");
+fn row(found: &Loop) -> [String; 6] {
+    let (passing, checks) = found.passing();
+    let wall = found.status.wall.as_ref().map(|it| it.line.to_string());
+    let fault = found.status.fault.as_ref().map(ToString::to_string);
     [
-        project.root.display().to_string(),
-        project.branch.clone().unwrap_or("-".into()),
-        json["state"].as_str().unwrap_or_default().to_owned(),
-        format!("{}/{}", passing.count(), checks.len()),
-        status
-            .wall
-            .as_ref()
-            .map_or("-".into(), |wall| text::line(&wall.line.to_string(), 60)),
+        found.record.id.clone(),
+        found.name.clone(),
+        found.state(),
+        format!("{passing}/{checks}"),
+        text::line(found.goal(), 40),
+        wall.or(fault).unwrap_or_default(),
     ]
-    .map(|cell| text::plain(&cell).replace(['\n', '\t'], " "))
-}
-
-fn print_table(rows: &[[String; 5]]) {
-    let widest = |column: usize| {
-        rows.iter()
-            .map(|row| row[column].width())
-            .max()
-            .unwrap_or(0)
-    };
-    let widths: [usize; 5] = std::array::from_fn(widest);
-    for row in rows {
-        let pad = |(cell, width): (&String, usize)| {
-            format!("{cell}{}", " ".repeat(width + 2 - cell.width()))
-        };
-        say(row
-            .iter()
-            .zip(widths)
-            .map(pad)
-            .collect::<String>()
-            .trim_end());
-    }
+    .map(|cell| text::line(&cell, 60))
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use jiff::tz::TimeZone;
 
-use super::Context;
+use super::{Context, Which};
 use crate::base::{Result, text};
 use crate::engine::Logged;
 use crate::journal;
@@ -27,12 +27,14 @@ pub struct Options {
     /// Print each line as a JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    which: Which,
 }
 
 pub fn run(context: &Context, options: &Options) -> Result<u8> {
-    let (project, _) = match options.follow {
-        true => context.status()?,
-        false => context.started()?,
+    let (project, _) = match options.which.wanted {
+        None if options.follow => context.status()?,
+        _ => options.which.open(context)?,
     };
     let (older, newer) = (
         journal::older_log_path(&project),

@@ -32,6 +32,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::base::{Env, Error, Result};
 use crate::check::Runner;
+use crate::fleet;
 use crate::keeper;
 use crate::project::Project;
 use crate::settings::{Flags, Settings};
@@ -129,10 +130,10 @@ impl Context {
 
     fn no_loop(&self, project: &Project) -> Error {
         let error = Error::usage(format!("there is no loop in {}", project.root.display()));
-        match worktree_loops::loops(project, LoopState::None, &self.env).first() {
+        match worktree_loops::loops(project, &self.env).first() {
             Some(found) => error.hint(format!(
                 "a worktree has one: begin the command with `{}`",
-                found.command()
+                worktree_loops::command(&found.project)
             )),
             None => error.hint("begin one with `loopui`, or name its folder with -C"),
         }
@@ -144,7 +145,7 @@ impl Context {
         let is_elsewhere = !supervisor::live_project(project.clone())
             .contract()
             .exists()
-            && !worktree_loops::loops(&project, LoopState::Ready, &self.env).is_empty()
+            && !(worktree_loops::loops(&project, &self.env).iter()).all(fleet::Loop::is_met)
             && !supervisor::is_driving(&project);
         match is_elsewhere {
             true => Err(self.no_loop(&project)),
@@ -183,6 +184,27 @@ impl Context {
             Error::usage(format!("{what} from inside a turn or a check"))
                 .hint("a person does that, in a terminal of their own"),
         )
+    }
+}
+
+/// For a command that can also read another loop than this checkout's.
+#[derive(Args)]
+struct Which {
+    /// Another loop of this repository: its name, its id, or `last` for the last that ended
+    #[arg(long = "loop", value_name = "ID")]
+    wanted: Option<String>,
+}
+
+impl Which {
+    fn open(&self, context: &Context) -> Result<(Project, Status)> {
+        let Some(wanted) = &self.wanted else {
+            return context.started();
+        };
+        let found = fleet::find(&context.project()?, &context.env, wanted)?;
+        match (&found.status.terms, &found.status.fault) {
+            (None, Some(fault)) => Err(fault.clone()),
+            _ => Ok((found.project, found.status)),
+        }
     }
 }
 

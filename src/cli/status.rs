@@ -28,11 +28,11 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
         say(status.json(&context.env));
     } else {
         say(text::plain(&lines(&status, &context.env).join("\n")));
-        for found in worktree_loops::loops(&project, status.state, &context.env) {
+        for found in worktree_loops::loops(&project, &context.env) {
             say(format!(
                 "\nIn a worktree: {}\n  {}",
-                found.summary(),
-                found.command()
+                worktree_loops::summary(&found),
+                worktree_loops::command(&found.project)
             ));
         }
     }

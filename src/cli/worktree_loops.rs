@@ -2,65 +2,43 @@
 
 use std::io::{Write, stderr, stdin};
 
-use super::{Context, list, status};
+use super::{Context, status};
 use crate::base::{Env, text};
-use crate::project::{Project, Repository};
-use crate::status::{LoopState, Status};
-use crate::supervisor;
+use crate::fleet::{self, Loop};
+use crate::project::Project;
+use crate::status::LoopState;
 
-pub struct Loop {
-    project: Project,
-    status: Status,
+pub fn loops(checkout: &Project, env: &Env) -> Vec<Loop> {
+    let mut loops = fleet::loops(checkout, env);
+    loops.retain(|it| it.project.root != checkout.root && it.project.checkout() == checkout.root);
+    loops
 }
 
-/// Those worth mentioning to someone whose own loop is in the state `here`.
-pub fn loops(checkout: &Project, here: LoopState, env: &Env) -> Vec<Loop> {
-    let repository = |project: &Project| Some(Repository::at(&project.root)?.exclude_file());
-    let (prefix, ours) = (
-        format!("{}-", checkout.root.display()),
-        repository(checkout),
-    );
-    let is_its_worktree = |other: &&Project| {
-        other.root.to_string_lossy().starts_with(&prefix)
-            && ours.is_some()
-            && repository(other) == ours
-            && other.current_branch() == other.branch
+/// The goal and the state.
+pub fn summary(found: &Loop) -> String {
+    let state = match found.status.activity {
+        Some(_) => status::state(&found.status),
+        None => found.state(),
     };
-    let known = supervisor::known_loops(env).unwrap_or_default();
-    (known.iter().filter(is_its_worktree))
-        .filter_map(list::look_at)
-        .filter(|(_, status)| here == LoopState::None || status.state != LoopState::Done)
-        .map(|(project, status)| Loop {
-            project: project.clone(),
-            status,
-        })
-        .collect()
+    let goal = text::line(found.goal(), 50);
+    format!("{goal} ({})", text::line(&state, 40))
 }
 
-impl Loop {
-    /// The goal and the state.
-    pub fn summary(&self) -> String {
-        let goal = self.status.terms.as_ref().map_or("", |terms| &terms.goal);
-        let state = status::state(&self.status);
-        format!("{} ({})", text::line(goal, 50), text::line(&state, 40))
-    }
-
-    /// `loopui -C …`, which a command's name may follow.
-    pub fn command(&self) -> String {
-        let root = self.project.root.to_string_lossy();
-        let quoted = shlex::try_quote(&root).unwrap_or_default();
-        text::plain(&format!("loopui -C {quoted}")).to_string()
-    }
+/// `loopui -C …`, which a command's name may follow.
+pub fn command(project: &Project) -> String {
+    let root = project.root.to_string_lossy();
+    let quoted = shlex::try_quote(&root).unwrap_or_default();
+    text::plain(&format!("loopui -C {quoted}"))
 }
 
 /// Asks which loop to open, unless this checkout's own is under way or there is no other.
 pub fn choose(context: &Context, checkout: Project) -> Project {
-    let (here, otherwise) = match context.status().map(|(_, status)| status.state) {
-        Ok(here @ LoopState::None) => (here, "a new loop here"),
-        Ok(here @ (LoopState::Ready | LoopState::Done)) => (here, "this checkout's own"),
+    let otherwise = match context.status().map(|(_, status)| status.state) {
+        Ok(LoopState::None) => "a new loop here",
+        Ok(LoopState::Ready | LoopState::Done) => "this checkout's own",
         _ => return checkout,
     };
-    let mut loops = loops(&checkout, here, &context.env);
+    let mut loops = loops(&checkout, &context.env);
     if loops.is_empty() {
         return checkout;
     }
@@ -69,7 +47,7 @@ pub fn choose(context: &Context, checkout: Project) -> Project {
         text::count(loops.len(), "loop")
     );
     for (found, number) in loops.iter().zip(1..) {
-        question += &format!("  {number}  {}\n", found.summary());
+        question += &format!("  {number}  {}\n", summary(found));
     }
     question += &format!("  0  {otherwise}\n\n");
     loop {

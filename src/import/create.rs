@@ -5,9 +5,9 @@ use std::fs;
 use std::io::ErrorKind;
 use std::sync::Arc;
 
+use crate::archive;
 use crate::base::{At, Env, Error, Result, file, limits, text, time};
 use crate::contract::{Contract, Progress, Terms};
-use crate::journal;
 use crate::project::Project;
 use crate::task::{self, Draft, Origin, Place, Plan, Task};
 
@@ -55,7 +55,7 @@ pub fn create_with(
     let written =
         task::write(&project, &Vec::from_iter(&tasks), &project.rescue()).and_then(|_| {
             let staged = file::staged(&path, text.as_bytes())?;
-            journal::reset(&project)?;
+            archive::make_room(&project, env)?;
             match staged.persist_noclobber(&path) {
                 Err(fault) if fault.error.kind() == ErrorKind::AlreadyExists => {
                     Err(exists(&project))

@@ -64,6 +64,7 @@ impl Scratch {
             state: root.join("state"),
             root,
             branch: None,
+            archived: None,
         };
         Self {
             project,

@@ -54,6 +54,9 @@ impl StoredLoop {
 
     /// The journal and the files, as of one moment, for a process that does not hold the lock.
     pub fn read(project: &Project, supervised: bool) -> Result<Self> {
+        if project.archived.is_some() {
+            return Self::open(project.clone());
+        }
         let stamp = || {
             fs::metadata(path(project))
                 .ok()

@@ -68,6 +68,10 @@ impl Git {
         }
     }
 
+    pub fn env(&self) -> &Env {
+        &self.env
+    }
+
     pub fn run<S: AsRef<OsStr>>(&self, args: &[S]) -> Result<Vec<u8>> {
         self.feed(args, b"")
     }

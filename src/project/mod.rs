@@ -1,6 +1,7 @@
 //! Where things are: the project, its forge root, and loopui's own folders.
 
 mod git;
+pub mod lock;
 mod repository;
 
 use std::fs;
@@ -26,6 +27,9 @@ const EXCLUDED: &str = "\
 !/.forge/branch/
 ";
 
+/// How the branches that loopui makes begin.
+pub const OWN_BRANCH: &str = "loopui/";
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Project {
     /// The top of the repository; outside one, the nearest folder with `.forge/`, else the given one.
@@ -36,6 +40,9 @@ pub struct Project {
     pub branch: Option<String>,
     /// This project's private folder under `$XDG_STATE_HOME/loopui/`. It may not exist yet.
     pub state: PathBuf,
+    /// For a past loop, its folder in the archive.
+    #[serde(default)]
+    pub archived: Option<PathBuf>,
 }
 
 /// What loopui uses of `.forge/config.json`.
@@ -86,7 +93,35 @@ impl Project {
             root: root.to_owned(),
             forge,
             branch,
+            archived: None,
         })
+    }
+
+    /// The past loop whose records are in `folder`.
+    #[must_use]
+    pub fn archived_in(&self, folder: PathBuf) -> Self {
+        Self {
+            archived: Some(folder),
+            branch: None,
+            ..self.clone()
+        }
+    }
+
+    /// The name that `--worktree` was given, if loopui made this checkout.
+    pub fn worktree_name(&self) -> Option<&str> {
+        let name = self.branch.as_deref()?.strip_prefix(OWN_BRANCH)?;
+        self.root.join(".git").is_file().then_some(name)
+    }
+
+    /// The checkout that this worktree was made from; for any other project, its own root.
+    pub fn checkout(&self) -> PathBuf {
+        let made_from = || {
+            let suffix = format!("-{}", self.worktree_name()?);
+            let beside = self.root.to_str()?.strip_suffix(&suffix).map(PathBuf::from);
+            (beside.filter(|root| Repository::at(root).is_some()))
+                .or_else(|| Repository::at(&self.root)?.checkouts().into_iter().next())
+        };
+        made_from().unwrap_or_else(|| self.root.clone())
     }
 
     /// The branch that is checked out now.
@@ -187,6 +222,9 @@ impl Project {
 
     /// The folder of this forge root's loop: a project has one for each branch.
     pub fn records(&self) -> PathBuf {
+        if let Some(folder) = &self.archived {
+            return folder.clone();
+        }
         let name = match self.forge.strip_prefix(self.root.join(".forge/branch")) {
             Ok(branch) => folder_name(branch),
             Err(_) => "default".to_owned(),

@@ -70,11 +70,26 @@ impl Repository {
 
     /// `info/exclude`, which all of a repository's worktrees share.
     pub fn exclude_file(&self) -> PathBuf {
+        self.common().join("info/exclude")
+    }
+
+    /// The git folder that all of its worktrees share.
+    pub fn common(&self) -> PathBuf {
         let common = first_line(&self.folder.join("commondir")).unwrap_or_default();
         let folder = self.folder.join(common);
-        fs::canonicalize(&folder)
-            .unwrap_or(folder)
-            .join("info/exclude")
+        fs::canonicalize(&folder).unwrap_or(folder)
+    }
+
+    /// The top of each of its checkouts, the main one first.
+    pub fn checkouts(&self) -> Vec<PathBuf> {
+        let common = self.common();
+        let linked = file::entries(&common.join("worktrees"))
+            .filter_map(|folder| Some(folder.join(first_line(&folder.join("gitdir"))?)));
+        let dot_gits = [common].into_iter().chain(linked);
+        dot_gits
+            .filter(|it| it.ends_with(".git") && it.exists())
+            .filter_map(|it| fs::canonicalize(it.parent()?).ok())
+            .collect()
     }
 
     fn git(&self, env: &Env, args: &[&str]) -> Option<String> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::archive::Record;
 use crate::base::{Env, Error, Result, limits};
 use crate::project::Project;
 use crate::snapshot::{Change, Store, Tree};
@@ -37,7 +38,7 @@ impl<'a> History<'a> {
         Ok(Self {
             store: Store::open(project, env)?,
             status,
-            now: None,
+            now: Record::read(project).end.and_then(|end| end.tree),
         })
     }
 

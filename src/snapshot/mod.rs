@@ -3,6 +3,7 @@
 mod commit;
 mod compare;
 mod content;
+mod export;
 mod index;
 mod manifest;
 mod modes;

@@ -34,7 +34,7 @@ const CONFIG: &str = "\
 const ATTRIBUTES: &str = "* -text -eol !diff -filter -ident -working-tree-encoding\n";
 
 /// Holds one file for each tree, named after it. The name carries the format's version.
-const RULES: &str = "rules-1";
+pub(super) const RULES: &str = "rules-1";
 
 pub struct Store {
     pub(super) project: Project,

@@ -7,11 +7,11 @@ mod dispatcher;
 pub mod driver;
 mod launch;
 mod link;
-mod lock;
 mod socket;
 mod viewer;
 mod watcher;
 mod wire;
 
 pub use self::launch::{ARGUMENT, Place, main, reach, watch};
-pub use self::lock::{is_alive, is_driving, known_loops, live_project};
+use crate::project::lock;
+pub use crate::project::lock::{is_alive, is_driving, live_project};

@@ -19,6 +19,7 @@ impl Forge {
             state: root.join("state"),
             root,
             branch: None,
+            archived: None,
         };
         for (name, text) in files {
             file::write(&project.forge.join(name), text).unwrap();

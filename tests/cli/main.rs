@@ -9,6 +9,7 @@ mod crash;
 mod custom_agent;
 mod doctor;
 mod drive;
+mod history;
 mod hook;
 mod hook_stop;
 mod import;

@@ -70,12 +70,12 @@ fn of_drives_that_start_together_one_runs() {
 #[test]
 fn a_detached_drive_is_listed_takes_a_note_and_halts() {
     let scratch = holding();
-    scratch.loopui(&["list"]).exits(0).mentions("No loop");
+    scratch.loopui(&["list"]).exits(0).mentions("ready");
     scratch.loopui(&["run", "--detach"]).exits(0);
     let agent = scratch.held();
     scratch
         .loopui(&["list"])
-        .mentions("a project  main    running  0/1");
+        .mentions("a project  running  0/1");
     scratch.loopui(&["note", "mind", "the cache"]).exits(0);
     scratch.loopui(&["halt", "lunch"]).exits(0);
     assert!(!is_alive(agent));

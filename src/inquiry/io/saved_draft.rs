@@ -70,6 +70,7 @@ mod tests {
             state: root.join("state"),
             root,
             branch: None,
+            archived: None,
         }
     }
 

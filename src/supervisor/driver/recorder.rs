@@ -5,6 +5,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::time::Duration;
 
+use crate::archive;
 use crate::base::{At, Env, Result, file, limits};
 use crate::engine::{Effect, Event, Fact, Phase, State};
 use crate::journal::{self, Durability, Journal, StoredLoop};
@@ -88,7 +89,7 @@ impl Recorder {
     /// Makes an imported loop the journal's own, in place of any before it.
     pub fn adopt(&mut self) -> Result<()> {
         if self.stored.imported {
-            journal::reset(&self.stored.project)?;
+            archive::take_over(&self.stored.project, &Env::current())?;
             self.journal.fold();
             self.stored.imported = false;
         }
@@ -193,7 +194,7 @@ impl Recorder {
             .as_ref()
             .is_some_and(|state| state.phase == Phase::Done)
         {
-            archive(stored, &text, env)?;
+            close(stored, &text, env)?;
             return Ok(Some(text));
         }
         if stored.fault.is_some() {
@@ -215,17 +216,9 @@ impl Recorder {
 }
 
 /// Saves the report and the contract of a loop that has met its goal, and deletes `loop.md`.
-fn archive(stored: &mut StoredLoop, text: &str, env: &Env) -> Result<()> {
+fn close(stored: &mut StoredLoop, text: &str, env: &Env) -> Result<()> {
     let (project, status) = (&stored.project, Status::of(stored));
-    let ended = status
-        .turns
-        .last()
-        .and_then(|turn| turn.ended)
-        .unwrap_or_else(jiff::Timestamp::now);
-    let folder = project
-        .records()
-        .join("archive")
-        .join(ended.strftime("%Y%m%dT%H%M%SZ").to_string());
+    let folder = archive::folder(project);
     let report = report::lookup(project, env, &status, &Query::Report);
     file::write(
         &folder.join("report.txt"),

@@ -10,8 +10,8 @@ use rustix::io::Errno;
 use rustix::process::{Pid, getpid, test_kill_process};
 use serde::{Deserialize, Serialize};
 
+use super::{Project, state_home};
 use crate::base::{At, Env, Error, Result, file};
-use crate::project::{self, Project};
 
 const LOCK: &str = "lock";
 const DRIVE: &str = "drive.json";
@@ -110,18 +110,25 @@ pub fn live_project(project: Project) -> Project {
     driven(&project).unwrap_or(project)
 }
 
-/// Every loop that this user has driven, by project and branch.
+/// Every loop that this user has driven or queued, by project and branch.
 pub fn known_loops(env: &Env) -> Result<Vec<Project>> {
-    let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut loops: Vec<_> = entries(project::state_home(env)?)
-        .flat_map(|state| entries(state.path().join(LOOPS)))
-        .filter_map(|record| Some(DriveRecord::read(&record.path())?.project))
+    let mut loops: Vec<_> = file::entries(&state_home(env)?)
+        .flat_map(|state| file::entries(&state.join(LOOPS)))
+        .filter_map(|record| Some(DriveRecord::read(&record)?.project))
         .collect();
     loops.sort_by(|a, b| a.forge.cmp(&b.forge));
     Ok(loops)
 }
 
-fn driven(project: &Project) -> Option<Project> {
+/// Adds a loop to [`known_loops`].
+pub fn make_known(project: &Project) -> Result<()> {
+    let name = crc32fast::hash(project.forge.as_os_str().as_encoded_bytes());
+    let path = project.state.join(format!("{LOOPS}/{name:08x}.json"));
+    DriveRecord::write(project, &path)
+}
+
+/// The project as a live drive found it.
+pub fn driven(project: &Project) -> Option<Project> {
     let record = DriveRecord::read(&project.state.join(DRIVE))?;
     is_alive(project).then_some(record.project)
 }
@@ -131,20 +138,9 @@ pub struct DriveMark(PathBuf);
 
 impl DriveMark {
     pub fn set(project: &Project) -> Result<Self> {
-        let record = DriveRecord {
-            version: VERSION,
-            pid: getpid().as_raw_nonzero().get(),
-            project: project.clone(),
-        };
         let mark = project.state.join(DRIVE);
-        let text = serde_json::to_vec(&record).map_err(std::io::Error::from);
-        let text = text.at("write", &mark)?;
-        let name = crc32fast::hash(project.forge.as_os_str().as_encoded_bytes());
-        file::write(
-            &project.state.join(format!("{LOOPS}/{name:08x}.json")),
-            &text,
-        )?;
-        file::write(&mark, &text)?;
+        make_known(project)?;
+        DriveRecord::write(project, &mark)?;
         Ok(Self(mark))
     }
 }
@@ -163,6 +159,16 @@ struct DriveRecord {
 }
 
 impl DriveRecord {
+    fn write(project: &Project, path: &Path) -> Result<()> {
+        let record = Self {
+            version: VERSION,
+            pid: getpid().as_raw_nonzero().get(),
+            project: project.clone(),
+        };
+        let text = serde_json::to_vec(&record).map_err(std::io::Error::from);
+        file::write(path, text.at("write", path)?)
+    }
+
     fn read(path: &Path) -> Option<Self> {
         let record: Self = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
         (record.version == VERSION && record.pid > 0).then_some(record)
@@ -181,6 +187,7 @@ mod tests {
             root: folder.into(),
             forge: folder.join(forge),
             branch: None,
+            archived: None,
             state: folder.join("state"),
         }
     }

@@ -1,0 +1,92 @@
+//! What is known of a loop besides its state: its id, its place in the queue, and how it left.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::UNIX_EPOCH;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::base::{At, Result, file, text};
+use crate::project::Project;
+use crate::snapshot::Tree;
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Record {
+    version: u32,
+    pub id: String,
+    pub made: Timestamp,
+    pub after: Option<After>,
+    pub landed: Option<Landed>,
+    /// Only in the archive.
+    pub end: Option<End>,
+}
+
+/// The loop whose result this one builds on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct After {
+    pub name: String,
+    /// That result is in this loop's worktree.
+    pub received: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Landed {
+    pub commit: String,
+    pub branch: String,
+    /// Its address, if the branch is a remote's.
+    pub pull_request: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct End {
+    pub at: Timestamp,
+    /// Of the worktree, which may be gone.
+    pub worktree: Option<String>,
+    /// The files as the loop left them.
+    pub tree: Option<Tree>,
+}
+
+impl Record {
+    pub fn new(project: &Project, made: Timestamp) -> Self {
+        let digest = Sha256::digest(format!("{} {made}", project.forge.display()));
+        Self {
+            version: VERSION,
+            id: text::hex(&digest[..4]),
+            made,
+            after: None,
+            landed: None,
+            end: None,
+        }
+    }
+
+    /// A contract that was written by hand, or by release 1, has none stored. It counts as made
+    /// with its folder.
+    pub fn read(project: &Project) -> Self {
+        Self::stored(project).unwrap_or_else(|| {
+            let made = fs::metadata(&project.root).and_then(|folder| folder.created());
+            let age = made.ok().and_then(|it| it.duration_since(UNIX_EPOCH).ok());
+            let made = age.and_then(|age| Timestamp::UNIX_EPOCH.checked_add(age).ok());
+            Self::new(project, made.unwrap_or_default())
+        })
+    }
+
+    pub(super) fn stored(project: &Project) -> Option<Self> {
+        let record: Self = serde_json::from_slice(&fs::read(path(project)).ok()?).ok()?;
+        (record.version == VERSION).then_some(record)
+    }
+
+    pub fn write(&self, project: &Project) -> Result<()> {
+        let path = path(project);
+        let json = serde_json::to_vec(self).map_err(Into::into);
+        file::private_folder(&project.records())?;
+        file::write(&path, json.at("write", &path)?)
+    }
+}
+
+fn path(project: &Project) -> PathBuf {
+    project.records().join("loop.json")
+}
