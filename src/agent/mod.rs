@@ -7,12 +7,12 @@
 mod account;
 mod adapter;
 mod aider;
-mod casting;
 mod claude;
 mod codex;
 mod custom;
 mod event;
 mod gemini;
+mod kind;
 mod lines;
 mod opencode;
 mod preflight;
@@ -29,8 +29,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use self::adapter::{Access, Adapter, Launch, Order, Sandbox};
-use self::casting::Kind;
-pub use self::casting::installed;
+use self::kind::Kind;
+pub use self::kind::installed;
 pub use self::preflight::{Diagnosis, Level, doctor, preflight};
 use self::watch::Watch;
 use crate::base::{At, Cancel, Env, Error, Result, file};
@@ -85,12 +85,12 @@ impl Agent {
     /// An unknown name, or no agent at all, is a usage error. A known one that is not installed
     /// is found all the same: its turns end as unusable, so that mending `PATH` clears the wall.
     pub fn find(settings: &Settings, role: Role, choice: Choice, env: &Env) -> Result<Self> {
-        let casting = casting::of(settings, role, choice)?;
+        let own = kind::settings_for(settings, role, choice)?;
         Ok(Self {
-            kind: Kind::find(casting.agent.as_ref(), settings, env)?,
+            kind: Kind::find(own.agent.as_ref(), settings, env)?,
             role,
-            model: casting.model,
-            args: casting.args,
+            model: own.model,
+            args: own.args,
             access: match (role.is_read_only(), settings.skip_permissions) {
                 (true, _) => Access::Read,
                 (false, false) => Access::Edit,

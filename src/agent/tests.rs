@@ -6,12 +6,12 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::account::Account;
-use super::casting::BUILT_IN;
 use super::event::Event;
+use super::kind::BUILT_IN;
 use super::presence::{End, Presence, Source};
 use super::*;
 use crate::pane::Report;
-use crate::settings::{AgentRef, Casting};
+use crate::settings::{AgentRef, AgentSettings};
 
 fn account(adapter: &dyn Adapter, lines: &[Value]) -> Account {
     let mut account = Account::default();
@@ -278,7 +278,7 @@ fn retries_are_cut_off_unless_an_answer_comes() {
 
 #[test]
 fn a_role_inherits_a_model_only_with_the_same_agent() {
-    let cast = |agent: Option<&str>, model: Option<&str>| Casting {
+    let cast = |agent: Option<&str>, model: Option<&str>| AgentSettings {
         agent: agent.map(|name| AgentRef::Named(name.into())),
         model: model.map(String::from),
         args: Vec::new(),

@@ -127,7 +127,8 @@ impl Step<'_> {
         merge(&mut state.pin, &written, &state.file.terms, trust);
         if state.pin != state.file.terms && written != state.file.terms {
             self.warn(
-                "an edit that loosens loop.md is held; the loop goes on under the pin".to_owned(),
+                "an edit that loosens loop.md is held; the loop goes on as you approved it"
+                    .to_owned(),
             );
         }
 

@@ -156,7 +156,7 @@ impl fmt::Display for Fact {
                 let mut shown = failing.iter().take(3);
                 shown.try_for_each(|failure| write!(f, " · ✗ {}: {}", failure.id, failure.evidence))
             }
-            Self::Sealed { task, evidence } => write!(f, "sealed {task}: {evidence}"),
+            Self::Sealed { task, evidence } => write!(f, "{task} is done: {evidence}"),
             Self::Unverified { task, evidence } => {
                 write!(f, "{task} failed its Verify: {evidence}")
             }

@@ -7,7 +7,7 @@ use super::state::State;
 use crate::keys::{Action, View};
 use crate::status::LoopState;
 
-type Verdict = Result<(), &'static str>;
+type Allowed = Result<(), &'static str>;
 
 pub fn obstacle(action: Action, state: &State, cx: Context<'_>) -> Option<&'static str> {
     judge(action, state, cx).err()
@@ -17,11 +17,11 @@ pub fn allowed(action: Action, state: &State, cx: Context<'_>) -> bool {
     obstacle(action, state, cx).is_none()
 }
 
-fn need(condition: bool, otherwise: &'static str) -> Verdict {
+fn need(condition: bool, otherwise: &'static str) -> Allowed {
     if condition { Ok(()) } else { Err(otherwise) }
 }
 
-fn judge(action: Action, state: &State, cx: Context<'_>) -> Verdict {
+fn judge(action: Action, state: &State, cx: Context<'_>) -> Allowed {
     let status = cx.status;
     let writable = need(cx.mode == Mode::Drive, "watch only reads");
     let unfinished = need(status.state != LoopState::Done, "the goal is met");

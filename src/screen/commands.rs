@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::look::Context;
-use super::overlay::{Deed, Menu};
+use super::overlay::{Chosen, Menu};
 use super::scene::{Mode, Request};
 use super::state::State;
 use crate::paint::Page;
@@ -53,7 +53,7 @@ impl State {
     }
 
     /// True if the commands have been shown. If not, it shows them, and a yes goes on to `then`.
-    pub(super) fn commands_were_shown(&mut self, then: Deed, cx: Context<'_>) -> bool {
+    pub(super) fn commands_were_shown(&mut self, then: Chosen, cx: Context<'_>) -> bool {
         let commands = self.first_commands(cx);
         if commands.iter().all(|it| self.shown_commands.contains(it)) {
             return true;
@@ -65,17 +65,17 @@ impl State {
             "Run these commands on this machine?",
             String::from_iter(lines),
         );
-        let yes = Deed::AcceptCommands(commands, Box::new(then));
+        let yes = Chosen::AcceptCommands(commands, Box::new(then));
         let menu = menu.choice(Some('y'.into()), "read on; at the end, run them", yes);
         self.dialog = Some(menu.no("no").into());
         false
     }
 
-    /// What the screen asks for, less what would run commands that have not been shown.
+    /// The pending requests. One that would run commands not yet shown waits for a dialog instead.
     pub(super) fn take_requests(&mut self, cx: Context<'_>) -> Vec<Request> {
         let mut requests = std::mem::take(&mut self.requests);
         requests.retain(|request| {
-            !runs_commands(request) || self.commands_were_shown(Deed::Ask(request.clone()), cx)
+            !runs_commands(request) || self.commands_were_shown(Chosen::Ask(request.clone()), cx)
         });
         requests
     }

@@ -23,7 +23,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Position;
 
 pub use look::Look;
-pub use scene::{Answer, Mode, Request, Scene};
+pub use scene::{Mode, Request, Response, Scene};
 use state::State;
 
 use crate::pane::Echo;
@@ -60,8 +60,8 @@ impl Screen {
         self.state.take_requests(self.look.at(scene, self.mode))
     }
 
-    pub fn answer(&mut self, answer: Answer, scene: Scene<'_>) -> Vec<Request> {
-        self.state.answer(answer, self.look.at(scene, self.mode));
+    pub fn receive(&mut self, response: Response, scene: Scene<'_>) -> Vec<Request> {
+        self.state.receive(response, self.look.at(scene, self.mode));
         self.state.take_requests(self.look.at(scene, self.mode))
     }
 

@@ -42,10 +42,10 @@ pub enum Request {
     /// Takes back this turn and those after it.
     Undo(u32),
     Lookup(Query),
-    Errand(inquiry::IoRequest),
-    CancelErrands,
+    FormIo(inquiry::IoRequest),
+    CancelFormIo,
     /// The inquiry wrote a contract for this project, which may be a new worktree: drive it.
-    Armed(Project),
+    DriveNew(Project),
     /// Opens the agent in the pane for a conversation, outside any drive.
     Talk,
     /// Opens the contract in `$EDITOR`.
@@ -59,9 +59,9 @@ pub enum Request {
 }
 
 #[derive(Clone, Debug)]
-pub enum Answer {
+pub enum Response {
     Lookup(Query, Result<String>),
     Inquiry(inquiry::IoResponse),
     /// A request was refused or failed; or went well, with something to say.
-    Said(Result<String>),
+    Outcome(Result<String>),
 }

@@ -45,7 +45,7 @@ pub struct State {
     pub toast: Option<(String, Timestamp)>,
 
     /// The decisions still to walk through.
-    pub agenda: VecDeque<Step>,
+    pub steps: VecDeque<Step>,
     /// The person asked to resume, so the last of those starts the drive.
     pub resuming: bool,
     /// The person has given the agent an answer at this wall.
@@ -99,7 +99,7 @@ pub struct Inquiry {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     NewLoop,
-    /// A contract has appeared. The form is out of sight, but may yet say that it wrote it.
+    /// A contract has appeared, so the form is hidden. It stays to report if it wrote that contract.
     Hidden,
     Check,
 }

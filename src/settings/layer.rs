@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::value::{Command, Keys, Percent, Time};
-use super::{AgentChoice, AgentRef, Casting, Flags, Settings};
+use super::{AgentChoice, AgentRef, AgentSettings, Flags, Settings};
 use crate::base::{Error, Result};
 use crate::turn::Role;
 
@@ -27,8 +27,8 @@ pub struct Layer {
     setup: Option<String>,
     theme: Option<String>,
     mouse: Option<bool>,
-    roles: BTreeMap<Role, Cast>,
-    fallback: Option<Cast>,
+    roles: BTreeMap<Role, AgentLayer>,
+    fallback: Option<AgentLayer>,
     agents: BTreeMap<String, CustomAgent>,
     notify: Notify,
     keys: BTreeMap<String, Keys>,
@@ -36,7 +36,7 @@ pub struct Layer {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table with agent, model or args")]
-struct Cast {
+struct AgentLayer {
     agent: Option<String>,
     model: Option<String>,
     args: Option<Vec<String>>,
@@ -63,20 +63,20 @@ impl Settings {
         } = layer;
         let agent = agent.and_then(filled).map(AgentRef::Named);
         if let Some(agent) = agent {
-            self.recast(agent);
+            self.set_agent(agent);
         }
-        self.agent.lay(Cast {
+        self.agent.lay(AgentLayer {
             agent: None,
             model,
             args,
         });
-        for (role, cast) in layer.roles {
-            self.roles.entry(role).or_default().lay(cast);
+        for (role, layer) in layer.roles {
+            self.roles.entry(role).or_default().lay(layer);
         }
-        if let Some(cast) = layer.fallback {
+        if let Some(layer) = layer.fallback {
             let mut fallback = self.fallback.take().unwrap_or_default();
-            fallback.lay(cast);
-            self.fallback = (fallback != Casting::default()).then_some(fallback);
+            fallback.lay(layer);
+            self.fallback = (fallback != AgentSettings::default()).then_some(fallback);
         }
         let agents = layer.agents.into_iter();
         self.custom_agents
@@ -109,7 +109,7 @@ impl Settings {
         self.roles.retain(|&role, own| {
             role != Role::Build || own.agent.as_ref().is_none_or(|it| *it == agent)
         });
-        self.recast(agent);
+        self.set_agent(agent);
         if choice.model.is_some() {
             self.agent.model.clone_from(&choice.model);
             self.roles
@@ -131,32 +131,32 @@ impl Settings {
         };
         self.roles
             .retain(|_, role| role.agent.as_ref().is_none_or(|own| *own == agent));
-        self.recast(agent);
+        self.set_agent(agent);
         Ok(())
     }
 
-    /// Changes the main agent. The roles that leaned on the old one go with it.
-    fn recast(&mut self, agent: AgentRef) {
+    /// Changes the main agent. The roles with no agent of their own lose their model and arguments too.
+    fn set_agent(&mut self, agent: AgentRef) {
         if self.agent.is_for_another(&agent) {
             self.roles.retain(|_, role| role.agent.is_some());
         }
-        self.agent.recast(agent);
+        self.agent.set_agent(agent);
     }
 }
 
-impl Casting {
-    fn lay(&mut self, cast: Cast) {
-        match cast.agent.map(filled) {
-            Some(Some(name)) => self.recast(AgentRef::Named(name)),
+impl AgentSettings {
+    fn lay(&mut self, layer: AgentLayer) {
+        match layer.agent.map(filled) {
+            Some(Some(name)) => self.set_agent(AgentRef::Named(name)),
             Some(None) => *self = Self::default(),
             None => {}
         }
-        set(&mut self.model, cast.model.map(filled));
-        set(&mut self.args, cast.args);
+        set(&mut self.model, layer.model.map(filled));
+        set(&mut self.args, layer.args);
     }
 
     /// One agent's model and arguments mean nothing to another.
-    fn recast(&mut self, agent: AgentRef) {
+    fn set_agent(&mut self, agent: AgentRef) {
         if self.is_for_another(&agent) {
             *self = Self::default();
         }

@@ -45,11 +45,11 @@ pub struct Flags {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     /// `agent`, `model`, `args`: for every role that `roles` does not cover.
-    pub agent: Casting,
-    /// `[roles.plan]` and so on, with their gaps filled from `agent`. A flag's agent plays all.
-    pub roles: BTreeMap<Role, Casting>,
+    pub agent: AgentSettings,
+    /// `[roles.plan]` and so on, with their gaps filled from `agent`. A flag's agent takes every role.
+    pub roles: BTreeMap<Role, AgentSettings>,
     /// `[fallback]`: takes over while the first agent is at a usage limit.
-    pub fallback: Option<Casting>,
+    pub fallback: Option<AgentSettings>,
     /// `[agents.NAME] command = "…"`.
     pub custom_agents: BTreeMap<String, String>,
     /// Use each CLI's one-shot mode, as for CI.
@@ -74,7 +74,7 @@ pub struct Settings {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Casting {
+pub struct AgentSettings {
     /// `None` for the first built-in agent on `PATH`.
     pub agent: Option<AgentRef>,
     pub model: Option<String>,
@@ -97,7 +97,7 @@ pub struct Notify {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            agent: Casting::default(),
+            agent: AgentSettings::default(),
             roles: BTreeMap::new(),
             fallback: None,
             custom_agents: BTreeMap::new(),

@@ -16,8 +16,8 @@ fn read(project: &str) -> Result<Settings> {
     layered("", project, &Flags::default())
 }
 
-fn casting(agent: &str, model: Option<&str>) -> Casting {
-    Casting {
+fn agent_settings(agent: &str, model: Option<&str>) -> AgentSettings {
+    AgentSettings {
         agent: Some(AgentRef::Named(agent.to_owned())),
         model: model.map(str::to_owned),
         args: Vec::new(),
@@ -36,10 +36,10 @@ fn a_picked_agent_builds_whatever_the_files_say_and_a_flag_overrides_it() {
         ..Sources::default()
     };
     let settings = Settings::resolve(&sources, &Flags::default()).unwrap();
-    assert_eq!(settings.agent, casting("codex", Some("small")));
+    assert_eq!(settings.agent, agent_settings("codex", Some("small")));
     assert_eq!(
         Vec::from_iter(settings.roles),
-        [(Role::Review, casting("gemini", None))]
+        [(Role::Review, agent_settings("gemini", None))]
     );
     let flags = Flags {
         agent: Some("aider".into()),
@@ -47,7 +47,7 @@ fn a_picked_agent_builds_whatever_the_files_say_and_a_flag_overrides_it() {
     };
     assert_eq!(
         Settings::resolve(&sources, &flags).unwrap().agent,
-        casting("aider", None)
+        agent_settings("aider", None)
     );
 }
 
@@ -118,12 +118,15 @@ fn a_model_stays_with_the_agent_that_it_was_chosen_for() {
     let settings = layered(user, "", &Flags::default()).unwrap();
     assert_eq!(
         settings.roles[&Role::Reflect],
-        casting("claude", Some("small"))
+        agent_settings("claude", Some("small"))
     );
-    assert_eq!(settings.roles[&Role::Review], casting("gemini", None));
+    assert_eq!(
+        settings.roles[&Role::Review],
+        agent_settings("gemini", None)
+    );
 
     let settings = layered(user, "agent = 'codex'", &Flags::default()).unwrap();
-    assert_eq!(settings.agent, casting("codex", None));
+    assert_eq!(settings.agent, agent_settings("codex", None));
     assert_eq!(Vec::from_iter(settings.roles.into_keys()), [Role::Review]);
 
     let flags = Flags {
@@ -131,7 +134,7 @@ fn a_model_stays_with_the_agent_that_it_was_chosen_for() {
         ..Flags::default()
     };
     let settings = layered(user, "", &flags).unwrap();
-    assert_eq!(settings.agent, casting("claude", Some("big")));
+    assert_eq!(settings.agent, agent_settings("claude", Some("big")));
     assert_eq!(Vec::from_iter(settings.roles.into_keys()), [Role::Reflect]);
 }
 

@@ -7,7 +7,7 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::dispatcher::{self, Purpose, Tenure};
+use super::dispatcher::{self, Ownership, Purpose};
 use super::link::{self, Link};
 use super::lock::Lock;
 use super::socket;
@@ -36,10 +36,10 @@ pub fn reach(project: &Project, env: &Env, place: Place, halt: Option<&str>) -> 
     while Instant::now() < deadline {
         if let Some(lock) = Lock::take(project)? {
             let listener = socket::listen(project, &lock)?;
-            let tenure = Tenure { lock, listener };
+            let ownership = Ownership { lock, listener };
             return match place {
-                Place::Background => in_background(project, env, tenure, halt),
-                Place::Foreground => in_foreground(project, env, Purpose::Drive(tenure), halt),
+                Place::Background => in_background(project, env, ownership, halt),
+                Place::Foreground => in_foreground(project, env, Purpose::Drive(ownership), halt),
             };
         }
         if let Ok(stream) = socket::connect(project)
@@ -82,7 +82,12 @@ fn in_foreground(
 }
 
 /// The lock and the listener are handed down as they are, so no other can come between.
-fn in_background(project: &Project, env: &Env, tenure: Tenure, halt: Option<&str>) -> Result<Link> {
+fn in_background(
+    project: &Project,
+    env: &Env,
+    ownership: Ownership,
+    halt: Option<&str>,
+) -> Result<Link> {
     let log = project.state.join("supervisor.log");
     let launch = || {
         let stream = socket::connect(project)?;
@@ -90,8 +95,8 @@ fn in_background(project: &Project, env: &Env, tenure: Tenure, halt: Option<&str
             .arg(ARGUMENT)
             .arg(&project.root)
             .current_dir("/")
-            .stdin(OwnedFd::from(tenure.listener))
-            .stdout(tenure.lock.into_file())
+            .stdin(OwnedFd::from(ownership.listener))
+            .stdout(ownership.lock.into_file())
             .stderr(File::create(&log)?)
             .spawn()?;
         std::thread::Builder::new().spawn(move || child.wait())?;
@@ -117,12 +122,12 @@ pub fn main(root: &Path) -> Result<()> {
     };
     let (lock, listener) = inherit().at("supervise", root)?;
     let lock = Lock::extend(lock, root)?;
-    let tenure = Tenure { lock, listener };
+    let ownership = Ownership { lock, listener };
     let env = Env::current();
     dispatcher::run(
         Project::find(root, &env)?,
         env,
-        Purpose::Drive(tenure),
+        Purpose::Drive(ownership),
         None,
     )
 }

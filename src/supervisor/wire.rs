@@ -56,7 +56,7 @@ pub enum Up {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Down {
     Answer(Result<()>),
-    Beacon(Beacon),
+    TerminalStatus(TerminalStatus),
 
     /// The drive has passed all that could stop it at once.
     Underway,
@@ -82,7 +82,7 @@ pub enum Down {
 
 /// How the loop is doing, for a terminal that nobody is looking at.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Beacon {
+pub struct TerminalStatus {
     /// A state of OSC 7501.
     pub state: String,
     pub title: String,
@@ -90,7 +90,7 @@ pub struct Beacon {
     pub bell: bool,
 }
 
-impl Beacon {
+impl TerminalStatus {
     pub const WORKING: &str = "working";
     pub const BLOCKED: &str = "blocked";
     pub const DONE: &str = "done";

@@ -295,7 +295,7 @@ fn the_demo_runs_through_its_wall_and_leaves_nothing() {
     let said = project.loopui(&["demo"]).exits(exit::MET);
     let story = [
         "agent is a script",
-        "sealed parse-one-unit",
+        "parse-one-unit is done",
         "round 1/4",
         "wall: tension (C1↔C2)",
         "goal met",

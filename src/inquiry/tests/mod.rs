@@ -133,7 +133,7 @@ impl Bench {
     }
 
     fn info(&self) -> ProjectInfo {
-        let cast = AgentInfo {
+        let found = AgentInfo {
             name: self.choice.as_ref().map_or("claude", |it| &it.agent).into(),
             model: self.choice.as_ref().and_then(|it| it.model.clone()),
             permissions: "edit files and run commands, in its sandbox".into(),
@@ -141,7 +141,7 @@ impl Bench {
             measures_cost: false,
         };
         let none = Error::usage("no agent was found").hint("install one");
-        let agent = if self.has_agent { Ok(cast) } else { Err(none) };
+        let agent = if self.has_agent { Ok(found) } else { Err(none) };
         let offers = [(Stage::Test, "cargo test"), (Stage::Build, "cargo build")];
         ProjectInfo {
             offers: offers

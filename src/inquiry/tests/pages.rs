@@ -98,7 +98,7 @@ proptest! {
     #![proptest_config(Config { cases: 16, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn whatever_is_pressed_only_checks_that_ran_are_armed(keys in prop::collection::vec(prop::sample::select(&KEYS[..]), 80)) {
+    fn whatever_is_pressed_only_checks_that_ran_are_written(keys in prop::collection::vec(prop::sample::select(&KEYS[..]), 80)) {
         let mut bench = Bench::at_loopholes();
         for key in keys {
             match &bench.turn {

@@ -1,4 +1,4 @@
-//! Scope, tasks, task lists and arming.
+//! Scope, tasks, task lists and the last page.
 
 use super::*;
 use crate::contract::{CapPer, OnBlock, Severity};
@@ -174,7 +174,7 @@ fn a_worktree_is_offered_and_a_failure_to_create_loses_nothing() {
         bench.press("enter enter w enter").created().2.unwrap(),
         "parse-iso-week-dates"
     );
-    assert!(bench.press("enter").created.is_none(), "it arms once");
+    assert!(bench.press("enter").created.is_none(), "it is written once");
     let id = bench.last_id;
     bench.respond(id, IoResult::Ended(Err(Error::failure("setup failed"))));
     assert_eq!(

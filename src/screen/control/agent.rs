@@ -2,7 +2,7 @@
 
 use crate::keys::Key;
 use crate::screen::look::Context;
-use crate::screen::overlay::{Deed, Menu, Prompt, Subject};
+use crate::screen::overlay::{Chosen, Menu, Prompt, Subject};
 use crate::screen::state::State;
 use crate::settings::AgentChoice;
 
@@ -14,7 +14,7 @@ impl State {
         let mut menu = Menu::new("Which agent?", "");
         for (AgentChoice { agent, .. }, number) in self.agents.iter().zip(1..) {
             let key = char::from_digit(number, 10).map(Key::from);
-            menu = menu.choice(key, agent, Deed::Agent(agent.clone()));
+            menu = menu.choice(key, agent, Chosen::Agent(agent.clone()));
         }
         self.dialog = Some(menu.into());
     }

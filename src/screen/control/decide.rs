@@ -5,7 +5,7 @@ use crate::engine::{Amendment, Cause, Need, Question, Settle};
 use crate::screen::keys::{Action, Key, View};
 use crate::screen::look::Context;
 use crate::screen::offer;
-use crate::screen::overlay::{Deed, Dialog, Menu, Picker, Prompt, Subject};
+use crate::screen::overlay::{Chosen, Dialog, Menu, Picker, Prompt, Subject};
 use crate::screen::scene::Request;
 use crate::screen::state::{PaneMode, State, Step};
 use crate::status::{Act, CheckRow, Limit, LoopState};
@@ -38,15 +38,15 @@ impl State {
             menu = menu.choice(
                 key(Action::Diff),
                 "read the diff first",
-                Deed::Do(Action::Open),
+                Chosen::Do(Action::Open),
             );
         }
         for remedy in open {
             let action = remedy.act.action();
-            menu = menu.choice(key(action), remedy.label, Deed::Do(action));
+            menu = menu.choice(key(action), remedy.label, Chosen::Do(action));
         }
         if status.held.is_empty() && status.unbound().is_empty() {
-            menu = menu.choice(key(Action::Run), "resume as it is", Deed::Skip);
+            menu = menu.choice(key(Action::Run), "resume as it is", Chosen::Skip);
         }
         self.dialog = Some(menu.into());
     }
@@ -74,7 +74,7 @@ impl State {
     pub(super) fn next_step(&mut self, cx: Context<'_>) {
         let status = cx.status;
 
-        match self.agenda.pop_front() {
+        match self.steps.pop_front() {
             Some(Step::Bind(id)) => self.begin_check(&id, cx),
             Some(Step::SignOff(id)) => self.dialog = Some(sign_off_menu(id, cx).into()),
             Some(Step::Answer(question)) => self.dialog = Some(question_prompt(question).into()),
@@ -87,7 +87,7 @@ impl State {
     }
 
     pub(super) fn abandon_steps(&mut self) {
-        self.agenda.clear();
+        self.steps.clear();
         self.resuming = false;
     }
 
@@ -98,7 +98,7 @@ impl State {
     }
 
     fn walk(&mut self, steps: impl Iterator<Item = Step>, cx: Context<'_>) {
-        self.agenda = steps.collect();
+        self.steps = steps.collect();
         self.next_step(cx);
     }
 
@@ -201,7 +201,7 @@ impl State {
             menu = menu.choice(
                 key,
                 format!("{} {}", check.id, check.label),
-                Deed::Bind(check.id.clone()),
+                Chosen::Bind(check.id.clone()),
             );
         }
         self.dialog = Some(menu.into());
@@ -248,7 +248,7 @@ fn sign_off_menu(id: String, cx: Context<'_>) -> Menu {
     let words = check.map(|check| check.text.as_str()).unwrap_or_default();
     let body = format!("{words}\n\nYour word holds for the files as they are now.");
     Menu::new(format!("Sign off {id}?"), body)
-        .choice(Some('n'.into()), "not yet", Deed::Skip)
+        .choice(Some('n'.into()), "not yet", Chosen::Skip)
         .yes(
             "yes, I have seen that it holds",
             Request::Amend(Amendment::SignOff(id)),

@@ -5,7 +5,7 @@ use crossterm::event::{Event, KeyCode};
 use crate::engine::Amendment;
 use crate::keys::{Action, Key, Layer};
 use crate::screen::look::Context;
-use crate::screen::overlay::{Deed, Dialog, Prompt, Subject};
+use crate::screen::overlay::{Chosen, Dialog, Prompt, Subject};
 use crate::screen::scene::Request;
 use crate::screen::state::State;
 use crate::settings::AgentChoice;
@@ -24,14 +24,14 @@ impl State {
         let Some(dialog) = self.message.as_mut().or(self.dialog.as_mut()) else {
             return;
         };
-        let deed = match (dialog, key, action) {
+        let chosen = match (dialog, key, action) {
             (Dialog::Prompt(_), Some(key), _) if key.code == KeyCode::Enter => {
                 return self.submit(cx);
             }
             (Dialog::Prompt(_), Some(key), Some(Action::Back | Action::Quit))
                 if key.code == KeyCode::Esc || !key.is_typed() =>
             {
-                Some(Deed::Cancel)
+                Some(Chosen::Cancel)
             }
             (Dialog::Prompt(prompt), Some(key), Some(Action::Move(motion)))
                 if matches!(key.code, KeyCode::PageUp | KeyCode::PageDown) =>
@@ -40,54 +40,54 @@ impl State {
             }
             (Dialog::Prompt(prompt), ..) => return prompt.edit(event),
             (Dialog::Menu(menu), Some(key), _) => menu.press(key, action),
-            (_, _, Some(Action::Back | Action::Quit | Action::Help)) => Some(Deed::Cancel),
+            (_, _, Some(Action::Back | Action::Quit | Action::Help)) => Some(Chosen::Cancel),
             (Dialog::Help(help), _, Some(Action::Move(motion))) => {
                 return help.step(motion.rows(PAGE));
             }
-            (Dialog::Help(help), _, Some(Action::Open)) => help.action(None).map(Deed::Do),
+            (Dialog::Help(help), _, Some(Action::Open)) => help.action(None).map(Chosen::Do),
             (Dialog::Help(_), Some(key), _) => match self.form() {
                 Some(form) => form.action(key),
                 None => cx.keys.action(key, self.layer()),
             }
-            .map(Deed::Do),
+            .map(Chosen::Do),
             (Dialog::Picker(picker), Some(key), _) => match (key.code, action) {
                 (KeyCode::Char(' '), _) => return picker.toggle(None),
                 (KeyCode::Char('a'), _) => return picker.toggle_all(),
                 (_, Some(Action::Move(motion))) => return picker.list.step(motion.rows(PAGE)),
-                (_, Some(Action::Open)) => Some(Deed::Ask(Request::Amend(Amendment::Members(
+                (_, Some(Action::Open)) => Some(Chosen::Ask(Request::Amend(Amendment::Members(
                     picker.ticked(),
                 )))),
                 _ => None,
             },
             (_, None, _) => None,
         };
-        if let Some(deed) = deed {
-            self.close_dialog(deed, cx);
+        if let Some(chosen) = chosen {
+            self.close_dialog(chosen, cx);
         }
     }
 
     /// Closes the dialog on top, and does what was chosen in it.
-    pub(super) fn close_dialog(&mut self, deed: Deed, cx: Context<'_>) {
+    pub(super) fn close_dialog(&mut self, chosen: Chosen, cx: Context<'_>) {
         if self.message.take().is_some() {
             return;
         }
-        if let (Deed::AcceptCommands(..), Some(Dialog::Menu(menu))) = (&deed, &mut self.dialog)
+        if let (Chosen::AcceptCommands(..), Some(Dialog::Menu(menu))) = (&chosen, &mut self.dialog)
             && menu.frame.read_on()
         {
             return;
         }
         self.dialog = None;
-        match deed {
-            Deed::AcceptCommands(commands, then) => {
+        match chosen {
+            Chosen::AcceptCommands(commands, then) => {
                 self.shown_commands = commands;
                 self.close_dialog(*then, cx);
             }
-            Deed::Do(action) => self.perform(action, cx),
-            Deed::Ask(request) => self.decided(request, cx),
-            Deed::Bind(id) => self.begin_check(&id, cx),
-            Deed::Agent(agent) => self.ask_for_model(agent),
-            Deed::Skip => self.next_step(cx),
-            Deed::Cancel => self.abandon_steps(),
+            Chosen::Do(action) => self.perform(action, cx),
+            Chosen::Ask(request) => self.decided(request, cx),
+            Chosen::Bind(id) => self.begin_check(&id, cx),
+            Chosen::Agent(agent) => self.ask_for_model(agent),
+            Chosen::Skip => self.next_step(cx),
+            Chosen::Cancel => self.abandon_steps(),
         }
     }
 
@@ -125,7 +125,7 @@ impl State {
                 Err(fault) => return prompt.refuse(fault.message),
             },
         };
-        self.close_dialog(Deed::Ask(request), cx);
+        self.close_dialog(Chosen::Ask(request), cx);
     }
 
     pub(super) fn open_search(&mut self, cx: Context<'_>) {

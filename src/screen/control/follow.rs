@@ -1,11 +1,11 @@
-//! Turns the screen to what has just happened, and takes in answers.
+//! Turns the screen to what has just happened, and takes in responses.
 
 use crate::base::{Error, text};
 use crate::keys::View;
 use crate::report::Query;
 use crate::screen::look::Context;
 use crate::screen::overlay::Menu;
-use crate::screen::scene::{Answer, Mode, Request};
+use crate::screen::scene::{Mode, Request, Response};
 use crate::screen::state::{PaneMode, Situation, State};
 use crate::status::LoopState;
 
@@ -61,10 +61,10 @@ impl State {
         }
     }
 
-    pub fn answer(&mut self, answer: Answer, cx: Context<'_>) {
-        match answer {
-            Answer::Inquiry(answer) => self.with_form(cx, |form| form.receive(answer)),
-            Answer::Said(Ok(words)) => {
+    pub fn receive(&mut self, response: Response, cx: Context<'_>) {
+        match response {
+            Response::Inquiry(response) => self.with_form(cx, |form| form.receive(response)),
+            Response::Outcome(Ok(words)) => {
                 let words = words.trim_end();
                 if words.contains('\n') || words.chars().count() > TOAST_CHARS {
                     self.message = Some(Menu::new("Done", words).into());
@@ -72,8 +72,8 @@ impl State {
                     self.say(words, cx);
                 }
             }
-            Answer::Said(Err(error)) => self.refused(&error),
-            Answer::Lookup(query, text) => {
+            Response::Outcome(Err(error)) => self.refused(&error),
+            Response::Lookup(query, text) => {
                 if let Some(reader) = &mut self.reader {
                     reader.receive(&query, &text);
                 }

@@ -4,7 +4,7 @@ use crate::engine::Amendment;
 use crate::inquiry::{Form, Output};
 use crate::keys::Action;
 use crate::screen::look::Context;
-use crate::screen::overlay::Deed;
+use crate::screen::overlay::Chosen;
 use crate::screen::scene::{Mode, Request};
 use crate::screen::state::{Inquiry, Purpose, Situation, State};
 use crate::status::LoopState;
@@ -18,7 +18,7 @@ impl State {
     pub(super) fn begin_check(&mut self, id: &str, cx: Context<'_>) {
         // The form asks the agent at once.
         if !self.project_commands.is_empty()
-            && !self.commands_were_shown(Deed::Bind(id.to_owned()), cx)
+            && !self.commands_were_shown(Chosen::Bind(id.to_owned()), cx)
         {
             return;
         }
@@ -39,7 +39,7 @@ impl State {
             (_, Some(Purpose::NewLoop))
             | (Situation::Driving | Situation::Done, Some(Purpose::Check)) => {
                 if self.form().is_some_and(Form::shows_agent) {
-                    self.ask(Request::CancelErrands);
+                    self.ask(Request::CancelFormIo);
                 }
                 if let Some(inquiry) = &mut self.inquiry {
                     inquiry.purpose = Purpose::Hidden;
@@ -68,13 +68,13 @@ impl State {
         }
         for output in outputs {
             match output {
-                Output::Io(request) => self.ask(Request::Errand(request)),
+                Output::Io(request) => self.ask(Request::FormIo(request)),
                 Output::PickAgent => self.ask_for_agent(cx),
                 Output::Help => self.perform(Action::Help, cx),
-                Output::Cancel => self.ask(Request::CancelErrands),
+                Output::Cancel => self.ask(Request::CancelFormIo),
                 Output::Created(project) => {
                     self.inquiry = None;
-                    self.ask(Request::Armed(project));
+                    self.ask(Request::DriveNew(project));
                 }
                 Output::Check(check) => {
                     self.inquiry = None;

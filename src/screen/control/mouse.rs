@@ -6,7 +6,7 @@ use ratatui::layout::Position;
 use crate::keys::{Action, Motion, View};
 use crate::paint::Target;
 use crate::screen::look::Context;
-use crate::screen::overlay::{Deed, Dialog};
+use crate::screen::overlay::{Chosen, Dialog};
 use crate::screen::state::{PaneMode, State, rows};
 
 const WHEEL_ROWS: isize = 3;
@@ -51,18 +51,18 @@ impl State {
     }
 
     fn click_choice(&mut self, index: usize, cx: Context<'_>) {
-        let deed = match (
+        let chosen = match (
             self.message.as_mut().or(self.dialog.as_mut()),
             &mut self.reader,
         ) {
-            (Some(Dialog::Menu(menu)), _) => Some(menu.deed(index)),
-            (Some(Dialog::Help(help)), _) => help.action(Some(index)).map(Deed::Do),
+            (Some(Dialog::Menu(menu)), _) => Some(menu.chosen(index)),
+            (Some(Dialog::Help(help)), _) => help.action(Some(index)).map(Chosen::Do),
             (Some(Dialog::Picker(picker)), _) => return picker.toggle(Some(index)),
             (None, Some(reader)) => return reader.turn_to(index),
             _ => None,
         };
-        if let Some(deed) = deed {
-            self.close_dialog(deed, cx);
+        if let Some(chosen) = chosen {
+            self.close_dialog(chosen, cx);
         }
     }
 

@@ -64,7 +64,7 @@ impl State {
         }
     }
 
-    /// Whether a key is the rest of a sentence whose agent has just ended.
+    /// Whether a key was meant for an agent that has just ended, and so must not run a command.
     pub(super) fn is_muted(&mut self, key: Option<Key>, cx: Context<'_>) -> bool {
         let muted = self.muted_until.is_some_and(|until| cx.now < until)
             && key.is_none_or(|key| key.is_typed() && key.code != KeyCode::Esc);

@@ -8,7 +8,7 @@ use crate::paint::{Target, figure, scroll};
 use crate::report::Query;
 use crate::screen::ability::{allowed, obstacle};
 use crate::screen::look::Context;
-use crate::screen::overlay::{Deed, Dialog, Help, Menu, Prompt, Subject};
+use crate::screen::overlay::{Chosen, Dialog, Help, Menu, Prompt, Subject};
 use crate::screen::scene::{Mode, Request};
 use crate::screen::state::{PaneMode, State, rows};
 use crate::status::Activity;
@@ -157,11 +157,11 @@ impl State {
             );
             let key = |action| cx.keys.keys(action).first().copied();
             let menu = Menu::new("Halt now?", body)
-                .choice(key(Action::Halt), "halt now", Deed::Ask(Request::Halt))
+                .choice(key(Action::Halt), "halt now", Chosen::Ask(Request::Halt))
                 .choice(
                     key(Action::Pause),
                     "pause after this turn",
-                    Deed::Do(Action::Pause),
+                    Chosen::Do(Action::Pause),
                 );
             self.dialog = Some(menu.into());
         } else {
@@ -179,7 +179,7 @@ impl State {
             .choice(
                 Some('n'.into()),
                 "no, stop it and quit",
-                Deed::Ask(Request::Quit),
+                Chosen::Ask(Request::Quit),
             );
         self.dialog = Some(menu.into());
     }

@@ -19,18 +19,19 @@ pub struct Menu {
 struct Choice {
     key: Option<Key>,
     label: String,
-    deed: Deed,
+    chosen: Chosen,
 }
 
+/// What happens when a choice is taken.
 #[derive(Clone)]
-pub enum Deed {
+pub enum Chosen {
     Do(Action),
     Ask(Request),
     Bind(String),
     /// Goes on to ask for this agent's model.
     Agent(String),
     /// Counts these as shown, and goes on.
-    AcceptCommands(Vec<ListedCommand>, Box<Deed>),
+    AcceptCommands(Vec<ListedCommand>, Box<Chosen>),
     /// Goes on to the next decision.
     Skip,
     Cancel,
@@ -47,11 +48,11 @@ impl Menu {
 
     /// The first choice is the one that Enter takes.
     #[must_use]
-    pub fn choice(mut self, key: Option<Key>, label: impl Into<String>, deed: Deed) -> Self {
+    pub fn choice(mut self, key: Option<Key>, label: impl Into<String>, chosen: Chosen) -> Self {
         self.choices.push(Choice {
             key,
             label: label.into(),
-            deed,
+            chosen,
         });
         self.list.rows += 1;
         self
@@ -59,12 +60,12 @@ impl Menu {
 
     #[must_use]
     pub fn yes(self, label: &str, request: Request) -> Self {
-        self.choice(Some('y'.into()), label, Deed::Ask(request))
+        self.choice(Some('y'.into()), label, Chosen::Ask(request))
     }
 
     #[must_use]
     pub fn no(self, label: &str) -> Self {
-        self.choice(Some('n'.into()), label, Deed::Cancel)
+        self.choice(Some('n'.into()), label, Chosen::Cancel)
     }
 
     pub fn only_tells(&self) -> bool {
@@ -72,17 +73,17 @@ impl Menu {
     }
 
     /// What a key chooses, if anything. `action` is its meaning outside the menu.
-    pub fn press(&mut self, key: Key, action: Option<Action>) -> Option<Deed> {
+    pub fn press(&mut self, key: Key, action: Option<Action>) -> Option<Chosen> {
         if let Some(index) = self
             .choices
             .iter()
             .position(|choice| choice.key == Some(key))
         {
-            return Some(self.deed(index));
+            return Some(self.chosen(index));
         }
         match action? {
-            Action::Open => return Some(self.deed(self.list.selected)),
-            Action::Back | Action::Quit => return Some(Deed::Cancel),
+            Action::Open => return Some(self.chosen(self.list.selected)),
+            Action::Back | Action::Quit => return Some(Chosen::Cancel),
             Action::Move(motion @ (Motion::Up | Motion::Down)) if !self.only_tells() => {
                 self.list.step(motion.rows(1));
             }
@@ -92,10 +93,10 @@ impl Menu {
         None
     }
 
-    pub fn deed(&self, index: usize) -> Deed {
+    pub fn chosen(&self, index: usize) -> Chosen {
         self.choices
             .get(index)
-            .map_or(Deed::Cancel, |choice| choice.deed.clone())
+            .map_or(Chosen::Cancel, |choice| choice.chosen.clone())
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, within: Rect) {

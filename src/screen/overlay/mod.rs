@@ -8,7 +8,7 @@ mod prompt;
 mod reader;
 
 pub use help::Help;
-pub use menu::{Deed, Menu};
+pub use menu::{Chosen, Menu};
 pub use picker::Picker;
 pub use prompt::{Prompt, Subject};
 pub use reader::{Reader, Tab};

@@ -9,7 +9,7 @@ use super::loops::{self, minute};
 use crate::base::{Env, Error};
 use crate::report::Query;
 use crate::screen::state::PaneMode;
-use crate::screen::{Answer, Mode};
+use crate::screen::{Mode, Response};
 use crate::settings::Settings;
 use crate::status::Activity;
 
@@ -196,7 +196,7 @@ fn an_echo_shows_only_in_a_pane_that_is_typed_to_and_in_view() {
     let whole = rig.cells();
     assert_eq!(row.content[0].symbol(), "x");
     assert!(row.area.positions().all(|at| row[at] == whole[at]));
-    rig.answer(Answer::Said(Err(Error::usage("no").hint("not now"))));
+    rig.receive(Response::Outcome(Err(Error::usage("no").hint("not now"))));
     assert!(echo(&rig).is_none());
 }
 

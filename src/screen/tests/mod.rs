@@ -13,7 +13,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Answer, Look, Mode, Request, Scene, Screen};
+use super::{Look, Mode, Request, Response, Scene, Screen};
 use crate::base::Env;
 use crate::engine::Logged;
 use crate::keys::Key;
@@ -128,9 +128,9 @@ impl Rig {
             .mouse(MouseEventKind::Up(MouseButton::Left), at)
     }
 
-    fn answer(&mut self, answer: Answer) -> &mut Self {
+    fn receive(&mut self, response: Response) -> &mut Self {
         self.asked
-            .extend(self.screen.answer(answer, self.world.scene()));
+            .extend(self.screen.receive(response, self.world.scene()));
         self.cells();
         self
     }
@@ -144,7 +144,7 @@ impl Rig {
             self.asked
         );
         self.asked.retain(|request| !asked(request));
-        self.answer(Answer::Lookup(query, Ok(text.to_owned())))
+        self.receive(Response::Lookup(query, Ok(text.to_owned())))
     }
 
     /// The requests since the last call.

@@ -9,7 +9,7 @@ use super::{Rig, loops};
 use crate::base::{Env, Error};
 use crate::keys::GROUPS;
 use crate::report::Query;
-use crate::screen::{Answer, Mode};
+use crate::screen::{Mode, Response};
 use crate::settings::Settings;
 use crate::status::{LiveCheck, Status};
 use crate::task::Place;
@@ -64,8 +64,8 @@ fn foreign_text_is_only_ever_text() {
         ] {
             assert_clean(rig.press(keys));
         }
-        assert_clean(rig.answer(Answer::Said(Ok(HOSTILE.to_owned()))));
-        assert_clean(rig.answer(Answer::Said(Err(Error::usage(HOSTILE).hint(HOSTILE)))));
+        assert_clean(rig.receive(Response::Outcome(Ok(HOSTILE.to_owned()))));
+        assert_clean(rig.receive(Response::Outcome(Err(Error::usage(HOSTILE).hint(HOSTILE)))));
     }
 }
 

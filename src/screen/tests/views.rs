@@ -8,7 +8,7 @@ use crate::base::{Env, Error};
 use crate::contract::{Budget, Severity, Standing};
 use crate::engine::{Fact, Finding, FindingState, Logged};
 use crate::report::Query;
-use crate::screen::{Answer, Mode};
+use crate::screen::{Mode, Response};
 use crate::settings::Settings;
 use crate::status::{Activity, LiveCheck, LoopState, Status};
 
@@ -217,7 +217,7 @@ fn the_dialogs() {
         .write("Keep the API")
         .snapshot("note");
     let error = Error::usage("no agent is installed").hint("install claude");
-    rig.answer(Answer::Said(Err(error))).snapshot("error");
+    rig.receive(Response::Outcome(Err(error))).snapshot("error");
     rig.press("enter")
         .sees("Keep the API")
         .press("esc q")

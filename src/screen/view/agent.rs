@@ -146,8 +146,8 @@ fn welcome(page: &mut Page<'_>, rows: usize, state: &mut State, cx: Context<'_>)
         (Some(terms), _) => terms,
     };
 
-    let (sealed, all) = tasks::tally(status);
-    let work = match all - sealed {
+    let (done, all) = tasks::tally(status);
+    let work = match all - done {
         0 => "has the agent plan and build a fix for any that fail".to_owned(),
         left => format!(
             "gives the agent {}, one at a time",

@@ -94,9 +94,9 @@ fn items(cx: Context<'_>) -> Vec<Item> {
     };
     let round = format!("round {}/{}", status.round, terms.cap);
     items.push((Priority::HasLimit, Span::styled(round, theme.text)));
-    if let (sealed, all @ 1..) = tasks::tally(status) {
+    if let (done, all @ 1..) = tasks::tally(status) {
         let active = status.tasks.iter().any(|task| task.place == Place::Active);
-        let task = format!("task {}/{all}", sealed + usize::from(active));
+        let task = format!("task {}/{all}", done + usize::from(active));
         items.push((Priority::Normal, Span::styled(task, theme.text)));
     }
     items.extend(usage(terms.budget, cx));

@@ -18,7 +18,7 @@ use super::title;
 use crate::base::{Env, Error, Result};
 use crate::supervisor::driver::Caller;
 use crate::supervisor::link::{Link, Sender};
-use crate::supervisor::wire::{Beacon, Down, Up};
+use crate::supervisor::wire::{Down, TerminalStatus, Up};
 use crate::supervisor::{Place, reach};
 
 /// After a signal, how long a stalled terminal or an editor may keep this process.
@@ -60,7 +60,7 @@ pub fn attach(link: Link, caller: &Caller, start: bool) -> Result<(u8, Option<St
         handed_over,
         mouse: false,
         bell: false,
-        beacon: None,
+        terminal_status: None,
     };
     let ending = client.serve(start);
     drop(client);
@@ -81,7 +81,7 @@ struct Client<'a> {
     handed_over: Arc<AtomicBool>,
     mouse: bool,
     bell: bool,
-    beacon: Option<Beacon>,
+    terminal_status: Option<TerminalStatus>,
 }
 
 impl Client<'_> {
@@ -97,9 +97,9 @@ impl Client<'_> {
                     write(&frame)?;
                     self.link.sender.send(&Up::Shown);
                 }
-                Down::Beacon(beacon) => {
-                    write(&title::sequence(&beacon, self.bell))?;
-                    self.beacon = Some(beacon);
+                Down::TerminalStatus(terminal_status) => {
+                    write(&title::sequence(&terminal_status, self.bell))?;
+                    self.terminal_status = Some(terminal_status);
                 }
                 Down::Copy(text) => write(&format!("\x1b]52;c;{}\x07", STANDARD.encode(text)))?,
                 Down::Edit(path) => self.hand_over(|env| edit(&path, env))?,
@@ -130,8 +130,10 @@ impl Client<'_> {
     fn take_terminal(&mut self) -> Result<()> {
         let full_screen = FullScreen::new(self.mouse)?;
         self.terminal = Some((InputReader::start(self.link.sender.clone())?, full_screen));
-        let beacon = self.beacon.as_ref();
-        beacon.map_or(Ok(()), |beacon| write(&title::sequence(beacon, false)))
+        let terminal_status = self.terminal_status.as_ref();
+        terminal_status.map_or(Ok(()), |terminal_status| {
+            write(&title::sequence(terminal_status, false))
+        })
     }
 
     fn hand_over(&mut self, program: impl FnOnce(&Env) -> Result<()>) -> Result<()> {

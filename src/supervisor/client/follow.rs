@@ -8,7 +8,7 @@ use crate::base::Result;
 use crate::engine::{Logged, Stop};
 use crate::supervisor::driver::Command;
 use crate::supervisor::link::Link;
-use crate::supervisor::wire::{Beacon, Down, Up};
+use crate::supervisor::wire::{Down, TerminalStatus, Up};
 
 pub enum Ending {
     Stopped(Stop),
@@ -44,7 +44,9 @@ pub fn follow(
         match link.receive()? {
             Down::Answer(answer) => answer?,
             Down::Logged(logged) => print(&logged),
-            Down::Beacon(beacon) => title.iter_mut().for_each(|title| title.show(&beacon)),
+            Down::TerminalStatus(terminal_status) => title
+                .iter_mut()
+                .for_each(|title| title.show(&terminal_status)),
             Down::Underway if detach && signals.exit_code().is_none() => {
                 return Ok(Ending::Detached);
             }
@@ -74,9 +76,9 @@ impl Title {
         }
     }
 
-    fn show(&mut self, beacon: &Beacon) {
-        self.working = beacon.state == Beacon::WORKING;
-        put(&title::sequence(beacon, self.audible));
+    fn show(&mut self, terminal_status: &TerminalStatus) {
+        self.working = terminal_status.state == TerminalStatus::WORKING;
+        put(&title::sequence(terminal_status, self.audible));
     }
 }
 

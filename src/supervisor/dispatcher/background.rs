@@ -12,7 +12,7 @@ use crate::keeper::{self, Exit, Invocation};
 use crate::pane::{Pane, Signal};
 use crate::project::Project;
 use crate::report::{self, Query};
-use crate::screen::Answer;
+use crate::screen::Response;
 use crate::settings::Settings;
 use crate::status::Status;
 use crate::supervisor::driver::Caller;
@@ -22,8 +22,7 @@ pub type WorkId = u64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
-    /// The inquiry's.
-    Errand,
+    Form,
     Other,
 }
 
@@ -52,7 +51,7 @@ impl Background {
         let (id, cancel) = (self.count, Cancel::default());
         let (inbox, own_cancel) = (self.inbox.clone(), cancel.clone());
         let complain =
-            |inbox: &Inbox, error| inbox.send(Input::ForScreen(Answer::Said(Err(error))));
+            |inbox: &Inbox, error| inbox.send(Input::ForScreen(Response::Outcome(Err(error))));
         let thread = std::thread::Builder::new().spawn(move || {
             let outcome = catch_unwind(AssertUnwindSafe(|| work(&own_cancel, &inbox)));
             if let Err(error) = outcome.unwrap_or(Err(Error::failure("loopui failed at that"))) {
@@ -137,7 +136,7 @@ pub fn host(
             Ok(Exit::Signal(signal)) => format!("Signal {signal} ended the command."),
             Err(_) => return Ok(()),
         };
-        inbox.send(Input::ForScreen(Answer::Said(Ok(said))));
+        inbox.send(Input::ForScreen(Response::Outcome(Ok(said))));
         Ok(())
     })
 }

@@ -5,11 +5,11 @@ use super::{Dispatcher, Input, latest};
 use crate::base::{Error, Result};
 use crate::engine::{Author, Note, Stop};
 use crate::project::Project;
-use crate::screen::Answer;
+use crate::screen::Response;
 use crate::status::LoopState;
 use crate::supervisor::driver::{Command, Driver, Update};
 use crate::supervisor::lock::DriveMark;
-use crate::supervisor::wire::{Beacon, Down, Up};
+use crate::supervisor::wire::{Down, TerminalStatus, Up};
 
 /// From a start's being asked for until it is refused, or the drive stops.
 pub struct Drive {
@@ -46,7 +46,7 @@ impl Dispatcher {
         if *project != self.project
             && let Err(error) = self.follow_root()
         {
-            self.tell(Answer::Said(Err(error)));
+            self.tell(Response::Outcome(Err(error)));
         }
         if let Some(driver) = &self.driver {
             driver.reload();
@@ -134,8 +134,8 @@ impl Dispatcher {
     fn reply(&mut self, asker: Asker, answer: Result<()>) {
         match (asker, answer) {
             (Asker::Peer(peer), answer) => self.peers.send(peer, &Down::Answer(answer)),
-            (Asker::Screen(_), Err(refusal)) => self.tell(Answer::Said(Err(refusal))),
-            (Asker::Screen(Some(said)), Ok(())) => self.tell(Answer::Said(Ok(said.into()))),
+            (Asker::Screen(_), Err(refusal)) => self.tell(Response::Outcome(Err(refusal))),
+            (Asker::Screen(Some(said)), Ok(())) => self.tell(Response::Outcome(Ok(said.into()))),
             _ => {}
         }
     }
@@ -147,7 +147,7 @@ impl Dispatcher {
     }
 
     pub(super) fn update(&mut self, update: Update) {
-        let before = self.latest.beacon();
+        let before = self.latest.terminal_status();
         let mut stop = None;
         match update {
             Update::Status(status) => {
@@ -169,7 +169,7 @@ impl Dispatcher {
         self.update_terminals(before.as_ref());
         if let Some(stop) = stop {
             if let Stop::Failed(error) = &stop {
-                self.tell(Answer::Said(Err(error.clone())));
+                self.tell(Response::Outcome(Err(error.clone())));
             }
             self.tell_follower(&Down::Stopped(stop));
             self.end_drive();
@@ -195,13 +195,18 @@ impl Dispatcher {
     }
 
     /// Tells the terminals of a change, and rings if it ends a spell of work.
-    fn update_terminals(&self, before: Option<&Beacon>) {
-        let Some(now) = self.latest.beacon().filter(|now| Some(now) != before) else {
+    fn update_terminals(&self, before: Option<&TerminalStatus>) {
+        let Some(now) = self
+            .latest
+            .terminal_status()
+            .filter(|now| Some(now) != before)
+        else {
             return;
         };
-        let was_working = before.is_some_and(|before| before.state == Beacon::WORKING);
-        let bell = was_working && [Beacon::BLOCKED, Beacon::DONE].contains(&now.state.as_str());
-        let message = Down::Beacon(Beacon { bell, ..now });
+        let was_working = before.is_some_and(|before| before.state == TerminalStatus::WORKING);
+        let bell = was_working
+            && [TerminalStatus::BLOCKED, TerminalStatus::DONE].contains(&now.state.as_str());
+        let message = Down::TerminalStatus(TerminalStatus { bell, ..now });
         self.tell_follower(&message);
         self.tell_client(&message);
     }

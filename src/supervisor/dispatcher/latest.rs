@@ -15,7 +15,7 @@ use crate::project::Project;
 use crate::screen::Scene;
 use crate::status::{Live, LoopState, Status};
 use crate::supervisor::lock;
-use crate::supervisor::wire::Beacon;
+use crate::supervisor::wire::TerminalStatus;
 
 const FACTS_KEPT: usize = 1000;
 const TRAIL_READ: u64 = 128 << 10;
@@ -55,8 +55,8 @@ impl Latest {
         self.log.push(logged);
     }
 
-    /// Its bell is silent: whether to ring depends on what came before.
-    pub fn beacon(&self) -> Option<Beacon> {
+    /// Its `bell` is false: only the caller knows whether the state has just changed.
+    pub fn terminal_status(&self) -> Option<TerminalStatus> {
         let status = self.status.as_ref()?;
         let passing = status
             .checks
@@ -64,15 +64,15 @@ impl Latest {
             .filter(|row| row.history.last() == Some(&true));
         let checks = format!("{}/{}", passing.count(), status.checks.len());
         let (state, news) = match (status.state, &status.wall) {
-            _ if self.live.needs_you.is_some() => (Beacon::BLOCKED, "needs you".to_owned()),
-            (LoopState::Done, _) => (Beacon::DONE, "goal met".to_owned()),
-            (LoopState::Walled, Some(wall)) => (Beacon::BLOCKED, wall.line.to_string()),
-            (LoopState::Running, _) => (Beacon::WORKING, format!("running {checks}")),
-            (LoopState::Waiting, _) => (Beacon::WORKING, format!("waiting {checks}")),
+            _ if self.live.needs_you.is_some() => (TerminalStatus::BLOCKED, "needs you".to_owned()),
+            (LoopState::Done, _) => (TerminalStatus::DONE, "goal met".to_owned()),
+            (LoopState::Walled, Some(wall)) => (TerminalStatus::BLOCKED, wall.line.to_string()),
+            (LoopState::Running, _) => (TerminalStatus::WORKING, format!("running {checks}")),
+            (LoopState::Waiting, _) => (TerminalStatus::WORKING, format!("waiting {checks}")),
             _ => ("idle", "idle".to_owned()),
         };
         let name = status.root.file_name().unwrap_or_default().display();
-        Some(Beacon {
+        Some(TerminalStatus {
             state: state.to_owned(),
             title: text::line(&format!("loopui {name}: {news}"), 120),
             bell: false,

@@ -28,20 +28,20 @@ use crate::engine::Logged;
 use crate::keeper::Invocation;
 use crate::pane::Pane;
 use crate::project::Project;
-use crate::screen::Answer;
+use crate::screen::Response;
 use crate::status::Status;
 
 /// After so many events in a row the sockets get a turn.
 const BATCH: usize = 256;
 
 pub enum Purpose {
-    Drive(Tenure),
+    Drive(Ownership),
     /// Reads only, and hosts this command once the screen is up.
     Watch(Option<Invocation>),
 }
 
-/// What makes a process the project's supervisor.
-pub struct Tenure {
+/// The lock and the socket, which make a process the project's supervisor.
+pub struct Ownership {
     pub lock: Lock,
     pub listener: UnixListener,
 }
@@ -63,7 +63,7 @@ enum Input {
     Files(Project),
     /// The files as they now stand, where there is no driver to say.
     Read(Project, Box<Status>, Vec<Logged>),
-    ForScreen(Answer),
+    ForScreen(Response),
     WorkDone(WorkId),
     PaneChanged,
     Signalled,
@@ -110,8 +110,8 @@ pub fn run(project: Project, env: Env, purpose: Purpose, owner: Option<UnixStrea
         let (sender, events) = mpsc::unbounded_channel();
         let mut dispatcher = Dispatcher::new(project, env, Inbox(sender), &purpose)?;
         let listener = match &purpose {
-            Purpose::Drive(tenure) => {
-                Some(peers::for_tokio(&tenure.listener).at("supervise", &root)?)
+            Purpose::Drive(ownership) => {
+                Some(peers::for_tokio(&ownership.listener).at("supervise", &root)?)
             }
             Purpose::Watch(_) => None,
         };
@@ -247,7 +247,7 @@ impl Dispatcher {
                 (self.project, self.latest.log) = (project, log);
                 self.update(Update::Status(status.into()));
             }
-            Input::ForScreen(answer) => self.tell(answer),
+            Input::ForScreen(response) => self.tell(response),
             Input::WorkDone(work) => {
                 self.background.finish(work);
                 self.driver

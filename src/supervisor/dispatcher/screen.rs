@@ -11,7 +11,7 @@ use crate::base::{Error, Result};
 use crate::engine::{Author, Note};
 use crate::project::Project;
 use crate::report;
-use crate::screen::{Answer, Mode, Request, Scene};
+use crate::screen::{Mode, Request, Response, Scene};
 use crate::supervisor::driver::{Caller, Command};
 use crate::supervisor::viewer::Viewer;
 use crate::supervisor::wire::{Down, Up};
@@ -53,7 +53,7 @@ impl Dispatcher {
             Up::Input(event) => self.ask_screen(|viewer, scene| viewer.input(&event, scene)),
             Up::Shown => client.viewer.pace.shown(),
             Up::Ink(ink, colour) => self.latest.pane.set_ink(ink, colour),
-            Up::Trouble(error) => self.tell(Answer::Said(Err(error))),
+            Up::Trouble(error) => self.tell(Response::Outcome(Err(error))),
             Up::Attach { .. } | Up::Command(_) => {}
         }
     }
@@ -80,8 +80,8 @@ impl Dispatcher {
             quitting: false,
         });
         self.tell_client(&Down::Attached { mouse, bell });
-        if let Some(beacon) = self.latest.beacon() {
-            self.tell_client(&Down::Beacon(beacon));
+        if let Some(terminal_status) = self.latest.terminal_status() {
+            self.tell_client(&Down::TerminalStatus(terminal_status));
         }
         self.refresh();
     }
@@ -106,8 +106,8 @@ impl Dispatcher {
         }
     }
 
-    pub(super) fn tell(&mut self, answer: Answer) {
-        self.ask_screen(|viewer, scene| viewer.screen.answer(answer, scene));
+    pub(super) fn tell(&mut self, response: Response) {
+        self.ask_screen(|viewer, scene| viewer.screen.receive(response, scene));
         self.redraw();
     }
 
@@ -206,11 +206,11 @@ impl Dispatcher {
             Request::Undo(_) | Request::Talk if self.drive.is_some() => {
                 let refusal =
                     Error::usage("the loop is being driven").hint("pause or halt it first");
-                self.tell(Answer::Said(Err(refusal)));
+                self.tell(Response::Outcome(Err(refusal)));
             }
             Request::Undo(turn) => self.background.start(Kind::Other, move |_, inbox| {
                 let said = report::undo(&project, &caller.env, &status, turn);
-                inbox.send(Input::ForScreen(Answer::Said(said)));
+                inbox.send(Input::ForScreen(Response::Outcome(said)));
                 Ok(())
             }),
             Request::Talk => self.background.start(Kind::Other, move |cancel, _| {
@@ -218,16 +218,16 @@ impl Dispatcher {
             }),
             Request::Lookup(query) => self.background.start(Kind::Other, move |_, inbox| {
                 let text = report::lookup(&project, &caller.env, &status, &query);
-                inbox.send(Input::ForScreen(Answer::Lookup(query, text)));
+                inbox.send(Input::ForScreen(Response::Lookup(query, text)));
                 Ok(())
             }),
-            Request::Errand(errand) => self.background.start(Kind::Errand, move |cancel, inbox| {
-                let answer = |answer| inbox.send(Input::ForScreen(Answer::Inquiry(answer)));
-                errand.run(&project, &caller.env, &caller.flags, &pane, cancel, &answer);
+            Request::FormIo(io) => self.background.start(Kind::Form, move |cancel, inbox| {
+                let answer = |answer| inbox.send(Input::ForScreen(Response::Inquiry(answer)));
+                io.run(&project, &caller.env, &caller.flags, &pane, cancel, &answer);
                 Ok(())
             }),
-            Request::CancelErrands => self.background.cancel(Some(Kind::Errand)),
-            Request::Armed(armed) => self.drive_armed(armed, caller),
+            Request::CancelFormIo => self.background.cancel(Some(Kind::Form)),
+            Request::DriveNew(created) => self.drive_new(created, caller),
             Request::Edit => self.tell_client(&Down::Edit(project.contract())),
             Request::Copy(text) => self.tell_client(&Down::Copy(text)),
             Request::Suspend => {
@@ -245,7 +245,7 @@ impl Dispatcher {
         }
     }
 
-    fn drive_armed(&mut self, project: Project, caller: Caller) {
+    fn drive_new(&mut self, project: Project, caller: Caller) {
         if project.root != self.project.root {
             return self.close_screen(Down::Move {
                 project,

@@ -1,6 +1,6 @@
 //! The screen as one attached client sees it.
 
-mod canvas;
+mod encoder;
 mod pace;
 
 use std::time::Instant;
@@ -8,7 +8,7 @@ use std::time::Instant;
 use crossterm::event::Event;
 use ratatui::layout::{Rect, Size};
 
-use self::canvas::{Canvas, Colours};
+use self::encoder::{Colours, Encoder};
 use self::pace::Pace;
 use super::driver::Caller;
 use crate::agent::{self, Agent, Choice};
@@ -29,7 +29,7 @@ pub struct Viewer {
     pub pace: Pace,
     /// The agent that a drive from this screen would use.
     agent: Option<Agent>,
-    canvas: Canvas,
+    encoder: Encoder,
 }
 
 impl Viewer {
@@ -46,7 +46,7 @@ impl Viewer {
         screen.offer_agents(agent::installed(&settings, &caller.env));
         Ok(Self {
             screen,
-            canvas: blank(size, &caller),
+            encoder: blank(size, &caller),
             pace: Pace::default(),
             caller,
             settings,
@@ -66,7 +66,7 @@ impl Viewer {
 
     pub fn input(&mut self, event: &Event, scene: Scene<'_>) -> Vec<Request> {
         if let Event::Resize(width, height) = *event {
-            self.canvas = blank(Size { width, height }, &self.caller);
+            self.encoder = blank(Size { width, height }, &self.caller);
             self.pace.input(Instant::now(), false);
             return Vec::new();
         }
@@ -82,13 +82,16 @@ impl Viewer {
         let echo = self.pace.awaits_echo().then(|| self.screen.echo(scene));
         let echo = echo.flatten();
         let cursor = if let Some(echo) = &echo {
-            echo.rows.iter().for_each(|row| self.canvas.patch(row));
+            echo.rows.iter().for_each(|row| self.encoder.patch(row));
             echo.cursor
         } else {
-            self.canvas
+            self.encoder
                 .repaint(|buffer| self.screen.draw(buffer, scene))
         };
-        let (frame, tick) = (self.canvas.take_frame(cursor), self.screen.next_tick(scene));
+        let (frame, tick) = (
+            self.encoder.take_frame(cursor),
+            self.screen.next_tick(scene),
+        );
         self.pace.drew(Instant::now(), frame.is_some(), tick);
         if echo.is_some() {
             // The whole screen follows.
@@ -98,9 +101,9 @@ impl Viewer {
     }
 }
 
-fn blank(Size { width, height }: Size, caller: &Caller) -> Canvas {
+fn blank(Size { width, height }: Size, caller: &Caller) -> Encoder {
     let area = Rect::new(0, 0, width.min(LARGEST.width), height.min(LARGEST.height));
-    Canvas::new(area, Colours::of(&caller.env))
+    Encoder::new(area, Colours::of(&caller.env))
 }
 
 /// The agent that would build. To have none installed is no fault, but a wrong name is.

@@ -40,7 +40,7 @@ type CellStyle = (Color, Color, Modifier);
 
 const PLAIN: CellStyle = (Color::Reset, Color::Reset, Modifier::empty());
 
-pub struct Canvas {
+pub struct Encoder {
     colours: Colours,
     /// What the terminal shows, once it has taken `cells`.
     shown: Buffer,
@@ -51,7 +51,7 @@ pub struct Canvas {
     style: CellStyle,
 }
 
-impl Canvas {
+impl Encoder {
     /// Its first frame wipes the terminal.
     pub fn new(area: Rect, colours: Colours) -> Self {
         Self {
@@ -203,23 +203,23 @@ mod tests {
 
     const AREA: Rect = Rect::new(0, 0, 9, 2);
 
-    fn wiped(colours: Colours) -> Canvas {
-        let mut canvas = Canvas::new(AREA, colours);
-        canvas.take_frame(None);
-        canvas
+    fn wiped(colours: Colours) -> Encoder {
+        let mut encoder = Encoder::new(AREA, colours);
+        encoder.take_frame(None);
+        encoder
     }
 
     fn frame(colours: Colours, symbol: &str) -> String {
-        let mut canvas = wiped(colours);
-        canvas.repaint(|next| {
+        let mut encoder = wiped(colours);
+        encoder.repaint(|next| {
             for x in [1, 2] {
                 let cell = next[(x, 1)].set_symbol(symbol);
                 cell.set_fg(Color::Rgb(255, 0, 0));
                 cell.set_bg(Color::LightBlue).modifier = Modifier::BOLD;
             }
         });
-        let frame = canvas.take_frame(None).unwrap();
-        assert_eq!(canvas.take_frame(None), None);
+        let frame = encoder.take_frame(None).unwrap();
+        assert_eq!(encoder.take_frame(None), None);
         frame
     }
 
@@ -228,11 +228,11 @@ mod tests {
         let mut row = Buffer::empty(Rect::new(2, 1, 4, 1));
         row[(3, 1)].set_char('x');
         for lasts in [true, false] {
-            let mut canvas = wiped(Colours::None);
-            canvas.patch(&row);
-            assert!(canvas.take_frame(None).unwrap().contains("\x1b[2;4Hx\x1b"));
-            canvas.repaint(|next| _ = next[(3, 1)].set_char(if lasts { 'x' } else { ' ' }));
-            let wipes = canvas
+            let mut encoder = wiped(Colours::None);
+            encoder.patch(&row);
+            assert!(encoder.take_frame(None).unwrap().contains("\x1b[2;4Hx\x1b"));
+            encoder.repaint(|next| _ = next[(3, 1)].set_char(if lasts { 'x' } else { ' ' }));
+            let wipes = encoder
                 .take_frame(None)
                 .map(|it| it.contains("\x1b[2;4H \x1b"));
             assert_eq!(wipes, (!lasts).then_some(true));

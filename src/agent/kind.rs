@@ -1,9 +1,9 @@
-//! Which agent plays a role, with which model and arguments.
+//! Which agent takes a role, with which model and arguments.
 
 use super::adapter::Adapter;
 use super::{Choice, aider, claude, codex, gemini, opencode};
 use crate::base::{Env, Error, Result};
-use crate::settings::{AgentChoice, AgentRef, Casting, Settings};
+use crate::settings::{AgentChoice, AgentRef, AgentSettings, Settings};
 use crate::turn::Role;
 
 /// In the order in which they are looked for on `PATH`.
@@ -73,7 +73,7 @@ pub fn installed(settings: &Settings, env: &Env) -> Vec<AgentChoice> {
         agent: name.to_owned(),
         model: None,
     }));
-    let builder = of(settings, Role::Build, Choice::Primary).unwrap_or_default();
+    let builder = settings_for(settings, Role::Build, Choice::Primary).unwrap_or_default();
     let is_builder = |it: &AgentChoice| {
         builder
             .agent
@@ -88,7 +88,7 @@ pub fn installed(settings: &Settings, env: &Env) -> Vec<AgentChoice> {
 }
 
 /// A model and arguments belong to one agent, so a role with another agent inherits neither.
-pub fn of(settings: &Settings, role: Role, choice: Choice) -> Result<Casting> {
+pub fn settings_for(settings: &Settings, role: Role, choice: Choice) -> Result<AgentSettings> {
     let base = &settings.agent;
     let own = match choice {
         Choice::Primary => settings.roles.get(&role).unwrap_or(base),
@@ -99,7 +99,7 @@ pub fn of(settings: &Settings, role: Role, choice: Choice) -> Result<Casting> {
     if own.agent.is_some() && own.agent != base.agent {
         return Ok(own.clone());
     }
-    Ok(Casting {
+    Ok(AgentSettings {
         agent: base.agent.clone(),
         model: own.model.clone().or_else(|| base.model.clone()),
         args: if own.args.is_empty() { base } else { own }.args.clone(),
