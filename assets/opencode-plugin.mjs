@@ -1,6 +1,7 @@
 // @ts-check
 // loopui loads this into opencode for one turn. It passes tool calls to `loopui hook`, and also
-// what opencode's event stream leaves out: retries, and the usage of subagents.
+// what opencode's event stream leaves out: retries, the usage of subagents, and which messages
+// are summaries of the context.
 import { spawnSync } from "node:child_process";
 
 /**
@@ -14,7 +15,11 @@ function hook(input) {
   return run.status === 0 ? undefined : run.stderr || "loopui cannot judge this call";
 }
 
-/** @typedef {{type: string, properties: {part?: {type: string}, status?: {type: string}}}} Event */
+/** @typedef {{id: string, summary?: unknown}} Message */
+/** @typedef {{properties: {info?: Message, part?: {type: string}, status?: {type: string}}}} Event */
+
+/** The ids of the messages in which it compacts its context. */
+const summaries = new Set();
 
 /** @param {{directory: string}} context */
 export const Loopui = async ({ directory }) => ({
@@ -26,9 +31,17 @@ export const Loopui = async ({ directory }) => ({
     const refusal = hook({ hook_event_name: "PreToolUse", cwd: directory, tool_name: tool, tool_input: args });
     if (refusal) throw new Error(refusal);
   },
+  /**
+   * @param {{messageID: string}} part
+   * @param {{text: string}} content
+   */
+  "experimental.text.complete": async ({ messageID }, { text }) => {
+    if (summaries.has(messageID)) hook({ hook_event_name: "Compacted", text });
+  },
   /** @param {{event: Event}} input */
   event: async ({ event: { properties } }) => {
-    const { part, status } = properties;
+    const { info, part, status } = properties;
+    if (info?.summary === true) summaries.add(info.id);
     if (part?.type === "step-finish") hook({ hook_event_name: "Spent", part });
     if (status?.type === "retry") hook({ hook_event_name: "Retry", status });
   },

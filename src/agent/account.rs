@@ -15,8 +15,9 @@ pub struct Account {
     /// The model's latest message, and whether more of it may come.
     message: String,
     open: bool,
-    /// From the latest finished message that had one: a later one may only answer the person.
-    reply: Option<Result<Value, String>>,
+    /// The messages that it ended an answer with, and those that only sum up its context.
+    answers: Vec<String>,
+    summaries: Vec<String>,
     requests: BTreeMap<String, Usage>,
     unnamed: Usage,
     total: Usage,
@@ -35,12 +36,12 @@ impl Account {
                 }
                 self.message.push_str(&words);
                 if self.message.len() > 4 * limits::REPLY_BYTES {
-                    // The half that goes may say `blocked`.
-                    self.close();
-                    let half = self.message.ceil_char_boundary(self.message.len() / 2);
-                    self.message.drain(..half);
+                    // The middle goes, since either end may say `blocked`.
+                    let quarter = |n| self.message.ceil_char_boundary(n * limits::REPLY_BYTES);
+                    self.message.drain(quarter(1)..quarter(3));
                 }
             }
+            Event::Compacted(words) => self.summaries.push(words),
             Event::Began | Event::Did(_) => self.open = false,
             Event::Ended => {
                 self.close();
@@ -63,7 +64,7 @@ impl Account {
             Event::Resets(time) => self.reset = Some(time),
             Event::Called { .. }
             | Event::Note(_)
-            | Event::Retrying(_)
+            | Event::Retrying(..)
             | Event::Asks(_)
             | Event::Follow(_) => {}
         }
@@ -71,7 +72,13 @@ impl Account {
 
     /// Takes the latest message as finished.
     pub fn close(&mut self) {
-        self.reply = reply::find(&self.message).or(self.reply.take());
+        if self.answers.last() != Some(&self.message) {
+            self.answers.push(self.message.clone());
+        }
+    }
+
+    fn is_summary(&self, message: &str) -> bool {
+        self.summaries.iter().any(|it| it.trim() == message.trim())
     }
 
     /// Whether the model has done anything at all.
@@ -103,12 +110,16 @@ impl Account {
     }
 
     pub fn last_words(&self) -> Option<&str> {
-        let words = self.failure.as_ref().map_or(&self.message, |(_, it)| it);
+        let mut messages = self.answers.iter().chain([&self.message]);
+        let message = messages.rfind(|it| !self.is_summary(it));
+        let words = self.failure.as_ref().map(|(_, it)| it).or(message)?;
         Some(words.trim()).filter(|words| !words.is_empty())
     }
 
-    pub fn into_reply(self) -> Option<Result<Value, String>> {
-        self.reply
+    /// From the latest answer that has one: a later one may only speak to the person.
+    pub fn reply(&self) -> Option<Result<Value, String>> {
+        let answers = self.answers.iter().filter(|it| !self.is_summary(it));
+        answers.rev().find_map(|answer| reply::find(answer))
     }
 }
 

@@ -1,6 +1,8 @@
 //! Codex. Interactively it reports by OSC 7501. Its session log has the details, and in a
 //! one-shot run the reset of a usage limit.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::adapter::{Access, Adapter, Launch, Order, Profile, Sandbox};
@@ -114,7 +116,7 @@ impl Adapter for Codex {
             ("turn.started", _) => Event::Began,
             ("turn.failed", _) => Event::failed(None, words(&line["error"]["message"])),
             ("error", _) if words(&line["message"]).starts_with("Reconnecting") => {
-                Event::Retrying(words(&line["message"]).to_owned())
+                Event::Retrying(words(&line["message"]).to_owned(), Duration::ZERO)
             }
             ("item.started", "command_execution") => Event::did("shell", item),
             ("item.completed", "agent_message") => Event::Said(words(&item["text"]).to_owned()),

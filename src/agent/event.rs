@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use regex::Regex;
@@ -18,14 +19,17 @@ pub enum Event {
     Said(String),
     /// The next piece of one.
     Saying(String),
+    /// The message with this text sums up the context, and is no answer. It may come before or
+    /// after that message.
+    Compacted(String),
     /// A tool call, in a few words.
     Did(String),
     /// The ids of a tool call and of the message that it came in.
     Called { call: String, message: String },
     /// Something to show, of no further meaning.
     Note(String),
-    /// A request failed, and the CLI will make it again.
-    Retrying(String),
+    /// A request failed, and the CLI will make it again after this delay.
+    Retrying(String, Duration),
     /// A dialog waits.
     Asks(String),
     /// One request's usage. A later report with the same id replaces it.
@@ -70,7 +74,11 @@ impl Trouble {
         let message = message.to_lowercase();
         let has = |words: &str| words.split('|').any(|word| message.contains(word));
         // An empty account answers 429 or 400, and no wait fills it.
-        if has("insufficient_quota|credit balance|quota exceeded. check your plan") {
+        let is_empty = has("insufficient_quota|credit balance|quota exceeded. check your plan")
+            // OpenAI's words for that are Google's for a limit of a minute or a day.
+            || (has("exceeded your current quota")
+                && !has("google|gemini|vertex|resource_exhausted|for metric|retry in"));
+        if is_empty {
             return Self::Lasting;
         }
         static STATUS: LazyLock<Regex> =
@@ -125,7 +133,7 @@ impl Event {
             Self::Said(words) => Some(format!("\r\n{}\r\n", prose(words.trim()))),
             Self::Saying(words) => Some(prose(words)),
             Self::Did(words) => Some(marked(1, '›', words)),
-            Self::Note(words) | Self::Retrying(words) => Some(marked(2, ' ', words)),
+            Self::Note(words) | Self::Retrying(words, _) => Some(marked(2, ' ', words)),
             Self::Failed(_, words) => Some(marked(31, '✗', words)),
             _ => None,
         }
@@ -181,6 +189,33 @@ mod tests {
             (None, "Not logged in · Please run /login", Trouble::Lasting),
         ] {
             assert_eq!(Trouble::of_error(status, message), trouble, "{message}");
+        }
+    }
+
+    #[test]
+    fn one_sentence_is_an_empty_account_at_openai_and_a_limit_at_google() {
+        let quota = "You exceeded your current quota, please check your plan and billing details.";
+        for (before, after, trouble) in [
+            ("", "", Trouble::Lasting),
+            (
+                "litellm.RateLimitError: OpenAIException - ",
+                "",
+                Trouble::Lasting,
+            ),
+            (
+                "",
+                " See https://ai.google.dev/gemini-api/docs",
+                Trouble::Passing,
+            ),
+            ("", " Please retry in 20.04s.", Trouble::Passing),
+            (
+                "litellm.RateLimitError: VertexAIException - ",
+                "",
+                Trouble::Passing,
+            ),
+        ] {
+            let message = format!("{before}{quota}{after}");
+            assert_eq!(Trouble::of_error(Some(429), &message), trouble, "{message}");
         }
     }
 

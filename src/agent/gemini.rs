@@ -107,9 +107,11 @@ impl Adapter for Gemini {
             "error" => vec![Event::Note(words(&line["message"]).to_owned())],
             "result" => {
                 let tokens = line["stats"]["total_tokens"].as_u64();
+                let message = words(&line["error"]["message"]);
+                let trouble = Trouble::of_error(None, &format!("Gemini: {message}"));
                 let end = match line["status"] == "success" {
                     true => Event::Ended,
-                    false => Event::failed(None, words(&line["error"]["message"])),
+                    false => Event::Failed(trouble, message.to_owned()),
                 };
                 vec![Event::Total(Usage { tokens, usd: None }), end]
             }

@@ -58,23 +58,30 @@ impl Adapter for Opencode {
             .unwrap_or(words(&line["hook_event_name"]))
         {
             "step_start" => vec![Event::Began],
+            "text" if part["synthetic"] == true => Vec::new(),
             "text" => vec![Event::Said(words(&part["text"]).to_owned())],
+            "Compacted" => vec![Event::Compacted(words(&line["text"]).to_owned())],
             "tool_use" => vec![Event::did(words(&part["tool"]), &part["state"]["input"])],
             "step_finish" if part["reason"] != "tool-calls" => vec![spent(part), Event::Ended],
             "step_finish" | "Spent" => vec![spent(part)],
             "Retry" => {
                 let next = line["status"]["next"].as_i64();
                 let next = next.and_then(|millis| Timestamp::from_millisecond(millis).ok());
-                let retry = Event::Retrying(words(&line["status"]["message"]).to_owned());
+                let delay = next.and_then(|it| it.duration_since(Timestamp::now()).try_into().ok());
+                let message = words(&line["status"]["message"]).to_owned();
+                let retry = Event::Retrying(message, delay.unwrap_or_default());
                 next.map(Event::Resets).into_iter().chain([retry]).collect()
             }
             "error" => {
                 let (name, data) = (words(&line["error"]["name"]), &line["error"]["data"]);
                 let message = data["message"].as_str().unwrap_or(name);
-                vec![match name {
-                    "ProviderAuthError" => Event::Failed(Trouble::Lasting, message.to_owned()),
-                    _ => Event::failed(data["statusCode"].as_u64(), message),
-                }]
+                // Only the body has the vendor's own code for the error.
+                let all = format!("{message} {}", words(&data["responseBody"]));
+                let trouble = match name {
+                    "ProviderAuthError" => Trouble::Lasting,
+                    _ => Trouble::of_error(data["statusCode"].as_u64(), &all),
+                };
+                vec![Event::Failed(trouble, message.to_owned())]
             }
             _ => Vec::new(),
         }

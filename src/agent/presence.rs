@@ -17,6 +17,8 @@ const LAST_FRAME: Duration = Duration::from_millis(500);
 const DETAILS: Duration = Duration::from_secs(5);
 /// A CLI may retry for hours. After this the wait is loopui's, where it shows and has a limit.
 const RETRIES: Duration = Duration::from_mins(5);
+/// A request that lasts this long was being answered, so if it fails the count starts again.
+const HEALTHY_REQUEST: Duration = Duration::from_mins(2);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum End {
@@ -35,7 +37,15 @@ pub struct Presence {
     last_event_ended: Option<Instant>,
     /// By record; the root's is under `None`. One with no text is quoted from the screen.
     dialogs: BTreeMap<Option<String>, Option<String>>,
-    retrying: Option<(String, Instant)>,
+    retries: Option<Retries>,
+}
+
+/// Requests that have failed one after another.
+#[derive(Debug)]
+struct Retries {
+    since: Instant,
+    last_error: String,
+    next_attempt: Instant,
 }
 
 /// How the turn makes its end known.
@@ -59,7 +69,7 @@ impl Presence {
             reported_end: None,
             last_event_ended: None,
             dialogs: BTreeMap::new(),
-            retrying: None,
+            retries: None,
         }
     }
 
@@ -92,11 +102,19 @@ impl Presence {
 
     pub fn event(&mut self, event: &Event, now: Instant) {
         match event {
-            Event::Retrying(words) => {
-                let since = self.retrying.take().map_or(now, |(_, since)| since);
-                (self.began, self.retrying) = (true, Some((words.clone(), since)));
+            Event::Retrying(words, delay) => {
+                let earlier = self.retries.take();
+                let earlier = earlier.filter(|it| now < it.next_attempt + HEALTHY_REQUEST);
+                self.began = true;
+                self.retries = Some(Retries {
+                    since: earlier.map_or(now, |it| it.since),
+                    last_error: words.clone(),
+                    next_attempt: now + RETRIES.min(*delay),
+                });
                 return;
             }
+            // A request has been answered, though perhaps only a subagent's.
+            Event::Spent(..) => return self.retries = None,
             Event::Asks(words) if !self.reports => {
                 self.dialogs.insert(None, Some(words.clone()));
                 return;
@@ -106,7 +124,7 @@ impl Presence {
             Event::Said(_) | Event::Saying(_) => {}
             _ => return,
         }
-        (self.began, self.retrying) = (true, None);
+        (self.began, self.retries) = (true, None);
         if !self.reports {
             self.dialogs.clear();
         }
@@ -143,9 +161,10 @@ impl Presence {
         reported.or(stuck.then_some(None))
     }
 
-    /// Why its requests fail, if they have for too long.
-    pub fn cut_off(&self, now: Instant) -> Option<&str> {
-        let (words, since) = self.retrying.as_ref()?;
-        (now >= *since + RETRIES).then_some(words)
+    /// Why its requests fail, if they will have for too long by its next attempt. Silence after a
+    /// retry is no failure: a model may think for minutes.
+    pub fn cut_off(&self) -> Option<&str> {
+        let retries = self.retries.as_ref()?;
+        (retries.next_attempt >= retries.since + RETRIES).then_some(&retries.last_error)
     }
 }

@@ -87,7 +87,7 @@ fn the_reply_outlasts_a_chat_with_the_person() {
         &claude::Claude,
         &[stop("{\"plans\": []}"), stop("You're welcome.")],
     );
-    assert_eq!(account.into_reply(), Some(Ok(json!({"plans": []}))));
+    assert_eq!(account.reply(), Some(Ok(json!({"plans": []}))));
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn gemini_joins_the_pieces_of_its_last_message() {
     ];
     let account = account(&gemini::Gemini, &lines);
     assert_eq!(account.usage(), usage(7, None));
-    assert_eq!(account.into_reply(), Some(Ok(json!({"summary": "ok"}))));
+    assert_eq!(account.reply(), Some(Ok(json!({"summary": "ok"}))));
 }
 
 #[test]
@@ -146,6 +146,39 @@ fn opencode_counts_a_step_once_and_an_unpriced_one_as_unknown() {
     assert_eq!(
         account(&opencode::Opencode, &lines).usage(),
         usage(20, None)
+    );
+}
+
+#[test]
+fn a_summary_of_the_context_is_no_answer_whichever_source_is_read_first() {
+    let text = |text| json!({"type": "text", "part": {"text": text}});
+    let end = json!({"type": "step_finish", "part": {"reason": "stop"}});
+    let (answer, summary) = (r#"{"summary": "ok"}"#, r#"Reply as {"summary": "…"}"#);
+    for at in [0, 4] {
+        let mut lines = vec![text(answer), end.clone(), text(summary), end.clone()];
+        lines.insert(at, json!({"hook_event_name": "Compacted", "text": summary}));
+        let account = account(&opencode::Opencode, &lines);
+        assert_eq!(account.reply(), Some(Ok(json!({"summary": "ok"}))));
+        assert_eq!(account.last_words(), Some(answer));
+    }
+}
+
+#[test]
+fn an_endless_message_keeps_the_blocked_at_its_start() {
+    let mut lines = vec![json!(r#"{"blocked": {"kind": "safety"}, "summary": ""#)];
+    lines.extend(std::iter::repeat_n(json!("x".repeat(100_000)), 30));
+    lines.push(json!("> Tokens: 1 sent"));
+    let reply = account(&aider::Aider, &lines).reply().unwrap().unwrap();
+    assert_eq!(reply["blocked"]["kind"], "safety");
+}
+
+#[test]
+fn gemini_waits_out_its_quota() {
+    let error = json!({"message": "[API Error: You exceeded your current quota.]"});
+    let lines = [json!({"type": "result", "status": "error", "error": error})];
+    assert_eq!(
+        account(&gemini::Gemini, &lines).failure("gemini"),
+        Some(Ending::Limited(None))
     );
 }
 
@@ -167,7 +200,7 @@ fn aider_has_failed_only_if_no_answer_followed() {
     ]);
     let account = account(&aider::Aider, &lines);
     assert_eq!(account.failure("aider"), None);
-    assert_eq!(account.into_reply(), Some(Ok(json!({"summary": "ok"}))));
+    assert_eq!(account.reply(), Some(Ok(json!({"summary": "ok"}))));
 }
 
 #[test]
@@ -262,18 +295,40 @@ fn a_start_that_never_comes_and_an_interruption_need_the_person() {
     );
 }
 
+fn retrying(words: &str, delay: u64) -> Event {
+    Event::Retrying(words.into(), Duration::from_secs(delay))
+}
+
 #[test]
-fn retries_are_cut_off_unless_an_answer_comes() {
+fn retries_are_cut_off_once_they_would_pass_five_minutes() {
     let time = clock();
     let mut presence = Presence::new(Source::OneShot, time(0));
-    presence.event(&Event::Retrying("first".into()), time(0));
-    presence.event(&Event::Retrying("latest".into()), time(299));
-    assert_eq!(
-        (presence.cut_off(time(299)), presence.cut_off(time(300))),
-        (None, Some("latest"))
-    );
-    presence.event(&Event::Said("back".into()), time(300));
-    assert_eq!(presence.cut_off(time(9000)), None);
+    for second in [0, 100, 200, 289] {
+        presence.event(&retrying("earlier", 10), time(second));
+        assert_eq!(presence.cut_off(), None);
+    }
+    presence.event(&retrying("latest", 10), time(299));
+    assert_eq!(presence.cut_off(), Some("latest"));
+
+    let mut presence = Presence::new(Source::OneShot, time(0));
+    presence.event(&retrying("in an hour", 3600), time(0));
+    assert_eq!(presence.cut_off(), Some("in an hour"));
+}
+
+#[test]
+fn long_thought_or_any_answer_ends_a_run_of_retries() {
+    let time = clock();
+    let mut presence = Presence::new(Source::OneShot, time(0));
+    presence.event(&retrying("before the thought", 1), time(0));
+    presence.event(&retrying("after it", 1), time(600));
+    assert_eq!(presence.cut_off(), None);
+
+    let subagent = json!({"hook_event_name": "Spent", "part": {"id": "a"}}).to_string();
+    for second in (700..2000).step_by(60) {
+        presence.event(&opencode::Opencode.read(&subagent)[0], time(second));
+        presence.event(&retrying("now and then", 1), time(second));
+        assert_eq!(presence.cut_off(), None);
+    }
 }
 
 #[test]

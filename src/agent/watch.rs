@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::account::Account;
 use super::adapter::{Adapter, Launch};
-use super::event::{Event, Trouble};
+use super::event::Event;
 use super::lines::{Followed, Lines};
 use super::presence::{End, Presence, Source};
 use super::veto::{self, Repeats};
@@ -210,9 +210,9 @@ impl<'a> Watch<'a> {
                 return Some(Cause::Ours(Ending::Unusable(reason)));
             }
         }
-        if let Some(words) = self.presence.cut_off(now) {
-            self.account
-                .add(Event::Failed(Trouble::Passing, words.to_owned()));
+        if let Some(words) = self.presence.cut_off() {
+            // A CLI also retries for an empty account, which answers 429.
+            self.account.add(Event::failed(Some(429), words));
             return self.account.failure(self.agent.name()).map(Cause::Ours);
         }
         overdue.then_some(Cause::Ours(Ending::TimedOut))
@@ -259,7 +259,7 @@ impl<'a> Watch<'a> {
             ending,
             usage: self.account.usage(),
             quota_reset: self.account.quota_reset(self.agent.pause_at),
-            reply: self.account.into_reply(),
+            reply: self.account.reply(),
             confined: false,
         }
     }

@@ -27,6 +27,9 @@ isolated! {
     opencode_401: a_401_is_a_wall(Opencode, OneShot);
     aider_401: a_401_is_a_wall(Aider, OneShot);
 
+    opencode_with_an_empty_account: an_empty_account_is_a_wall(Opencode);
+    aider_with_an_empty_account: an_empty_account_is_a_wall(Aider);
+
     claude_waits_for_a_lost_server: a_lost_server_is_a_wait(Claude);
     codex_waits_for_a_lost_server: a_lost_server_is_a_wait(Codex);
 }
@@ -113,6 +116,18 @@ fn a_401_is_a_wall(cli: Cli, mode: Mode) {
         detail.contains(&lab.name()) && detail.contains("401"),
         "{detail}"
     );
+    assert_no_attempt_spent(&lab);
+}
+
+fn an_empty_account_is_a_wall(cli: Cli) {
+    let mut lab = Lab::new(cli, OneShot);
+    let message = "You exceeded your current quota, please check your plan and billing details.";
+    let error = json!({"type": "insufficient_quota", "message": message});
+    // The header spares opencode a minute of retries.
+    lab.script(&[json!({"status": 429, "error": error, "headers": {"retry-after-ms": 1}})]);
+    lab.run().exits(exit::HEALTH);
+    let detail = lab.status()["wall"]["detail"].to_string();
+    assert!(detail.contains("exceeded your current quota"), "{detail}");
     assert_no_attempt_spent(&lab);
 }
 

@@ -1,5 +1,7 @@
 //! Reads Claude Code's event stream, hooks, status line and transcript.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use crate::agent::event::{self, Event, Trouble, entries, epoch, items, sum, words};
@@ -13,10 +15,9 @@ pub fn read(line: &str) -> Vec<Event> {
     match (words(&line["type"]), words(&line["subtype"])) {
         ("system", "init") => vec![Event::Began],
         ("system", "api_retry") => {
-            vec![Event::Retrying(format!(
-                "{}, trying again",
-                words(&line["error"])
-            ))]
+            let delay = Duration::from_millis(line["retry_delay_ms"].as_u64().unwrap_or(0));
+            let words = format!("{}, trying again", words(&line["error"]));
+            vec![Event::Retrying(words, delay)]
         }
         ("assistant", _) => from_assistant(&line),
         ("rate_limit_event", _) => from_limits(&line["rate_limit_info"]),
