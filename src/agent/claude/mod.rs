@@ -18,6 +18,17 @@ const MOUNT_POINTS: &str = ".bash_profile .bashrc .gitconfig .gitmodules .idea .
     .claude/scheduled_tasks.json .claude/settings.json .claude/settings.local.json .claude/skills \
     .claude/workflows .claude/.cc-writes .claude";
 
+/// The builder's tools. The rest wait for a person, or move the work out of the project or past
+/// the end of the turn: to a worktree, a schedule, another session or the cloud. A list of those
+/// would miss the next one.
+const BUILDER_TOOLS: &str = "--tools=Bash,Read,Grep,Glob,Edit,Write,NotebookEdit,LSP,Agent,Skill,\
+    ToolSearch,WebFetch,WebSearch,TodoWrite,TaskCreate,TaskGet,TaskList,TaskUpdate,\
+    ListMcpResourcesTool,ReadMcpResourceTool";
+/// It also turns off OSC 7501, and the person may have set it in the shell or in settings.
+const NO_TITLE: &str = "CLAUDE_CODE_DISABLE_TERMINAL_TITLE";
+/// A subagent's own definition can ask for a worktree too.
+const NO_WORKTREE: &str = "echo 'loopui sees only the project folder: work there' >&2; exit 2";
+
 #[derive(Debug)]
 pub struct Claude;
 
@@ -96,9 +107,11 @@ impl Adapter for Claude {
             ],
             Access::Edit => &[
                 "--permission-mode=dontAsk",
-                "--allowedTools=Bash,Read,Grep,Glob,Edit(./**)",
+                BUILDER_TOOLS,
+                // `/` is the folder that it starts in, where `./` would follow each `cd`.
+                "--allowedTools=Bash,Read,Grep,Glob,Edit(/**)",
             ],
-            Access::Unchecked => &["--dangerously-skip-permissions"],
+            Access::Unchecked => &["--dangerously-skip-permissions", BUILDER_TOOLS],
         };
         let launch = if order.one_shot {
             Launch::streaming(order).args(["--print", "--output-format=stream-json", "--verbose"])
@@ -108,13 +121,13 @@ impl Adapter for Claude {
         let mut launch = launch
             .option("--settings", settings_file)
             .args(access)
-            .args(["--disallowedTools=AskUserQuestion,EnterPlanMode,ExitPlanMode"])
+            // With no name it spends requests on writing a title.
+            .args(["--disallowedTools=Agent(isolation:*)", "--name=loopui"])
             .args(split_settings(&order.choices()).1)
             // A server left in the background would keep the turn open until its time-out.
             .env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1")
-            // The pane has no title, and writing one costs requests.
-            .env("CLAUDE_CODE_DISABLE_TERMINAL_TITLE", "1")
             .unset("CLAUDECODE")
+            .unset(NO_TITLE)
             .unset("CLAUDE_CODE_CHILD_SESSION");
         let husks = MOUNT_POINTS.split(' ').map(|name| order.root.join(name));
         launch.litter.husks = husks.filter(|path| !path.exists()).collect();
@@ -179,7 +192,10 @@ fn settings(order: &Order<'_>) -> Result<Value> {
         json_patch::merge(&mut settings, &theirs);
     }
     let command = |command: String| json!({"type": "command", "command": command});
-    let mut hooks = vec![("PreToolUse", order.veto()?)];
+    let mut hooks = vec![
+        ("PreToolUse", order.veto()?),
+        ("WorktreeCreate", NO_WORKTREE.to_owned()),
+    ];
     if !order.one_shot {
         settings["statusLine"] = command(order.hook()?);
         for event in ["UserPromptSubmit", "Notification", "Stop", "StopFailure"] {
