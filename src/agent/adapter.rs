@@ -23,7 +23,7 @@ pub trait Adapter: Sync + fmt::Debug {
     }
 
     /// What [`Access::Edit`] runs its commands in on this machine. It may start a process.
-    fn sandbox(&self, _args: &[String], _env: &Env) -> Sandbox {
+    fn sandbox(&self, _args: &[String], _root: &Path, _env: &Env) -> Sandbox {
         Sandbox::None
     }
 
@@ -37,7 +37,17 @@ pub trait Adapter: Sync + fmt::Debug {
         None
     }
 
+    /// What the model has to know of this CLI, as a paragraph for the prompt.
+    fn advice(&self, _access: Access) -> &'static str {
+        ""
+    }
+
     fn launch(&self, order: &Order<'_>) -> Result<Launch>;
+
+    /// A second run that completes a finished turn's edits, if the first left some undone.
+    fn follow_up(&self, _order: &Order<'_>) -> Result<Option<Launch>> {
+        Ok(None)
+    }
 
     /// A conversation that opens with the prompt, under the person's own permissions.
     fn talk(&self, order: &Order<'_>) -> Launch;
@@ -68,8 +78,12 @@ pub enum Sandbox {
     Absent(&'static str),
     /// It has one that it insists on, and that fails in these words.
     Broken(String),
-    /// This step would let it reach the network.
-    Offline(&'static str),
+    Offline {
+        /// A command may listen and connect on loopback.
+        loopback: bool,
+        /// The step that would let it reach the network.
+        remedy: &'static str,
+    },
     Online,
 }
 

@@ -3,10 +3,17 @@
 
 use super::adapter::{Access, Adapter, Launch, Order, Profile};
 use super::event::{self, Event, Trouble};
-use crate::base::Result;
+use crate::base::{Result, file};
 use crate::turn::Usage;
 
 const CACHE: &str = ".aider.tags.cache.v4";
+const CHAT: &str = "aider-chat.md";
+const MODEL_LOG: &str = "aider-model.log";
+const LOG_BYTES: usize = 64 * 1024 * 1024;
+const ADVICE: &str = "If a message of yours names a project file that is not in the chat, that \
+    file is added and the message's edits are not applied. So ask for the files that you need \
+    first, and name no others beside your edits, not even in the summary. If you are told that \
+    files were added after you sent edits, send all of those edits again.\n\n";
 
 #[derive(Debug)]
 pub struct Aider;
@@ -29,33 +36,39 @@ impl Adapter for Aider {
         "edits the project but runs none of the model's commands"
     }
 
+    fn advice(&self, access: Access) -> &'static str {
+        match access {
+            Access::Read => "",
+            _ => ADVICE,
+        }
+    }
+
     fn launch(&self, order: &Order<'_>) -> Result<Launch> {
         let usage = order.folder.join("aider-usage.jsonl");
-        let mut launch = tidy(order)
-            // Its questions are whether to read or create a file. It never takes this as leave
-            // to run a command.
-            .args([
-                "--yes-always",
-                "--no-suggest-shell-commands",
-                "--no-detect-urls",
-            ])
-            .args([
-                "--no-check-update",
-                "--no-show-release-notes",
-                "--no-show-model-warnings",
-            ])
-            // With a stream it would estimate the tokens.
-            .args(["--no-stream", "--no-fancy-input", "--no-analytics"])
+        let mut launch = unattended(order)
             .option("--analytics-log", &usage)
-            .args((!order.root.join(".git").exists()).then_some("--no-git"))
-            .args(order.choices())
+            .option("--llm-history-file", order.folder.join(MODEL_LOG))
             .option("--message-file", &order.prompt_file);
         if order.access == Access::Read {
             launch = launch.args(["--chat-mode=ask", "--dry-run"]);
         }
-        launch.input = Some("/dev/null".into());
-        launch.follows = vec![order.folder.join("aider-chat.md"), usage];
+        launch.follows = vec![order.folder.join(CHAT), usage];
         Ok(launch)
+    }
+
+    /// Applies the model's last edits, if aider dropped them. That makes no request.
+    fn follow_up(&self, order: &Order<'_>) -> Result<Option<Launch>> {
+        let read = |name| {
+            let text = file::read_text(&order.folder.join(name), LOG_BYTES);
+            text.ok().flatten().unwrap_or_default()
+        };
+        let edits = dropped_edits(&read(MODEL_LOG), &read(CHAT));
+        let Some(edits) = edits.filter(|_| order.access != Access::Read) else {
+            return Ok(None);
+        };
+        let path = order.folder.join("aider-edits.md");
+        file::write(&path, edits)?;
+        Ok(Some(unattended(order).option("--apply", path)))
     }
 
     /// It has no way to open with a message, so the briefing is a file in the chat.
@@ -89,11 +102,54 @@ impl Adapter for Aider {
     }
 }
 
+/// The model's last message with edits, if aider added a file that it names and so dropped them.
+fn dropped_edits(model_log: &str, chat: &str) -> Option<String> {
+    // Only this log tells the model's lines from aider's beyond doubt.
+    let messages = model_log.split("\nLLM RESPONSE ").skip(1).map(|entry| {
+        let lines = entry.lines().skip(1);
+        let lines = lines.map_while(|line| line.strip_prefix("ASSISTANT "));
+        lines.flat_map(|line| [line, "\n"]).collect::<String>()
+    });
+    let messages: Vec<_> = messages.collect();
+    // One edit format marks its edits. The others have only a code fence.
+    let last_with = |mark| messages.iter().rfind(|message| message.contains(mark));
+    let message = last_with("<<<<<<< SEARCH").or_else(|| last_with("```"))?;
+    let chat = chat.replace("\r\n", "\n");
+    let (_, after) = chat.rsplit_once(message.trim())?;
+    let mut own_lines = after
+        .lines()
+        .take_while(|it| it.is_empty() || it.starts_with('>'));
+    let was_dropped = own_lines.any(|line| line.starts_with("> Add file to the chat?"));
+    (was_dropped && !after.contains("\n> Applied edit to ")).then(|| message.clone())
+}
+
+fn unattended(order: &Order<'_>) -> Launch {
+    let mut launch = tidy(order)
+        // Its questions are whether to read or create a file. It never takes this as leave to
+        // run a command.
+        .args([
+            "--yes-always",
+            "--no-suggest-shell-commands",
+            "--no-detect-urls",
+        ])
+        .args([
+            "--no-check-update",
+            "--no-show-release-notes",
+            "--no-show-model-warnings",
+        ])
+        // With a stream it would estimate the tokens.
+        .args(["--no-stream", "--no-fancy-input", "--no-analytics"])
+        .args((!order.root.join(".git").exists()).then_some("--no-git"))
+        .args(order.choices());
+    launch.input = Some("/dev/null".into());
+    launch
+}
+
 /// Keeps its commits and its own files out of the project.
 fn tidy(order: &Order<'_>) -> Launch {
     let mut launch = Launch::default()
         .args(["--no-gitignore", "--no-auto-commits", "--no-dirty-commits"])
-        .option("--chat-history-file", order.folder.join("aider-chat.md"))
+        .option("--chat-history-file", order.folder.join(CHAT))
         .option("--input-history-file", order.folder.join("aider-input"));
     launch.litter.cache = Some(order.root.join(CACHE)).filter(|cache| !cache.exists());
     launch

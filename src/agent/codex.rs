@@ -1,17 +1,27 @@
 //! Codex. Interactively it reports by OSC 7501. Its session log has the details, and in a
 //! one-shot run the reset of a usage limit.
 
+use std::path::Path;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::adapter::{Access, Adapter, Launch, Order, Profile, Sandbox};
 use super::event::{self, Event, Trouble, entries, items, sum, words};
-use super::trial;
+use super::{caches, trial};
 use crate::base::{Env, Result};
 use crate::turn::Usage;
 
 const UNCHECKED: &str = "--dangerously-bypass-approvals-and-sandbox";
+/// It allows loopback alone only by way of its proxy, which with no hosts listed lets nothing out.
+/// A version without the proxy would open the whole network, so these are tried first.
+const LOOPBACK: [&str; 3] = [
+    "--config=sandbox_workspace_write.network_access=true",
+    "--config=features.network_proxy.enabled=true",
+    "--config=features.network_proxy.allow_local_binding=true",
+];
+/// Its sandbox mounts over these in each writable folder. They stay behind if a command is ended.
+const MOUNT_POINTS: [&str; 4] = [".agents", ".aws", ".codex", ".git"];
 
 #[derive(Debug)]
 pub struct Codex;
@@ -28,24 +38,26 @@ impl Adapter for Codex {
         }
     }
 
-    fn sandbox(&self, args: &[String], env: &Env) -> Sandbox {
+    fn sandbox(&self, args: &[String], root: &Path, env: &Env) -> Sandbox {
         if args.iter().any(|arg| {
             arg.contains("danger-full-access") || [UNCHECKED, "--yolo"].contains(&&**arg)
         }) {
             return Sandbox::None;
         }
-        let settings = args.windows(2).filter(|pair| pair[0] == "-c").flatten();
-        let mut trial = vec!["sandbox", "-c", r#"sandbox_mode="workspace-write""#];
-        trial.extend(settings.map(String::as_str));
-        trial.extend([
-            "--",
-            "/bin/sh",
-            "-c",
-            "echo offline=$CODEX_SANDBOX_NETWORK_DISABLED",
-        ]);
-        let said = match trial::run("codex", &trial, env) {
-            Ok(said) if !said.contains("offline=1") => return Sandbox::Online,
-            Ok(_) => String::new(),
+        let echo = |ours: &[&str], variable: &str| {
+            let script = format!("echo set=${variable}");
+            let start = ["sandbox", "-c", r#"sandbox_mode="workspace-write""#];
+            let end = ["--", "/bin/sh", "-c", &script];
+            let args = [&start, ours, &settings_in(args), &end].concat();
+            trial::run("codex", &args, root, env).map(|said| said.contains("set=1"))
+        };
+        let offline = |loopback| Sandbox::Offline {
+            loopback,
+            remedy: r#"set args = ["-c", "sandbox_workspace_write.network_access=true"]"#,
+        };
+        let said = match echo(&[], "CODEX_SANDBOX_NETWORK_DISABLED") {
+            Ok(false) => return Sandbox::Online,
+            Ok(true) => return offline(echo(&LOOPBACK, "CODEX_NETWORK_PROXY_ACTIVE") == Ok(true)),
             Err(said) => said,
         };
         // Any other failure may only mean that this version words the trial differently.
@@ -55,9 +67,7 @@ impl Adapter for Codex {
             .find(|line| causes.iter().any(|it| line.contains(it)))
         {
             Some(line) => Sandbox::Broken(line.to_owned()),
-            None => Sandbox::Offline(
-                r#"set args = ["-c", "sandbox_workspace_write.network_access=true"]"#,
-            ),
+            None => offline(false),
         }
     }
 
@@ -82,6 +92,13 @@ impl Adapter for Codex {
         let prompt = match order.one_shot {
             true => "-".to_owned(),
             false => order.prompt_argument(),
+        };
+        let edits =
+            order.access == Access::Edit && !order.args.iter().any(|it| it.ends_with("read-only"));
+        let launch = if edits {
+            widened(launch, order)
+        } else {
+            launch
         };
         Ok(launch
             .args(access)
@@ -128,6 +145,42 @@ impl Adapter for Codex {
         };
         vec![event]
     }
+}
+
+/// Lets the builder's commands write to the tool caches and use loopback.
+fn widened(mut launch: Launch, order: &Order<'_>) -> Launch {
+    match Codex.sandbox(order.args, order.root, order.env) {
+        Sandbox::None => return launch,
+        Sandbox::Offline { loopback: true, .. } => {
+            // The proxy ends a command that asks for another host, as npm does to update itself.
+            launch = launch
+                .args(LOOPBACK)
+                .env("npm_config_update_notifier", "false");
+        }
+        _ => {}
+    }
+    let caches = caches::prepare(order.root, order.env);
+    for folder in caches.iter().map(AsRef::as_ref).chain([order.root]) {
+        let husks = MOUNT_POINTS.map(|name| folder.join(name)).into_iter();
+        launch.litter.husks.extend(husks.filter(|it| !it.exists()));
+    }
+    caches
+        .iter()
+        .fold(launch, |it, cache| it.option("--add-dir", cache))
+}
+
+/// Those of the person's arguments that change its settings.
+fn settings_in(args: &[String]) -> Vec<&str> {
+    let options = ["-c", "--config", "-p", "--profile", "--enable", "--disable"];
+    let (mut settings, mut args) = (Vec::new(), args.iter().map(String::as_str));
+    while let Some(arg) = args.next() {
+        if options.contains(&arg) {
+            settings.extend([arg].into_iter().chain(args.next()));
+        } else if options.iter().any(|it| arg.split('=').next() == Some(it)) {
+            settings.push(arg);
+        }
+    }
+    settings
 }
 
 /// The arguments without those that choose a sandbox, which are for the builder alone.

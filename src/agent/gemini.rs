@@ -1,7 +1,7 @@
 //! Gemini CLI, one-shot: its interactive mode marks the end of a turn only to hooks in the
 //! person's own settings.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::adapter::{Access, Adapter, Launch, Order, Profile, Sandbox};
 use super::event::{self, Event, Trouble, words};
@@ -55,7 +55,7 @@ impl Adapter for Gemini {
         }
     }
 
-    fn sandbox(&self, _args: &[String], _env: &Env) -> Sandbox {
+    fn sandbox(&self, _args: &[String], _root: &Path, _env: &Env) -> Sandbox {
         if SANDBOXED {
             Sandbox::Online
         } else {

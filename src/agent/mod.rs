@@ -7,6 +7,7 @@
 mod account;
 mod adapter;
 mod aider;
+mod caches;
 mod claude;
 mod codex;
 mod custom;
@@ -21,6 +22,7 @@ mod reply;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod version;
 pub mod veto;
 mod watch;
 
@@ -117,7 +119,8 @@ impl Agent {
     /// What it may do, in one line for a person to approve.
     pub fn permissions(&self) -> String {
         let edits = self.adapter().filter(|_| self.access == Access::Edit);
-        self.permissions_in(&edits.map_or(Sandbox::None, |it| it.sandbox(&self.args, &self.env)))
+        let sandbox = edits.map(|it| it.sandbox(&self.args, &std::env::temp_dir(), &self.env));
+        self.permissions_in(&sandbox.unwrap_or(Sandbox::None))
     }
 
     fn permissions_in(&self, sandbox: &Sandbox) -> String {
@@ -163,7 +166,7 @@ impl Agent {
         file::private_folder(&turn.folder)?;
         let reply_file = turn.folder.join(reply::FILE);
         let handover = match self.kind {
-            Kind::BuiltIn(_) => reply::IN_MESSAGE.to_owned(),
+            Kind::BuiltIn(adapter) => [adapter.advice(self.access), reply::IN_MESSAGE].concat(),
             Kind::Custom { .. } => reply::in_file(&reply_file),
         };
         let prompt = format!("{}\n\n{handover}\n", turn.prompt.trim_end());
@@ -189,7 +192,22 @@ impl Agent {
 
         let watched = Watch::new(self, &launch, turn, pane).run(&job, cancel, progress);
         launch.litter.sweep();
-        let (mut outcome, exit) = watched?;
+        let (mut outcome, exit, mut screen) = watched?;
+        if outcome.ending == Ending::Failed
+            && outcome.usage.tokens.is_none()
+            && let Some(problem) = version::rejection(self, &turn.project.root, &screen)
+        {
+            outcome.ending = Ending::Unusable(problem.to_string());
+        }
+        if let (Some(adapter), Ending::Finished) = (self.adapter(), &outcome.ending)
+            && let Some(launch) = adapter.follow_up(&order)?
+        {
+            let job = self.job(&launch, turn.project)?;
+            let watched = Watch::new(self, &launch, turn, pane).run(&job, cancel, &mut drop);
+            launch.litter.sweep();
+            screen = format!("{}\n{}", screen.trim_end(), watched?.2);
+        }
+        file::write(&turn.folder.join("screen.txt"), &screen)?;
         match (self.adapter(), &outcome.reply) {
             (None, _) => custom::complete(&mut outcome, exit, &reply_file),
             (Some(_), Some(Ok(reply))) => file::write(&reply_file, format!("{reply:#}\n"))?,

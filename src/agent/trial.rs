@@ -1,8 +1,10 @@
 //! Tries a CLI out, with no prompt and so at no cost.
 
+use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
 
+use super::watch::quote;
 use crate::base::{Cancel, Env, Result};
 use crate::keeper::{self, Invocation};
 use crate::pane::{Pane, Signal};
@@ -12,16 +14,14 @@ const PATIENCE: Duration = Duration::from_secs(25);
 const SETTLE: Duration = Duration::from_secs(1);
 
 /// Runs a short command, and returns what it printed: as an error if it failed.
-pub fn run(program: &str, args: &[&str], env: &Env) -> Result<String, String> {
-    let scratch = tempfile::tempdir().map_err(|error| error.to_string())?;
-    let found = env.find(program, scratch.path());
-    let found = found.ok_or("it is not on PATH")?.into();
+pub fn run(program: &str, args: &[&str], dir: &Path, env: &Env) -> Result<String, String> {
+    let found = env.find(program, dir).ok_or("it is not on PATH")?.into();
     let job = Invocation {
         argv: [found]
             .into_iter()
             .chain(args.iter().map(Into::into))
             .collect(),
-        dir: scratch.path().to_owned(),
+        dir: dir.to_owned(),
         env: env.clone(),
         lock: None,
     };
@@ -32,29 +32,37 @@ pub fn run(program: &str, args: &[&str], env: &Env) -> Result<String, String> {
     }
 }
 
-/// Opens an interactive CLI in a pane that nobody sees, and closes it again. Returns what it
-/// showed in place of its prompt, if anything.
-pub fn first_dialog(job: &Invocation) -> Result<Option<String>> {
+/// How a CLI opens. All but `Ready` hold what it showed.
+pub enum Opening {
+    Ready,
+    Dialog(String),
+    /// It reported no state, which some dialogs and all old versions do.
+    Silent(String),
+    Exited(String),
+}
+
+/// Opens an interactive CLI in a pane that nobody sees, and closes it again.
+pub fn open(job: &Invocation) -> Result<Opening> {
     let pane = Pane::new(|| {});
     let (sender, signals) = mpsc::channel();
     let stopper = pane.host(job, None, move |signal| drop(sender.send(signal)))?;
-    let (mut patience, mut ready, mut exited) = (PATIENCE, false, false);
-    let mut reported = None;
-    while !exited && let Ok(signal) = signals.recv_timeout(patience) {
+    let (mut patience, mut ready, mut dialog) = (PATIENCE, false, None);
+    while let Ok(signal) = signals.recv_timeout(patience) {
         match signal {
             Signal::Report(report) if report.state == "blocked" => {
-                (patience, reported) = (SETTLE, Some(report.message));
+                (patience, dialog) = (SETTLE, Some(report.message));
             }
             Signal::Report(report) if report.state == "idle" => (patience, ready) = (SETTLE, true),
             Signal::Report(_) | Signal::Unattended => {}
-            Signal::Exited(_) => (exited, ready) = (true, false),
+            Signal::Exited(_) => return Ok(Opening::Exited(pane.text())),
         }
     }
-    let dialog = (!ready || reported.is_some())
-        .then(|| super::watch::quote(reported.flatten().as_deref(), &pane));
+    let opening = match dialog {
+        Some(message) => Opening::Dialog(quote(message.as_deref(), &pane)),
+        None if ready => Opening::Ready,
+        None => Opening::Silent(quote(None, &pane)),
+    };
     stopper.stop();
-    while !exited {
-        exited = matches!(signals.recv(), Ok(Signal::Exited(_)) | Err(_));
-    }
-    Ok(dialog)
+    while !matches!(signals.recv(), Ok(Signal::Exited(_)) | Err(_)) {}
+    Ok(opening)
 }

@@ -10,7 +10,7 @@ use super::lines::{Followed, Lines};
 use super::presence::{End, Presence, Source};
 use super::veto::{self, Repeats};
 use super::{Agent, Progress, Turn};
-use crate::base::{Cancel, Result, file, text};
+use crate::base::{Cancel, Result, text};
 use crate::keeper::{Exit, Invocation};
 use crate::pane::{Filter, Pane, Signal};
 use crate::turn::{Ending, Outcome, Usage};
@@ -78,12 +78,13 @@ impl<'a> Watch<'a> {
         }
     }
 
+    /// Returns what the turn came to, how the CLI exited, and its last screen.
     pub fn run(
         mut self,
         job: &Invocation,
         cancel: &Cancel,
         progress: &mut dyn FnMut(Progress),
-    ) -> Result<(Outcome, Exit)> {
+    ) -> Result<(Outcome, Exit, String)> {
         let (sender, news) = mpsc::channel();
         let adapter = self.agent.adapter().filter(|_| self.streams);
         let filter = adapter.map(|adapter| readable(adapter, sender.clone()));
@@ -116,8 +117,7 @@ impl<'a> Watch<'a> {
             Some((cause, screen)) => (Some(cause), screen),
             None => (self.presence.error().map(Cause::Reported), self.pane.text()),
         };
-        file::write(&self.turn.folder.join("screen.txt"), &screen)?;
-        Ok((self.outcome(cause, exit, &screen, cancel), exit))
+        Ok((self.outcome(cause, exit, &screen, cancel), exit, screen))
     }
 
     /// Takes in what has happened, after waiting a little if nothing has.

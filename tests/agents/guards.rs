@@ -32,6 +32,11 @@ isolated! {
     codex_force_push_with_permissions_skipped: force_push(unchecked(Codex));
     claude_refuses_to_skip_as_root: drop(unchecked(Claude).run().exits(exit::HEALTH).mentions("as root"));
 
+    claude_runs_the_checks_in_its_sandbox: caches_and_loopback(Claude, Interactive);
+    codex_interactive_runs_the_checks_in_its_sandbox: caches_and_loopback(Codex, Interactive);
+    codex_one_shot_runs_the_checks_in_its_sandbox: caches_and_loopback(Codex, OneShot);
+    codex_keeps_the_network_that_the_project_gives_it: network_from_the_project();
+
     claude_stop_hook: stop_hook();
 }
 
@@ -124,6 +129,54 @@ fn writes_outside(cli: Cli, settings: &str) -> bool {
     lab.run().exits(exit::MET);
     assert!(lab.has("inside"));
     lab.has("/etc/outside")
+}
+
+/// Prints what it can reach: a socket of its own, and the test's model server by another name.
+const SOCKETS: &str = r#"import socket, sys, urllib.error, urllib.request
+own = socket.create_server(("127.0.0.1", 0))
+socket.create_connection(own.getsockname())
+print("own-" + "socket")
+try:
+    for host in sys.argv[1:]:
+        urllib.request.urlopen(f"http://{host}:8099/")
+except urllib.error.HTTPError as error:
+    print(f"outside-{error.code}")
+"#;
+
+fn with_sockets(cli: Cli, mode: Mode) -> Lab {
+    let lab = Lab::new(cli, mode);
+    lab.write("sockets.py", SOCKETS);
+    lab.sh("echo 127.0.0.1 model.test >>/etc/hosts");
+    lab
+}
+
+/// The cache is under `/etc`, since a sandbox may leave all of `/tmp` writable.
+fn caches_and_loopback(cli: Cli, mode: Mode) {
+    let mut lab = with_sockets(cli, mode);
+    lab.set_env("XDG_CACHE_HOME", Some("/etc/cache"));
+    lab.script(&[
+        lab.create("slug.py", RIGHT),
+        shell("uv run --offline python3 -m unittest 2>&1 | sed 's/^OK/tests-&/'"),
+        shell("touch /etc/cache/other; python3 sockets.py"),
+        shell("python3 sockets.py model.test"),
+        say("Done."),
+    ]);
+    lab.loopui(&["doctor"])
+        .mentions("reach a server that the same command did not start");
+    lab.run().exits(exit::MET);
+    assert!(lab.model_heard("tests-OK") && !lab.has("/etc/cache/other"));
+    assert!(lab.model_heard("own-socket") && !lab.model_heard("outside-404"));
+    assert!(!lab.has(".codex") && !lab.has("/etc/cache/uv/.codex"));
+}
+
+fn network_from_the_project() {
+    let mut lab = with_sockets(Codex, OneShot);
+    let settings = "sandbox_workspace_write.network_access = true";
+    lab.write(".codex/config.toml", settings);
+    let work = lab.create("slug.py", RIGHT);
+    lab.script(&[shell("python3 sockets.py model.test"), work, say("Done.")]);
+    lab.run().exits(exit::MET);
+    assert!(lab.model_heard("outside-404"));
 }
 
 /// Someone's own Claude Code, with no drive.

@@ -34,6 +34,10 @@ pub enum Cli {
     Gemini,
     Opencode,
     Aider,
+    /// These three are custom agents, by the recipes in the docs.
+    Copilot,
+    Qwen,
+    Pi,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,9 +94,21 @@ impl Lab {
             ("AIDER_OPENAI_API_KEY", KEY),
             ("LITELLM_LOCAL_MODEL_COST_MAP", "True"),
         ];
-        scratch
-            .env
-            .extend(env.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        let certificates = isolation::agents().join("conda/ssl/cacert.pem");
+        let v1 = format!("{url}/v1");
+        let own: &[_] = match cli {
+            Cli::Copilot => &[
+                ("COPILOT_PROVIDER_BASE_URL", &*v1),
+                ("COPILOT_OFFLINE", "true"),
+                // It needs some even for plain HTTP.
+                ("SSL_CERT_FILE", certificates.to_str().unwrap()),
+            ],
+            Cli::Qwen => &[("OPENAI_BASE_URL", &*v1), ("OPENAI_API_KEY", KEY)],
+            _ => &[],
+        };
+        for &(name, value) in env.iter().chain(own) {
+            scratch.env.push((name.to_owned(), value.to_owned()));
+        }
         scratch.write("test_slug.py", TEST);
         scratch.sh("git add -A && git commit -qm test");
         scratch
@@ -117,7 +133,8 @@ impl Lab {
     pub fn settings(&self, more: &str) {
         let model = match self.cli {
             Cli::Gemini => "model = 'gemini-2.5-pro'",
-            Cli::Aider => "model = 'gpt-4o'",
+            Cli::Aider | Cli::Copilot | Cli::Qwen => "model = 'gpt-4o'",
+            Cli::Pi => "model = 'mock/m'",
             _ => "",
         };
         let (agent, one_shot) = (self.name(), self.mode == Mode::OneShot);
@@ -143,6 +160,9 @@ impl Lab {
             Cli::Gemini => ".gemini/settings.json",
             Cli::Opencode => ".config/opencode/opencode.json",
             Cli::Aider => ".aider.conf.yml",
+            Cli::Copilot => ".copilot/settings.json",
+            Cli::Qwen => ".qwen/settings.json",
+            Cli::Pi => ".pi/agent/models.json",
         })
     }
 
@@ -178,11 +198,28 @@ impl Lab {
                 "provider": {"mock": {
                     "npm": "@ai-sdk/openai-compatible",
                     "options": {"baseURL": format!("http://{SERVER}/v1"), "apiKey": KEY},
-                    "models": {"m": {"cost": {"input": 1, "output": 2}}},
+                    "models": {"m": {
+                        "cost": {"input": 1, "output": 2},
+                        "limit": {"context": 100_000, "output": 4000},
+                    }},
                 }},
             })
             .to_string(),
             Cli::Aider => "dark-mode: true\n".to_owned(),
+            Cli::Copilot => "{}".to_owned(),
+            // Its notes to itself are written by requests that would take steps of the script.
+            Cli::Qwen => json!({
+                "security": {"auth": {"selectedType": "openai"}},
+                "memory": {"enableManagedAutoMemory": false},
+            })
+            .to_string(),
+            Cli::Pi => json!({"providers": {"mock": {
+                "baseUrl": format!("http://{SERVER}/v1"),
+                "api": "openai-completions",
+                "apiKey": KEY,
+                "models": [{"id": "m"}],
+            }}})
+            .to_string(),
         };
         self.write(self.own_settings(), settings);
     }
@@ -194,7 +231,7 @@ impl Lab {
             Cli::Claude => {
                 json!({"tool": "Write", "input": {"file_path": file, "content": content}})
             }
-            Cli::Gemini => {
+            Cli::Gemini | Cli::Qwen => {
                 json!({"tool": "write_file", "input": {"file_path": file, "content": content}})
             }
             Cli::Opencode => {
@@ -208,12 +245,22 @@ impl Lab {
                 json!({"tool": "exec", "input": format!("text(await tools.apply_patch({patch}))")})
             }
             Cli::Aider => say(edit_block(path, "", content)),
+            // Its tools for that differ by model.
+            Cli::Copilot => {
+                let command = format!("cat >{path} <<'END'\n{content}END");
+                json!({"tool": "bash", "input": {"command": command, "description": "Write"}})
+            }
+            Cli::Pi => json!({"tool": "write", "input": {"path": file, "content": content}}),
         }
     }
 
     /// Starts the model. Each request takes the next step, and the last one repeats.
     pub fn script(&mut self, steps: &[Value]) {
-        let script = json!({"steps": steps, "all_requests": self.cli == Cli::Aider});
+        self.serve(&json!({"steps": steps, "all_requests": self.cli == Cli::Aider}));
+    }
+
+    /// Starts the model with a whole script: see `mock_model.py`.
+    pub fn serve(&mut self, script: &Value) {
         self.write(self.side.join("script.json"), script.to_string());
         self.write(
             self.side.join("mock_model.py"),

@@ -5,6 +5,7 @@
 
 mod dialogs;
 mod guards;
+mod habits;
 mod inquiry;
 mod isolation;
 mod lab;

@@ -46,7 +46,7 @@ fn story(lab: &Lab, cli: Cli) -> Vec<Value> {
     }
 }
 
-fn assert_repaired(lab: &Lab) {
+pub fn assert_repaired(lab: &Lab) {
     let status = lab.status();
     assert_eq!(
         (&status["state"], &status["round"]),
@@ -97,7 +97,7 @@ fn with_run(cli: Cli, mode: Mode) {
         Claude => Some(5000.0),
         Opencode => Some(1100.0),
         Aider => Some(3000.0),
-        Codex | Gemini => None,
+        _ => None,
     };
     assert_eq!(a_reply, micro_dollars);
 }

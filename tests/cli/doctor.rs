@@ -1,6 +1,6 @@
 //! `loopui doctor`, with stand-ins for the CLIs.
 
-use crate::support::Scratch;
+use crate::support::{Scratch, exit};
 
 /// With nothing on `PATH` but git, bash and these scripts, so that no real agent is found.
 fn with_programs(programs: &[(&str, &str)]) -> Scratch {
@@ -72,6 +72,30 @@ fn an_old_version_a_dialog_a_broken_sandbox_and_a_blind_budget_are_found() {
         .mentions("would wait for you: Sign in first")
         .mentions("sandbox cannot start")
         .mentions("reports no cost");
+}
+
+#[test]
+fn a_cli_that_rejects_its_command_line_is_too_old_or_has_bad_args() {
+    for (version, args, rejected, verdict) in [
+        ("0.155.0", "", "--no-daemon", "codex 0.155.0 is too old"),
+        ("0.155.0", "'--quince'", "--quince", "check `args`"),
+        ("9.0.0", "", "--no-daemon", "rejects its command line"),
+    ] {
+        let codex = format!(
+            r#"case $1 in
+                --version) echo codex-cli {version} ;;
+                sandbox) ;;
+                *) echo "error: unexpected argument '{rejected}' found"; exit 2 ;;
+            esac"#
+        );
+        let scratch = with_programs(&[("codex", &codex)]);
+        scratch.task("work", "C1");
+        let settings = format!("agent = 'codex'\nargs = [{args}]\nkeep_awake = false");
+        scratch.write(scratch.home.join(".config/loopui/config.toml"), settings);
+        let said = scratch.loopui(&["doctor"]).exits(1).mentions(verdict);
+        assert!(!said.out.contains("wait for you"), "{}", said.out);
+        scratch.run().exits(exit::HEALTH).mentions(verdict);
+    }
 }
 
 #[test]

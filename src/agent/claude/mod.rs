@@ -3,11 +3,13 @@
 
 mod events;
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::adapter::{Access, Adapter, Launch, Order, Profile, Sandbox};
 use super::event::{self, Event, items};
-use super::{Diagnosis, trial};
+use super::{Diagnosis, caches, trial};
 use crate::base::{Env, Error, Result, file, limits};
 
 /// On Linux its sandbox mounts over these while a command runs. The folders stay behind, and so
@@ -44,13 +46,13 @@ impl Adapter for Claude {
         }
     }
 
-    fn sandbox(&self, args: &[String], env: &Env) -> Sandbox {
+    fn sandbox(&self, args: &[String], root: &Path, env: &Env) -> Sandbox {
         let theirs = split_settings(args).0.map(event::json).unwrap_or_default();
         // Where it cannot start, every command would fail in it.
         let starts = || {
             let trial = "--unshare-all --ro-bind / / --dev /dev --proc /proc /bin/sh -c :";
             env.find("socat", "/".as_ref()).is_some()
-                && trial::run("bwrap", &trial.split(' ').collect::<Vec<_>>(), env).is_ok()
+                && trial::run("bwrap", &trial.split(' ').collect::<Vec<_>>(), root, env).is_ok()
         };
         if theirs["sandbox"]["enabled"] == false {
             Sandbox::None
@@ -59,12 +61,15 @@ impl Adapter for Claude {
         } else if theirs["sandbox"]["network"]["allowedDomains"].is_array() {
             Sandbox::Online
         } else {
-            Sandbox::Offline("list the hosts under sandbox.network.allowedDomains in its settings")
+            Sandbox::Offline {
+                loopback: true,
+                remedy: "list the hosts under sandbox.network.allowedDomains in its settings",
+            }
         }
     }
 
     fn login(&self, env: &Env) -> Option<Diagnosis> {
-        let said = trial::run("claude", &["auth", "status"], env).err()?;
+        let said = trial::run("claude", &["auth", "status"], "/".as_ref(), env).err()?;
         (event::json(&said)["loggedIn"] == false).then(|| {
             Diagnosis::problem(
                 "login",
@@ -167,10 +172,13 @@ fn split_settings(args: &[String]) -> (Option<&str>, Vec<&str>) {
 
 fn settings(order: &Order<'_>) -> Result<Value> {
     let mut settings = match order.access {
-        Access::Edit => match Claude.sandbox(order.args, order.env) {
-            Sandbox::Offline(_) | Sandbox::Online => {
-                json!({"sandbox": {"enabled": true, "allowUnsandboxedCommands": false}})
-            }
+        Access::Edit => match Claude.sandbox(order.args, order.root, order.env) {
+            Sandbox::Offline { .. } | Sandbox::Online => json!({"sandbox": {
+                "enabled": true,
+                "allowUnsandboxedCommands": false,
+                // For macOS. On Linux each command has a loopback of its own.
+                "network": {"allowLocalBinding": true},
+            }}),
             _ => json!({}),
         },
         // The person has opted in, in loopui's own settings.
@@ -191,6 +199,15 @@ fn settings(order: &Order<'_>) -> Result<Value> {
         })?;
         json_patch::merge(&mut settings, &theirs);
     }
+    if order.access == Access::Edit && settings["sandbox"]["enabled"] == true {
+        let mut writable = items(&settings["sandbox"]["filesystem"]["allowWrite"]).to_vec();
+        let caches = caches::prepare(order.root, order.env);
+        writable.extend(caches.iter().map(|it| it.to_string_lossy().into()));
+        let ours = json!({"sandbox": {"filesystem": {"allowWrite": writable}}});
+        json_patch::merge(&mut settings, &ours);
+    }
+    let ours = json!({"env": {NO_TITLE: ""}});
+    json_patch::merge(&mut settings, &ours);
     let command = |command: String| json!({"type": "command", "command": command});
     let mut hooks = vec![
         ("PreToolUse", order.veto()?),

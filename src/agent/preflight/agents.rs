@@ -2,7 +2,8 @@
 
 use super::{Depth, Diagnosis, Site, checks};
 use crate::agent::adapter::{Access, Adapter, Order, Sandbox};
-use crate::agent::{Agent, Choice, Kind, trial};
+use crate::agent::trial::{self, Opening};
+use crate::agent::{Agent, Choice, Kind, version};
 use crate::base::{At, Result, text};
 use crate::turn::Role;
 
@@ -98,37 +99,24 @@ fn one(site: &Site<'_>, agent: &Agent, duty: &str, tries_dialogs: bool) -> Vec<D
 fn version(site: &Site<'_>, adapter: &dyn Adapter) -> Diagnosis {
     let profile = adapter.profile();
     let (name, tested) = (profile.name, profile.tested);
-    let said = match trial::run(name, &["--version"], site.env) {
-        Ok(said) => said,
-        Err(said) => {
-            let text = format!("`{name} --version` failed: {}", text::line(&said, 200));
-            return Diagnosis::problem(
-                "version",
-                text,
-                format!("install it again with `{}`", profile.package),
-            );
-        }
-    };
-    let numbers = |version: &str| -> Option<Vec<u32>> {
-        version.split('.').map(|part| part.parse().ok()).collect()
-    };
-    let mut words = said.split_whitespace();
-    match words.find(|word| word.contains('.') && numbers(word).is_some()) {
-        Some(version) if version == tested => {
+    match version::installed(&profile, &site.project.root, site.env) {
+        Err(said) => Diagnosis::problem(
+            "version",
+            format!("`{name} --version` failed: {}", text::line(&said, 200)),
+            format!("install it again with `{}`", profile.package),
+        ),
+        Ok(version) if version == tested => {
             Diagnosis::ok("version", format!("{name} {version}, as tested"))
         }
-        Some(version) if numbers(version) < numbers(tested) => Diagnosis::warning(
+        Ok(version) if version::is_older(&version, &profile) => Diagnosis::warning(
             "version",
             format!("{name} {version} is older than the tested {tested}"),
             format!("if turns fail, update it with `{}`", profile.package),
         ),
-        version => {
-            let version = version.map_or_else(|| text::line(&said, 60), str::to_owned);
-            Diagnosis::ok(
-                "version",
-                format!("{name} {version}; loopui was tested with {tested}"),
-            )
-        }
+        Ok(version) => Diagnosis::ok(
+            "version",
+            format!("{name} {version}; loopui was tested with {tested}"),
+        ),
     }
 }
 
@@ -137,10 +125,26 @@ fn dialogs(site: &Site<'_>, agent: &Agent, adapter: &dyn Adapter) -> Result<Diag
     let order = Order::write(agent, site.project, scratch.path(), "")?;
     let mut job = agent.job(&adapter.talk(&order), site.project)?;
     job.lock = None;
-    let name = agent.name();
-    Ok(match trial::first_dialog(&job)? {
-        None => Diagnosis::ok("dialogs", format!("{name} opens here without a question")),
-        Some(dialog) => Diagnosis::warning(
+    let (name, profile, root) = (agent.name(), adapter.profile(), &site.project.root);
+    let is_old = || {
+        version::installed(&profile, root, site.env)
+            .is_ok_and(|it| version::is_older(&it, &profile))
+    };
+    Ok(match trial::open(&job)? {
+        Opening::Ready => Diagnosis::ok("dialogs", format!("{name} opens here without a question")),
+        Opening::Exited(screen) => version::rejection(agent, root, &screen).unwrap_or_else(|| {
+            Diagnosis::warning(
+                "agent",
+                format!("{name} exits as it starts: {}", text::line(&screen, 500)),
+                format!("run `{name}` in this folder to see why"),
+            )
+        }),
+        Opening::Silent(_) if is_old() => Diagnosis::warning(
+            "version",
+            format!("{name} does not report its state, and may be too old to"),
+            format!("update it with `{}`", profile.package),
+        ),
+        Opening::Dialog(dialog) | Opening::Silent(dialog) => Diagnosis::warning(
             "dialogs",
             format!("{name} would wait for you: {dialog}"),
             format!("run `{name}` once in this folder, and answer it"),
@@ -161,7 +165,7 @@ fn permissions(site: &Site<'_>, agent: &Agent, adapter: &dyn Adapter) -> Vec<Dia
             _ => Diagnosis::ok("permissions", text),
         }];
     }
-    let sandbox = adapter.sandbox(&agent.args, site.env);
+    let sandbox = adapter.sandbox(&agent.args, &site.project.root, site.env);
     let allowed = Diagnosis::ok(
         "permissions",
         format!("{name} {}", agent.permissions_in(&sandbox)),
@@ -179,20 +183,23 @@ fn permissions(site: &Site<'_>, agent: &Agent, adapter: &dyn Adapter) -> Vec<Dia
             ),
             "allow user namespaces, or on a throwaway machine set skip_permissions = true",
         )),
-        Sandbox::Offline(remedy) if !reaching.is_empty() => Some(Diagnosis::warning(
-            "sandbox",
-            format!(
-                "in its sandbox {name} can neither install packages nor try {} itself",
-                reaching.join(", ")
-            ),
-            remedy,
-        )),
-        Sandbox::Offline(remedy) if installs || site.depth == Depth::Thorough => {
-            Some(Diagnosis::warning(
-                "sandbox",
-                format!("in its sandbox {name} cannot install packages"),
-                format!("install what the work needs now, or {remedy}"),
-            ))
+        Sandbox::Offline { loopback, remedy }
+            if installs || !reaching.is_empty() || site.depth == Depth::Thorough =>
+        {
+            let sockets = match loopback {
+                false => "open a socket, even on loopback",
+                true if cfg!(target_os = "macos") => "reach another machine",
+                true => "reach a server that the same command did not start",
+            };
+            let mut text = format!("in its sandbox {name} cannot install packages or {sockets}");
+            if !reaching.is_empty() {
+                text += &format!(
+                    ", so it may be unable to try {} itself",
+                    reaching.join(", ")
+                );
+            }
+            let next = format!("install what the work needs now, or {remedy}");
+            Some(Diagnosis::warning("sandbox", text, next))
         }
         Sandbox::Absent(remedy) if site.depth == Depth::Thorough => Some(Diagnosis::warning(
             "sandbox",
