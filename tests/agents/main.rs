@@ -10,6 +10,7 @@ mod inquiry;
 mod isolation;
 mod lab;
 mod limits;
+mod recipes;
 mod red_to_green;
 #[path = "../cli/support/mod.rs"]
 #[allow(dead_code, reason = "shared with the other test binary")]
