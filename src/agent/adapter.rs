@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
-use super::event::Event;
+use super::event::CliEvent;
 use super::{Agent, Diagnosis};
 use crate::base::env::INSIDE;
 use crate::base::{At, Env, Result, file};
@@ -23,8 +23,8 @@ pub trait Adapter: Sync + fmt::Debug {
     }
 
     /// What [`Access::Edit`] runs its commands in on this machine. It may start a process.
-    fn sandbox(&self, _args: &[String], _root: &Path, _env: &Env) -> Sandbox {
-        Sandbox::None
+    fn own_sandbox(&self, _args: &[String], _root: &Path, _env: &Env) -> OwnSandbox {
+        OwnSandbox::None
     }
 
     /// What the CLI itself says of its login, if it can be asked.
@@ -42,18 +42,18 @@ pub trait Adapter: Sync + fmt::Debug {
         ""
     }
 
-    fn launch(&self, order: &Order<'_>) -> Result<Launch>;
+    fn launch(&self, spec: &LaunchSpec<'_>) -> Result<Launch>;
 
     /// A second run that completes a finished turn's edits, if the first left some undone.
-    fn follow_up(&self, _order: &Order<'_>) -> Result<Option<Launch>> {
+    fn follow_up(&self, _order: &LaunchSpec<'_>) -> Result<Option<Launch>> {
         Ok(None)
     }
 
     /// A conversation that opens with the prompt, under the person's own permissions.
-    fn talk(&self, order: &Order<'_>) -> Launch;
+    fn talk(&self, spec: &LaunchSpec<'_>) -> Launch;
 
     /// Reads one line of the CLI's event stream, of a hook's input, or of a file it follows.
-    fn read(&self, line: &str) -> Vec<Event>;
+    fn read(&self, line: &str) -> Vec<CliEvent>;
 }
 
 pub struct Profile {
@@ -68,15 +68,16 @@ pub struct Profile {
     /// It reports money as well as tokens.
     pub cost: bool,
     /// Why it has no veto.
-    pub unguarded: Option<&'static str>,
+    pub no_veto: Option<&'static str>,
 }
 
+/// The sandbox that a CLI brings with it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Sandbox {
+pub enum OwnSandbox {
     None,
-    /// It has one, which this step would make available.
+    /// Not available on this machine. Holds the step that would make it so.
     Absent(&'static str),
-    /// It has one that it insists on, and that fails in these words.
+    /// The CLI runs no command without it, and it cannot start. Holds the error.
     Broken(String),
     Offline {
         /// A command may listen and connect on loopback.
@@ -96,7 +97,7 @@ pub enum Access {
 }
 
 /// What an adapter is asked to start.
-pub struct Order<'a> {
+pub struct LaunchSpec<'a> {
     pub root: &'a Path,
     /// For the adapter's own files.
     pub folder: &'a Path,
@@ -109,7 +110,7 @@ pub struct Order<'a> {
     prompt: &'a str,
 }
 
-impl<'a> Order<'a> {
+impl<'a> LaunchSpec<'a> {
     /// Writes the prompt's file.
     pub fn write(
         agent: &'a Agent,
@@ -162,7 +163,7 @@ impl<'a> Order<'a> {
         Ok(format!("{loopui} hook --turn {folder}"))
     }
 
-    /// As [`Order::hook`], before a tool call. Any failure but 2 would let the call run.
+    /// As [`LaunchSpec::hook`], before a tool call. A CLI takes only exit 2 as a refusal.
     pub fn veto(&self) -> Result<String> {
         Ok(format!("{} || exit 2", self.hook()?))
     }
@@ -179,23 +180,23 @@ pub struct Launch {
     pub streams: bool,
     /// Files in which it writes events.
     pub follows: Vec<PathBuf>,
-    pub litter: Litter,
+    pub leftovers: Leftovers,
 }
 
 /// What a CLI may leave in the project that was not there before.
 #[derive(Debug, Default)]
-pub struct Litter {
+pub struct Leftovers {
     /// A folder that holds nothing of the person's.
     pub cache: Option<PathBuf>,
     /// Empty folders, and empty files that nobody may write. Inner ones come first.
-    pub husks: Vec<PathBuf>,
+    pub mount_points: Vec<PathBuf>,
 }
 
 impl Launch {
     /// A one-shot run, which takes its prompt as input and prints events.
-    pub fn streaming(order: &Order<'_>) -> Self {
+    pub fn streaming(spec: &LaunchSpec<'_>) -> Self {
         Self {
-            input: Some(order.prompt_file.clone()),
+            input: Some(spec.prompt_file.clone()),
             streams: true,
             ..Self::default()
         }
@@ -211,8 +212,8 @@ impl Launch {
     }
 
     /// Adds the prompt, if there is one, after `flag`; joined to it if that ends in `=`.
-    pub fn opening(self, flag: &str, order: &Order<'_>) -> Self {
-        match order.prompt_argument() {
+    pub fn opening(self, flag: &str, spec: &LaunchSpec<'_>) -> Self {
+        match spec.prompt_argument() {
             prompt if prompt.is_empty() => self,
             prompt if flag.ends_with('=') => self.args([format!("{flag}{prompt}")]),
             prompt => self.option(flag, prompt),
@@ -229,7 +230,7 @@ impl Launch {
         self
     }
 
-    pub fn job(&self, program: PathBuf, project: &Project, env: &Env) -> Invocation {
+    pub fn invocation(&self, program: PathBuf, project: &Project, env: &Env) -> Invocation {
         let mut argv: Vec<OsString> = Vec::new();
         if let Some(input) = &self.input {
             argv.extend(["/bin/sh", "-c", r#"exec "$@" <"$0""#].map(Into::into));
@@ -253,13 +254,13 @@ impl Launch {
     }
 }
 
-impl Litter {
-    /// Most of it is never there, so no failure is an error.
-    pub fn sweep(&self) {
+impl Leftovers {
+    /// Most of these paths do not exist, so errors are ignored.
+    pub fn remove(&self) {
         if let Some(folder) = &self.cache {
             let _ = fs::remove_dir_all(folder);
         }
-        for path in &self.husks {
+        for path in &self.mount_points {
             let _ = match path.symlink_metadata() {
                 Ok(it) if it.is_file() && it.len() == 0 && it.permissions().readonly() => {
                     fs::remove_file(path)

@@ -1,8 +1,8 @@
 //! aider, one-shot. It exits 0 whatever happened and wraps what it prints, so the turn is read
 //! from its chat history, and the usage from its local analytics log.
 
-use super::adapter::{Access, Adapter, Launch, Order, Profile};
-use super::event::{self, Event, Trouble};
+use super::adapter::{Access, Adapter, Launch, LaunchSpec, Profile};
+use super::event::{self, CliEvent, Failure};
 use crate::base::{Result, file};
 use crate::turn::Usage;
 
@@ -26,7 +26,7 @@ impl Adapter for Aider {
             tested: "0.86.2",
             interactive: false,
             cost: true,
-            unguarded: Some(
+            no_veto: Some(
                 "has no hooks; it runs no commands, and a protected file is put back after the turn",
             ),
         }
@@ -43,61 +43,61 @@ impl Adapter for Aider {
         }
     }
 
-    fn launch(&self, order: &Order<'_>) -> Result<Launch> {
-        let usage = order.folder.join("aider-usage.jsonl");
-        let mut launch = unattended(order)
+    fn launch(&self, spec: &LaunchSpec<'_>) -> Result<Launch> {
+        let usage = spec.folder.join("aider-usage.jsonl");
+        let mut launch = unattended(spec)
             .option("--analytics-log", &usage)
-            .option("--llm-history-file", order.folder.join(MODEL_LOG))
-            .option("--message-file", &order.prompt_file);
-        if order.access == Access::Read {
+            .option("--llm-history-file", spec.folder.join(MODEL_LOG))
+            .option("--message-file", &spec.prompt_file);
+        if spec.access == Access::Read {
             launch = launch.args(["--chat-mode=ask", "--dry-run"]);
         }
-        launch.follows = vec![order.folder.join(CHAT), usage];
+        launch.follows = vec![spec.folder.join(CHAT), usage];
         Ok(launch)
     }
 
     /// Applies the model's last edits, if aider dropped them. That makes no request.
-    fn follow_up(&self, order: &Order<'_>) -> Result<Option<Launch>> {
+    fn follow_up(&self, spec: &LaunchSpec<'_>) -> Result<Option<Launch>> {
         let read = |name| {
-            let text = file::read_text(&order.folder.join(name), LOG_BYTES);
+            let text = file::read_text(&spec.folder.join(name), LOG_BYTES);
             text.ok().flatten().unwrap_or_default()
         };
         let edits = dropped_edits(&read(MODEL_LOG), &read(CHAT));
-        let Some(edits) = edits.filter(|_| order.access != Access::Read) else {
+        let Some(edits) = edits.filter(|_| spec.access != Access::Read) else {
             return Ok(None);
         };
-        let path = order.folder.join("aider-edits.md");
+        let path = spec.folder.join("aider-edits.md");
         file::write(&path, edits)?;
-        Ok(Some(unattended(order).option("--apply", path)))
+        Ok(Some(unattended(spec).option("--apply", path)))
     }
 
     /// It has no way to open with a message, so the briefing is a file in the chat.
-    fn talk(&self, order: &Order<'_>) -> Launch {
-        tidy(order)
-            .args(order.choices())
-            .option("--read", &order.prompt_file)
+    fn talk(&self, spec: &LaunchSpec<'_>) -> Launch {
+        base_launch(spec)
+            .args(spec.choices())
+            .option("--read", &spec.prompt_file)
     }
 
-    fn read(&self, line: &str) -> Vec<Event> {
+    fn read(&self, line: &str) -> Vec<CliEvent> {
         if line.starts_with(r#"{"event": "#) {
             let line = event::json(line);
             let usage = Usage {
                 tokens: line["properties"]["total_tokens"].as_u64(),
                 usd: line["properties"]["cost"].as_f64().filter(|usd| *usd > 0.0),
             };
-            return vec![Event::Spent(None, usage)];
+            return vec![CliEvent::Spent(None, usage)];
         }
         // The history quotes aider's own lines, heads the prompt's, and leaves the model's bare.
         match line.strip_prefix("> ").map(str::trim_end) {
-            Some(own) if own.starts_with("Tokens: ") => vec![Event::Ended, Event::Began],
-            Some(own) if own.starts_with("litellm.") => vec![Event::failed(None, own)],
+            Some(own) if own.starts_with("Tokens: ") => vec![CliEvent::Ended, CliEvent::Began],
+            Some(own) if own.starts_with("litellm.") => vec![CliEvent::failed(None, own)],
             Some(own) if own.starts_with("No LLM model was specified") => {
-                vec![Event::Failed(Trouble::Lasting, own.to_owned())]
+                vec![CliEvent::Failed(Failure::Permanent, own.to_owned())]
             }
             Some(_) => Vec::new(),
             None if line.starts_with("#### ") || line.starts_with("# aider chat") => Vec::new(),
             None if line.is_empty() => Vec::new(),
-            None => vec![Event::Saying(format!("{line}\n"))],
+            None => vec![CliEvent::Saying(format!("{line}\n"))],
         }
     }
 }
@@ -123,10 +123,10 @@ fn dropped_edits(model_log: &str, chat: &str) -> Option<String> {
     (was_dropped && !after.contains("\n> Applied edit to ")).then(|| message.clone())
 }
 
-fn unattended(order: &Order<'_>) -> Launch {
-    let mut launch = tidy(order)
-        // Its questions are whether to read or create a file. It never takes this as leave to
-        // run a command.
+fn unattended(spec: &LaunchSpec<'_>) -> Launch {
+    let mut launch = base_launch(spec)
+        // Its questions are whether to read or create a file. This does not let it run
+        // commands.
         .args([
             "--yes-always",
             "--no-suggest-shell-commands",
@@ -139,18 +139,18 @@ fn unattended(order: &Order<'_>) -> Launch {
         ])
         // With a stream it would estimate the tokens.
         .args(["--no-stream", "--no-fancy-input", "--no-analytics"])
-        .args((!order.root.join(".git").exists()).then_some("--no-git"))
-        .args(order.choices());
+        .args((!spec.root.join(".git").exists()).then_some("--no-git"))
+        .args(spec.choices());
     launch.input = Some("/dev/null".into());
     launch
 }
 
 /// Keeps its commits and its own files out of the project.
-fn tidy(order: &Order<'_>) -> Launch {
+fn base_launch(spec: &LaunchSpec<'_>) -> Launch {
     let mut launch = Launch::default()
         .args(["--no-gitignore", "--no-auto-commits", "--no-dirty-commits"])
-        .option("--chat-history-file", order.folder.join(CHAT))
-        .option("--input-history-file", order.folder.join("aider-input"));
-    launch.litter.cache = Some(order.root.join(CACHE)).filter(|cache| !cache.exists());
+        .option("--chat-history-file", spec.folder.join(CHAT))
+        .option("--input-history-file", spec.folder.join("aider-input"));
+    launch.leftovers.cache = Some(spec.root.join(CACHE)).filter(|cache| !cache.exists());
     launch
 }

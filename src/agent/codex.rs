@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::adapter::{Access, Adapter, Launch, Order, Profile, Sandbox};
-use super::event::{self, Event, Trouble, entries, items, sum, words};
+use super::adapter::{Access, Adapter, Launch, LaunchSpec, OwnSandbox, Profile};
+use super::event::{self, CliEvent, Failure, entries, items, sum, words};
 use super::{caches, trial};
 use crate::base::{Env, Result};
 use crate::turn::Usage;
@@ -34,15 +34,15 @@ impl Adapter for Codex {
             tested: "0.177.3",
             interactive: true,
             cost: false,
-            unguarded: None,
+            no_veto: None,
         }
     }
 
-    fn sandbox(&self, args: &[String], root: &Path, env: &Env) -> Sandbox {
+    fn own_sandbox(&self, args: &[String], root: &Path, env: &Env) -> OwnSandbox {
         if args.iter().any(|arg| {
             arg.contains("danger-full-access") || [UNCHECKED, "--yolo"].contains(&&**arg)
         }) {
-            return Sandbox::None;
+            return OwnSandbox::None;
         }
         let echo = |ours: &[&str], variable: &str| {
             let script = format!("echo set=${variable}");
@@ -51,12 +51,12 @@ impl Adapter for Codex {
             let args = [&start, ours, &settings_in(args), &end].concat();
             trial::run("codex", &args, root, env).map(|said| said.contains("set=1"))
         };
-        let offline = |loopback| Sandbox::Offline {
+        let offline = |loopback| OwnSandbox::Offline {
             loopback,
             remedy: r#"set args = ["-c", "sandbox_workspace_write.network_access=true"]"#,
         };
         let said = match echo(&[], "CODEX_SANDBOX_NETWORK_DISABLED") {
-            Ok(false) => return Sandbox::Online,
+            Ok(false) => return OwnSandbox::Online,
             Ok(true) => return offline(echo(&LOOPBACK, "CODEX_NETWORK_PROXY_ACTIVE") == Ok(true)),
             Err(said) => said,
         };
@@ -66,80 +66,78 @@ impl Adapter for Codex {
             .lines()
             .find(|line| causes.iter().any(|it| line.contains(it)))
         {
-            Some(line) => Sandbox::Broken(line.to_owned()),
+            Some(line) => OwnSandbox::Broken(line.to_owned()),
             None => offline(false),
         }
     }
 
-    fn launch(&self, order: &Order<'_>) -> Result<Launch> {
+    fn launch(&self, spec: &LaunchSpec<'_>) -> Result<Launch> {
         let hook = |event: &str, command: String| {
             let command = Value::from(command);
             format!(r#"hooks.{event}=[{{hooks=[{{type="command",command={command}}}]}}]"#)
         };
-        let launch = if order.one_shot {
-            Launch::streaming(order).args(["exec", "--json", "--skip-git-repo-check"])
+        let launch = if spec.one_shot {
+            Launch::streaming(spec).args(["exec", "--json", "--skip-git-repo-check"])
         } else {
             // Its server would go on with the turn after the turn was ended.
             Launch::default().args(["--no-daemon"])
         };
-        let (chosen, rest) = (order.choices(), without_access(&order.choices()));
-        let (access, choices) = match order.access {
+        let (chosen, rest) = (spec.choices(), without_access(&spec.choices()));
+        let (access, choices) = match spec.access {
             Access::Read => (Some("--sandbox=read-only"), rest),
             Access::Edit if chosen != rest => (None, chosen),
             Access::Edit => (Some("--sandbox=workspace-write"), chosen),
             Access::Unchecked => (Some(UNCHECKED), rest),
         };
-        let prompt = match order.one_shot {
+        let prompt = match spec.one_shot {
             true => "-".to_owned(),
-            false => order.prompt_argument(),
+            false => spec.prompt_argument(),
         };
         let edits =
-            order.access == Access::Edit && !order.args.iter().any(|it| it.ends_with("read-only"));
-        let launch = if edits {
-            widened(launch, order)
-        } else {
-            launch
-        };
+            spec.access == Access::Edit && !spec.args.iter().any(|it| it.ends_with("read-only"));
+        let launch = if edits { widened(launch, spec) } else { launch };
         Ok(launch
             .args(access)
             .option("-c", r#"approval_policy="never""#)
             .option("-c", "check_for_update_on_startup=false")
-            // Or it waits for a lost network until the turn times out.
+            // Otherwise it waits for a lost network until the turn times out.
             .option("-c", "features.unbounded_connection_retries=false")
-            // Or `exec` skips these hooks, and says nothing.
+            // Otherwise `exec` skips these hooks, and says nothing.
             .args(["--dangerously-bypass-hook-trust"])
-            .option("-c", hook("SessionStart", order.hook()?))
-            .option("-c", hook("PreToolUse", order.veto()?))
+            .option("-c", hook("SessionStart", spec.hook()?))
+            .option("-c", hook("PreToolUse", spec.veto()?))
             .args(choices)
             .option("--", prompt))
     }
 
-    fn talk(&self, order: &Order<'_>) -> Launch {
+    fn talk(&self, spec: &LaunchSpec<'_>) -> Launch {
         Launch::default()
             .args(["--no-daemon", "-c", "check_for_update_on_startup=false"])
-            .args(order.choices())
-            .opening("--", order)
+            .args(spec.choices())
+            .opening("--", spec)
     }
 
-    fn read(&self, line: &str) -> Vec<Event> {
+    fn read(&self, line: &str) -> Vec<CliEvent> {
         let line = event::json(line);
         if let Some(log) = line["transcript_path"].as_str() {
-            return vec![Event::Follow(log.into()), Event::Began];
+            return vec![CliEvent::Follow(log.into()), CliEvent::Began];
         }
         let item = &line["item"];
         let event = match (words(&line["type"]), words(&item["type"])) {
             ("event_msg", _) => return from_log(&line["payload"]),
-            ("turn.completed", _) => return vec![total(&line["usage"]), Event::Ended],
-            ("turn.started", _) => Event::Began,
-            ("turn.failed", _) => Event::failed(None, words(&line["error"]["message"])),
+            ("turn.completed", _) => return vec![total(&line["usage"]), CliEvent::Ended],
+            ("turn.started", _) => CliEvent::Began,
+            ("turn.failed", _) => CliEvent::failed(None, words(&line["error"]["message"])),
             ("error", _) if words(&line["message"]).starts_with("Reconnecting") => {
-                Event::Retrying(words(&line["message"]).to_owned(), Duration::ZERO)
+                CliEvent::Retrying(words(&line["message"]).to_owned(), Duration::ZERO)
             }
-            ("item.started", "command_execution") => Event::did("shell", item),
-            ("item.completed", "agent_message") => Event::Said(words(&item["text"]).to_owned()),
+            ("item.started", "command_execution") => CliEvent::did("shell", item),
+            ("item.completed", "agent_message") => CliEvent::Said(words(&item["text"]).to_owned()),
             ("item.completed", "file_change") => {
                 let changes = items(&item["changes"]).iter();
-                return changes.map(|change| Event::did("edit", change)).collect();
+                return changes
+                    .map(|change| CliEvent::did("edit", change))
+                    .collect();
             }
             _ => return Vec::new(),
         };
@@ -148,10 +146,10 @@ impl Adapter for Codex {
 }
 
 /// Lets the builder's commands write to the tool caches and use loopback.
-fn widened(mut launch: Launch, order: &Order<'_>) -> Launch {
-    match Codex.sandbox(order.args, order.root, order.env) {
-        Sandbox::None => return launch,
-        Sandbox::Offline { loopback: true, .. } => {
+fn widened(mut launch: Launch, spec: &LaunchSpec<'_>) -> Launch {
+    match Codex.own_sandbox(spec.args, spec.root, spec.env) {
+        OwnSandbox::None => return launch,
+        OwnSandbox::Offline { loopback: true, .. } => {
             // The proxy ends a command that asks for another host, as npm does to update itself.
             launch = launch
                 .args(LOOPBACK)
@@ -159,10 +157,13 @@ fn widened(mut launch: Launch, order: &Order<'_>) -> Launch {
         }
         _ => {}
     }
-    let caches = caches::prepare(order.root, order.env);
-    for folder in caches.iter().map(AsRef::as_ref).chain([order.root]) {
-        let husks = MOUNT_POINTS.map(|name| folder.join(name)).into_iter();
-        launch.litter.husks.extend(husks.filter(|it| !it.exists()));
+    let caches = caches::prepare(spec.root, spec.env);
+    for folder in caches.iter().map(AsRef::as_ref).chain([spec.root]) {
+        let mount_points = MOUNT_POINTS.map(|name| folder.join(name)).into_iter();
+        launch
+            .leftovers
+            .mount_points
+            .extend(mount_points.filter(|it| !it.exists()));
     }
     caches
         .iter()
@@ -197,39 +198,39 @@ pub fn without_access(args: &[String]) -> Vec<String> {
     rest
 }
 
-fn from_log(entry: &Value) -> Vec<Event> {
+fn from_log(entry: &Value) -> Vec<CliEvent> {
     let error = &entry["error"];
     match words(&entry["type"]) {
-        "task_started" => vec![Event::Began],
+        "task_started" => vec![CliEvent::Began],
         "token_count" => entries(&entry["rate_limits"])
             .filter_map(|(name, it)| {
-                Event::quota(name, it["used_percent"].as_f64(), &it["resets_at"])
+                CliEvent::quota(name, it["used_percent"].as_f64(), &it["resets_at"])
             })
             .chain([total(&entry["info"]["total_token_usage"])])
             .collect(),
         "task_complete" if error.is_null() => {
             let message = words(&entry["last_agent_message"]).to_owned();
-            vec![Event::Said(message), Event::Ended]
+            vec![CliEvent::Said(message), CliEvent::Ended]
         }
         "task_complete" => {
             let message = words(&error["message"]);
-            let trouble = match (
-                Trouble::of_error(None, message),
+            let kind = match (
+                Failure::of_error(None, message),
                 words(&error["codex_error_info"]),
             ) {
-                (Trouble::Unknown, "usage_limit_exceeded" | "internal_server_error") => {
-                    Trouble::Passing
+                (Failure::Unknown, "usage_limit_exceeded" | "internal_server_error") => {
+                    Failure::Transient
                 }
-                (trouble, _) => trouble,
+                (kind, _) => kind,
             };
-            vec![Event::Failed(trouble, message.to_owned())]
+            vec![CliEvent::Failed(kind, message.to_owned())]
         }
         _ => Vec::new(),
     }
 }
 
 /// Its input count takes in the cached tokens, and its output count the reasoning.
-fn total(usage: &Value) -> Event {
+fn total(usage: &Value) -> CliEvent {
     let tokens = sum(usage, &["input_tokens", "output_tokens"]);
-    Event::Total(Usage { tokens, usd: None })
+    CliEvent::Total(Usage { tokens, usd: None })
 }

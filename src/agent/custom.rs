@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::adapter::{Launch, Order};
+use super::adapter::{Launch, LaunchSpec};
 use super::event::epoch;
 use super::reply;
 use crate::base::limits;
@@ -12,15 +12,15 @@ use crate::turn::{Ending, Outcome, Role, Usage};
 /// `EX_TEMPFAIL`: it is at a usage limit.
 const TRY_LATER: i32 = 75;
 
-pub fn launch(command: &str, order: &Order<'_>, role: Role, task: Option<&str>) -> Launch {
+pub fn launch(command: &str, spec: &LaunchSpec<'_>, role: Role, task: Option<&str>) -> Launch {
     Launch::default()
         .args(["-c", command, "bash"])
-        .args(order.args)
+        .args(spec.args)
         .env("LOOPUI_ROLE", role.name())
         .env("LOOPUI_TASK", task.unwrap_or_default())
-        .env("LOOPUI_MODEL", order.model.unwrap_or_default())
-        .env("LOOPUI_PROMPT", &order.prompt_file)
-        .env("LOOPUI_REPLY", order.folder.join(reply::FILE))
+        .env("LOOPUI_MODEL", spec.model.unwrap_or_default())
+        .env("LOOPUI_PROMPT", &spec.prompt_file)
+        .env("LOOPUI_REPLY", spec.folder.join(reply::FILE))
 }
 
 /// Adds what the reply file and the exit status say.

@@ -12,7 +12,7 @@ use crate::base::text;
 use crate::turn::Usage;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Event {
+pub enum CliEvent {
     /// It is past its start-up and at work.
     Began,
     /// A whole message of the model's.
@@ -48,28 +48,28 @@ pub enum Event {
     /// The model has finished its answer.
     Ended,
     /// The CLI has given up, in these words.
-    Failed(Trouble, String),
+    Failed(Failure, String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trouble {
+pub enum Failure {
     /// A usage limit, an overload or a lost network: waiting helps.
-    Passing,
+    Transient,
     /// No login, no credit, no such model: only a person can help.
-    Lasting,
+    Permanent,
     Unknown,
 }
 
-impl Trouble {
+impl Failure {
     fn of_status(status: u64) -> Self {
         match status {
-            401..=404 => Self::Lasting,
-            408 | 429 | 500..=599 => Self::Passing,
+            401..=404 => Self::Permanent,
+            408 | 429 | 500..=599 => Self::Transient,
             _ => Self::Unknown,
         }
     }
 
-    /// Judges the CLI's own account of a failure. Never give it the model's or a command's words.
+    /// Classifies the CLI's own error message. Never give it the model's or a command's words.
     pub fn of_error(status: Option<u64>, message: &str) -> Self {
         let message = message.to_lowercase();
         let has = |words: &str| words.split('|').any(|word| message.contains(word));
@@ -79,30 +79,30 @@ impl Trouble {
             || (has("exceeded your current quota")
                 && !has("google|gemini|vertex|resource_exhausted|for metric|retry in"));
         if is_empty {
-            return Self::Lasting;
+            return Self::Permanent;
         }
         static STATUS: LazyLock<Regex> =
             LazyLock::new(|| text::pattern(r"(?:status|code|error)\W{1,6}([45][0-9]{2})\b"));
         let quoted = || STATUS.captures(&message)?[1].parse().ok();
         match status.or_else(quoted).map(Self::of_status) {
-            Some(known @ (Self::Passing | Self::Lasting)) => known,
+            Some(known @ (Self::Transient | Self::Permanent)) => known,
             _ if has("unauthorized|authenticat|api key|api_key|/login|log in|sign in") => {
-                Self::Lasting
+                Self::Permanent
             }
             _ if has("limit reached|usage limit|spend limit|rate limit|ratelimit|quota")
                 || has("too many requests|overloaded|at capacity|high demand|unavailable")
                 || has("connect|network|fetch failed|timed out|timeout|internalserver") =>
             {
-                Self::Passing
+                Self::Transient
             }
             _ => Self::Unknown,
         }
     }
 }
 
-impl Event {
+impl CliEvent {
     pub fn failed(status: Option<u64>, message: &str) -> Self {
-        Self::Failed(Trouble::of_error(status, message), message.to_owned())
+        Self::Failed(Failure::of_error(status, message), message.to_owned())
     }
 
     /// A tool call, named with the argument that says most about it.
@@ -140,7 +140,7 @@ impl Event {
     }
 }
 
-/// A line as JSON; `Null`, which has every key and holds nothing, if it is none.
+/// A line as JSON; `Null` if it is not JSON, so that any key can be looked up.
 pub fn json(line: &str) -> Value {
     serde_json::from_str(line).unwrap_or_default()
 }
@@ -170,58 +170,51 @@ pub fn epoch(value: &Value) -> Option<Timestamp> {
 
 #[cfg(test)]
 mod tests {
+    use super::Failure::{Permanent, Transient, Unknown};
     use super::*;
 
     #[test]
     fn failures_are_told_apart_by_what_would_help() {
-        for (status, message, trouble) in [
-            (Some(401), "mock error", Trouble::Lasting),
-            (Some(429), "check your API key's plan", Trouble::Passing),
-            (Some(429), "insufficient_quota", Trouble::Lasting),
-            (Some(400), "Credit balance is too low", Trouble::Lasting),
-            (Some(400), "prompt is too long", Trouble::Unknown),
-            (None, "unexpected status 401 Unauthorized", Trouble::Lasting),
-            (None, r#"[API Error: {"code":503}]"#, Trouble::Passing),
-            (Some(529), "", Trouble::Passing),
-            (None, "You’ve hit your usage limit.", Trouble::Passing),
-            (None, "Selected model is at capacity.", Trouble::Passing),
-            (None, "Unable to connect to API", Trouble::Passing),
-            (None, "Not logged in · Please run /login", Trouble::Lasting),
+        for (status, message, kind) in [
+            (Some(401), "mock error", Permanent),
+            (Some(429), "check your API key's plan", Transient),
+            (Some(429), "insufficient_quota", Permanent),
+            (Some(400), "Credit balance is too low", Permanent),
+            (Some(400), "prompt is too long", Unknown),
+            (None, "unexpected status 401 Unauthorized", Permanent),
+            (None, r#"[API Error: {"code":503}]"#, Transient),
+            (Some(529), "", Transient),
+            (None, "You’ve hit your usage limit.", Transient),
+            (None, "Selected model is at capacity.", Transient),
+            (None, "Unable to connect to API", Transient),
+            (None, "Not logged in · Please run /login", Permanent),
         ] {
-            assert_eq!(Trouble::of_error(status, message), trouble, "{message}");
+            assert_eq!(Failure::of_error(status, message), kind, "{message}");
         }
     }
 
     #[test]
     fn one_sentence_is_an_empty_account_at_openai_and_a_limit_at_google() {
         let quota = "You exceeded your current quota, please check your plan and billing details.";
-        for (before, after, trouble) in [
-            ("", "", Trouble::Lasting),
-            (
-                "litellm.RateLimitError: OpenAIException - ",
-                "",
-                Trouble::Lasting,
-            ),
-            (
-                "",
-                " See https://ai.google.dev/gemini-api/docs",
-                Trouble::Passing,
-            ),
-            ("", " Please retry in 20.04s.", Trouble::Passing),
+        for (before, after, kind) in [
+            ("", "", Permanent),
+            ("litellm.RateLimitError: OpenAIException - ", "", Permanent),
+            ("", " See https://ai.google.dev/gemini-api/docs", Transient),
+            ("", " Please retry in 20.04s.", Transient),
             (
                 "litellm.RateLimitError: VertexAIException - ",
                 "",
-                Trouble::Passing,
+                Transient,
             ),
         ] {
             let message = format!("{before}{quota}{after}");
-            assert_eq!(Trouble::of_error(Some(429), &message), trouble, "{message}");
+            assert_eq!(Failure::of_error(Some(429), &message), kind, "{message}");
         }
     }
 
     #[test]
     fn the_models_words_cannot_steer_the_pane() {
-        let said = Event::Said("a\x1b]7501;state=done\x1b\\\nb".into());
+        let said = CliEvent::Said("a\x1b]7501;state=done\x1b\\\nb".into());
         assert_eq!(said.shown().unwrap(), "\r\na\r\nb\r\n");
     }
 }

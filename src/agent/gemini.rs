@@ -3,8 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::adapter::{Access, Adapter, Launch, Order, Profile, Sandbox};
-use super::event::{self, Event, Trouble, words};
+use super::adapter::{Access, Adapter, Launch, LaunchSpec, OwnSandbox, Profile};
+use super::event::{self, CliEvent, Failure, words};
 use crate::base::{Env, Result, file};
 use crate::turn::Usage;
 
@@ -49,71 +49,72 @@ impl Adapter for Gemini {
             tested: "0.72.0",
             interactive: false,
             cost: false,
-            unguarded: Some(
-                "takes hooks only from your own settings; docs/agents.md has one to add",
-            ),
+            no_veto: Some("takes hooks only from your own settings; docs/agents.md has one to add"),
         }
     }
 
-    fn sandbox(&self, _args: &[String], _root: &Path, _env: &Env) -> Sandbox {
+    fn own_sandbox(&self, _args: &[String], _root: &Path, _env: &Env) -> OwnSandbox {
         if SANDBOXED {
-            Sandbox::Online
+            OwnSandbox::Online
         } else {
-            Sandbox::None
+            OwnSandbox::None
         }
     }
 
-    fn launch(&self, order: &Order<'_>) -> Result<Launch> {
-        let launch = Launch::streaming(order).args(["--output-format=stream-json"]);
-        let (mode, policy) = match order.access {
+    fn launch(&self, spec: &LaunchSpec<'_>) -> Result<Launch> {
+        let launch = Launch::streaming(spec).args(["--output-format=stream-json"]);
+        let (mode, policy) = match spec.access {
             Access::Read => ("default", READ_POLICY),
             Access::Edit => ("auto_edit", EDIT_POLICY),
-            Access::Unchecked => return Ok(launch.args(["--yolo"]).args(order.choices())),
+            Access::Unchecked => return Ok(launch.args(["--yolo"]).args(spec.choices())),
         };
-        let policy_file = order.folder.join("gemini-policy.toml");
+        let policy_file = spec.folder.join("gemini-policy.toml");
         file::write(&policy_file, policy)?;
         // Naming a policy hides the person's own, unless they are named too.
-        let home = order.env.get("GEMINI_CLI_HOME").or(order.env.get("HOME"));
+        let home = spec.env.get("GEMINI_CLI_HOME").or(spec.env.get("HOME"));
         let theirs = PathBuf::from(home.unwrap_or_default()).join(".gemini/policies");
         Ok(launch
             .option("--approval-mode", mode)
             .option("--policy", theirs)
             .option("--policy", policy_file)
-            .args((SANDBOXED && order.access == Access::Edit).then_some("--sandbox"))
-            .args(order.choices()))
+            .args((SANDBOXED && spec.access == Access::Edit).then_some("--sandbox"))
+            .args(spec.choices()))
     }
 
-    fn talk(&self, order: &Order<'_>) -> Launch {
+    fn talk(&self, spec: &LaunchSpec<'_>) -> Launch {
         Launch::default()
-            .args(order.choices())
-            .opening("--prompt-interactive=", order)
+            .args(spec.choices())
+            .opening("--prompt-interactive=", spec)
     }
 
-    fn read(&self, text: &str) -> Vec<Event> {
+    fn read(&self, text: &str) -> Vec<CliEvent> {
         let refusals = [
             "Gemini CLI is not running in a trusted",
             "Please set an Auth method",
         ];
         if refusals.iter().any(|start| text.starts_with(start)) {
-            return vec![Event::Failed(Trouble::Lasting, text.to_owned())];
+            return vec![CliEvent::Failed(Failure::Permanent, text.to_owned())];
         }
         let line = event::json(text);
         match words(&line["type"]) {
-            "init" => vec![Event::Began],
+            "init" => vec![CliEvent::Began],
             "message" if line["role"] == "assistant" => {
-                vec![Event::Saying(words(&line["content"]).to_owned())]
+                vec![CliEvent::Saying(words(&line["content"]).to_owned())]
             }
-            "tool_use" => vec![Event::did(words(&line["tool_name"]), &line["parameters"])],
-            "error" => vec![Event::Note(words(&line["message"]).to_owned())],
+            "tool_use" => vec![CliEvent::did(
+                words(&line["tool_name"]),
+                &line["parameters"],
+            )],
+            "error" => vec![CliEvent::Note(words(&line["message"]).to_owned())],
             "result" => {
                 let tokens = line["stats"]["total_tokens"].as_u64();
                 let message = words(&line["error"]["message"]);
-                let trouble = Trouble::of_error(None, &format!("Gemini: {message}"));
+                let kind = Failure::of_error(None, &format!("Gemini: {message}"));
                 let end = match line["status"] == "success" {
-                    true => Event::Ended,
-                    false => Event::Failed(trouble, message.to_owned()),
+                    true => CliEvent::Ended,
+                    false => CliEvent::Failed(kind, message.to_owned()),
                 };
-                vec![Event::Total(Usage { tokens, usd: None }), end]
+                vec![CliEvent::Total(Usage { tokens, usd: None }), end]
             }
             _ => Vec::new(),
         }

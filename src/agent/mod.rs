@@ -1,10 +1,10 @@
 //! Runs a turn with a coding agent's CLI in the pane.
 //!
 //! An [`adapter`] knows how to start one CLI and turns what it writes into [`event`]s. The
-//! [`watch`] follows a turn to its end, and the [`account`] says what it came to. What to do
-//! about that is the engine's to decide.
+//! [`monitor`] follows a turn to its end, and the [`summary`] adds up its outcome. The engine
+//! decides what follows.
 
-mod account;
+mod activity;
 mod adapter;
 mod aider;
 mod caches;
@@ -15,26 +15,26 @@ mod event;
 mod gemini;
 mod kind;
 mod lines;
+mod monitor;
 mod opencode;
 mod preflight;
-mod presence;
 mod reply;
+mod summary;
 #[cfg(test)]
 mod tests;
 mod trial;
 mod version;
 pub mod veto;
-mod watch;
 
 use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use self::adapter::{Access, Adapter, Launch, Order, Sandbox};
+use self::adapter::{Access, Adapter, Launch, LaunchSpec, OwnSandbox};
 use self::kind::Kind;
 pub use self::kind::installed;
+use self::monitor::Monitor;
 pub use self::preflight::{Diagnosis, Level, doctor, preflight};
-use self::watch::Watch;
 use crate::base::{At, Cancel, Env, Error, Result, file};
 use crate::keeper::{Invocation, Stopper};
 use crate::pane::{Pane, Signal};
@@ -66,7 +66,7 @@ pub enum Choice {
 pub struct Turn<'a> {
     pub project: &'a Project,
     pub task: Option<&'a str>,
-    /// Says what JSON to reply with, but not how to hand it over: that is the adapter's to add.
+    /// Says what JSON to reply with, but not how to hand it over: the adapter adds that.
     pub prompt: &'a str,
     /// Made afresh, for `prompt.md`, `reply.json`, `screen.txt` and the adapter's own files.
     pub folder: PathBuf,
@@ -119,16 +119,16 @@ impl Agent {
     /// What it may do, in one line for a person to approve.
     pub fn permissions(&self) -> String {
         let edits = self.adapter().filter(|_| self.access == Access::Edit);
-        let sandbox = edits.map(|it| it.sandbox(&self.args, &std::env::temp_dir(), &self.env));
-        self.permissions_in(&sandbox.unwrap_or(Sandbox::None))
+        let sandbox = edits.map(|it| it.own_sandbox(&self.args, &std::env::temp_dir(), &self.env));
+        self.permissions_in(&sandbox.unwrap_or(OwnSandbox::None))
     }
 
-    fn permissions_in(&self, sandbox: &Sandbox) -> String {
+    fn permissions_in(&self, sandbox: &OwnSandbox) -> String {
         let Some(adapter) = self.adapter() else {
             return "runs as you, with whatever its command allows".to_owned();
         };
         let confines = match sandbox {
-            Sandbox::None | Sandbox::Absent(_) => "as you, with no sandbox",
+            OwnSandbox::None | OwnSandbox::Absent(_) => "as you, with no sandbox",
             _ => "in its own sandbox",
         };
         match self.access {
@@ -138,7 +138,7 @@ impl Agent {
         }
     }
 
-    /// Every built-in agent does, and a custom one can in its reply.
+    /// Every built-in agent reports tokens, and a custom one can in its reply.
     pub fn measures_tokens(&self) -> bool {
         true
     }
@@ -170,16 +170,16 @@ impl Agent {
             Kind::Custom { .. } => reply::in_file(&reply_file),
         };
         let prompt = format!("{}\n\n{handover}\n", turn.prompt.trim_end());
-        let order = Order::write(self, turn.project, &turn.folder, &prompt)?;
-        veto::Rules::of(turn).save(&turn.folder)?;
+        let spec = LaunchSpec::write(self, turn.project, &turn.folder, &prompt)?;
+        veto::VetoRules::of(turn).save(&turn.folder)?;
 
         let launch = match &self.kind {
-            Kind::BuiltIn(adapter) => adapter.launch(&order)?,
-            Kind::Custom { command, .. } => custom::launch(command, &order, self.role, turn.task),
+            Kind::BuiltIn(adapter) => adapter.launch(&spec)?,
+            Kind::Custom { command, .. } => custom::launch(command, &spec, self.role, turn.task),
         };
         let launch = launch.env(veto::TURN, &turn.folder);
-        let job = match self.job(&launch, turn.project) {
-            Ok(job) => job,
+        let command = match self.invocation(&launch, turn.project) {
+            Ok(command) => command,
             Err(missing) => {
                 let hint = missing.hint.unwrap_or_default();
                 return Ok(Outcome {
@@ -190,9 +190,9 @@ impl Agent {
             }
         };
 
-        let watched = Watch::new(self, &launch, turn, pane).run(&job, cancel, progress);
-        launch.litter.sweep();
-        let (mut outcome, exit, mut screen) = watched?;
+        let monitored = Monitor::new(self, &launch, turn, pane).run(&command, cancel, progress);
+        launch.leftovers.remove();
+        let (mut outcome, exit, mut screen) = monitored?;
         if outcome.ending == Ending::Failed
             && outcome.usage.tokens.is_none()
             && let Some(problem) = version::rejection(self, &turn.project.root, &screen)
@@ -200,12 +200,13 @@ impl Agent {
             outcome.ending = Ending::Unusable(problem.to_string());
         }
         if let (Some(adapter), Ending::Finished) = (self.adapter(), &outcome.ending)
-            && let Some(launch) = adapter.follow_up(&order)?
+            && let Some(launch) = adapter.follow_up(&spec)?
         {
-            let job = self.job(&launch, turn.project)?;
-            let watched = Watch::new(self, &launch, turn, pane).run(&job, cancel, &mut drop);
-            launch.litter.sweep();
-            screen = format!("{}\n{}", screen.trim_end(), watched?.2);
+            let command = self.invocation(&launch, turn.project)?;
+            let monitored =
+                Monitor::new(self, &launch, turn, pane).run(&command, cancel, &mut drop);
+            launch.leftovers.remove();
+            screen = format!("{}\n{}", screen.trim_end(), monitored?.2);
         }
         file::write(&turn.folder.join("screen.txt"), &screen)?;
         match (self.adapter(), &outcome.reply) {
@@ -236,11 +237,11 @@ impl Agent {
         };
         let folder = project.records().join("talk");
         file::private_folder(&folder)?;
-        let order = Order::write(self, project, &folder, briefing)?;
-        let launch = adapter.talk(&order);
-        pane.host(&self.job(&launch, project)?, None, move |signal| {
+        let spec = LaunchSpec::write(self, project, &folder, briefing)?;
+        let launch = adapter.talk(&spec);
+        pane.host(&self.invocation(&launch, project)?, None, move |signal| {
             if matches!(signal, Signal::Exited(_)) {
-                launch.litter.sweep();
+                launch.leftovers.remove();
                 ended();
             }
         })
@@ -265,7 +266,7 @@ impl Agent {
         })
     }
 
-    fn job(&self, launch: &Launch, project: &Project) -> Result<Invocation> {
-        Ok(launch.job(self.program(project)?, project, &self.env))
+    fn invocation(&self, launch: &Launch, project: &Project) -> Result<Invocation> {
+        Ok(launch.invocation(self.program(project)?, project, &self.env))
     }
 }

@@ -4,8 +4,8 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::adapter::{Access, Adapter, Launch, Order, Profile};
-use super::event::{self, Event, Trouble, sum, words};
+use super::adapter::{Access, Adapter, Launch, LaunchSpec, Profile};
+use super::event::{self, CliEvent, Failure, sum, words};
 use crate::base::{Error, Result, file};
 use crate::turn::Usage;
 
@@ -25,63 +25,66 @@ impl Adapter for Opencode {
             tested: "1.19.5",
             interactive: false,
             cost: true,
-            unguarded: None,
+            no_veto: None,
         }
     }
 
-    fn launch(&self, order: &Order<'_>) -> Result<Launch> {
-        let access: &[&str] = match order.access {
+    fn launch(&self, spec: &LaunchSpec<'_>) -> Result<Launch> {
+        let access: &[&str] = match spec.access {
             Access::Read => &["--agent", READER],
             Access::Edit => &[],
             Access::Unchecked => &["--auto"],
         };
-        Ok(Launch::streaming(order)
+        Ok(Launch::streaming(spec)
             // With no title it spends a request on writing one.
             .args(["run", "--format=json", "--title=loopui"])
             .args(access)
-            .args(order.choices())
-            .env(CONFIG, config(order)?.to_string())
-            .env("LOOPUI_HOOK", order.hook()?))
+            .args(spec.choices())
+            .env(CONFIG, config(spec)?.to_string())
+            .env("LOOPUI_HOOK", spec.hook()?))
     }
 
-    fn talk(&self, order: &Order<'_>) -> Launch {
+    fn talk(&self, spec: &LaunchSpec<'_>) -> Launch {
         Launch::default()
-            .args(order.choices())
-            .opening("--prompt=", order)
+            .args(spec.choices())
+            .opening("--prompt=", spec)
     }
 
-    fn read(&self, line: &str) -> Vec<Event> {
+    fn read(&self, line: &str) -> Vec<CliEvent> {
         let line = event::json(line);
         let part = &line["part"];
         match line["type"]
             .as_str()
             .unwrap_or(words(&line["hook_event_name"]))
         {
-            "step_start" => vec![Event::Began],
+            "step_start" => vec![CliEvent::Began],
             "text" if part["synthetic"] == true => Vec::new(),
-            "text" => vec![Event::Said(words(&part["text"]).to_owned())],
-            "Compacted" => vec![Event::Compacted(words(&line["text"]).to_owned())],
-            "tool_use" => vec![Event::did(words(&part["tool"]), &part["state"]["input"])],
-            "step_finish" if part["reason"] != "tool-calls" => vec![spent(part), Event::Ended],
+            "text" => vec![CliEvent::Said(words(&part["text"]).to_owned())],
+            "Compacted" => vec![CliEvent::Compacted(words(&line["text"]).to_owned())],
+            "tool_use" => vec![CliEvent::did(words(&part["tool"]), &part["state"]["input"])],
+            "step_finish" if part["reason"] != "tool-calls" => vec![spent(part), CliEvent::Ended],
             "step_finish" | "Spent" => vec![spent(part)],
             "Retry" => {
                 let next = line["status"]["next"].as_i64();
                 let next = next.and_then(|millis| Timestamp::from_millisecond(millis).ok());
                 let delay = next.and_then(|it| it.duration_since(Timestamp::now()).try_into().ok());
                 let message = words(&line["status"]["message"]).to_owned();
-                let retry = Event::Retrying(message, delay.unwrap_or_default());
-                next.map(Event::Resets).into_iter().chain([retry]).collect()
+                let retry = CliEvent::Retrying(message, delay.unwrap_or_default());
+                next.map(CliEvent::Resets)
+                    .into_iter()
+                    .chain([retry])
+                    .collect()
             }
             "error" => {
                 let (name, data) = (words(&line["error"]["name"]), &line["error"]["data"]);
                 let message = data["message"].as_str().unwrap_or(name);
                 // Only the body has the vendor's own code for the error.
                 let all = format!("{message} {}", words(&data["responseBody"]));
-                let trouble = match name {
-                    "ProviderAuthError" => Trouble::Lasting,
-                    _ => Trouble::of_error(data["statusCode"].as_u64(), &all),
+                let kind = match name {
+                    "ProviderAuthError" => Failure::Permanent,
+                    _ => Failure::of_error(data["statusCode"].as_u64(), &all),
                 };
-                vec![Event::Failed(trouble, message.to_owned())]
+                vec![CliEvent::Failed(kind, message.to_owned())]
             }
             _ => Vec::new(),
         }
@@ -89,14 +92,14 @@ impl Adapter for Opencode {
 }
 
 /// The person's own value of the variable, with ours added.
-fn config(order: &Order<'_>) -> Result<Value> {
-    let mut config = event::json(order.env.text(CONFIG).unwrap_or("{}"));
+fn config(spec: &LaunchSpec<'_>) -> Result<Value> {
+    let mut config = event::json(spec.env.text(CONFIG).unwrap_or("{}"));
     if !config.is_object() {
         return Err(
             Error::usage(format!("{CONFIG} is not a JSON object")).hint("mend it or unset it")
         );
     }
-    let plugin = order.folder.join("opencode-plugin.mjs");
+    let plugin = spec.folder.join("opencode-plugin.mjs");
     file::write(&plugin, PLUGIN)?;
     let mut plugins = event::items(&config["plugin"]).to_vec();
     plugins.push(plugin.to_string_lossy().into());
@@ -112,7 +115,7 @@ fn config(order: &Order<'_>) -> Result<Value> {
     Ok(config)
 }
 
-fn spent(step: &Value) -> Event {
+fn spent(step: &Value) -> CliEvent {
     let counts = &step["tokens"];
     let cached = sum(&counts["cache"], &["read", "write"]).unwrap_or_default();
     let tokens = sum(counts, &["input", "output", "reasoning"]).map(|it| it.saturating_add(cached));
@@ -121,5 +124,5 @@ fn spent(step: &Value) -> Event {
         // It gives 0 for a model whose price it does not know.
         usd: step["cost"].as_f64().filter(|usd| *usd > 0.0),
     };
-    Event::Spent(step["id"].as_str().map(str::to_owned), usage)
+    CliEvent::Spent(step["id"].as_str().map(str::to_owned), usage)
 }

@@ -5,16 +5,16 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::account::Account;
-use super::event::Event;
+use super::activity::{Activity, End, RunMode};
+use super::event::CliEvent;
 use super::kind::BUILT_IN;
-use super::presence::{End, Presence, Source};
+use super::summary::Summary;
 use super::*;
 use crate::pane::Report;
 use crate::settings::{AgentRef, AgentSettings};
 
-fn account(adapter: &dyn Adapter, lines: &[Value]) -> Account {
-    let mut account = Account::default();
+fn summary(adapter: &dyn Adapter, lines: &[Value]) -> Summary {
+    let mut summary = Summary::default();
     for line in lines {
         let line = line
             .as_str()
@@ -22,9 +22,9 @@ fn account(adapter: &dyn Adapter, lines: &[Value]) -> Account {
         adapter
             .read(&line)
             .into_iter()
-            .for_each(|event| account.add(event));
+            .for_each(|event| summary.add(event));
     }
-    account
+    summary
 }
 
 fn at(second: i64) -> Option<Timestamp> {
@@ -50,7 +50,7 @@ fn claude_counts_a_message_once_until_its_total_comes() {
         json!({"cost": {"total_cost_usd": 0.25}}),
     ];
     assert_eq!(
-        account(&claude::Claude, &lines).usage(),
+        summary(&claude::Claude, &lines).usage(),
         usage(224, Some(0.25))
     );
 
@@ -58,7 +58,7 @@ fn claude_counts_a_message_once_until_its_total_comes() {
         json!({"big": {"inputTokens": 220, "outputTokens": 4}, "small": {"inputTokens": 6}});
     lines.push(json!({"type": "cost-state", "totalCostUSD": 0.5, "modelUsage": models}));
     assert_eq!(
-        account(&claude::Claude, &lines).usage(),
+        summary(&claude::Claude, &lines).usage(),
         usage(230, Some(0.5))
     );
 }
@@ -67,7 +67,7 @@ fn claude_counts_a_message_once_until_its_total_comes() {
 fn claude_fails_by_is_error_whatever_its_subtype() {
     let limit = json!({"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 900}});
     let result = |status| json!({"type": "result", "subtype": "success", "is_error": true, "api_error_status": status, "result": "no"});
-    let failure = |lines: &[Value]| account(&claude::Claude, lines).failure("claude");
+    let failure = |lines: &[Value]| summary(&claude::Claude, lines).failure("claude");
     assert_eq!(
         failure(&[limit, result(429)]),
         Some(Ending::Limited(at(900)))
@@ -83,11 +83,11 @@ fn claude_fails_by_is_error_whatever_its_subtype() {
 #[test]
 fn the_reply_outlasts_a_chat_with_the_person() {
     let stop = |message| json!({"hook_event_name": "Stop", "last_assistant_message": message});
-    let account = account(
+    let summary = summary(
         &claude::Claude,
         &[stop("{\"plans\": []}"), stop("You're welcome.")],
     );
-    assert_eq!(account.reply(), Some(Ok(json!({"plans": []}))));
+    assert_eq!(summary.reply(), Some(Ok(json!({"plans": []}))));
 }
 
 #[test]
@@ -99,10 +99,10 @@ fn codex_waits_for_the_window_that_is_full() {
         json!({"type": "event_msg", "payload": {"type": "token_count", "rate_limits": limits}}),
         json!({"type": "turn.failed", "error": {"message": "You’ve hit your usage limit."}}),
     ];
-    let account = account(&codex::Codex, &lines);
-    assert_eq!(account.failure("codex"), Some(Ending::Limited(at(500))));
+    let summary = summary(&codex::Codex, &lines);
+    assert_eq!(summary.failure("codex"), Some(Ending::Limited(at(500))));
     assert_eq!(
-        (account.quota_reset(96), account.quota_reset(98)),
+        (summary.quota_reset(96), summary.quota_reset(98)),
         (at(9000), at(500))
     );
 }
@@ -130,9 +130,9 @@ fn gemini_joins_the_pieces_of_its_last_message() {
         piece("ary\": \"ok\"}"),
         json!({"type": "result", "status": "success", "stats": {"total_tokens": 7}}),
     ];
-    let account = account(&gemini::Gemini, &lines);
-    assert_eq!(account.usage(), usage(7, None));
-    assert_eq!(account.reply(), Some(Ok(json!({"summary": "ok"}))));
+    let summary = summary(&gemini::Gemini, &lines);
+    assert_eq!(summary.usage(), usage(7, None));
+    assert_eq!(summary.reply(), Some(Ok(json!({"summary": "ok"}))));
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn opencode_counts_a_step_once_and_an_unpriced_one_as_unknown() {
         json!({"hook_event_name": "Spent", "part": part("of a subagent")}),
     ];
     assert_eq!(
-        account(&opencode::Opencode, &lines).usage(),
+        summary(&opencode::Opencode, &lines).usage(),
         usage(20, None)
     );
 }
@@ -153,13 +153,16 @@ fn opencode_counts_a_step_once_and_an_unpriced_one_as_unknown() {
 fn a_summary_of_the_context_is_no_answer_whichever_source_is_read_first() {
     let text = |text| json!({"type": "text", "part": {"text": text}});
     let end = json!({"type": "step_finish", "part": {"reason": "stop"}});
-    let (answer, summary) = (r#"{"summary": "ok"}"#, r#"Reply as {"summary": "…"}"#);
+    let (answer, compaction) = (r#"{"summary": "ok"}"#, r#"Reply as {"summary": "…"}"#);
     for at in [0, 4] {
-        let mut lines = vec![text(answer), end.clone(), text(summary), end.clone()];
-        lines.insert(at, json!({"hook_event_name": "Compacted", "text": summary}));
-        let account = account(&opencode::Opencode, &lines);
-        assert_eq!(account.reply(), Some(Ok(json!({"summary": "ok"}))));
-        assert_eq!(account.last_words(), Some(answer));
+        let mut lines = vec![text(answer), end.clone(), text(compaction), end.clone()];
+        lines.insert(
+            at,
+            json!({"hook_event_name": "Compacted", "text": compaction}),
+        );
+        let summary = summary(&opencode::Opencode, &lines);
+        assert_eq!(summary.reply(), Some(Ok(json!({"summary": "ok"}))));
+        assert_eq!(summary.last_words(), Some(answer));
     }
 }
 
@@ -168,7 +171,7 @@ fn an_endless_message_keeps_the_blocked_at_its_start() {
     let mut lines = vec![json!(r#"{"blocked": {"kind": "safety"}, "summary": ""#)];
     lines.extend(std::iter::repeat_n(json!("x".repeat(100_000)), 30));
     lines.push(json!("> Tokens: 1 sent"));
-    let reply = account(&aider::Aider, &lines).reply().unwrap().unwrap();
+    let reply = summary(&aider::Aider, &lines).reply().unwrap().unwrap();
     assert_eq!(reply["blocked"]["kind"], "safety");
 }
 
@@ -177,7 +180,7 @@ fn gemini_waits_out_its_quota() {
     let error = json!({"message": "[API Error: You exceeded your current quota.]"});
     let lines = [json!({"type": "result", "status": "error", "error": error})];
     assert_eq!(
-        account(&gemini::Gemini, &lines).failure("gemini"),
+        summary(&gemini::Gemini, &lines).failure("gemini"),
         Some(Ending::Limited(None))
     );
 }
@@ -189,7 +192,7 @@ fn aider_has_failed_only_if_no_answer_followed() {
         json!("> litellm.RateLimitError: slow down  "),
     ];
     assert_eq!(
-        account(&aider::Aider, &lines).failure("aider"),
+        summary(&aider::Aider, &lines).failure("aider"),
         Some(Ending::Limited(None))
     );
 
@@ -198,9 +201,9 @@ fn aider_has_failed_only_if_no_answer_followed() {
         json!("\"ok\"}"),
         json!("> Tokens: 1.0k sent, 50 received."),
     ]);
-    let account = account(&aider::Aider, &lines);
-    assert_eq!(account.failure("aider"), None);
-    assert_eq!(account.reply(), Some(Ok(json!({"summary": "ok"}))));
+    let summary = summary(&aider::Aider, &lines);
+    assert_eq!(summary.failure("aider"), None);
+    assert_eq!(summary.reply(), Some(Ok(json!({"summary": "ok"}))));
 }
 
 #[test]
@@ -214,9 +217,9 @@ fn a_models_talk_of_limits_is_no_limit() {
         json!(talk),
     ];
     for adapter in BUILT_IN {
-        let account = account(adapter, &lines);
-        assert_eq!(account.failure("it"), None, "{adapter:?}");
-        assert!(account.last_words().unwrap().contains(talk), "{adapter:?}");
+        let summary = summary(adapter, &lines);
+        assert_eq!(summary.failure("it"), None, "{adapter:?}");
+        assert!(summary.last_words().unwrap().contains(talk), "{adapter:?}");
     }
 }
 
@@ -236,58 +239,58 @@ fn clock() -> impl Fn(u64) -> Instant {
 #[test]
 fn only_the_root_record_ends_a_turn_and_more_work_takes_that_back() {
     let time = clock();
-    let mut presence = Presence::new(Source::Custom, time(0));
-    presence.report(report("done", Some("child")), time(1));
+    let mut activity = Activity::new(RunMode::Custom, time(0));
+    activity.report(report("done", Some("child")), time(1));
     assert_eq!(
-        (presence.end(time(9000)), presence.dialog(time(9000))),
+        (activity.end(time(9000)), activity.dialog(time(9000))),
         (None, None)
     );
-    presence.report(report("done", None), time(2));
-    assert_eq!(presence.end(time(2)), Some(End::Done));
-    presence.report(report("working", None), time(3));
-    assert_eq!(presence.end(time(9000)), None);
+    activity.report(report("done", None), time(2));
+    assert_eq!(activity.end(time(2)), Some(End::Done));
+    activity.report(report("working", None), time(3));
+    assert_eq!(activity.end(time(9000)), None);
 }
 
 #[test]
 fn a_hook_ends_a_turn_only_where_there_are_no_reports() {
     let time = clock();
-    let mut presence = Presence::new(Source::Interactive, time(0));
-    presence.event(&Event::Ended, time(1));
+    let mut activity = Activity::new(RunMode::Interactive, time(0));
+    activity.event(&CliEvent::Ended, time(1));
     assert_eq!(
-        (presence.end(time(2)), presence.end(time(3))),
+        (activity.end(time(2)), activity.end(time(3))),
         (None, Some(End::Done))
     );
-    presence.report(report("working", None), time(3));
-    assert_eq!(presence.end(time(9000)), None);
+    activity.report(report("working", None), time(3));
+    assert_eq!(activity.end(time(9000)), None);
 }
 
 #[test]
 fn a_reported_end_waits_a_little_for_its_details() {
     let time = clock();
-    let mut presence = Presence::new(Source::Interactive, time(0));
-    presence.report(report("done", None), time(1));
+    let mut activity = Activity::new(RunMode::Interactive, time(0));
+    activity.report(report("done", None), time(1));
     assert_eq!(
-        (presence.end(time(2)), presence.end(time(60))),
+        (activity.end(time(2)), activity.end(time(60))),
         (None, Some(End::Done))
     );
-    presence.event(&Event::Ended, time(2));
-    assert_eq!(presence.end(time(2)), Some(End::Done));
+    activity.event(&CliEvent::Ended, time(2));
+    assert_eq!(activity.end(time(2)), Some(End::Done));
 }
 
 #[test]
 fn a_start_that_never_comes_and_an_interruption_need_the_person() {
     let time = clock();
-    let mut presence = Presence::new(Source::Interactive, time(0));
-    presence.report(report("idle", None), time(1));
+    let mut activity = Activity::new(RunMode::Interactive, time(0));
+    activity.report(report("idle", None), time(1));
     assert_eq!(
-        (presence.dialog(time(2)), presence.dialog(time(30))),
+        (activity.dialog(time(2)), activity.dialog(time(30))),
         (None, Some(None))
     );
-    presence.report(report("working", None), time(31));
-    assert_eq!(presence.dialog(time(9000)), None);
-    presence.report(report("idle", None), time(32));
+    activity.report(report("working", None), time(31));
+    assert_eq!(activity.dialog(time(9000)), None);
+    activity.report(report("idle", None), time(32));
     assert!(
-        presence
+        activity
             .dialog(time(32))
             .unwrap()
             .unwrap()
@@ -295,39 +298,39 @@ fn a_start_that_never_comes_and_an_interruption_need_the_person() {
     );
 }
 
-fn retrying(words: &str, delay: u64) -> Event {
-    Event::Retrying(words.into(), Duration::from_secs(delay))
+fn retrying(words: &str, delay: u64) -> CliEvent {
+    CliEvent::Retrying(words.into(), Duration::from_secs(delay))
 }
 
 #[test]
 fn retries_are_cut_off_once_they_would_pass_five_minutes() {
     let time = clock();
-    let mut presence = Presence::new(Source::OneShot, time(0));
+    let mut activity = Activity::new(RunMode::OneShot, time(0));
     for second in [0, 100, 200, 289] {
-        presence.event(&retrying("earlier", 10), time(second));
-        assert_eq!(presence.cut_off(), None);
+        activity.event(&retrying("earlier", 10), time(second));
+        assert_eq!(activity.retries_exhausted(), None);
     }
-    presence.event(&retrying("latest", 10), time(299));
-    assert_eq!(presence.cut_off(), Some("latest"));
+    activity.event(&retrying("latest", 10), time(299));
+    assert_eq!(activity.retries_exhausted(), Some("latest"));
 
-    let mut presence = Presence::new(Source::OneShot, time(0));
-    presence.event(&retrying("in an hour", 3600), time(0));
-    assert_eq!(presence.cut_off(), Some("in an hour"));
+    let mut activity = Activity::new(RunMode::OneShot, time(0));
+    activity.event(&retrying("in an hour", 3600), time(0));
+    assert_eq!(activity.retries_exhausted(), Some("in an hour"));
 }
 
 #[test]
 fn long_thought_or_any_answer_ends_a_run_of_retries() {
     let time = clock();
-    let mut presence = Presence::new(Source::OneShot, time(0));
-    presence.event(&retrying("before the thought", 1), time(0));
-    presence.event(&retrying("after it", 1), time(600));
-    assert_eq!(presence.cut_off(), None);
+    let mut activity = Activity::new(RunMode::OneShot, time(0));
+    activity.event(&retrying("before the thought", 1), time(0));
+    activity.event(&retrying("after it", 1), time(600));
+    assert_eq!(activity.retries_exhausted(), None);
 
     let subagent = json!({"hook_event_name": "Spent", "part": {"id": "a"}}).to_string();
     for second in (700..2000).step_by(60) {
-        presence.event(&opencode::Opencode.read(&subagent)[0], time(second));
-        presence.event(&retrying("now and then", 1), time(second));
-        assert_eq!(presence.cut_off(), None);
+        activity.event(&opencode::Opencode.read(&subagent)[0], time(second));
+        activity.event(&retrying("now and then", 1), time(second));
+        assert_eq!(activity.retries_exhausted(), None);
     }
 }
 

@@ -4,19 +4,19 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use super::watch::quote;
+use super::monitor::quote;
 use crate::base::{Cancel, Env, Result};
 use crate::keeper::{self, Invocation};
 use crate::pane::{Pane, Signal};
 
-const PATIENCE: Duration = Duration::from_secs(25);
+const TIME_LIMIT: Duration = Duration::from_secs(25);
 /// A CLI may call itself idle just before it opens a dialog.
 const SETTLE: Duration = Duration::from_secs(1);
 
 /// Runs a short command, and returns what it printed: as an error if it failed.
 pub fn run(program: &str, args: &[&str], dir: &Path, env: &Env) -> Result<String, String> {
     let found = env.find(program, dir).ok_or("it is not on PATH")?.into();
-    let job = Invocation {
+    let command = Invocation {
         argv: [found]
             .into_iter()
             .chain(args.iter().map(Into::into))
@@ -25,7 +25,7 @@ pub fn run(program: &str, args: &[&str], dir: &Path, env: &Env) -> Result<String
         env: env.clone(),
         lock: None,
     };
-    match keeper::run(&job, PATIENCE, &Cancel::default()) {
+    match keeper::run(&command, TIME_LIMIT, &Cancel::default()) {
         Ok(output) if output.status.success() => Ok(output.words()),
         Ok(output) => Err(output.words()),
         Err(error) => Err(error.to_string()),
@@ -42,17 +42,17 @@ pub enum Opening {
 }
 
 /// Opens an interactive CLI in a pane that nobody sees, and closes it again.
-pub fn open(job: &Invocation) -> Result<Opening> {
+pub fn open(command: &Invocation) -> Result<Opening> {
     let pane = Pane::new(|| {});
     let (sender, signals) = mpsc::channel();
-    let stopper = pane.host(job, None, move |signal| drop(sender.send(signal)))?;
-    let (mut patience, mut ready, mut dialog) = (PATIENCE, false, None);
-    while let Ok(signal) = signals.recv_timeout(patience) {
+    let stopper = pane.host(command, None, move |signal| drop(sender.send(signal)))?;
+    let (mut limit, mut ready, mut dialog) = (TIME_LIMIT, false, None);
+    while let Ok(signal) = signals.recv_timeout(limit) {
         match signal {
             Signal::Report(report) if report.state == "blocked" => {
-                (patience, dialog) = (SETTLE, Some(report.message));
+                (limit, dialog) = (SETTLE, Some(report.message));
             }
-            Signal::Report(report) if report.state == "idle" => (patience, ready) = (SETTLE, true),
+            Signal::Report(report) if report.state == "idle" => (limit, ready) = (SETTLE, true),
             Signal::Report(_) | Signal::Unattended => {}
             Signal::Exited(_) => return Ok(Opening::Exited(pane.text())),
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::Context;
-use crate::agent::veto::{self, Rules};
+use crate::agent::veto::{self, VetoRules};
 use crate::base::error::Blame;
 use crate::base::{At, Error, Result, file, limits, text};
 use crate::contract::Contract;
@@ -86,7 +86,7 @@ fn judge(context: &Context, turn: Option<&Path>, call: &Value) -> Result<u8> {
         return Err(Error::usage("its input has no `tool_name`").hint("see `loopui hook --help`"));
     }
     let rules = match turn {
-        Some(turn) => Rules::load(turn)?,
+        Some(turn) => VetoRules::load(turn)?,
         None => contract_rules(context)?,
     };
     let veto = rules.judge(call)?;
@@ -101,11 +101,11 @@ fn judge(context: &Context, turn: Option<&Path>, call: &Value) -> Result<u8> {
 }
 
 /// Outside a turn no list of protected files has been made, so only plain paths count.
-fn contract_rules(context: &Context) -> Result<Rules> {
+fn contract_rules(context: &Context) -> Result<VetoRules> {
     let project = context.project()?;
     let scope = contract(&project)?.map(|contract| contract.terms().scope.clone());
     let scope = scope.unwrap_or_default();
-    Ok(Rules::new(&project, scope.safety, &scope.protect))
+    Ok(VetoRules::new(&project, scope.safety, &scope.protect))
 }
 
 pub fn contract(project: &Project) -> Result<Option<Contract>> {

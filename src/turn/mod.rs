@@ -66,7 +66,7 @@ pub struct Outcome {
     pub usage: Usage,
     /// When a quota window that is nearly spent will reset.
     pub quota_reset: Option<Timestamp>,
-    /// The agent had no tool to write with, so a changed file is not its doing.
+    /// The agent had no tool to write with, so it did not change any file.
     pub confined: bool,
 }
 

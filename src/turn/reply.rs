@@ -116,7 +116,7 @@ pub struct Consult {
     pub in_scope: bool,
 }
 
-/// `findings` is required: silence is no approval.
+/// `findings` is required, so that an empty reply does not count as approval.
 #[derive(Debug, Deserialize)]
 pub struct Review {
     pub findings: Vec<Claim>,

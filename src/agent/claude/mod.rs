@@ -7,8 +7,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::adapter::{Access, Adapter, Launch, Order, Profile, Sandbox};
-use super::event::{self, Event, items};
+use super::adapter::{Access, Adapter, Launch, LaunchSpec, OwnSandbox, Profile};
+use super::event::{self, CliEvent, items};
 use super::{Diagnosis, caches, trial};
 use crate::base::{Env, Error, Result, file, limits};
 
@@ -21,8 +21,8 @@ const MOUNT_POINTS: &str = ".bash_profile .bashrc .gitconfig .gitmodules .idea .
     .claude/workflows .claude/.cc-writes .claude";
 
 /// The builder's tools. The rest wait for a person, or move the work out of the project or past
-/// the end of the turn: to a worktree, a schedule, another session or the cloud. A list of those
-/// would miss the next one.
+/// the end of the turn: to a worktree, a schedule, another session or the cloud. An allow list also
+/// keeps out those of later versions.
 const BUILDER_TOOLS: &str = "--tools=Bash,Read,Grep,Glob,Edit,Write,NotebookEdit,LSP,Agent,Skill,\
     ToolSearch,WebFetch,WebSearch,TodoWrite,TaskCreate,TaskGet,TaskList,TaskUpdate,\
     ListMcpResourcesTool,ReadMcpResourceTool";
@@ -42,11 +42,11 @@ impl Adapter for Claude {
             tested: "2.1.358",
             interactive: true,
             cost: true,
-            unguarded: None,
+            no_veto: None,
         }
     }
 
-    fn sandbox(&self, args: &[String], root: &Path, env: &Env) -> Sandbox {
+    fn own_sandbox(&self, args: &[String], root: &Path, env: &Env) -> OwnSandbox {
         let theirs = split_settings(args).0.map(event::json).unwrap_or_default();
         // Where it cannot start, every command would fail in it.
         let starts = || {
@@ -55,13 +55,13 @@ impl Adapter for Claude {
                 && trial::run("bwrap", &trial.split(' ').collect::<Vec<_>>(), root, env).is_ok()
         };
         if theirs["sandbox"]["enabled"] == false {
-            Sandbox::None
+            OwnSandbox::None
         } else if !(cfg!(target_os = "macos") || starts()) {
-            Sandbox::Absent("install bubblewrap and socat, and allow user namespaces")
+            OwnSandbox::Absent("install bubblewrap and socat, and allow user namespaces")
         } else if theirs["sandbox"]["network"]["allowedDomains"].is_array() {
-            Sandbox::Online
+            OwnSandbox::Online
         } else {
-            Sandbox::Offline {
+            OwnSandbox::Offline {
                 loopback: true,
                 remedy: "list the hosts under sandbox.network.allowedDomains in its settings",
             }
@@ -99,11 +99,11 @@ impl Adapter for Claude {
         })
     }
 
-    fn launch(&self, order: &Order<'_>) -> Result<Launch> {
-        let settings_file = order.folder.join("claude-settings.json");
-        file::write(&settings_file, settings(order)?.to_string())?;
+    fn launch(&self, spec: &LaunchSpec<'_>) -> Result<Launch> {
+        let settings_file = spec.folder.join("claude-settings.json");
+        file::write(&settings_file, settings(spec)?.to_string())?;
         // dontAsk, unlike the mode that skips all checks, also works as root.
-        let access: &[&str] = match order.access {
+        let access: &[&str] = match spec.access {
             Access::Read => &[
                 "--permission-mode=dontAsk",
                 "--tools=Read,Grep,Glob",
@@ -118,8 +118,8 @@ impl Adapter for Claude {
             ],
             Access::Unchecked => &["--dangerously-skip-permissions", BUILDER_TOOLS],
         };
-        let launch = if order.one_shot {
-            Launch::streaming(order).args(["--print", "--output-format=stream-json", "--verbose"])
+        let launch = if spec.one_shot {
+            Launch::streaming(spec).args(["--print", "--output-format=stream-json", "--verbose"])
         } else {
             Launch::default()
         };
@@ -128,29 +128,29 @@ impl Adapter for Claude {
             .args(access)
             // With no name it spends requests on writing a title.
             .args(["--disallowedTools=Agent(isolation:*)", "--name=loopui"])
-            .args(split_settings(&order.choices()).1)
+            .args(split_settings(&spec.choices()).1)
             // A server left in the background would keep the turn open until its time-out.
             .env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1")
             .unset("CLAUDECODE")
             .unset(NO_TITLE)
             .unset("CLAUDE_CODE_CHILD_SESSION");
-        let husks = MOUNT_POINTS.split(' ').map(|name| order.root.join(name));
-        launch.litter.husks = husks.filter(|path| !path.exists()).collect();
-        Ok(if order.one_shot {
+        let mount_points = MOUNT_POINTS.split(' ').map(|name| spec.root.join(name));
+        launch.leftovers.mount_points = mount_points.filter(|path| !path.exists()).collect();
+        Ok(if spec.one_shot {
             launch
         } else {
-            launch.opening("--", order)
+            launch.opening("--", spec)
         })
     }
 
-    fn talk(&self, order: &Order<'_>) -> Launch {
+    fn talk(&self, spec: &LaunchSpec<'_>) -> Launch {
         Launch::default()
-            .args(order.choices())
-            .opening("--", order)
+            .args(spec.choices())
+            .opening("--", spec)
             .unset("CLAUDECODE")
     }
 
-    fn read(&self, line: &str) -> Vec<Event> {
+    fn read(&self, line: &str) -> Vec<CliEvent> {
         events::read(line)
     }
 }
@@ -170,10 +170,10 @@ fn split_settings(args: &[String]) -> (Option<&str>, Vec<&str>) {
     (settings, others)
 }
 
-fn settings(order: &Order<'_>) -> Result<Value> {
-    let mut settings = match order.access {
-        Access::Edit => match Claude.sandbox(order.args, order.root, order.env) {
-            Sandbox::Offline { .. } | Sandbox::Online => json!({"sandbox": {
+fn settings(spec: &LaunchSpec<'_>) -> Result<Value> {
+    let mut settings = match spec.access {
+        Access::Edit => match Claude.own_sandbox(spec.args, spec.root, spec.env) {
+            OwnSandbox::Offline { .. } | OwnSandbox::Online => json!({"sandbox": {
                 "enabled": true,
                 "allowUnsandboxedCommands": false,
                 // For macOS. On Linux each command has a loopback of its own.
@@ -185,10 +185,10 @@ fn settings(order: &Order<'_>) -> Result<Value> {
         Access::Unchecked => json!({"skipDangerousModePermissionPrompt": true}),
         Access::Read => json!({}),
     };
-    if let Some(value) = split_settings(order.args).0 {
+    if let Some(value) = split_settings(spec.args).0 {
         let text = match value.trim_start().starts_with('{') {
             true => Some(value.to_owned()),
-            false => file::read_text(&order.root.join(value), limits::REPLY_BYTES)?,
+            false => file::read_text(&spec.root.join(value), limits::REPLY_BYTES)?,
         };
         let theirs = Some(event::json(&text.unwrap_or_default())).filter(Value::is_object);
         let theirs = theirs.ok_or_else(|| {
@@ -199,9 +199,9 @@ fn settings(order: &Order<'_>) -> Result<Value> {
         })?;
         json_patch::merge(&mut settings, &theirs);
     }
-    if order.access == Access::Edit && settings["sandbox"]["enabled"] == true {
+    if spec.access == Access::Edit && settings["sandbox"]["enabled"] == true {
         let mut writable = items(&settings["sandbox"]["filesystem"]["allowWrite"]).to_vec();
-        let caches = caches::prepare(order.root, order.env);
+        let caches = caches::prepare(spec.root, spec.env);
         writable.extend(caches.iter().map(|it| it.to_string_lossy().into()));
         let ours = json!({"sandbox": {"filesystem": {"allowWrite": writable}}});
         json_patch::merge(&mut settings, &ours);
@@ -210,13 +210,13 @@ fn settings(order: &Order<'_>) -> Result<Value> {
     json_patch::merge(&mut settings, &ours);
     let command = |command: String| json!({"type": "command", "command": command});
     let mut hooks = vec![
-        ("PreToolUse", order.veto()?),
+        ("PreToolUse", spec.veto()?),
         ("WorktreeCreate", NO_WORKTREE.to_owned()),
     ];
-    if !order.one_shot {
-        settings["statusLine"] = command(order.hook()?);
+    if !spec.one_shot {
+        settings["statusLine"] = command(spec.hook()?);
         for event in ["UserPromptSubmit", "Notification", "Stop", "StopFailure"] {
-            hooks.push((event, order.hook()?));
+            hooks.push((event, spec.hook()?));
         }
     }
     for (event, hook) in hooks {

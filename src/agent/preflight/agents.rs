@@ -1,7 +1,7 @@
 //! Will each agent start, get past its dialogs, and be allowed to do the work?
 
-use super::{Depth, Diagnosis, Site, checks};
-use crate::agent::adapter::{Access, Adapter, Order, Sandbox};
+use super::{Context, Depth, Diagnosis, checks};
+use crate::agent::adapter::{Access, Adapter, LaunchSpec, OwnSandbox};
 use crate::agent::trial::{self, Opening};
 use crate::agent::{Agent, Choice, Kind, version};
 use crate::base::{At, Result, text};
@@ -19,37 +19,37 @@ const MANIFESTS: [&str; 8] = [
     "composer.json",
 ];
 
-pub fn examine(site: &Site<'_>) -> Vec<Diagnosis> {
+pub fn examine(cx: &Context<'_>) -> Vec<Diagnosis> {
     let roles = Role::ALL.map(|role| (role, Choice::Primary));
-    let fallback = site
+    let fallback = cx
         .settings
         .fallback
         .as_ref()
         .map(|_| (Role::Build, Choice::Fallback));
     let (mut found, mut seen) = (Vec::new(), Vec::new());
     for (role, choice) in roles.into_iter().chain(fallback) {
-        let agent = match Agent::find(site.settings, role, choice, site.env) {
+        let agent = match Agent::find(cx.settings, role, choice, cx.env) {
             Ok(agent) => agent,
             Err(error) => return vec![Diagnosis::of_error("agent", error)],
         };
         if seen.contains(&agent.name().to_owned()) {
             continue;
         }
-        let duty = match choice {
+        let label = match choice {
             Choice::Primary => role.name(),
             Choice::Fallback => "fallback",
         };
         // The builder's dialogs show within seconds, with the person still there.
-        let tries_dialogs = site.depth == Depth::Thorough || !seen.is_empty();
+        let tries_dialogs = cx.depth == Depth::Thorough || !seen.is_empty();
         seen.push(agent.name().to_owned());
-        found.extend(one(site, &agent, duty, tries_dialogs));
+        found.extend(diagnose(cx, &agent, label, tries_dialogs));
     }
     found
 }
 
-fn one(site: &Site<'_>, agent: &Agent, duty: &str, tries_dialogs: bool) -> Vec<Diagnosis> {
+fn diagnose(cx: &Context<'_>, agent: &Agent, label: &str, tries_dialogs: bool) -> Vec<Diagnosis> {
     let name = agent.name();
-    let program = match agent.program(site.project) {
+    let program = match agent.program(cx.project) {
         Ok(program) => program,
         Err(error) => return vec![Diagnosis::of_error("agent", error)],
     };
@@ -59,31 +59,31 @@ fn one(site: &Site<'_>, agent: &Agent, duty: &str, tries_dialogs: bool) -> Vec<D
             let command = text::line(command, 100);
             return vec![Diagnosis::ok(
                 "agent",
-                format!("{duty}: {name} runs `{command}`"),
+                format!("{label}: {name} runs `{command}`"),
             )];
         }
     };
     let mut found = vec![Diagnosis::ok(
         "agent",
-        format!("{duty}: {name} is {}", program.display()),
+        format!("{label}: {name} is {}", program.display()),
     )];
-    if site.depth == Depth::Thorough {
-        found.push(version(site, adapter));
-        found.extend(adapter.login(site.env));
-        found.push(match adapter.profile().unguarded {
+    if cx.depth == Depth::Thorough {
+        found.push(version(cx, adapter));
+        found.extend(adapter.login(cx.env));
+        found.push(match adapter.profile().no_veto {
             None => Diagnosis::ok("veto", format!("{name} asks loopui before each tool call")),
             Some(why) => Diagnosis::ok("veto", format!("none: {name} {why}")),
         });
     }
     if tries_dialogs && adapter.profile().interactive && !agent.one_shot {
         found.push(
-            dialogs(site, agent, adapter).unwrap_or_else(|it| Diagnosis::of_error("dialogs", it)),
+            dialogs(cx, agent, adapter).unwrap_or_else(|it| Diagnosis::of_error("dialogs", it)),
         );
     }
-    found.extend(adapter.objection(agent.access, &agent.args, site.env));
-    found.extend(permissions(site, agent, adapter));
-    if site.depth == Depth::Thorough
-        && site.terms.is_some_and(|terms| terms.budget.usd.is_some())
+    found.extend(adapter.objection(agent.access, &agent.args, cx.env));
+    found.extend(permissions(cx, agent, adapter));
+    if cx.depth == Depth::Thorough
+        && cx.terms.is_some_and(|terms| terms.budget.usd.is_some())
         && !agent.measures_cost()
     {
         let text = format!("{name} reports no cost, so `budget-usd` cannot be kept");
@@ -96,10 +96,10 @@ fn one(site: &Site<'_>, agent: &Agent, duty: &str, tries_dialogs: bool) -> Vec<D
     found
 }
 
-fn version(site: &Site<'_>, adapter: &dyn Adapter) -> Diagnosis {
+fn version(cx: &Context<'_>, adapter: &dyn Adapter) -> Diagnosis {
     let profile = adapter.profile();
     let (name, tested) = (profile.name, profile.tested);
-    match version::installed(&profile, &site.project.root, site.env) {
+    match version::installed(&profile, &cx.project.root, cx.env) {
         Err(said) => Diagnosis::problem(
             "version",
             format!("`{name} --version` failed: {}", text::line(&said, 200)),
@@ -120,17 +120,16 @@ fn version(site: &Site<'_>, adapter: &dyn Adapter) -> Diagnosis {
     }
 }
 
-fn dialogs(site: &Site<'_>, agent: &Agent, adapter: &dyn Adapter) -> Result<Diagnosis> {
+fn dialogs(cx: &Context<'_>, agent: &Agent, adapter: &dyn Adapter) -> Result<Diagnosis> {
     let scratch = tempfile::tempdir().at("create", &std::env::temp_dir())?;
-    let order = Order::write(agent, site.project, scratch.path(), "")?;
-    let mut job = agent.job(&adapter.talk(&order), site.project)?;
-    job.lock = None;
-    let (name, profile, root) = (agent.name(), adapter.profile(), &site.project.root);
+    let spec = LaunchSpec::write(agent, cx.project, scratch.path(), "")?;
+    let mut command = agent.invocation(&adapter.talk(&spec), cx.project)?;
+    command.lock = None;
+    let (name, profile, root) = (agent.name(), adapter.profile(), &cx.project.root);
     let is_old = || {
-        version::installed(&profile, root, site.env)
-            .is_ok_and(|it| version::is_older(&it, &profile))
+        version::installed(&profile, root, cx.env).is_ok_and(|it| version::is_older(&it, &profile))
     };
-    Ok(match trial::open(&job)? {
+    Ok(match trial::open(&command)? {
         Opening::Ready => Diagnosis::ok("dialogs", format!("{name} opens here without a question")),
         Opening::Exited(screen) => version::rejection(agent, root, &screen).unwrap_or_else(|| {
             Diagnosis::warning(
@@ -152,7 +151,7 @@ fn dialogs(site: &Site<'_>, agent: &Agent, adapter: &dyn Adapter) -> Result<Diag
     })
 }
 
-fn permissions(site: &Site<'_>, agent: &Agent, adapter: &dyn Adapter) -> Vec<Diagnosis> {
+fn permissions(cx: &Context<'_>, agent: &Agent, adapter: &dyn Adapter) -> Vec<Diagnosis> {
     let name = agent.name();
     if agent.access != Access::Edit {
         let text = format!("{name} {}", agent.permissions());
@@ -165,17 +164,15 @@ fn permissions(site: &Site<'_>, agent: &Agent, adapter: &dyn Adapter) -> Vec<Dia
             _ => Diagnosis::ok("permissions", text),
         }];
     }
-    let sandbox = adapter.sandbox(&agent.args, &site.project.root, site.env);
+    let sandbox = adapter.own_sandbox(&agent.args, &cx.project.root, cx.env);
     let allowed = Diagnosis::ok(
         "permissions",
         format!("{name} {}", agent.permissions_in(&sandbox)),
     );
-    let installs = MANIFESTS
-        .iter()
-        .any(|it| site.project.root.join(it).exists());
-    let reaching = checks::reaching_out(site);
+    let installs = MANIFESTS.iter().any(|it| cx.project.root.join(it).exists());
+    let reaching = checks::reaching_out(cx);
     let limit = match sandbox {
-        Sandbox::Broken(why) => Some(Diagnosis::problem(
+        OwnSandbox::Broken(why) => Some(Diagnosis::problem(
             "sandbox",
             format!(
                 "{name}'s sandbox cannot start, so it could run no command: {}",
@@ -183,8 +180,8 @@ fn permissions(site: &Site<'_>, agent: &Agent, adapter: &dyn Adapter) -> Vec<Dia
             ),
             "allow user namespaces, or on a throwaway machine set skip_permissions = true",
         )),
-        Sandbox::Offline { loopback, remedy }
-            if installs || !reaching.is_empty() || site.depth == Depth::Thorough =>
+        OwnSandbox::Offline { loopback, remedy }
+            if installs || !reaching.is_empty() || cx.depth == Depth::Thorough =>
         {
             let sockets = match loopback {
                 false => "open a socket, even on loopback",
@@ -201,7 +198,7 @@ fn permissions(site: &Site<'_>, agent: &Agent, adapter: &dyn Adapter) -> Vec<Dia
             let next = format!("install what the work needs now, or {remedy}");
             Some(Diagnosis::warning("sandbox", text, next))
         }
-        Sandbox::Absent(remedy) if site.depth == Depth::Thorough => Some(Diagnosis::warning(
+        OwnSandbox::Absent(remedy) if cx.depth == Depth::Thorough => Some(Diagnosis::warning(
             "sandbox",
             format!("{name}'s sandbox is not available here"),
             remedy,

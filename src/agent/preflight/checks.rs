@@ -1,12 +1,12 @@
 //! Can the checks run? None is run here.
 
-use super::{Diagnosis, Site};
+use super::{Context, Diagnosis};
 use crate::base::text;
 use crate::check::{Binding, Check};
 use crate::shell::Calls;
 
-pub fn examine(site: &Site<'_>) -> Vec<Diagnosis> {
-    let Some(terms) = site.terms else {
+pub fn examine(cx: &Context<'_>) -> Vec<Diagnosis> {
+    let Some(terms) = cx.terms else {
         let next = "run `loopui` to write one, then ask again";
         return vec![Diagnosis::warning(
             "checks",
@@ -14,11 +14,7 @@ pub fn examine(site: &Site<'_>) -> Vec<Diagnosis> {
             next,
         )];
     };
-    let faults: Vec<_> = terms
-        .checks
-        .iter()
-        .filter_map(|it| fault(site, it))
-        .collect();
+    let faults: Vec<_> = terms.checks.iter().filter_map(|it| fault(cx, it)).collect();
     if faults.is_empty() {
         let checks = text::count(terms.checks.len(), "check");
         return vec![Diagnosis::ok(
@@ -29,7 +25,7 @@ pub fn examine(site: &Site<'_>) -> Vec<Diagnosis> {
     faults
 }
 
-fn fault(site: &Site<'_>, check: &Check) -> Option<Diagnosis> {
+fn fault(cx: &Context<'_>, check: &Check) -> Option<Diagnosis> {
     let id = &check.id;
     let (text, next) = match &check.binding {
         Binding::External => {
@@ -41,13 +37,13 @@ fn fault(site: &Site<'_>, check: &Check) -> Option<Diagnosis> {
             format!("{id} is unbound: {reason}"),
             "give it an indented `run:` line",
         ),
-        Binding::Bound(probe) => match probe.unset_variable(site.env) {
+        Binding::Bound(probe) => match probe.unset_variable(cx.env) {
             Some(name) => (
                 format!("{id} reads ${name}, which is not set"),
                 "set it, or write its value out",
             ),
             None => {
-                let program = probe.missing_program(&site.project.root, site.env)?;
+                let program = probe.missing_program(&cx.project.root, cx.env)?;
                 (
                     format!("{id} needs {program}, which is not on PATH"),
                     "install it, or mend PATH",
@@ -59,7 +55,7 @@ fn fault(site: &Site<'_>, check: &Check) -> Option<Diagnosis> {
 }
 
 /// The ids of the checks that plainly reach out of a sandbox.
-pub fn reaching_out<'a>(site: &Site<'a>) -> Vec<&'a str> {
+pub fn reaching_out<'a>(cx: &Context<'a>) -> Vec<&'a str> {
     let reaches = |command: &str| {
         Calls::of(command)
             .all
@@ -75,7 +71,7 @@ pub fn reaching_out<'a>(site: &Site<'a>) -> Vec<&'a str> {
                 _ => false,
             })
     };
-    let checks = site.terms.iter().flat_map(|terms| &terms.checks);
+    let checks = cx.terms.iter().flat_map(|terms| &terms.checks);
     let checks = checks.filter(|check| check.probe().is_some_and(|probe| reaches(&probe.command)));
     checks.map(|check| check.id.as_str()).collect()
 }

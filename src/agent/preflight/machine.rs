@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Depth, Diagnosis, Site};
+use super::{Context, Depth, Diagnosis};
 use crate::shell::Calls;
 use crate::{notice, snapshot};
 
@@ -10,16 +10,16 @@ const MIB: u64 = 1024 * 1024;
 const DISK_FULL: u64 = 16 * MIB;
 const DISK_LOW: u64 = 1024 * MIB;
 
-pub fn examine(site: &Site<'_>) -> Vec<Diagnosis> {
-    let mut found = vec![git(site)];
-    if site.env.find("bash", &site.project.root).is_none() {
+pub fn examine(cx: &Context<'_>) -> Vec<Diagnosis> {
+    let mut found = vec![git(cx)];
+    if cx.env.find("bash", &cx.project.root).is_none() {
         found.push(Diagnosis::problem(
             "checks",
             "bash is not on PATH, and checks run under it",
             "install bash, or mend PATH",
         ));
     }
-    let disks = [&site.project.root, &site.project.state].map(|path| free_space(path));
+    let disks = [&cx.project.root, &cx.project.state].map(|path| free_space(path));
     found.extend(
         disks
             .into_iter()
@@ -27,14 +27,14 @@ pub fn examine(site: &Site<'_>) -> Vec<Diagnosis> {
             .min()
             .map(|(free, path)| disk(free, path)),
     );
-    found.extend(notices(site));
-    found.extend(patterns(site));
+    found.extend(notices(cx));
+    found.extend(patterns(cx));
     found
 }
 
-fn git(site: &Site<'_>) -> Diagnosis {
-    let root = &site.project.root;
-    if site.env.find("git", root).is_none() {
+fn git(cx: &Context<'_>) -> Diagnosis {
+    let root = &cx.project.root;
+    if cx.env.find("git", root).is_none() {
         return Diagnosis::problem(
             "git",
             "git is not on PATH, and snapshots need it",
@@ -57,7 +57,7 @@ fn git(site: &Site<'_>) -> Diagnosis {
     }
     Diagnosis::ok(
         "git",
-        match &site.project.branch {
+        match &cx.project.branch {
             Some(branch) => format!("on branch {branch}"),
             None if git.exists() => "on no branch".to_owned(),
             None => "no repository; snapshots and undo work all the same".to_owned(),
@@ -65,11 +65,11 @@ fn git(site: &Site<'_>) -> Diagnosis {
     )
 }
 
-fn patterns(site: &Site<'_>) -> Vec<Diagnosis> {
-    let scopes = site.terms.iter().map(|terms| &terms.scope);
+fn patterns(cx: &Context<'_>) -> Vec<Diagnosis> {
+    let scopes = cx.terms.iter().map(|terms| &terms.scope);
     let next = "check its spelling and case: paths start at the project's root";
     scopes
-        .flat_map(|it| snapshot::unmatched(&site.project.root, &it.protect, &it.paths))
+        .flat_map(|it| snapshot::unmatched(&cx.project.root, &it.protect, &it.paths))
         .map(|text| Diagnosis::warning("scope", text, next))
         .collect()
 }
@@ -92,11 +92,11 @@ fn disk(free: u64, path: &Path) -> Diagnosis {
     }
 }
 
-fn notices(site: &Site<'_>) -> Option<Diagnosis> {
-    let notify = &site.settings.notify;
+fn notices(cx: &Context<'_>) -> Option<Diagnosis> {
+    let notify = &cx.settings.notify;
     let calls = Calls::of(notify.command.as_deref().unwrap_or_default());
     let mut programs = calls.needed_programs().into_iter();
-    if let Some(program) = programs.find(|it| site.env.find(it, &site.project.root).is_none()) {
+    if let Some(program) = programs.find(|it| cx.env.find(it, &cx.project.root).is_none()) {
         let text = format!("[notify] command needs {program}, which is not there");
         return Some(Diagnosis::warning(
             "notices",
@@ -104,13 +104,13 @@ fn notices(site: &Site<'_>) -> Option<Diagnosis> {
             "install it, or mend the command",
         ));
     }
-    let desktop = notify.desktop && notice::desktop_program(site.env).is_some();
+    let desktop = notify.desktop && notice::desktop_program(cx.env).is_some();
     let ways = match (desktop, notify.command.is_some()) {
         (true, true) => "on the desktop, and by [notify] command",
         (true, false) => "on the desktop",
         (false, true) => "by [notify] command",
         // Not at every start: whoever runs it so is usually watching, or a CI job.
-        (false, false) if site.depth == Depth::Quick => return None,
+        (false, false) if cx.depth == Depth::Quick => return None,
         (false, false) => {
             let text = "only an open terminal will tell you of a wall";
             return Some(Diagnosis::warning(

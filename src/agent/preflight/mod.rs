@@ -38,7 +38,7 @@ enum Depth {
 }
 
 /// What is examined.
-struct Site<'a> {
+struct Context<'a> {
     project: &'a Project,
     settings: &'a Settings,
     env: &'a Env,
@@ -74,7 +74,7 @@ fn examine(
     terms: Option<&Terms>,
     depth: Depth,
 ) -> Vec<Diagnosis> {
-    let site = &Site {
+    let cx = &Context {
         project,
         settings,
         env,
@@ -83,9 +83,9 @@ fn examine(
     };
     let checks = match depth {
         Depth::Quick => Vec::new(),
-        Depth::Thorough => checks::examine(site),
+        Depth::Thorough => checks::examine(cx),
     };
-    [agents::examine(site), checks, machine::examine(site)].concat()
+    [agents::examine(cx), checks, machine::examine(cx)].concat()
 }
 
 impl Diagnosis {

@@ -27,7 +27,7 @@ const VETOES: &str = "vetoes.jsonl";
 const VERSION: u32 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Rules {
+pub struct VetoRules {
     version: u32,
     root: PathBuf,
     safety: Policy,
@@ -42,7 +42,7 @@ pub enum Veto {
     Write(String),
 }
 
-impl Rules {
+impl VetoRules {
     pub fn new(project: &Project, safety: Policy, protected: &[String]) -> Self {
         let contract = project.contract();
         let contract = contract.strip_prefix(&project.root).unwrap_or(&contract);
@@ -124,7 +124,7 @@ impl Rules {
 
     fn protects(&self, path: &Path) -> Option<&String> {
         // By its name, and by what that leads to through links.
-        let forms = [Some(tidy(path)), path.canonicalize().ok()];
+        let forms = [Some(normalize(path)), path.canonicalize().ok()];
         forms.into_iter().flatten().find_map(|path| {
             let path = path.strip_prefix(&self.root).ok()?.to_str()?;
             self.protected.iter().find(|it| *it == path)
@@ -132,7 +132,7 @@ impl Rules {
     }
 
     fn protects_under(&self, folder: &Path) -> Option<&String> {
-        let folder = tidy(folder);
+        let folder = normalize(folder);
         let folder = folder.strip_prefix(&self.root).ok()?;
         self.protected
             .iter()
@@ -204,13 +204,13 @@ fn patched_files(patch: &str) -> impl Iterator<Item = String> {
     })
 }
 
-fn tidy(path: &Path) -> PathBuf {
-    let mut tidied = PathBuf::new();
+fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
     for part in path.components() {
         match part {
-            Component::ParentDir => drop(tidied.pop()),
-            part => tidied.push(part),
+            Component::ParentDir => drop(normal.pop()),
+            part => normal.push(part),
         }
     }
-    tidied
+    normal
 }

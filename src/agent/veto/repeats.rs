@@ -33,12 +33,12 @@ impl Repeats {
         }
     }
 
-    pub fn place(&mut self, call: &str, message: &str) {
+    pub fn note_call(&mut self, call: &str, message: &str) {
         self.messages.insert(call.to_owned(), message.to_owned());
     }
 
     /// How the turn ends, if it has. Calls in one message were all made before the model heard
-    /// the first refusal, so they are no repeat. Once the turn is `over`, no more can be learnt.
+    /// the first refusal, so they are no repeat. Once the turn is `over`, it stops waiting for ids.
     pub fn found(&mut self, over: bool) -> Option<Ending> {
         self.file.poll(|line| {
             if let Ok((veto, call)) = serde_json::from_str(line) {
@@ -66,7 +66,7 @@ impl Repeats {
     }
 }
 
-/// However the call is worded.
+/// The same class or the same file, however the call is worded.
 fn same_subject(a: &Veto, b: &Veto) -> bool {
     match (a, b) {
         (Veto::Action(a), Veto::Action(b)) => a.class == b.class,

@@ -1,13 +1,13 @@
-//! Follows a turn in the pane, and ends it when its time has come.
+//! Follows a turn in the pane, and ends it on a reported end, a time-out or a repeated veto.
 
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use super::account::Account;
+use super::activity::{Activity, End, RunMode};
 use super::adapter::{Adapter, Launch};
-use super::event::Event;
+use super::event::CliEvent;
 use super::lines::{Followed, Lines};
-use super::presence::{End, Presence, Source};
+use super::summary::Summary;
 use super::veto::{self, Repeats};
 use super::{Agent, Progress, Turn};
 use crate::base::{Cancel, Result, text};
@@ -19,20 +19,20 @@ use crate::turn::{Ending, Outcome, Usage};
 const POLL: Duration = Duration::from_millis(200);
 const LAST_WORDS_BYTES: usize = 2000;
 
-enum News {
+enum Message {
     Signal(Signal),
-    Event(Event),
+    CliEvent(CliEvent),
     Cancelled,
 }
 
-pub struct Watch<'a> {
+pub struct Monitor<'a> {
     agent: &'a Agent,
     turn: &'a Turn<'a>,
     pane: &'a Pane,
     streams: bool,
     launched: Instant,
-    presence: Presence,
-    account: Account,
+    activity: Activity,
+    summary: Summary,
     followed: Vec<Followed>,
     repeats: Repeats,
     /// The dialog and the usage that were last passed on as progress.
@@ -46,17 +46,17 @@ struct Dialog {
 }
 
 /// Why the turn is being ended from here.
-enum Cause {
+enum Stop {
     Reported(End),
-    Ours(Ending),
+    Decided(Ending),
 }
 
-impl<'a> Watch<'a> {
+impl<'a> Monitor<'a> {
     pub fn new(agent: &'a Agent, launch: &Launch, turn: &'a Turn<'a>, pane: &'a Pane) -> Self {
-        let source = match (agent.adapter(), &launch.input) {
-            (None, _) => Source::Custom,
-            (Some(_), Some(_)) => Source::OneShot,
-            (Some(_), None) => Source::Interactive,
+        let mode = match (agent.adapter(), &launch.input) {
+            (None, _) => RunMode::Custom,
+            (Some(_), Some(_)) => RunMode::OneShot,
+            (Some(_), None) => RunMode::Interactive,
         };
         let files = [turn.folder.join(veto::EVENTS)].into_iter();
         let now = Instant::now();
@@ -66,8 +66,8 @@ impl<'a> Watch<'a> {
             pane,
             streams: launch.streams,
             launched: now,
-            presence: Presence::new(source, now),
-            account: Account::default(),
+            activity: Activity::new(mode, now),
+            summary: Summary::default(),
             followed: files
                 .chain(launch.follows.clone())
                 .map(Followed::new)
@@ -81,33 +81,33 @@ impl<'a> Watch<'a> {
     /// Returns what the turn came to, how the CLI exited, and its last screen.
     pub fn run(
         mut self,
-        job: &Invocation,
+        command: &Invocation,
         cancel: &Cancel,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<(Outcome, Exit, String)> {
-        let (sender, news) = mpsc::channel();
+        let (sender, messages) = mpsc::channel();
         let adapter = self.agent.adapter().filter(|_| self.streams);
         let filter = adapter.map(|adapter| readable(adapter, sender.clone()));
         let signals = sender.clone();
-        let stopper = self.pane.host(job, filter, move |signal| {
-            drop(signals.send(News::Signal(signal)));
+        let stopper = self.pane.host(command, filter, move |signal| {
+            drop(signals.send(Message::Signal(signal)));
         })?;
         let cancels = sender.clone();
-        cancel.on_cancel(move || drop(cancels.send(News::Cancelled)));
+        cancel.on_cancel(move || drop(cancels.send(Message::Cancelled)));
 
-        // A CLI clears its screen as it leaves, so that is read before it is told to.
-        let mut stopped: Option<(Cause, String)> = None;
+        // A CLI clears its screen as it exits, so the screen is read before the stop.
+        let mut stopped: Option<(Stop, String)> = None;
         let exit = loop {
-            let exit = self.listen(&news);
+            let exit = self.listen(&messages);
             let running = exit.is_none() && stopped.is_none();
-            self.tell(running, progress);
-            let is_done = running && self.presence.end(Instant::now()).is_some();
+            self.send_updates(running, progress);
+            let is_done = running && self.activity.end(Instant::now()).is_some();
             self.pane.set_lingering(is_done && self.pane.is_attended());
             if let Some(exit) = exit {
                 break exit;
             }
             if stopped.is_none()
-                && let Some(cause) = self.cause(cancel)
+                && let Some(cause) = self.stop_reason(cancel)
             {
                 stopped = Some((cause, self.pane.text()));
                 stopper.stop();
@@ -115,23 +115,23 @@ impl<'a> Watch<'a> {
         };
         let (cause, screen) = match stopped {
             Some((cause, screen)) => (Some(cause), screen),
-            None => (self.presence.error().map(Cause::Reported), self.pane.text()),
+            None => (self.activity.error().map(Stop::Reported), self.pane.text()),
         };
         Ok((self.outcome(cause, exit, &screen, cancel), exit, screen))
     }
 
     /// Takes in what has happened, after waiting a little if nothing has.
-    fn listen(&mut self, news: &Receiver<News>) -> Option<Exit> {
+    fn listen(&mut self, messages: &Receiver<Message>) -> Option<Exit> {
         let mut exit = None;
-        let first = news.recv_timeout(POLL).ok();
-        for news in first.into_iter().chain(news.try_iter().take(4096)) {
-            match news {
-                News::Signal(Signal::Report(report)) => {
-                    self.presence.report(report, Instant::now());
+        let first = messages.recv_timeout(POLL).ok();
+        for message in first.into_iter().chain(messages.try_iter().take(4096)) {
+            match message {
+                Message::Signal(Signal::Report(report)) => {
+                    self.activity.report(report, Instant::now());
                 }
-                News::Signal(Signal::Exited(how)) => exit = Some(how),
-                News::Event(event) => self.take(event),
-                News::Signal(Signal::Unattended) | News::Cancelled => {}
+                Message::Signal(Signal::Exited(how)) => exit = Some(how),
+                Message::CliEvent(event) => self.take(event),
+                Message::Signal(Signal::Unattended) | Message::Cancelled => {}
             }
         }
         // An event may name another file, which is then read in the same pass.
@@ -146,26 +146,26 @@ impl<'a> Watch<'a> {
         exit
     }
 
-    fn take(&mut self, event: Event) {
+    fn take(&mut self, event: CliEvent) {
         match &event {
-            Event::Follow(path) if self.followed.iter().all(|file| file.path != *path) => {
+            CliEvent::Follow(path) if self.followed.iter().all(|file| file.path != *path) => {
                 self.followed.push(Followed::new(path.clone()));
             }
-            Event::Called { call, message } => self.repeats.place(call, message),
+            CliEvent::Called { call, message } => self.repeats.note_call(call, message),
             _ => {}
         }
-        self.presence.event(&event, Instant::now());
-        self.account.add(event);
+        self.activity.event(&event, Instant::now());
+        self.summary.add(event);
     }
 
-    fn tell(&mut self, running: bool, progress: &mut dyn FnMut(Progress)) {
-        let usage = self.account.usage();
+    fn send_updates(&mut self, running: bool, progress: &mut dyn FnMut(Progress)) {
+        let usage = self.summary.usage();
         if std::mem::replace(&mut self.usage, usage) != usage {
             progress(Progress::Usage(usage));
         }
         let now = Instant::now();
         match (
-            self.presence.dialog(now).filter(|_| running),
+            self.activity.dialog(now).filter(|_| running),
             &mut self.dialog,
         ) {
             (None, None) => {}
@@ -189,17 +189,17 @@ impl<'a> Watch<'a> {
         }
     }
 
-    fn cause(&mut self, cancel: &Cancel) -> Option<Cause> {
+    fn stop_reason(&mut self, cancel: &Cancel) -> Option<Stop> {
         let now = Instant::now();
         let overdue = now.duration_since(self.launched) >= self.turn.timeout;
         if cancel.is_cancelled() {
-            return Some(Cause::Ours(Ending::Cancelled));
+            return Some(Stop::Decided(Ending::Cancelled));
         }
         if let Some(breach) = self.repeats.found(false) {
-            return Some(Cause::Ours(breach));
+            return Some(Stop::Decided(breach));
         }
-        if let Some(end) = self.presence.end(now) {
-            return (!self.pane.is_attended()).then_some(Cause::Reported(end));
+        if let Some(end) = self.activity.end(now) {
+            return (!self.pane.is_attended()).then_some(Stop::Reported(end));
         }
         if let Some(dialog) = &self.dialog {
             let waited = now.duration_since(dialog.unanswered_since);
@@ -207,32 +207,32 @@ impl<'a> Watch<'a> {
                 let name = self.agent.name();
                 let quote = quote(dialog.reported.as_deref(), self.pane);
                 let reason = format!("{name} waited for you: {quote}");
-                return Some(Cause::Ours(Ending::Unusable(reason)));
+                return Some(Stop::Decided(Ending::Unusable(reason)));
             }
         }
-        if let Some(words) = self.presence.cut_off() {
+        if let Some(words) = self.activity.retries_exhausted() {
             // A CLI also retries for an empty account, which answers 429.
-            self.account.add(Event::failed(Some(429), words));
-            return self.account.failure(self.agent.name()).map(Cause::Ours);
+            self.summary.add(CliEvent::failed(Some(429), words));
+            return self.summary.failure(self.agent.name()).map(Stop::Decided);
         }
-        overdue.then_some(Cause::Ours(Ending::TimedOut))
+        overdue.then_some(Stop::Decided(Ending::TimedOut))
     }
 
     fn outcome(
         mut self,
-        cause: Option<Cause>,
+        cause: Option<Stop>,
         exit: Exit,
         screen: &str,
         cancel: &Cancel,
     ) -> Outcome {
-        let failure = self.account.failure(self.agent.name());
-        let mut words = self.account.last_words().map(str::to_owned);
+        let failure = self.summary.failure(self.agent.name());
+        let mut words = self.summary.last_words().map(str::to_owned);
         // Some CLIs exit 0 after an error, or when a dialog is declined.
-        let gave_up = self.agent.adapter().is_some() && !self.account.has_answer();
+        let gave_up = self.agent.adapter().is_some() && !self.summary.has_answer();
         let ending = match (self.repeats.found(true), cause) {
             _ if cancel.is_cancelled() => Ending::Cancelled,
-            (Some(ending), _) | (None, Some(Cause::Ours(ending))) => ending,
-            (None, Some(Cause::Reported(End::Error(message)))) => {
+            (Some(ending), _) | (None, Some(Stop::Decided(ending))) => ending,
+            (None, Some(Stop::Reported(End::Error(message)))) => {
                 words = words.filter(|_| failure.is_some()).or(message);
                 failure.unwrap_or(Ending::Failed)
             }
@@ -240,10 +240,10 @@ impl<'a> Watch<'a> {
                 words = words.filter(|_| failure.is_some());
                 failure.unwrap_or(Ending::Failed)
             }
-            (None, None | Some(Cause::Reported(End::Done))) => failure.unwrap_or_default(),
+            (None, None | Some(Stop::Reported(End::Done))) => failure.unwrap_or_default(),
         };
         if ending == Ending::Finished {
-            self.account.close();
+            self.summary.finish_message();
         }
         let words = words.unwrap_or_else(|| last_lines(screen, 8));
         Outcome {
@@ -257,9 +257,9 @@ impl<'a> Watch<'a> {
                 _ => text::ends(&text::plain(&words), LAST_WORDS_BYTES),
             },
             ending,
-            usage: self.account.usage(),
-            quota_reset: self.account.quota_reset(self.agent.pause_at),
-            reply: self.account.reply(),
+            usage: self.summary.usage(),
+            quota_reset: self.summary.quota_reset(self.agent.pause_at),
+            reply: self.summary.reply(),
             confined: false,
         }
     }
@@ -285,7 +285,7 @@ fn last_lines(screen: &str, most: usize) -> String {
 }
 
 /// Shows an event stream as text, and passes its events on.
-fn readable(adapter: &'static dyn Adapter, news: Sender<News>) -> Filter {
+fn readable(adapter: &'static dyn Adapter, messages: Sender<Message>) -> Filter {
     let mut lines = Lines::default();
     Box::new(move |bytes| {
         let mut shown = String::new();
@@ -298,7 +298,7 @@ fn readable(adapter: &'static dyn Adapter, news: Sender<News>) -> Filter {
             }
             for event in events {
                 shown.extend(event.shown());
-                drop(news.send(News::Event(event)));
+                drop(messages.send(Message::CliEvent(event)));
             }
         };
         match bytes {

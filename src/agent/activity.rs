@@ -4,18 +4,18 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use super::event::Event;
+use super::event::CliEvent;
 use crate::pane::Report;
 
 /// Some first-run dialogs report nothing: a CLI that has not begun by now probably shows one.
 const START_UP: Duration = Duration::from_secs(30);
 /// Without OSC 7501 a hook marks the end, unless the CLI takes up work again within this.
-const AFTERTHOUGHT: Duration = Duration::from_secs(2);
+const AFTER_HOOK: Duration = Duration::from_secs(2);
 /// A CLI reports its end a moment before it draws its answer and updates its status line.
 const LAST_FRAME: Duration = Duration::from_millis(500);
 /// How long a reported end waits for the event with its final message or its error.
 const DETAILS: Duration = Duration::from_secs(5);
-/// A CLI may retry for hours. After this the wait is loopui's, where it shows and has a limit.
+/// A CLI may retry for hours. After this loopui ends the turn and waits itself.
 const RETRIES: Duration = Duration::from_mins(5);
 /// A request that lasts this long was being answered, so if it fails the count starts again.
 const HEALTHY_REQUEST: Duration = Duration::from_mins(2);
@@ -27,11 +27,11 @@ pub enum End {
 }
 
 #[derive(Debug)]
-pub struct Presence {
-    source: Source,
+pub struct Activity {
+    mode: RunMode,
     launched: Instant,
     began: bool,
-    /// It speaks OSC 7501, which knows better than its hooks.
+    /// It sends OSC 7501 reports, which then outrank its hooks.
     reports: bool,
     reported_end: Option<(End, Instant)>,
     last_event_ended: Option<Instant>,
@@ -50,7 +50,7 @@ struct Retries {
 
 /// How the turn makes its end known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum RunMode {
     /// It exits or reports, and has no events.
     Custom,
     /// It exits.
@@ -59,10 +59,10 @@ pub enum Source {
     Interactive,
 }
 
-impl Presence {
-    pub fn new(source: Source, now: Instant) -> Self {
+impl Activity {
+    pub fn new(mode: RunMode, now: Instant) -> Self {
         Self {
-            source,
+            mode,
             launched: now,
             began: false,
             reports: false,
@@ -74,8 +74,8 @@ impl Presence {
     }
 
     pub fn report(&mut self, report: Report, now: Instant) {
-        // A one-shot run sends none, so this came from something that it printed.
-        if self.source == Source::OneShot {
+        // A one-shot run sends no reports, so this one is a command's output.
+        if self.mode == RunMode::OneShot {
             return;
         }
         self.reports = true;
@@ -100,9 +100,9 @@ impl Presence {
         }
     }
 
-    pub fn event(&mut self, event: &Event, now: Instant) {
+    pub fn event(&mut self, event: &CliEvent, now: Instant) {
         match event {
-            Event::Retrying(words, delay) => {
+            CliEvent::Retrying(words, delay) => {
                 let earlier = self.retries.take();
                 let earlier = earlier.filter(|it| now < it.next_attempt + HEALTHY_REQUEST);
                 self.began = true;
@@ -114,14 +114,14 @@ impl Presence {
                 return;
             }
             // A request has been answered, though perhaps only a subagent's.
-            Event::Spent(..) => return self.retries = None,
-            Event::Asks(words) if !self.reports => {
+            CliEvent::Spent(..) => return self.retries = None,
+            CliEvent::Asks(words) if !self.reports => {
                 self.dialogs.insert(None, Some(words.clone()));
                 return;
             }
-            Event::Began | Event::Did(_) => self.last_event_ended = None,
-            Event::Ended | Event::Failed(..) => self.last_event_ended = Some(now),
-            Event::Said(_) | Event::Saying(_) => {}
+            CliEvent::Began | CliEvent::Did(_) => self.last_event_ended = None,
+            CliEvent::Ended | CliEvent::Failed(..) => self.last_event_ended = Some(now),
+            CliEvent::Said(_) | CliEvent::Saying(_) => {}
             _ => return,
         }
         (self.began, self.retries) = (true, None);
@@ -132,12 +132,12 @@ impl Presence {
 
     /// The end that it has reported, once nothing more is to be waited for.
     pub fn end(&self, now: Instant) -> Option<End> {
-        let interactive = self.source == Source::Interactive;
+        let interactive = self.mode == RunMode::Interactive;
         match (&self.reported_end, self.last_event_ended) {
             (Some((_, at)), None) if interactive && now < *at + DETAILS => None,
             (Some((_, at)), _) if interactive && now < *at + LAST_FRAME => None,
             (Some((end, _)), _) => Some(end.clone()),
-            (None, Some(at)) if interactive && !self.reports && now >= at + AFTERTHOUGHT => {
+            (None, Some(at)) if interactive && !self.reports && now >= at + AFTER_HOOK => {
                 Some(End::Done)
             }
             (None, _) => None,
@@ -156,14 +156,14 @@ impl Presence {
             return None;
         }
         let stuck =
-            self.source == Source::Interactive && !self.began && now >= self.launched + START_UP;
+            self.mode == RunMode::Interactive && !self.began && now >= self.launched + START_UP;
         let reported = self.dialogs.values().next().map(Option::as_deref);
         reported.or(stuck.then_some(None))
     }
 
     /// Why its requests fail, if they will have for too long by its next attempt. Silence after a
     /// retry is no failure: a model may think for minutes.
-    pub fn cut_off(&self) -> Option<&str> {
+    pub fn retries_exhausted(&self) -> Option<&str> {
         let retries = self.retries.as_ref()?;
         (retries.next_attempt >= retries.since + RETRIES).then_some(&retries.last_error)
     }

@@ -5,33 +5,33 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::event::{Event, Trouble};
+use super::event::{CliEvent, Failure};
 use super::reply;
 use crate::base::{limits, text};
 use crate::turn::{Ending, Usage};
 
 #[derive(Debug, Default)]
-pub struct Account {
+pub struct Summary {
     /// The model's latest message, and whether more of it may come.
     message: String,
-    open: bool,
+    is_partial: bool,
     /// The messages that it ended an answer with, and those that only sum up its context.
     answers: Vec<String>,
-    summaries: Vec<String>,
+    compactions: Vec<String>,
     requests: BTreeMap<String, Usage>,
-    unnamed: Usage,
+    without_id: Usage,
     total: Usage,
     quotas: BTreeMap<String, (f64, Timestamp)>,
     reset: Option<Timestamp>,
-    failure: Option<(Trouble, String)>,
+    failure: Option<(Failure, String)>,
 }
 
-impl Account {
-    pub fn add(&mut self, event: Event) {
+impl Summary {
+    pub fn add(&mut self, event: CliEvent) {
         match event {
-            Event::Said(words) => (self.message, self.open) = (words, false),
-            Event::Saying(words) => {
-                if !std::mem::replace(&mut self.open, true) {
+            CliEvent::Said(words) => (self.message, self.is_partial) = (words, false),
+            CliEvent::Saying(words) => {
+                if !std::mem::replace(&mut self.is_partial, true) {
                     self.message.clear();
                 }
                 self.message.push_str(&words);
@@ -41,44 +41,46 @@ impl Account {
                     self.message.drain(quarter(1)..quarter(3));
                 }
             }
-            Event::Compacted(words) => self.summaries.push(words),
-            Event::Began | Event::Did(_) => self.open = false,
-            Event::Ended => {
-                self.close();
+            CliEvent::Compacted(words) => self.compactions.push(words),
+            CliEvent::Began | CliEvent::Did(_) => self.is_partial = false,
+            CliEvent::Ended => {
+                self.finish_message();
                 (self.failure, self.reset) = (None, None);
             }
-            Event::Failed(trouble, words) => {
+            CliEvent::Failed(kind, words) => {
                 // The same failure often comes from two sources, of which one knows more.
-                if trouble != Trouble::Unknown || self.failure.is_none() {
-                    self.failure = Some((trouble, words));
+                if kind != Failure::Unknown || self.failure.is_none() {
+                    self.failure = Some((kind, words));
                 }
             }
-            Event::Spent(Some(id), usage) => drop(self.requests.insert(id, usage)),
-            Event::Spent(None, usage) => self.unnamed = plus(self.unnamed, usage),
-            Event::Total(usage) => self.total = larger(self.total, usage),
-            Event::Quota {
+            CliEvent::Spent(Some(id), usage) => drop(self.requests.insert(id, usage)),
+            CliEvent::Spent(None, usage) => self.without_id = plus(self.without_id, usage),
+            CliEvent::Total(usage) => self.total = larger(self.total, usage),
+            CliEvent::Quota {
                 window,
                 percent,
                 reset,
             } => drop(self.quotas.insert(window, (percent, reset))),
-            Event::Resets(time) => self.reset = Some(time),
-            Event::Called { .. }
-            | Event::Note(_)
-            | Event::Retrying(..)
-            | Event::Asks(_)
-            | Event::Follow(_) => {}
+            CliEvent::Resets(time) => self.reset = Some(time),
+            CliEvent::Called { .. }
+            | CliEvent::Note(_)
+            | CliEvent::Retrying(..)
+            | CliEvent::Asks(_)
+            | CliEvent::Follow(_) => {}
         }
     }
 
     /// Takes the latest message as finished.
-    pub fn close(&mut self) {
+    pub fn finish_message(&mut self) {
         if self.answers.last() != Some(&self.message) {
             self.answers.push(self.message.clone());
         }
     }
 
-    fn is_summary(&self, message: &str) -> bool {
-        self.summaries.iter().any(|it| it.trim() == message.trim())
+    fn is_compaction(&self, message: &str) -> bool {
+        self.compactions
+            .iter()
+            .any(|it| it.trim() == message.trim())
     }
 
     /// Whether the model has done anything at all.
@@ -86,10 +88,10 @@ impl Account {
         !self.message.is_empty() || self.usage().tokens.is_some_and(|tokens| tokens > 0)
     }
 
-    /// A total takes in side requests that no event names, but it may lag, or never come.
+    /// The CLI's total includes side requests that have no event, but may be late or missing.
     pub fn usage(&self) -> Usage {
         let requests = self.requests.values().copied();
-        larger(self.total, requests.fold(self.unnamed, plus))
+        larger(self.total, requests.fold(self.without_id, plus))
     }
 
     /// When the last of the windows that are this full will reset.
@@ -101,24 +103,24 @@ impl Account {
 
     /// What the CLI's failure means, if it reported one and did not recover.
     pub fn failure(&self, agent: &str) -> Option<Ending> {
-        let (trouble, words) = self.failure.as_ref()?;
-        Some(match trouble {
-            Trouble::Passing => Ending::Limited(self.reset.or(self.quota_reset(100))),
-            Trouble::Lasting => Ending::Unusable(format!("{agent}: {}", text::line(words, 300))),
-            Trouble::Unknown => Ending::Failed,
+        let (kind, words) = self.failure.as_ref()?;
+        Some(match kind {
+            Failure::Transient => Ending::Limited(self.reset.or(self.quota_reset(100))),
+            Failure::Permanent => Ending::Unusable(format!("{agent}: {}", text::line(words, 300))),
+            Failure::Unknown => Ending::Failed,
         })
     }
 
     pub fn last_words(&self) -> Option<&str> {
         let mut messages = self.answers.iter().chain([&self.message]);
-        let message = messages.rfind(|it| !self.is_summary(it));
+        let message = messages.rfind(|it| !self.is_compaction(it));
         let words = self.failure.as_ref().map(|(_, it)| it).or(message)?;
         Some(words.trim()).filter(|words| !words.is_empty())
     }
 
     /// From the latest answer that has one: a later one may only speak to the person.
     pub fn reply(&self) -> Option<Result<Value, String>> {
-        let answers = self.answers.iter().filter(|it| !self.is_summary(it));
+        let answers = self.answers.iter().filter(|it| !self.is_compaction(it));
         answers.rev().find_map(|answer| reply::find(answer))
     }
 }
