@@ -81,7 +81,14 @@ impl Activity {
         self.reports = true;
         let root = report.id.is_none();
         self.dialogs.remove(&report.id);
+        let lost_login = self.mode == RunMode::Interactive
+            && self.began
+            && report.kind.as_deref() == Some("auth");
         match report.state.as_str() {
+            // The request has failed, and no answer in the pane would send it again.
+            "blocked" if root && lost_login => {
+                self.reported_end = Some((End::Error(report.message), now));
+            }
             "blocked" => {
                 self.dialogs.insert(report.id, report.message);
             }

@@ -298,6 +298,21 @@ fn a_start_that_never_comes_and_an_interruption_need_the_person() {
     );
 }
 
+#[test]
+fn a_refused_login_is_a_dialog_before_the_work_and_a_failure_during_it() {
+    let time = clock();
+    let auth = || Report {
+        kind: Some("auth".into()),
+        ..report("blocked", None)
+    };
+    let mut activity = Activity::new(RunMode::Interactive, time(0));
+    activity.report(auth(), time(1));
+    assert_eq!(activity.dialog(time(1)), Some(None));
+    activity.report(report("working", None), time(2));
+    activity.report(auth(), time(3));
+    assert_eq!(activity.end(time(60)), Some(End::Error(None)));
+}
+
 fn retrying(words: &str, delay: u64) -> CliEvent {
     CliEvent::Retrying(words.into(), Duration::from_secs(delay))
 }

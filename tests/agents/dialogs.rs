@@ -1,5 +1,7 @@
 //! No dialog is answered for the person.
 
+use std::time::Duration;
+
 use crate::isolation::isolated;
 use crate::lab::Cli::{self, Claude, Codex};
 use crate::lab::Mode::Interactive;
@@ -35,6 +37,12 @@ fn a_trust_dialog_needs_you(cli: Cli) {
     assert!(lab.scripted().is_empty());
 }
 
+/// Claude Code ignores an answer that comes too soon for a person, and shows no sign of when.
+pub fn trust_the_folder<'a, 'b>(terminal: &'a Terminal<'b>) -> &'a Terminal<'b> {
+    std::thread::sleep(Duration::from_secs(2));
+    terminal.keys("\x1b[B").sees("❯ Yes").keys(key::ENTER)
+}
+
 fn answered_on_screen() {
     let mut lab = Lab::new(Claude, Interactive);
     lab.script(&[lab.create("slug.py", RIGHT), say("The slug is written.")]);
@@ -47,8 +55,7 @@ fn answered_on_screen() {
     terminal.until("it needs you", |text| {
         text.to_lowercase().contains("needs you")
     });
-    terminal.keys(key::ENTER).keys("\x1b[B").sees("❯ Yes");
-    terminal.keys(key::ENTER).sees("The slug is written.");
+    trust_the_folder(terminal.keys(key::ENTER)).sees("The slug is written.");
     terminal.sees("its turn ends when you leave");
     assert_eq!(lab.status()["state"], "running");
     terminal.keys(key::LEAVE_PANE);

@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
+use crate::dialogs::trust_the_folder;
 use crate::isolation::isolated;
 use crate::lab::Cli::{self, Aider, Claude, Codex, Gemini, Opencode};
 use crate::lab::Mode::{self, Interactive, OneShot};
@@ -78,10 +79,7 @@ fn with_a_trust_dialog() {
     terminal
         .sees("Yes, I trust this folder")
         .sees("The agent needs you");
-    terminal.keys(key::LEAVE_PANE).keys("\x1b[B").sees("❯ Yes");
-    terminal
-        .keys(key::ENTER)
-        .sees("its turn ends when you leave");
+    trust_the_folder(terminal.keys(key::LEAVE_PANE)).sees("its turn ends when you leave");
     terminal.keys(key::LEAVE_PANE);
     accept_the_rest(&lab, &terminal);
 }

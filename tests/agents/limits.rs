@@ -113,7 +113,7 @@ fn a_401_is_a_wall(cli: Cli, mode: Mode) {
     lab.run().exits(exit::HEALTH);
     let detail = lab.status()["wall"]["detail"].to_string();
     assert!(
-        detail.contains(&lab.name()) && detail.contains("401"),
+        detail.contains(&lab.name()) && detail.contains("401") && !detail.contains("waited"),
         "{detail}"
     );
     assert_no_attempt_spent(&lab);
