@@ -76,7 +76,7 @@ pub struct Turn<'a> {
     pub protected: &'a [String],
 }
 
-pub enum Progress {
+pub enum TurnUpdate {
     /// A dialog waits for the person, with its text; `None` once it is gone.
     NeedsYou(Option<String>),
     /// This turn's usage so far.
@@ -158,7 +158,7 @@ impl Agent {
         turn: &Turn<'_>,
         pane: &Pane,
         cancel: &Cancel,
-        progress: &mut dyn FnMut(Progress),
+        progress: &mut dyn FnMut(TurnUpdate),
     ) -> Result<Outcome> {
         if turn.folder.exists() {
             fs::remove_dir_all(&turn.folder).at("clear", &turn.folder)?;

@@ -9,7 +9,7 @@ use super::event::CliEvent;
 use super::lines::{Followed, Lines};
 use super::summary::Summary;
 use super::veto::{self, Repeats};
-use super::{Agent, Progress, Turn};
+use super::{Agent, Turn, TurnUpdate};
 use crate::base::{Cancel, Result, text};
 use crate::keeper::{Exit, Invocation};
 use crate::pane::{Filter, Pane, Signal};
@@ -83,7 +83,7 @@ impl<'a> Monitor<'a> {
         mut self,
         command: &Invocation,
         cancel: &Cancel,
-        progress: &mut dyn FnMut(Progress),
+        progress: &mut dyn FnMut(TurnUpdate),
     ) -> Result<(Outcome, Exit, String)> {
         let (sender, messages) = mpsc::channel();
         let adapter = self.agent.adapter().filter(|_| self.streams);
@@ -158,10 +158,10 @@ impl<'a> Monitor<'a> {
         self.summary.add(event);
     }
 
-    fn send_updates(&mut self, running: bool, progress: &mut dyn FnMut(Progress)) {
+    fn send_updates(&mut self, running: bool, progress: &mut dyn FnMut(TurnUpdate)) {
         let usage = self.summary.usage();
         if std::mem::replace(&mut self.usage, usage) != usage {
-            progress(Progress::Usage(usage));
+            progress(TurnUpdate::Usage(usage));
         }
         let now = Instant::now();
         match (
@@ -171,7 +171,7 @@ impl<'a> Monitor<'a> {
             (None, None) => {}
             (None, Some(_)) => {
                 self.dialog = None;
-                progress(Progress::NeedsYou(None));
+                progress(TurnUpdate::NeedsYou(None));
             }
             (Some(text), Some(dialog)) if text == dialog.reported.as_deref() => {
                 if self.pane.is_attended() {
@@ -183,7 +183,7 @@ impl<'a> Monitor<'a> {
                     reported: text.map(str::to_owned),
                     unanswered_since: now,
                 };
-                progress(Progress::NeedsYou(Some(quote(text, self.pane))));
+                progress(TurnUpdate::NeedsYou(Some(quote(text, self.pane))));
                 self.dialog = Some(dialog);
             }
         }

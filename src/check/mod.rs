@@ -17,7 +17,7 @@ mod verdict;
 
 pub use expect::{Expect, Relation};
 pub use lint::lint;
-pub use runner::{Progress, Run, Runner, log_path};
+pub use runner::{Run, RunUpdate, Runner, log_path};
 pub use score::Score;
 pub use test_list::{Listing, Test, TestId, TestOutcome, Tests};
 pub use verdict::{Extent, Outcome, Verdict};

@@ -3,7 +3,7 @@
 use super::status::check_line;
 use super::{Context, Which, say};
 use crate::base::{Cancel, Result, text};
-use crate::check::{Binding, Outcome, Progress, Verdict};
+use crate::check::{Binding, Outcome, RunUpdate, Verdict};
 use crate::contract::Standing;
 use crate::snapshot::Overlay;
 use crate::status::CheckRow;
@@ -41,7 +41,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
         (row.entry.standing, row.entry.evidence) = (Standing::NotRun, None);
     }
     runner.run(&terms.checks, &Cancel::default(), &mut |progress| {
-        if let Progress::Ended(check, verdict) = progress
+        if let RunUpdate::Ended(check, verdict) = progress
             && let Some(row) = rows.iter_mut().find(|row| row.check.id == check.id)
         {
             record(row, verdict);

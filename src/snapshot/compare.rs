@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use super::rules::Rules;
+use super::rules::Ignores;
 use super::{Change, ChangeKind, Store, name};
 use crate::base::{Error, Result};
 
@@ -38,7 +38,11 @@ impl Store {
     }
 
     /// Leaves out the files that only came into view, or went out of it.
-    pub(super) fn compare(&self, from: (&str, &Rules), to: (&str, &Rules)) -> Result<Vec<Delta>> {
+    pub(super) fn compare(
+        &self,
+        from: (&str, &Ignores),
+        to: (&str, &Ignores),
+    ) -> Result<Vec<Delta>> {
         if from.0 == to.0 {
             return Ok(Vec::new());
         }

@@ -14,7 +14,7 @@ use super::{name, paths};
 use crate::base::text;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Rules {
+pub struct Ignores {
     /// The user's global excludes, then the repository's `info/exclude`.
     pub outer: Arc<IgnoreFile>,
     /// Each `.gitignore`, by its folder: empty for the root, else with a final slash.
@@ -76,7 +76,7 @@ impl IgnoreFile {
     }
 }
 
-impl Rules {
+impl Ignores {
     /// Whether a rule names this very path; the folders above it are the caller's concern.
     pub fn names(&self, path: &str, is_folder: bool) -> bool {
         let depths = path.rmatch_indices('/').map(|(at, _)| at + 1).chain([0]);

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::time::SystemTime;
 use std::{panic, thread};
 
-use super::rules::{IgnoreFile, Rules};
+use super::rules::{IgnoreFile, Ignores};
 use super::stamp::Stamp;
 use super::{FORGE, name, paths};
 use crate::base::{At, Result, file, limits};
@@ -26,7 +26,7 @@ pub struct Scan<'a> {
     /// loopui's state folder, which may lie in the project.
     pub state: &'a Path,
     /// The rules before the turn: what they showed stays in view.
-    pub before: Option<&'a Rules>,
+    pub before: Option<&'a Ignores>,
     pub tracked: &'a BTreeSet<String>,
     pub last: &'a Listing,
     pub began: SystemTime,
@@ -55,7 +55,7 @@ struct Found {
 impl Scan<'_> {
     /// Goes one depth at a time, so that a level's folders can be shared among threads.
     /// `rules` starts with the outer ones, and gathers the rest.
-    pub fn run(&self, rules: &mut Rules) -> Result<Listing> {
+    pub fn run(&self, rules: &mut Ignores) -> Result<Listing> {
         let mut files = Listing::with_capacity(self.last.len());
         let mut level = vec![Folder {
             prefix: String::new(),
@@ -85,7 +85,7 @@ impl Scan<'_> {
         Ok(files)
     }
 
-    fn read_rules(&self, prefix: &str, rules: &mut Rules) {
+    fn read_rules(&self, prefix: &str, rules: &mut Ignores) {
         let file = self.root.join(name::path(prefix)).join(".gitignore");
         if fs::symlink_metadata(&file).is_ok_and(|found| found.is_file()) {
             let last = self.before.and_then(|before| before.inner.get(prefix));
@@ -94,7 +94,7 @@ impl Scan<'_> {
         }
     }
 
-    fn read_level(&self, level: &[Folder], rules: &Rules) -> Result<Vec<Found>> {
+    fn read_level(&self, level: &[Folder], rules: &Ignores) -> Result<Vec<Found>> {
         let read = |folders: &[Folder]| {
             let mut found = Found::default();
             for folder in folders {
@@ -118,7 +118,7 @@ impl Scan<'_> {
         })
     }
 
-    fn read_folder(&self, folder: &Folder, rules: &Rules, found: &mut Found) -> Result<()> {
+    fn read_folder(&self, folder: &Folder, rules: &Ignores, found: &mut Found) -> Result<()> {
         let place = self.root.join(name::path(&folder.prefix));
         if place == self.state {
             return Ok(());
@@ -150,7 +150,7 @@ impl Scan<'_> {
         &self,
         entry: &DirEntry,
         folder: &Folder,
-        rules: &Rules,
+        rules: &Ignores,
         found: &mut Found,
     ) -> io::Result<()> {
         let base = name::of(entry.file_name());
@@ -170,7 +170,7 @@ impl Scan<'_> {
         if kind.is_dir() {
             let is_new_output = ignored && paths::is_output(&path) && !self.had_files(&path);
             let watched = folder.watched && !is_new_output;
-            let was_in_view = |before: &Rules| {
+            let was_in_view = |before: &Ignores| {
                 name::any_under(&before.forced, &path) || !before.ignores(&path, true)
             };
             if !ignored
@@ -191,7 +191,7 @@ impl Scan<'_> {
         }
         if ignored {
             let was_in_view =
-                |before: &Rules| before.forced.contains(&path) || !before.ignores(&path, false);
+                |before: &Ignores| before.forced.contains(&path) || !before.ignores(&path, false);
             if self.tracked.contains(&path) {
                 found.forced.push(path.clone());
             } else if !(folder.watched && self.before.is_some_and(was_in_view)) {
@@ -223,7 +223,7 @@ impl Scan<'_> {
 }
 
 impl Found {
-    fn note_mode(&mut self, rules: &Rules, path: &str, metadata: &Metadata) {
+    fn note_mode(&mut self, rules: &Ignores, path: &str, metadata: &Metadata) {
         let mode = rules.modes.as_ref().and_then(|it| it.unusual(metadata));
         self.modes.extend(mode.map(|mode| (path.to_owned(), mode)));
     }

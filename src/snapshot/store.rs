@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use super::index::Index;
 use super::modes::{self, Modes};
 use super::protect::Protected;
-use super::rules::Rules;
+use super::rules::Ignores;
 use super::scan::Scan;
 use super::upstream::Upstream;
 use super::{FORGE, Fingerprints, Overlay, Survey, Tree};
@@ -44,9 +44,9 @@ pub struct Store {
     upstream: Upstream,
     index: Index,
     /// The latest snapshot that this process took.
-    last: Option<(Tree, Arc<Rules>)>,
+    last: Option<(Tree, Arc<Ignores>)>,
     /// Of the snapshot that the latest was compared with.
-    pub(super) before: Option<Arc<Rules>>,
+    pub(super) before: Option<Arc<Ignores>>,
 }
 
 impl Store {
@@ -138,7 +138,7 @@ impl Store {
         self.git.run(&Vec::from_iter(args)).map(drop)
     }
 
-    fn take(&mut self, before: Option<&Rules>) -> Result<(Tree, Arc<Rules>)> {
+    fn take(&mut self, before: Option<&Ignores>) -> Result<(Tree, Arc<Ignores>)> {
         // A file may change under git's hands, or a power cut may have torn the index.
         self.try_take(before).or_else(|_| {
             self.index.discard();
@@ -146,18 +146,18 @@ impl Store {
         })
     }
 
-    fn try_take(&mut self, before: Option<&Rules>) -> Result<(Tree, Arc<Rules>)> {
+    fn try_take(&mut self, before: Option<&Ignores>) -> Result<(Tree, Arc<Ignores>)> {
         let root = &self.project.root;
         // The lock was made like any new file, and so shows the umask.
         let lock = self.dir.join("lock");
         let usual = modes::of(&fs::metadata(&lock).at("read", &lock)?);
-        let mut rules = Rules {
+        let mut rules = Ignores {
             modes: Some(Modes {
                 usual,
                 ..Modes::default()
             }),
             outer: self.upstream.excludes(root, before.map(|it| &it.outer)),
-            ..Rules::default()
+            ..Ignores::default()
         };
         let state = self.project.state.parent().unwrap_or(&self.project.state);
         let scan = Scan {
@@ -193,7 +193,7 @@ impl Store {
         self.dir.join(RULES).join(tree).is_file()
     }
 
-    pub(super) fn rules(&self, tree: &str) -> Result<Arc<Rules>> {
+    pub(super) fn rules(&self, tree: &str) -> Result<Arc<Ignores>> {
         if let Some((_, rules)) = self.last.as_ref().filter(|last| last.0 == tree) {
             return Ok(Arc::clone(rules));
         }
@@ -204,7 +204,7 @@ impl Store {
         })
     }
 
-    fn save_rules(&self, tree: &str, rules: &Rules) -> Result<()> {
+    fn save_rules(&self, tree: &str, rules: &Ignores) -> Result<()> {
         let path = self.dir.join(RULES).join(tree);
         let json = serde_json::to_vec(rules).map_err(Into::into);
         file::write(&path, json.at("write", &path)?)

@@ -28,7 +28,7 @@ pub struct Runner {
     pub logs: Option<PathBuf>,
 }
 
-pub enum Progress<'a> {
+pub enum RunUpdate<'a> {
     Started(&'a Check),
     /// The last lines of the running check's output, as plain text, ten times a second at most.
     Output(&'a str),
@@ -51,7 +51,7 @@ impl Runner {
         &self,
         checks: &[Check],
         cancel: &Cancel,
-        progress: &mut (dyn FnMut(Progress<'_>) + Send),
+        progress: &mut (dyn FnMut(RunUpdate<'_>) + Send),
     ) -> Result<Vec<(String, Verdict)>> {
         let numbered = checks.iter().enumerate();
         let bound: Vec<_> = numbered
@@ -63,7 +63,7 @@ impl Runner {
             if cancel.is_cancelled() {
                 break;
             }
-            progress(Progress::Started(check));
+            progress(RunUpdate::Started(check));
             if !known.contains_key(&at) {
                 let same = |other: &Probe| {
                     other.command == probe.command && other.timeout == probe.timeout
@@ -74,13 +74,13 @@ impl Runner {
                     .filter(|other| same(other.2))
                     .collect();
                 known.extend(self.settle(probe, sharing, cancel, &mut |text| {
-                    progress(Progress::Output(text))
+                    progress(RunUpdate::Output(text))
                 })?);
             }
             let Some(verdict) = known.remove(&at) else {
                 break;
             };
-            progress(Progress::Ended(check, &verdict));
+            progress(RunUpdate::Ended(check, &verdict));
             verdicts.push((check.id.clone(), verdict));
         }
         Ok(verdicts)

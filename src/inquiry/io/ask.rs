@@ -1,7 +1,7 @@
 //! One `inquire` turn, from its prompt to its reply.
 
 use super::{IoContext, folder, lock};
-use crate::agent::{Agent, Choice, Progress, Turn};
+use crate::agent::{Agent, Choice, Turn, TurnUpdate};
 use crate::base::{Error, Result, text};
 use crate::inquiry::prompt::StagePrompt;
 use crate::inquiry::reply::Reply;
@@ -38,7 +38,7 @@ pub fn ask(
         protected: &[],
     };
     let outcome = agent.run(&turn, context.pane, context.cancel, &mut |progress| {
-        if let (Progress::NeedsYou(text), Some(listener)) = (progress, &mut listener) {
+        if let (TurnUpdate::NeedsYou(text), Some(listener)) = (progress, &mut listener) {
             listener(text);
         }
     })?;

@@ -264,8 +264,8 @@ impl IoContext<'_> {
             lock: Some(self.project.keeper_lock()),
             logs: None,
         };
-        let mut progress = |progress: check::Progress<'_>| {
-            if let check::Progress::Output(text) = progress {
+        let mut progress = |progress: check::RunUpdate<'_>| {
+            if let check::RunUpdate::Output(text) = progress {
                 respond(IoResult::Output(text.to_owned()));
             }
         };

@@ -22,7 +22,7 @@ use crate::turn::Outcome;
 const NAP: Duration = Duration::from_secs(20);
 
 pub enum JobUpdate {
-    Agent(agent::Progress),
+    Agent(agent::TurnUpdate),
     Check(LiveCheck),
     Warning(String),
 }
@@ -161,15 +161,15 @@ impl JobRunner {
         let before: Vec<_> = run.watched.iter().map(|it| (it, stamp(it))).collect();
         let verdicts = runner.run(&run.checks, cancel, &mut |news| {
             match news {
-                check::Progress::Started(check) => {
+                check::RunUpdate::Started(check) => {
                     live = LiveCheck {
                         id: check.id.clone(),
                         since: Timestamp::now(),
                         output: String::new(),
                     };
                 }
-                check::Progress::Output(output) => output.clone_into(&mut live.output),
-                check::Progress::Ended(..) => return,
+                check::RunUpdate::Output(output) => output.clone_into(&mut live.output),
+                check::RunUpdate::Ended(..) => return,
             }
             progress(JobUpdate::Check(live.clone()));
         })?;

@@ -260,7 +260,7 @@ impl DriverThread {
         match progress {
             JobUpdate::Warning(text) => return self.log(vec![Fact::Warning { text }]),
             JobUpdate::Check(check) => self.live.check = Some(check),
-            JobUpdate::Agent(agent::Progress::NeedsYou(dialog)) => {
+            JobUpdate::Agent(agent::TurnUpdate::NeedsYou(dialog)) => {
                 if let Some(dialog) = dialog.as_ref().filter(|_| self.live.needs_you.is_none()) {
                     let text = format!(
                         "the agent needs you: {}",
@@ -271,7 +271,7 @@ impl DriverThread {
                 }
                 self.live.needs_you = dialog;
             }
-            JobUpdate::Agent(agent::Progress::Usage(usage)) => {
+            JobUpdate::Agent(agent::TurnUpdate::Usage(usage)) => {
                 self.live.usage = usage;
                 if let Some(recorder) = &mut self.recorder {
                     recorder.stored.feed(Event::Used(usage));
