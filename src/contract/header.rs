@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use super::outline::Outline;
 use super::{
-    CapPer, Fault, OnBlock, Polish, Progress, Severity, Terms, WallKind, WallLine, amount, patterns,
+    CapPer, Fault, ListReading, OnBlock, Polish, Progress, Severity, Terms, WallKind, WallLine,
+    amount, patterns,
 };
 use crate::base::markdown::{self, Edits, Line};
 use crate::base::text;
 
 /// In the order in which they are written, each with what it takes.
-const KEYS: [(&str, &str); 15] = [
+const KEYS: [(&str, &str); 16] = [
     ("started", "a date"),
     ("replan-round", "a whole number, such as `0`"),
     ("replan-cap", "a whole number, such as `3`"),
@@ -29,6 +30,10 @@ const KEYS: [(&str, &str); 15] = [
     ("review", "`minor`, `important`, `critical` or `none`"),
     ("polish", "`fix` or `report-only`, then any paths"),
     ("task-list", "a path"),
+    (
+        "list-reading",
+        "`structured`, `flat`, or `tag` and a Taskmaster tag's name",
+    ),
     ("charter", "a path"),
     (
         "spent",
@@ -285,6 +290,7 @@ fn set(key: &str, value: &str, terms: &mut Terms, progress: &mut Progress) -> Op
         "review" => terms.review = optional(bare, Severity::named)?,
         "polish" => terms.polish = optional(value, polish)?,
         "task-list" => terms.task_list = optional(value, path)?,
+        "list-reading" => terms.list_reading = ListReading::named(bare)?,
         "charter" => terms.charter = optional(value, path)?,
         "spent" => progress.spent = optional(value, amount::read_spent)?,
         _ => progress.wall = WallLine::parse(value),
@@ -314,6 +320,7 @@ fn get(key: &str, terms: &Terms, progress: &Progress) -> Option<String> {
             format!("{mode} {}", patterns::write(&polish.paths))
         }),
         "task-list" => terms.task_list.as_deref().map(patterns::write_path),
+        "list-reading" => Some(terms.list_reading.name()),
         "charter" => terms.charter.as_deref().map(patterns::write_path),
         "spent" => progress.spent.as_ref().map(amount::write_spent),
         _ => Some(

@@ -22,6 +22,9 @@ pub struct Terms {
     pub polish: Option<Polish>,
     /// `task-list: tasks.md`: the list whose boxes loopui ticks.
     pub task_list: Option<String>,
+    /// `list-reading: structured`: how that list is read.
+    #[serde(default)]
+    pub list_reading: ListReading,
     /// `charter: LOOP.md`: given to every turn, and written back to.
     pub charter: Option<String>,
     pub checks: Vec<Check>,
@@ -52,6 +55,7 @@ impl Terms {
             review: None,
             polish: None,
             task_list: None,
+            list_reading: ListReading::default(),
             charter: None,
             checks,
             scope: Scope::default(),
@@ -107,6 +111,43 @@ pub enum OnBlock {
     #[default]
     Halt,
     Collect,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ListReading {
+    /// Each open box is a task, in the file's order.
+    #[default]
+    Flat,
+    Structured,
+    /// Structured, and of a Taskmaster file's lists the one of this name.
+    Tag(String),
+}
+
+impl ListReading {
+    pub fn named(name: &str) -> Option<Self> {
+        match name.split_once(' ') {
+            Some(("tag", tag)) => Some(Self::Tag(tag.trim().to_owned())),
+            _ => [Self::Flat, Self::Structured]
+                .into_iter()
+                .find(|reading| reading.name().eq_ignore_ascii_case(name)),
+        }
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Self::Flat => "flat".to_owned(),
+            Self::Structured => "structured".to_owned(),
+            Self::Tag(tag) => format!("tag {tag}"),
+        }
+    }
+
+    pub fn tag(&self) -> Option<&str> {
+        match self {
+            Self::Tag(tag) => Some(tag),
+            Self::Flat | Self::Structured => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

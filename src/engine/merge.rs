@@ -30,6 +30,12 @@ pub fn merge(ours: &mut Terms, old: &Terms, new: &Terms, trust: Trust) {
     trust.value(&mut ours.review, &old.review, &new.review, lower);
     trust.value(&mut ours.polish, &old.polish, &new.polish, never);
     trust.value(&mut ours.task_list, &old.task_list, &new.task_list, never);
+    trust.value(
+        &mut ours.list_reading,
+        &old.list_reading,
+        &new.list_reading,
+        never,
+    );
     trust.value(&mut ours.charter, &old.charter, &new.charter, never);
     trust.value(&mut ours.deferred, &old.deferred, &new.deferred, never);
 

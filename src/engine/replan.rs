@@ -225,6 +225,6 @@ fn draft(proposal: &Proposal, targets: &[String]) -> Draft {
         steps: lines(&proposal.steps, 800),
         paths: lines(&proposal.paths, 200),
         verify: targets.to_vec(),
-        list_item: None,
+        ..Draft::default()
     }
 }

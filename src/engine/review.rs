@@ -70,7 +70,7 @@ impl State {
             steps,
             paths,
             verify: bound.map(|check| check.id.clone()).collect(),
-            list_item: None,
+            ..Draft::default()
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Writes a new loop.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::sync::Arc;
@@ -105,6 +105,7 @@ fn plan(project: &Project, drafts: &[Draft]) -> Result<Vec<Task>> {
     let count = drafts.len() as u32;
     let last = shelf.last_number.saturating_add(count);
     let mut tasks = Vec::new();
+    let mut slugs = HashMap::<&String, String>::new();
     for (nth, draft) in (1..).zip(drafts) {
         let number = shelf.last_number.saturating_add(nth);
         let is_taken = |slug: &str| taken.contains(slug);
@@ -116,6 +117,13 @@ fn plan(project: &Project, drafts: &[Draft]) -> Result<Vec<Task>> {
         if draft.list_item.is_none() && count > 1 {
             plan = plan.as_part(nth, count);
         }
+        // A list's tasks come in an order in which each follows those that it needs.
+        let needs = draft
+            .needs
+            .iter()
+            .filter_map(|item| slugs.get(item).cloned());
+        plan = plan.needing(&needs.collect::<Vec<_>>());
+        slugs.extend(draft.list_item.iter().map(|item| (item, slug.clone())));
         if plan.text().len() > limits::PLAN_BYTES {
             let message = format!("the plan {slug} is {}", limits::over(limits::PLAN_BYTES));
             return Err(Error::usage(message).hint("shorten its Verify"));

@@ -12,7 +12,8 @@ use crate::project::Project;
 /// Reads the file `name`, which is a path from the project's root.
 pub fn read(project: &Project, env: &Env, name: &str) -> Result<Import> {
     let text = named_text(project, name)?;
-    match json(name, &text).transpose()? {
+    let parsed = json(name, &text).filter(|parsed| parsed.is_ok() || !list::is_list(&text));
+    match parsed.transpose()? {
         Some(config) if oracle::is_oracle(name, &config) => {
             oracle::read(project, env, name, &config)
         }

@@ -3,14 +3,14 @@
 use std::fs;
 use std::path::Path;
 
-use super::list::list_items;
+use super::list::take_list;
 use super::source::named_text;
 use crate::base::markdown::{self, Document};
 use crate::check::Check;
 use crate::project::Project;
 
 const FEATURE_FOLDERS: [&str; 3] = ["specforge/specs", "specs", "specforge"];
-const OTHER_LISTS: [&str; 8] = [
+const OTHER_LISTS: [&str; 12] = [
     "tasks.md",
     "fix_plan.md",
     ".ralph/fix_plan.md",
@@ -19,11 +19,15 @@ const OTHER_LISTS: [&str; 8] = [
     "scripts/ralph/prd.json",
     ".loop/backlog.md",
     "TODO.md",
+    "IMPLEMENTATION_PLAN.md",
+    ".taskmaster/tasks/tasks.json",
+    "feature_list.json",
+    ".beads/issues.jsonl",
 ];
 
-/// A list with open items, from the project's root: the active feature's, else a Ralph list.
+/// A list with open items, from the project's root: the active feature's, else another tool's.
 pub fn find_list(project: &Project) -> Option<String> {
-    let is_open = |list: &String| list_items(project, list).is_ok_and(|items| !items.is_empty());
+    let is_open = |list: &String| take_list(project, list, false).is_ok();
     features(project)
         .into_iter()
         .chain(OTHER_LISTS.map(String::from))

@@ -3,7 +3,6 @@
 mod audit;
 mod block;
 mod charter;
-mod checklist;
 mod create;
 mod criteria;
 mod detect;
@@ -11,7 +10,6 @@ mod feature;
 mod list;
 mod oracle;
 mod parsed;
-mod prd;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -20,7 +18,7 @@ mod write_back;
 pub use create::{USUAL_SCOPE, create, create_with, refuse_overwrite};
 pub use detect::{find_contract, is_contract, read};
 pub use feature::{find_list, quickstart_checks};
-pub use list::{for_list, growth, list_items};
+pub use list::{TaskList, for_list, growth, take_list};
 pub use parsed::Import;
 
 use std::path::Path;
@@ -43,7 +41,9 @@ pub fn mirror(project: &Project, status: &Status) -> Result<()> {
     let update =
         |path: &Path, change: &dyn Fn(&str) -> String| update(project.writable(path)?, change);
     if let Some(path) = present(&terms.task_list) {
-        update(&path, &|text| list::ticked(text, &status.tasks))?;
+        update(&path, &|text| {
+            list::ticked(text, &terms.list_reading, &status.tasks)
+        })?;
         update(&path.with_file_name(Terms::AUDIT_FILE), &|text| {
             audit::with_rows(text, status)
         })?;

@@ -1,22 +1,8 @@
 //! What the readers of each format return.
 
-use std::ops::Range;
-
 use crate::base::{markdown, text};
 use crate::check::Check;
 use crate::contract::{Progress, Terms};
-use crate::task::Draft;
-
-/// One item of a task list.
-pub struct Item {
-    /// Its id if it has one, else its text. Unique in its list.
-    pub key: String,
-    pub done: bool,
-    pub draft: Draft,
-    /// The bytes that say whether it is done, and what they would be for the opposite.
-    pub mark: Range<usize>,
-    pub flipped: &'static str,
-}
 
 /// What another tool's contract says, in loopui's terms.
 pub struct Import {

@@ -36,8 +36,10 @@ pub fn json(name: &str, text: &str) -> Option<Result<serde_json::Value>> {
                 .iter()
                 .any(|mark| line.starts_with(mark))
     };
-    let first = text.lines().map(str::trim).find(|line| !wrapping(line))?;
-    first.starts_with('{').then(|| {
+    let lines = text.lines().map(str::trim).filter(|line| !wrapping(line));
+    let mut signs = lines.flat_map(str::chars).filter(|c| !c.is_whitespace());
+    let opens = matches!((signs.next()?, signs.next()), ('{', _) | ('[', Some('{')));
+    opens.then(|| {
         serde_json::from_str(text).map_err(|fault| {
             Error::usage(format!("{name}:{}: {fault}", fault.line()))
                 .hint("mend it: JSON has no comments, code fences, curly quotes or trailing commas")

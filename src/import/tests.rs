@@ -99,7 +99,7 @@ impl Scratch {
             }
         };
         let tasks = (1..)
-            .zip(list_items(&self.project, list).unwrap())
+            .zip(take_list(&self.project, list, true).unwrap().tasks)
             .map(member)
             .collect();
         let terms = Terms {
@@ -140,8 +140,14 @@ fn commands(terms: &Terms) -> Vec<Option<&str>> {
 }
 
 #[test]
-fn each_open_box_is_an_item_with_its_details() {
-    let drafts = list_items(&Scratch::with(&[("tasks.md", LIST)]).project, "tasks.md").unwrap();
+fn read_flat_each_open_box_is_an_item_with_its_details() {
+    let drafts = take_list(
+        &Scratch::with(&[("tasks.md", LIST)]).project,
+        "tasks.md",
+        true,
+    )
+    .unwrap()
+    .tasks;
     let keys: Vec<_> = drafts
         .iter()
         .map(|draft| draft.list_item.as_deref().unwrap())
@@ -222,13 +228,13 @@ fn a_list_loses_nothing_to_the_way_that_it_was_typed() {
     let list = "- [~] Begun |\u{a0}Verify: make a\n- [-] Given up\n- [/] a | b|verify:make b\n";
     let prd = "\u{feff}{\"userStories\": [{\"title\": \"é\", \"acceptanceCriteria\": \"Fast\", \"passes\": false}]}";
     let scratch = Scratch::with(&[("tasks.md", list), ("prd.json", prd)]);
-    let items = list_items(&scratch.project, "tasks.md").unwrap();
+    let items = take_list(&scratch.project, "tasks.md", true).unwrap().tasks;
     let read = items
         .iter()
         .map(|it| format!("{} {}", it.title, it.verify[0]));
     assert_eq!(Vec::from_iter(read), ["Begun `make a`", "a | b `make b`"]);
     assert_eq!(
-        list_items(&scratch.project, "prd.json").unwrap()[0].steps,
+        take_list(&scratch.project, "prd.json", true).unwrap().tasks[0].steps,
         ["Fast"]
     );
     for name in ["tasks.md", "prd.json"] {

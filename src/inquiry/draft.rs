@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::{limits, text};
 use crate::check::Check;
 use crate::check::lint;
-use crate::contract::{Budget, Progress, Scope, Severity, Terms};
+use crate::contract::{Budget, ListReading, Progress, Scope, Severity, Terms};
 use crate::import::{self, Import};
 use crate::settings::AgentChoice;
 use crate::task::Draft;
@@ -20,6 +20,9 @@ pub struct LoopDraft {
     pub goal: String,
     /// The path from the root of a task list, or of a contract that is yet to be imported.
     pub list: Option<String>,
+    /// How it was read, and what that took and left out.
+    pub list_reading: ListReading,
+    pub list_account: Vec<String>,
     pub imported: Option<Imported>,
     pub agent: Option<AgentChoice>,
     /// The goal that the agent has proposed checks for, and the one that it has sought loopholes for.
@@ -251,6 +254,7 @@ impl LoopDraft {
         terms.decisions.extend(self.decisions());
         if self.list.is_some() {
             terms.task_list.clone_from(&self.list);
+            terms.list_reading = self.list_reading.clone();
             import::for_list(&mut terms, self.tasks.len());
         }
         terms.budget = Budget {

@@ -126,7 +126,7 @@ impl Plan {
             steps: lines(self.steps),
             paths: lines(self.paths),
             verify: verify.map(|entry| verify_entry(&entry)).collect(),
-            list_item: None,
+            ..Draft::default()
         }
     }
 }

@@ -108,6 +108,9 @@ pub struct Draft {
     pub verify: Vec<String>,
     /// What names its item in a task list, kept as a marker.
     pub list_item: Option<String>,
+    /// The items of that list that must be done first.
+    #[serde(default)]
+    pub needs: Vec<String>,
 }
 
 /// A slug for `title` that is not `taken`.

@@ -133,6 +133,15 @@ impl Plan {
         self.with_marker(self.markers_end(), "part", &format!("{nth}/{of}"))
     }
 
+    /// The same plan, to be built only after these tasks.
+    #[must_use]
+    pub fn needing(self, slugs: &[String]) -> Self {
+        match slugs {
+            [] => self,
+            slugs => self.with_marker(self.markers_end(), "needs", &slugs.join(", ")),
+        }
+    }
+
     fn markers_end(&self) -> usize {
         let lines = Document::new(&self.text, 1).lines.into_iter();
         lines

@@ -305,6 +305,7 @@ fn a_drafts_text_stays_text() {
         paths: vec![nasty.into()],
         verify: vec!["C1".into()],
         list_item: Some(nasty.into()),
+        ..Draft::default()
     };
     let plan = Plan::compose(&draft, "a", 9, Origin::Review, true).repaired();
     assert_eq!(plan.verify(), [Verify::Named("C1".into())]);

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use crate::base::Error;
-use crate::check::{self, Binding, lint};
+use crate::base::{Error, text};
+use crate::check::{self, Binding, Check, lint};
 use crate::contract::Terms;
 use crate::discovery::{Offer, test_command};
 use crate::project::Project;
+use crate::task::Draft;
 use crate::{import, task};
 
 pub fn no_checks(project: &Project, terms: &Terms, from: Option<&Path>, offers: &[Offer]) -> Error {
@@ -73,4 +74,22 @@ pub fn warnings(project: &Project, terms: &Terms, offers: &[Offer]) -> Vec<Strin
         ));
     }
     warnings
+}
+
+/// A list's own Verify runs as written, so one that takes an always-halt action is pointed out.
+pub fn dangers(terms: &Terms, tasks: &[Draft]) -> Vec<String> {
+    let danger = |task: &Draft, verify: &String| {
+        let check = Check::parse("", verify);
+        let danger = terms.scope.safety.command(&check.probe()?.command)?;
+        Some(format!(
+            "the Verify of \"{}\" runs `{}`, an always-halt action ({}); loopui will run it unasked",
+            text::line(&task.title, 60),
+            text::line(&danger.action, 100),
+            danger.class
+        ))
+    };
+    let verifies = tasks
+        .iter()
+        .flat_map(|task| task.verify.iter().map(move |it| (task, it)));
+    verifies.filter_map(|(task, it)| danger(task, it)).collect()
 }

@@ -13,7 +13,7 @@ use crate::base::{Error, Result, text};
 use crate::check::{Binding, Check};
 use crate::contract::Terms;
 use crate::discovery;
-use crate::import::{self, Import};
+use crate::import::{self, Import, TaskList};
 use crate::project::Project;
 use crate::supervisor;
 use crate::task::Draft;
@@ -37,9 +37,12 @@ pub struct Options {
     /// A command that must exit 0, or a check such as '`wc -l <todo` = 0'; repeat for more
     #[arg(long, value_name = "CMD")]
     check: Vec<String>,
-    /// Make a task of each open item of a checklist or prd.json [default: the active feature's]
+    /// Make a task of each open item of a plan, a checklist or a tracker's file [default: the active feature's]
     #[arg(long, value_name = "FILE", conflicts_with = "roadmap")]
     tasks: Option<Option<PathBuf>>,
+    /// Take every open box of the list as a task, whatever its place
+    #[arg(long, requires = "tasks")]
+    flat: bool,
     /// Take another tool's contract: loop.json, LOOP.md or criteria.tsv
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
@@ -83,8 +86,13 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
     add_checks(&mut terms, &options.check)?;
     options.limits.apply(&project, &mut terms);
 
+    let mut account = Vec::new();
     let drafts = match (&options.tasks, &options.roadmap) {
-        (Some(list), _) => listed(context, &project, list.as_deref(), &mut terms)?,
+        (Some(list), _) => {
+            let list = listed(context, &project, list.as_deref(), options.flat, &mut terms)?;
+            account = list.account;
+            list.tasks
+        }
         (None, Some(roadmap)) => sorted(context, &project, roadmap, options.yes, &mut terms)?,
         (None, None) => {
             let verify = terms
@@ -118,15 +126,16 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
         text::count(terms.checks.len(), "check"),
         text::count(drafts.len(), "task"),
     ));
-    if let Some(list) = &terms.task_list {
-        say(text::plain(&format!(
-            "The tasks are the open items of {list}, in its order."
-        )));
+    for sentence in account {
+        say(text::plain(&sentence));
     }
     for part in left_out {
         say(text::plain(&format!("Left out {part}")));
     }
-    for warning in advice::warnings(&project, &terms, &offers) {
+    for warning in advice::warnings(&project, &terms, &offers)
+        .into_iter()
+        .chain(advice::dangers(&terms, &drafts))
+    {
         eprintln!("warning: {}", text::plain(&warning));
     }
     let is_unbound = |check: &Check| matches!(check.binding, Binding::Unbound(_));
@@ -152,8 +161,9 @@ fn listed(
     context: &Context,
     project: &Project,
     list: Option<&Path>,
+    flat: bool,
     terms: &mut Terms,
-) -> Result<Vec<Draft>> {
+) -> Result<TaskList> {
     let list = match list {
         Some(file) => within(project, &context.dir, file)?,
         None => import::find_list(project).ok_or_else(|| {
@@ -163,18 +173,13 @@ fn listed(
             .hint("name one: --tasks FILE")
         })?,
     };
-    let drafts = import::list_items(project, &list)?;
-    if drafts.is_empty() {
-        return Err(
-            Error::usage(format!("every item of {list} is already done")).hint("add or reopen one"),
-        );
-    }
+    let taken = import::take_list(project, &list, flat)?;
     if terms.goal.is_empty() {
         terms.goal = format!("Finish {list}");
     }
-    import::for_list(terms, drafts.len());
-    terms.task_list = Some(list);
-    Ok(drafts)
+    import::for_list(terms, taken.tasks.len());
+    (terms.task_list, terms.list_reading) = (Some(list), taken.reading.clone());
+    Ok(taken)
 }
 
 fn sorted(

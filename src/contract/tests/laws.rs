@@ -112,6 +112,7 @@ prop_compose! {
     ) -> Terms {
         Terms {
             goal, started, cap, review, task_list, charter, checks, scope, tasks, decisions, deferred,
+            list_reading: if collect { ListReading::Structured } else { ListReading::Flat },
             cap_per: if per_task { CapPer::Task } else { CapPer::Loop },
             on_block: if collect { OnBlock::Collect } else { OnBlock::Halt },
             budget: Budget { tokens, turns, usd: usd.map(dollars), time: time.map(seconds) },

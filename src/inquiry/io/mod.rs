@@ -108,7 +108,7 @@ pub enum IoResult {
 #[derive(Clone, Debug)]
 pub struct List {
     pub path: String,
-    pub items: Vec<Draft>,
+    pub taken: import::TaskList,
     pub quickstart: Quickstart,
 }
 
@@ -239,10 +239,7 @@ impl IoContext<'_> {
             let import = import::read(self.project, self.env, &path)?;
             return Ok(IoResult::Imported(Box::new(Imported::new(path, import))));
         }
-        let items = import::list_items(self.project, &path)?;
-        if items.is_empty() {
-            return Err(Error::usage(format!("{path} has no open item")));
-        }
+        let taken = import::take_list(self.project, &path, false)?;
         let text = file::read_text(&whole.with_file_name("quickstart.md"), limits::PLAN_BYTES);
         let quickstart = Quickstart {
             text: text.ok().flatten().unwrap_or_default(),
@@ -250,7 +247,7 @@ impl IoContext<'_> {
         };
         Ok(IoResult::Listed(List {
             path,
-            items,
+            taken,
             quickstart,
         }))
     }

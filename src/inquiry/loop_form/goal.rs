@@ -164,13 +164,15 @@ impl LoopForm {
             self.draft.goal = format!("Complete the tasks in {}", list.path);
         }
         // The list may have changed since the draft: its items stand, with the Verify they had.
-        let earlier = std::mem::replace(&mut self.draft.tasks, list.items);
+        let earlier = std::mem::replace(&mut self.draft.tasks, list.taken.tasks);
         for task in &mut self.draft.tasks {
             if let Some(same) = earlier.iter().find(|it| it.list_item == task.list_item) {
                 task.verify.clone_from(&same.verify);
             }
         }
         self.draft.list = Some(list.path);
+        (self.draft.list_reading, self.draft.list_account) =
+            (list.taken.reading, list.taken.account);
         self.quickstart = list.quickstart;
         self.leave_goal();
     }

@@ -354,6 +354,9 @@ impl LoopForm {
             &question,
             "Each is one turn of the agent. Then loopui runs its Verify: the checks that show it done.",
         );
+        if self.draft.list.is_some() && !self.draft.list_account.is_empty() {
+            page.paragraph(&self.draft.list_account.join(" "), page.theme.dim);
+        }
         let problems = self.problems();
         for (task, number) in self.draft.tasks.iter().zip(1..) {
             write_task(page, task, number, &problems(task));

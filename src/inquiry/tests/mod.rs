@@ -217,7 +217,10 @@ impl Bench {
                     id,
                     IoResult::Listed(List {
                         path,
-                        items,
+                        taken: crate::import::TaskList {
+                            tasks: items,
+                            ..Default::default()
+                        },
                         quickstart,
                     }),
                 );

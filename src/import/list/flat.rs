@@ -1,32 +1,23 @@
-//! A Markdown checklist: Spec Kit's and SpecForge's `tasks.md`, `fix_plan.md`, `backlog.md`.
+//! A Markdown list read as bare boxes: each is a task, wherever it stands.
 
-use super::parsed::Item;
+use super::fields::split_verify;
+use super::item::{Item, List, Mark};
+use super::outline::refuse_unclosed;
+use crate::base::Result;
 use crate::base::markdown::{self, Document};
-use crate::base::{Error, Result};
-use crate::check::Check;
 use crate::contract::is_check_id;
 use crate::task::Draft;
 
-/// Every box outside code fences and comments.
-pub fn items(name: &str, text: &str) -> Result<Vec<Item>> {
+pub fn read(name: &str, text: &str) -> Result<List> {
     let document = Document::new(text, usize::MAX);
     let boxed = |at: usize| {
         let body = document.lines[at].bullet()?;
         let (done, rest) = task_box(body)?;
         (!rest.is_empty()).then_some((body, done, rest))
     };
-    let hidden = |at: &usize| {
-        document.lines[*at..]
-            .iter()
-            .any(|line| markdown::bullet(line.text).and_then(task_box).is_some())
-    };
-    if let Some(at) = document.unclosed.filter(hidden) {
-        let message = format!(
-            "{name}:{}: this code fence or comment is never closed, so it hides tasks",
-            at + 1
-        );
-        return Err(Error::usage(message).hint("close it or delete it"));
-    }
+    refuse_unclosed(name, &document, |line| {
+        markdown::bullet(line).and_then(task_box).is_some()
+    })?;
     let mut items = Vec::new();
     let mut heading = None;
     for (at, line) in document.lines.iter().enumerate() {
@@ -46,6 +37,7 @@ pub fn items(name: &str, text: &str) -> Result<Vec<Item>> {
         let inside = body.as_ptr().addr() - text.as_ptr().addr() + 1;
         items.push(Item {
             key: task_id(title).unwrap_or(title).to_owned(),
+            line: at + 1,
             done,
             draft: Draft {
                 title: title.to_owned(),
@@ -53,27 +45,25 @@ pub fn items(name: &str, text: &str) -> Result<Vec<Item>> {
                 verify,
                 ..Draft::default()
             },
-            mark: inside..inside + body.find(']').map_or(0, |end| end - 1),
-            flipped: if done { " " } else { "x" },
+            marks: vec![Mark {
+                bytes: inside..inside + body.find(']').map_or(0, |end| end - 1),
+                done,
+                opposite: if done { " " } else { "x" },
+            }],
+            ..Item::default()
         });
     }
-    Ok(items)
+    Ok(List {
+        opening: document.text(0..items.first().map_or(0, |first| first.line - 1)),
+        items,
+        notes: Vec::new(),
+    })
 }
 
 /// People mark an item that they have begun with `[~]` or `[/]`. It is still open.
 fn task_box(body: &str) -> Option<(bool, &str)> {
     let begun = || body.strip_prefix("[~]").or(body.strip_prefix("[/]"));
     markdown::checkbox(body).or_else(|| Some((false, begun()?.trim_start())))
-}
-
-/// loop-eng's backlog gives an item's command as `… | verify: make test`.
-fn split_verify(item: &str) -> (&str, Vec<String>) {
-    let split = item.match_indices('|').find_map(|(at, _)| {
-        let (key, command) = item[at + 1..].split_once(':')?;
-        let is_verify = key.trim().eq_ignore_ascii_case("verify") && !command.trim().is_empty();
-        is_verify.then(|| (item[..at].trim_end(), vec![Check::typed("", command).text]))
-    });
-    split.unwrap_or((item, Vec::new()))
 }
 
 /// Such as `T012` or `T020a`.
