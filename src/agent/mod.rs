@@ -35,7 +35,7 @@ use self::kind::Kind;
 pub use self::kind::installed;
 use self::monitor::Monitor;
 pub use self::preflight::{Diagnosis, Level, doctor, preflight};
-use crate::base::{At, Cancel, Env, Error, Result, file};
+use crate::base::{At, Cancel, Env, Error, Result, Secrets, file};
 use crate::keeper::{Invocation, Stopper};
 use crate::pane::{Pane, Signal};
 use crate::project::Project;
@@ -169,7 +169,8 @@ impl Agent {
             Kind::BuiltIn(adapter) => [adapter.advice(self.access), reply::IN_MESSAGE].concat(),
             Kind::Custom { .. } => reply::in_file(&reply_file),
         };
-        let prompt = format!("{}\n\n{handover}\n", turn.prompt.trim_end());
+        let secrets = Secrets::of(&self.env);
+        let prompt = format!("{}\n\n{handover}\n", secrets.mask(turn.prompt.trim_end()));
         let spec = LaunchSpec::write(self, turn.project, &turn.folder, &prompt)?;
         veto::VetoRules::of(turn).save(&turn.folder)?;
 
@@ -209,10 +210,12 @@ impl Agent {
             screen = format!("{}\n{}", screen.trim_end(), monitored?.2);
         }
         file::write(&turn.folder.join("screen.txt"), &screen)?;
-        match (self.adapter(), &outcome.reply) {
-            (None, _) => custom::complete(&mut outcome, exit, &reply_file),
-            (Some(_), Some(Ok(reply))) => file::write(&reply_file, format!("{reply:#}\n"))?,
-            (Some(_), _) => {}
+        if self.adapter().is_none() {
+            custom::complete(&mut outcome, exit, &reply_file);
+        }
+        outcome.mask(&secrets);
+        if let Some(Ok(reply)) = &outcome.reply {
+            file::write(&reply_file, format!("{reply:#}\n"))?;
         }
         outcome.confined = self.adapter().is_some() && self.access == Access::Read;
         Ok(outcome)
@@ -237,7 +240,8 @@ impl Agent {
         };
         let folder = project.records().join("talk");
         file::private_folder(&folder)?;
-        let spec = LaunchSpec::write(self, project, &folder, briefing)?;
+        let briefing = Secrets::of(&self.env).mask(briefing);
+        let spec = LaunchSpec::write(self, project, &folder, &briefing)?;
         let launch = adapter.talk(&spec);
         pane.host(&self.invocation(&launch, project)?, None, move |signal| {
             if matches!(signal, Signal::Exited(_)) {

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use super::{Cancel, Env, limits, text};
+use super::{Cancel, Env, Secrets, limits, text};
 
 /// From TERM to KILL. A keeper needs this long to give its own command a grace period.
 const GRACE: Duration = Duration::from_secs(5);
@@ -21,13 +21,15 @@ pub struct Output {
     pub status: ExitStatus,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+    env: Env,
 }
 
 impl Output {
-    /// What it printed, short enough for a message.
+    /// What it printed, without secrets and short enough for a message.
     pub fn words(&self) -> String {
         let both = [&self.stdout, &self.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-        match text::plain(&text::ends(&both.concat(), 2000)).trim() {
+        let masked = Secrets::of(&self.env).mask(&both.concat());
+        match text::plain(&text::ends(&masked, 2000)).trim() {
             "" => self.status.to_string(),
             words => words.to_owned(),
         }
@@ -58,6 +60,7 @@ pub struct Child {
     process: process::Child,
     stdout: File,
     stderr: File,
+    env: Env,
 }
 
 impl Child {
@@ -67,7 +70,10 @@ impl Child {
             .stdout(stdout.try_clone()?)
             .stderr(stderr.try_clone()?);
         let process = streams.process_group(0).spawn()?;
+        let env =
+            (command.get_envs()).filter_map(|(name, value)| Some((name.into(), value?.into())));
         Ok(Self {
+            env: Vec::from_iter(env).into(),
             process,
             stdout,
             stderr,
@@ -96,6 +102,7 @@ impl Child {
             status: self.process.wait()?,
             stdout: written(self.stdout)?,
             stderr: written(self.stderr)?,
+            env: self.env,
         };
         let why = match ended {
             Ok(true) => return Ok(output),

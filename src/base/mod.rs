@@ -9,6 +9,7 @@ pub mod globs;
 pub mod limits;
 pub mod markdown;
 pub mod memory;
+pub mod secrets;
 pub mod text;
 pub mod time;
 
@@ -16,3 +17,4 @@ pub use cancel::Cancel;
 pub use env::Env;
 pub use error::{At, Error, Result};
 pub use globs::Globs;
+pub use secrets::Secrets;

@@ -14,7 +14,7 @@ use std::thread;
 use std::time::Duration;
 
 use crate::base::child::{self, Child};
-use crate::base::{Cancel, Env, Error, Result, text};
+use crate::base::{Cancel, Env, Error, Result, Secrets, text};
 use crate::keeper;
 use crate::project::Project;
 use crate::settings::Notify;
@@ -67,7 +67,8 @@ impl Message {
 /// Sends the desktop notice and starts `[notify] command`. It returns at once, and they may
 /// outlive the supervisor, within a time limit.
 pub fn send(notify: &Notify, env: &Env, status: &Status, needs_you: Option<&str>) {
-    let (message, root) = (Message::of(status, needs_you), &status.root);
+    let (mut message, root) = (Message::of(status, needs_you), &status.root);
+    message.body = Secrets::of(env).mask(&message.body);
     if notify.desktop {
         show(&message, env);
     }
@@ -125,6 +126,7 @@ fn show(Message { title, body }: &Message, env: &Env) {
 fn input(env: &Env, status: &Status, needs_you: Option<&str>) -> Vec<u8> {
     let mut json = status.json(env);
     json["needs_you"] = needs_you.into();
+    Secrets::of(env).mask_json(&mut json);
     format!("{json}\n").into_bytes()
 }
 

@@ -23,7 +23,7 @@ use self::emulator::Emulator;
 pub use self::emulator::{Ink, xterm_colour};
 use self::pty::Pty;
 pub use self::report::Report;
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, Secrets};
 use crate::keeper::{Exit, Invocation, Stopper};
 
 /// The size until a screen first draws the pane.
@@ -49,6 +49,8 @@ struct State {
     /// `wake` has been called since the last drawing.
     woken: bool,
     keystrokes: u64,
+    /// Of the latest command's environment.
+    secrets: Secrets,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -88,6 +90,7 @@ impl Pane {
             lingers: false,
             woken: false,
             keystrokes: 0,
+            secrets: Secrets::default(),
         };
         Self(Arc::new(Shared {
             state: FairMutex::new(state),
@@ -112,6 +115,7 @@ impl Pane {
         output::spawn(self.clone(), side, filter, Box::new(signal))?;
         state.emulator.start_new_screen();
         state.pty = Some(pty);
+        state.secrets = Secrets::of(&job.env);
         drop(state);
         (self.0.wake)();
         Ok(stopper)
@@ -130,9 +134,10 @@ impl Pane {
         });
     }
 
-    /// The visible screen as plain text.
+    /// The visible screen as plain text, without secrets.
     pub fn text(&self) -> String {
-        self.state().emulator.text()
+        let state = self.state();
+        state.secrets.mask(&state.emulator.text())
     }
 
     /// Gives the command a key, paste, mouse (in the pane's own coordinates) or focus event,
@@ -251,7 +256,10 @@ impl Pane {
     fn show(&self, change: impl FnOnce(&mut Emulator)) -> Vec<Report> {
         let mut state = self.state();
         change(&mut state.emulator);
-        let (answers, reports) = state.emulator.take_output();
+        let (answers, mut reports) = state.emulator.take_output();
+        for message in reports.iter_mut().flat_map(|it| &mut it.message) {
+            *message = state.secrets.mask(message);
+        }
         if let Some(pty) = &mut state.pty {
             pty.answer(&answers);
         }

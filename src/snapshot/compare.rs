@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::rules::Ignores;
 use super::{Change, ChangeKind, Store, name};
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, Secrets};
 
 const LINK_MODE: &str = "120000";
 /// Past this many paths a command line may not hold them.
@@ -83,7 +83,7 @@ impl Store {
         Ok(name::split(&listing).filter_map(version).collect())
     }
 
-    /// These changes as a unified diff, with the content of binary files if it is `to_apply`.
+    /// These changes as a unified diff, exact if it is `to_apply`, else without secrets.
     pub fn patch(
         &self,
         from: &str,
@@ -91,12 +91,11 @@ impl Store {
         changes: &[Change],
         to_apply: bool,
     ) -> Result<Vec<u8>> {
-        self.diff(
-            &["-M", if to_apply { "--binary" } else { "-p" }],
-            from,
-            to,
-            changes,
-        )
+        if to_apply {
+            return self.diff(&["-M", "--binary"], from, to, changes);
+        }
+        let patch = self.diff(&["-M", "-p"], from, to, changes)?;
+        Ok(Secrets::of(self.git.env()).mask_bytes(&patch).into_owned())
     }
 
     /// The lines that these changes add and remove, by path. A binary file has no lines.

@@ -8,6 +8,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::base::Secrets;
 use crate::shell::safety::Danger;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -68,6 +69,20 @@ pub struct Outcome {
     pub quota_reset: Option<Timestamp>,
     /// The agent had no tool to write with, so it did not change any file.
     pub confined: bool,
+}
+
+impl Outcome {
+    pub fn mask(&mut self, secrets: &Secrets) {
+        self.last_words = secrets.mask(&self.last_words);
+        if let Some(Ok(reply)) = &mut self.reply {
+            secrets.mask_json(reply);
+        }
+        if let Ending::Unusable(words) | Ending::Insisted(Danger { action: words, .. }) =
+            &mut self.ending
+        {
+            *words = secrets.mask(words);
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -13,7 +13,7 @@ use serde_json::Value;
 pub(super) use self::repeats::Repeats;
 use super::Turn;
 use super::event::{items, words};
-use crate::base::{At, Error, Result, file};
+use crate::base::{At, Env, Error, Result, Secrets, file};
 use crate::project::Project;
 use crate::shell::safety::{Danger, Policy};
 use crate::shell::{self, Calls};
@@ -175,7 +175,8 @@ pub fn relay(folder: &Path, event: &Value) -> Result<()> {
 /// In one write, since hooks run side by side.
 fn append(path: &Path, value: &Value) -> Result<()> {
     let file = File::options().create(true).append(true).open(path);
-    file.and_then(|mut file| file.write_all(format!("{value}\n").as_bytes()))
+    let line = Secrets::of(&Env::current()).mask(&format!("{value}\n"));
+    file.and_then(|mut file| file.write_all(line.as_bytes()))
         .at("write", path)
 }
 
