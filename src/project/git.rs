@@ -1,11 +1,12 @@
 //! Calls the user's `git`: on the project's repository, or sealed off on loopui's own.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::base::child::{self, Output};
-use crate::base::{Env, Error, Result, limits};
+use crate::base::{Cancel, Env, Error, Result, limits};
+use crate::keeper;
 
 /// Enough for the first snapshot of a large project, or for a commit hook that runs tests.
 const TIME_LIMIT: Duration = Duration::from_mins(10);
@@ -68,6 +69,15 @@ impl Git {
         }
     }
 
+    /// The same git, for the repository in this folder.
+    #[must_use]
+    pub fn within(&self, folder: &Path) -> Self {
+        Self {
+            root: self.root.join(folder),
+            ..self.clone()
+        }
+    }
+
     pub fn env(&self) -> &Env {
         &self.env
     }
@@ -98,6 +108,29 @@ impl Git {
             Err(failure(args, "its output is too large"))
         } else {
             Ok(output.stdout)
+        }
+    }
+
+    /// Runs a command under a keeper, so that its hooks and its signer end with it.
+    pub fn run_with_hooks(
+        &self,
+        args: impl Iterator<Item = OsString>,
+        lock: PathBuf,
+        cancel: &Cancel,
+    ) -> Result<()> {
+        let git = keeper::Invocation {
+            argv: [self.program.clone().into()]
+                .into_iter()
+                .chain(args)
+                .collect(),
+            dir: self.root.clone(),
+            env: self.env.clone(),
+            lock: Some(lock),
+        };
+        match keeper::run(&git, TIME_LIMIT, cancel) {
+            Ok(output) if output.status.success() => Ok(()),
+            Ok(output) => Err(Error::failure(output.words())),
+            Err(why) => Err(Error::failure(why.to_string())),
         }
     }
 

@@ -68,6 +68,25 @@ impl Repository {
             .or_else(|| self.branch())
     }
 
+    /// The operation that waits for the person's commit, and would take any other for it.
+    pub fn under_way(&self, env: &Env) -> Option<&'static str> {
+        let marks = [
+            ("rebase-merge", "rebase"),
+            ("rebase-apply", "rebase"),
+            ("MERGE_HEAD", "merge"),
+            ("CHERRY_PICK_HEAD", "cherry-pick"),
+            ("REVERT_HEAD", "revert"),
+        ];
+        // A reftable holds the last two, and only git can read it.
+        let in_reftable = |mark: &str| {
+            self.folder.join("reftable").exists()
+                && mark.ends_with("_HEAD")
+                && self.git(env, &["rev-parse", "--verify", mark]).is_some()
+        };
+        let is_set = |(mark, _): &(&str, _)| self.folder.join(mark).exists() || in_reftable(mark);
+        marks.into_iter().find(is_set).map(|(_, what)| what)
+    }
+
     /// `info/exclude`, which all of a repository's worktrees share.
     pub fn exclude_file(&self) -> PathBuf {
         self.common().join("info/exclude")

@@ -7,17 +7,19 @@ use std::path::{Component, Path, PathBuf};
 use super::rules::Ignores;
 use super::{Change, ChangeKind, Store, name};
 use crate::base::{Error, Result, Secrets};
+use crate::project::Git;
 
-const LINK_MODE: &str = "120000";
 /// Past this many paths a command line may not hold them.
 const PATHS_A_CALL: usize = 500;
 
 /// A file's mode and content, as git names them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Version {
-    mode: String,
-    id: String,
+    pub(super) mode: String,
+    pub(super) id: String,
 }
+
+pub type Files = BTreeMap<String, Version>;
 
 /// A change with both its sides. A side is `None` where the snapshot lacks the file.
 #[derive(Clone, Debug)]
@@ -73,14 +75,8 @@ impl Store {
     }
 
     /// Every file of a snapshot.
-    pub fn versions(&self, tree: &str) -> Result<BTreeMap<String, Version>> {
-        let listing = self.git.run(&["ls-tree", "-r", "-z", tree])?;
-        let version = |line: String| {
-            let (header, path) = line.split_once('\t')?;
-            let (mode, id) = header.split_once(" blob ")?;
-            Some((path.to_owned(), Version::of(mode, id)?))
-        };
-        Ok(name::split(&listing).filter_map(version).collect())
+    pub fn versions(&self, tree: &str) -> Result<Files> {
+        files(&self.git, tree)
     }
 
     /// These changes as a unified diff, exact if it is `to_apply`, else without secrets.
@@ -129,8 +125,29 @@ impl Store {
     }
 }
 
+pub(super) fn files(git: &Git, tree: &str) -> Result<Files> {
+    let version = |line: String| {
+        let (header, path) = line.split_once('\t')?;
+        let mut fields = header.split(' ');
+        Some((
+            path.to_owned(),
+            Version::of(fields.next()?, fields.nth(1)?)?,
+        ))
+    };
+    let listing = git.run(&["ls-tree", "-r", "-z", tree])?;
+    Ok(name::split(&listing).filter_map(version).collect())
+}
+
 impl Version {
-    fn of(mode: &str, id: &str) -> Option<Self> {
+    pub(super) fn is_link(&self) -> bool {
+        self.mode == "120000"
+    }
+
+    pub(super) fn is_submodule(&self) -> bool {
+        self.mode == "160000"
+    }
+
+    pub(super) fn of(mode: &str, id: &str) -> Option<Self> {
         (mode != "000000").then(|| Self {
             mode: mode.to_owned(),
             id: id.to_owned(),
@@ -141,7 +158,7 @@ impl Version {
 impl Delta {
     /// If the file is now a symbolic link: its path, and where it leads.
     pub(super) fn link(&self, root: &Path) -> Option<(String, String)> {
-        self.new.as_ref().filter(|new| new.mode == LINK_MODE)?;
+        self.new.as_ref().filter(|new| new.is_link())?;
         let link = root.join(name::path(&self.change.path));
         let written = link.parent()?.join(fs::read_link(&link).ok()?);
         let target = fs::canonicalize(&written).unwrap_or_else(|_| without_dots(&written));

@@ -12,6 +12,7 @@ mod overlay;
 mod paths;
 mod patterns;
 mod protect;
+mod repositories;
 mod restore;
 mod rules;
 mod scan;
@@ -19,9 +20,8 @@ mod stamp;
 mod store;
 #[cfg(test)]
 pub(crate) mod tests;
-mod upstream;
 
-pub use commit::commit;
+pub use commit::{Committed, TaskWork};
 pub use compare::{Delta, Version};
 pub use content::Content;
 pub use overlay::Overlay;
@@ -65,7 +65,7 @@ pub struct Survey {
     /// Against the tree asked for. A file that was merely ignored before is no addition.
     pub changes: Vec<Change>,
     pub fingerprints: Fingerprints,
-    /// Nested repositories, and what is oversized or unreadable. A folder ends in a slash.
+    /// What is oversized or unreadable, or an empty submodule. A folder ends in a slash.
     pub skipped: Vec<String>,
     /// Changed symbolic links, each with where it leads: from the root, or absolute if outside it.
     pub links: Vec<(String, String)>,

@@ -10,6 +10,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::modes::Modes;
+use super::repositories::Checkout;
 use super::{name, paths};
 use crate::base::text;
 
@@ -21,10 +22,16 @@ pub struct Ignores {
     pub inner: BTreeMap<String, Arc<IgnoreFile>>,
     /// Files that a rule ignores, but the project's repository tracks.
     pub forced: BTreeSet<String>,
-    /// Nested repositories, and what is oversized or unreadable. A folder ends in a slash.
+    /// What is oversized or unreadable, or an empty submodule. A folder ends in a slash.
     pub skipped: BTreeSet<String>,
     /// Release 1 kept none.
     pub modes: Option<Modes>,
+    /// Of each repository, by its folder.
+    #[serde(default)]
+    pub checkouts: BTreeMap<String, Checkout>,
+    /// What takes the place of `outer` in each nested repository, by its folder.
+    #[serde(default)]
+    pub nested: BTreeMap<String, Arc<IgnoreFile>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -80,12 +87,16 @@ impl Ignores {
     /// Whether a rule names this very path; the folders above it are the caller's concern.
     pub fn names(&self, path: &str, is_folder: bool) -> bool {
         let depths = path.rmatch_indices('/').map(|(at, _)| at + 1).chain([0]);
-        let mut verdicts = depths.filter_map(|depth| {
-            let (folder, rest) = path.split_at(depth);
-            self.inner.get(folder)?.verdict(rest, is_folder)
-        });
-        let nearest = verdicts.next();
-        nearest.or_else(|| self.outer.verdict(path, is_folder)) == Some(true)
+        for (folder, rest) in depths.map(|depth| path.split_at(depth)) {
+            let verdict = |file: Option<&Arc<IgnoreFile>>| file?.verdict(rest, is_folder);
+            let top = (self.nested.get(folder)).or(folder.is_empty().then_some(&self.outer));
+            match verdict(self.inner.get(folder)).or_else(|| verdict(top)) {
+                // The rules of one repository do not reach into another.
+                None if top.is_none() => {}
+                verdict => return verdict == Some(true),
+            }
+        }
+        false
     }
 
     pub fn ignores(&self, path: &str, is_folder: bool) -> bool {

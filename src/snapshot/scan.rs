@@ -1,15 +1,16 @@
 //! Walks the project for the files that belong in a snapshot, and clears away the half-written
 //! files of a loopui that was killed.
 
-use std::collections::BTreeSet;
 use std::fs::{self, DirEntry, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::num::NonZero;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::SystemTime;
 use std::{panic, thread};
 
+use super::repositories::{Repositories, Tracked};
 use super::rules::{IgnoreFile, Ignores};
 use super::stamp::Stamp;
 use super::{FORGE, name, paths};
@@ -27,11 +28,12 @@ pub struct Scan<'a> {
     pub state: &'a Path,
     /// The rules before the turn: what they showed stays in view.
     pub before: Option<&'a Ignores>,
-    pub tracked: &'a BTreeSet<String>,
+    pub repositories: &'a mut Repositories,
     pub last: &'a Listing,
     pub began: SystemTime,
 }
 
+#[derive(Clone)]
 struct Folder {
     /// Empty for the root, else with a final slash.
     prefix: String,
@@ -41,12 +43,18 @@ struct Folder {
     watched: bool,
     /// It is, or lies in, a tool's cache.
     cache: bool,
+    /// Of the repository that it is in.
+    tracked: Arc<Tracked>,
+    /// Any `.git` in it has been looked at.
+    entered: bool,
 }
 
 #[derive(Default)]
 struct Found {
     files: Listing,
     folders: Vec<Folder>,
+    /// Folders with a `.git`, which are read once that has been looked at.
+    repositories: Vec<Folder>,
     forced: Vec<String>,
     skipped: Vec<String>,
     modes: Vec<(String, u32)>,
@@ -55,13 +63,17 @@ struct Found {
 impl Scan<'_> {
     /// Goes one depth at a time, so that a level's folders can be shared among threads.
     /// `rules` starts with the outer ones, and gathers the rest.
-    pub fn run(&self, rules: &mut Ignores) -> Result<Listing> {
+    pub fn run(mut self, rules: &mut Ignores) -> Result<Listing> {
+        let tracked = self.repositories.tracked("")?;
+        (rules.checkouts).insert(String::new(), tracked.checkout.clone());
         let mut files = Listing::with_capacity(self.last.len());
         let mut level = vec![Folder {
             prefix: String::new(),
             ignored: false,
             watched: true,
             cache: false,
+            tracked,
+            entered: true,
         }];
         while !level.is_empty() {
             for folder in level.iter().filter(|folder| !folder.ignored) {
@@ -72,6 +84,9 @@ impl Scan<'_> {
             for found in finds {
                 files.extend(found.files);
                 level.extend(found.folders);
+                for folder in found.repositories {
+                    level.extend(self.enter(folder, rules));
+                }
                 rules.forced.extend(found.forced);
                 rules.skipped.extend(found.skipped);
                 rules
@@ -83,6 +98,29 @@ impl Scan<'_> {
         }
         files.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(files)
+    }
+
+    /// Takes up the rules of the repository in this folder. `None` if the folder is to be skipped.
+    fn enter(&mut self, mut folder: Folder, rules: &mut Ignores) -> Option<Folder> {
+        folder.entered = true;
+        let (prefix, path) = (&folder.prefix, folder.prefix.trim_end_matches('/'));
+        let common = |prefix| Some(self.repositories.at(prefix)?.exclude_file());
+        // To git too, `git init` in a tracked folder makes no repository of it.
+        if common(prefix).is_none() || name::any_under(&folder.tracked.files, path) {
+            return Some(folder);
+        }
+        // Another worktree of the project's own repository holds someone else's work.
+        if common(prefix) == common("") && !self.had_files(path) {
+            rules.skipped.insert(folder.prefix);
+            return None;
+        }
+        // One that git refuses to read is still seen, by its ignore files alone.
+        folder.tracked = self.repositories.tracked(prefix).unwrap_or_default();
+        let last = self.before.and_then(|before| before.nested.get(prefix));
+        let excludes = self.repositories.excludes(prefix, last);
+        rules.nested.insert(prefix.clone(), excludes);
+        (rules.checkouts).insert(prefix.clone(), folder.tracked.checkout.clone());
+        Some(folder)
     }
 
     fn read_rules(&self, prefix: &str, rules: &mut Ignores) {
@@ -126,14 +164,16 @@ impl Scan<'_> {
         let listed = fs::read_dir(&place).and_then(Iterator::collect::<io::Result<Vec<_>>>);
         let entries = match folder.prefix.strip_suffix('/') {
             None => listed.at("read", &place)?,
-            Some(path) => match found.bear(listed, &folder.prefix).at("read", &place)? {
+            Some(path) => match found.readable(listed, &folder.prefix).at("read", &place)? {
                 None => return Ok(()),
-                // `git init` in a folder that was in view does not take it out of view.
                 Some(entries)
-                    if entries.iter().any(|entry| entry.file_name() == ".git")
-                        && !self.had_files(path)
-                        && !name::any_under(self.tracked, path) =>
+                    if !folder.entered && entries.iter().any(|it| it.file_name() == ".git") =>
                 {
+                    found.repositories.push(folder.clone());
+                    return Ok(());
+                }
+                // Checking out a submodule is no change to it.
+                Some(entries) if entries.is_empty() && folder.tracked.files.contains(path) => {
                     found.skipped.push(folder.prefix.clone());
                     return Ok(());
                 }
@@ -153,17 +193,17 @@ impl Scan<'_> {
         rules: &Ignores,
         found: &mut Found,
     ) -> io::Result<()> {
-        let base = name::of(entry.file_name());
+        let (base, tracked) = (name::of(entry.file_name()), &folder.tracked.files);
         if file::is_abandoned(&base) {
             let _ = fs::remove_file(entry.path());
         }
         let path = [folder.prefix.as_str(), &base].concat();
         let cache = folder.cache || paths::is_cache(self.root, &path);
         let is_aside = base.eq_ignore_ascii_case(".git") || path == FORGE;
-        if is_aside || (cache && !paths::is_tracked_work(self.tracked, &path)) {
+        if is_aside || (cache && !paths::is_tracked_work(tracked, &path)) {
             return Ok(());
         }
-        let Some(kind) = found.bear(entry.file_type(), &path)? else {
+        let Some(kind) = found.readable(entry.file_type(), &path)? else {
             return Ok(());
         };
         let ignored = folder.ignored || rules.names(&path, kind.is_dir());
@@ -174,7 +214,8 @@ impl Scan<'_> {
                 name::any_under(&before.forced, &path) || !before.ignores(&path, true)
             };
             if !ignored
-                || name::any_under(self.tracked, &path)
+                || tracked.contains(&path)
+                || name::any_under(tracked, &path)
                 || (watched && self.before.is_some_and(was_in_view))
             {
                 if let Ok(metadata) = entry.metadata() {
@@ -185,6 +226,8 @@ impl Scan<'_> {
                     ignored,
                     watched,
                     cache,
+                    tracked: Arc::clone(&folder.tracked),
+                    entered: false,
                 });
             }
             return Ok(());
@@ -192,17 +235,17 @@ impl Scan<'_> {
         if ignored {
             let was_in_view =
                 |before: &Ignores| before.forced.contains(&path) || !before.ignores(&path, false);
-            if self.tracked.contains(&path) {
+            if tracked.contains(&path) {
                 found.forced.push(path.clone());
             } else if !(folder.watched && self.before.is_some_and(was_in_view)) {
                 return Ok(());
             }
         }
         if (kind.is_file() || kind.is_symlink())
-            && let Some(file) = found.bear(entry.metadata(), &path)?
+            && let Some(file) = found.readable(entry.metadata(), &path)?
         {
-            let readable = || file.mode() & 0o444 == 0o444 || File::open(entry.path()).is_ok();
-            if kind.is_symlink() || (file.len() <= limits::SNAPSHOT_FILE_BYTES as u64 && readable())
+            let may_read = || file.mode() & 0o444 == 0o444 || File::open(entry.path()).is_ok();
+            if kind.is_symlink() || (file.len() <= limits::SNAPSHOT_FILE_BYTES as u64 && may_read())
             {
                 found.note_mode(rules, &path, &file);
                 found.files.push((path, Stamp::settled(&file, self.began)));
@@ -229,7 +272,7 @@ impl Found {
     }
 
     /// Passes over what has just vanished, and names what may not be read.
-    fn bear<T>(&mut self, result: io::Result<T>, path: &str) -> io::Result<Option<T>> {
+    fn readable<T>(&mut self, result: io::Result<T>, path: &str) -> io::Result<Option<T>> {
         result.map(Some).or_else(|error| match error.kind() {
             ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(None),
             ErrorKind::PermissionDenied | ErrorKind::InvalidFilename => {

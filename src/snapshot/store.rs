@@ -11,9 +11,9 @@ use walkdir::WalkDir;
 use super::index::Index;
 use super::modes::{self, Modes};
 use super::protect::Protected;
+use super::repositories::Repositories;
 use super::rules::Ignores;
 use super::scan::Scan;
-use super::upstream::Upstream;
 use super::{FORGE, Fingerprints, Overlay, Survey, Tree};
 use crate::base::{At, Env, Error, Result, file};
 use crate::project::{Git, Project};
@@ -41,7 +41,7 @@ pub struct Store {
     pub(super) dir: PathBuf,
     pub(super) git: Git,
     pub(super) protected: Protected,
-    upstream: Upstream,
+    repositories: Repositories,
     index: Index,
     /// The latest snapshot that this process took.
     last: Option<(Tree, Arc<Ignores>)>,
@@ -57,7 +57,7 @@ impl Store {
         Ok(Self {
             project: project.clone(),
             protected: Protected::new(&project.root, dir.join("protected")),
-            upstream: Upstream::new(git, env),
+            repositories: Repositories::new(&project.root, git, env),
             index: Index::new(&sealed, &dir),
             git: sealed,
             last: None,
@@ -99,7 +99,7 @@ impl Store {
             changes: deltas.into_iter().map(|delta| delta.change).collect(),
             fingerprints: self
                 .protected
-                .fingerprints(protect, self.upstream.tracked(root)?)?,
+                .fingerprints(protect, &self.repositories.tracked("")?.files)?,
             skipped: rules.skipped.iter().cloned().collect(),
             branch: self.project.current_branch(),
         })
@@ -156,7 +156,7 @@ impl Store {
                 usual,
                 ..Modes::default()
             }),
-            outer: self.upstream.excludes(root, before.map(|it| &it.outer)),
+            outer: self.repositories.excludes("", before.map(|it| &it.outer)),
             ..Ignores::default()
         };
         let state = self.project.state.parent().unwrap_or(&self.project.state);
@@ -164,7 +164,7 @@ impl Store {
             root,
             state: &fs::canonicalize(state).at("read", state)?,
             before,
-            tracked: self.upstream.tracked(root)?,
+            repositories: &mut self.repositories,
             last: self.index.load()?,
             began: SystemTime::now(),
         };
@@ -191,6 +191,20 @@ impl Store {
 
     pub fn has(&self, tree: &str) -> bool {
         self.dir.join(RULES).join(tree).is_file()
+    }
+
+    /// The folders, each with a final slash, that held a repository at the last survey.
+    pub(super) fn nested_repositories(&self) -> BTreeSet<String> {
+        let nested = self.last.iter().flat_map(|last| last.1.nested.keys());
+        nested.cloned().collect()
+    }
+
+    /// A time at which the project was as this snapshot has it.
+    pub(super) fn taken_at(&self, tree: &str) -> Result<SystemTime> {
+        let path = self.dir.join(RULES).join(tree);
+        fs::metadata(&path)
+            .and_then(|it| it.modified())
+            .at("read", &path)
     }
 
     pub(super) fn rules(&self, tree: &str) -> Result<Arc<Ignores>> {

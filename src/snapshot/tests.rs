@@ -84,11 +84,6 @@ impl Bench {
         assert_eq!(self.last.fingerprints, before);
         names.join(" ")
     }
-
-    fn commit(&self, paths: &[&str]) -> crate::base::Result<()> {
-        let paths = Vec::from_iter(paths.iter().map(|&path| path.to_owned()));
-        commit(&self.project, &self.env, &paths, "Seal it")
-    }
 }
 
 fn shell(dir: &std::path::Path, env: &Env, script: &str) -> String {
@@ -197,16 +192,41 @@ fn a_cache_that_gets_committed_is_no_change() {
 }
 
 #[test]
-fn nested_repositories_and_oversized_files_are_skipped_and_named() {
+fn oversized_files_and_other_worktrees_are_skipped_and_named() {
+    let mut bench = Bench::new("touch big; git commit -qm start --allow-empty", &[]);
+    let grow = format!("head -c {} /dev/zero >big", limits::SNAPSHOT_FILE_BYTES + 1);
+    let more = "mkfifo pipe; git worktree add -q other; touch other/a";
+    assert_eq!(bench.turn(&format!("{grow}; {more}")), "~big");
+    assert_eq!(bench.last.skipped, ["big", "other/"]);
+    assert_eq!(bench.turn("echo 1 >big"), "");
+}
+
+#[test]
+fn a_nested_repository_is_seen_by_its_own_rules() {
     let mut bench = Bench::new(
-        "mkdir src; touch src/a big; git init -q lib; touch lib/a",
+        "echo '*.lock' >.gitignore; mkdir src; touch src/a; git init -q lib; cd lib
+         echo '*.log' >.gitignore; echo local >.git/info/exclude; touch a kept.log; git add -f .",
         &[],
     );
-    let grow = format!("head -c {} /dev/zero >big", limits::SNAPSHOT_FILE_BYTES + 1);
-    assert_eq!(bench.turn(&format!("{grow}; mkfifo pipe")), "~big");
-    assert_eq!(bench.last.skipped, ["big", "lib/"]);
-    assert_eq!(bench.turn("git init -q src; echo 1 >src/a"), "~src/a");
-    assert_eq!(bench.turn("echo 1 >big; rm -rf lib/.git"), "");
+    let script = "echo 1 | tee a.lock lib/{a,a.lock,a.log,kept.log,local}";
+    assert_eq!(bench.turn(script), "~lib/a +lib/a.lock ~lib/kept.log");
+    bench.undone("rm lib/a; touch lib/new");
+    assert_eq!(bench.sh("cat lib/a; test ! -e lib/new"), "1\n");
+    let hide = "git init -q src; echo '*' >src/.git/info/exclude; echo 1 | tee src/{a,b}";
+    assert_eq!(bench.turn(hide), "~src/a +src/b");
+}
+
+#[test]
+fn checking_out_a_submodule_is_no_change_but_an_edit_in_it_is() {
+    let mut bench = Bench::new(
+        "git config --global protocol.file.allow always; git init -q ~/lib
+         (cd ~/lib; touch a; git add a; git commit -qm a)
+         git submodule -q add ~/lib; git commit -qm lib; git submodule -q deinit lib",
+        &[],
+    );
+    assert_eq!(bench.last.skipped, ["lib/"]);
+    assert_eq!(bench.turn("git submodule -q update --init"), "");
+    assert_eq!(bench.turn("echo 1 >lib/a"), "~lib/a");
 }
 
 #[test]
@@ -418,37 +438,6 @@ fn a_toml_key_is_put_back_alone() {
     assert_eq!(bench.sh("cat pyproject.toml"), manifest("-q", "1"));
     assert_eq!(bench.guarded("echo 'mine = 1' >pyproject.toml"), key);
     bench.sh("grep -q mine pyproject.toml");
-}
-
-#[test]
-fn a_commit_takes_its_paths_and_leaves_the_rest_staged() {
-    let bench = Bench::new(
-        "echo '*.log' >.gitignore; touch gone; git add -A; git commit -qm first
-         mkdir .forge; touch mine .forge/loop.md :a a.log loose; git add mine; rm gone",
-        &[],
-    );
-    bench.commit(&[":a", "gone", "a.log", "never"]).unwrap();
-    let shown = bench.sh("git show --format=%s --no-renames --name-status; git status --short");
-    assert_eq!(
-        shown,
-        "Seal it\n\nA\t.forge/loop.md\nA\t:a\nD\tgone\nA  mine\n?? loose\n"
-    );
-    bench.commit(&[":a"]).unwrap();
-    assert_eq!(bench.sh("git rev-list --count HEAD"), "2\n");
-}
-
-#[test]
-fn a_rejected_commit_loses_nothing() {
-    let bench = Bench::new(
-        "touch mine work; git add mine; cp .git/index ~/index; mkdir -p .git/hooks
-         printf '#!/bin/sh\necho lint says no; exit 1' >.git/hooks/pre-commit; chmod +x .git/hooks/*",
-        &[],
-    );
-    let refusal = bench.commit(&["work"]).unwrap_err();
-    assert!(refusal.message.contains("lint says no"), "{refusal}");
-    bench.sh("cmp .git/index ~/index; rm .git/hooks/pre-commit");
-    bench.commit(&["work"]).unwrap();
-    assert_eq!(bench.sh("git status --short"), "A  mine\n");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Context, Depth, Diagnosis};
+use crate::project::Repository;
 use crate::shell::Calls;
 use crate::{notice, snapshot};
 
@@ -41,14 +42,8 @@ fn git(cx: &Context<'_>) -> Diagnosis {
             "install git, or mend PATH",
         );
     }
-    let unfinished = [
-        ("MERGE_HEAD", "merge"),
-        ("rebase-merge", "rebase"),
-        ("rebase-apply", "rebase"),
-        ("CHERRY_PICK_HEAD", "cherry-pick"),
-    ];
-    let git = root.join(".git");
-    if let Some((_, what)) = unfinished.iter().find(|(mark, _)| git.join(mark).exists()) {
+    let repository = Repository::at(root);
+    if let Some(what) = repository.as_ref().and_then(|it| it.under_way(cx.env)) {
         return Diagnosis::warning(
             "git",
             format!("a {what} is under way"),
@@ -59,7 +54,7 @@ fn git(cx: &Context<'_>) -> Diagnosis {
         "git",
         match &cx.project.branch {
             Some(branch) => format!("on branch {branch}"),
-            None if git.exists() => "on no branch".to_owned(),
+            None if repository.is_some() => "on no branch".to_owned(),
             None => "no repository; snapshots and undo work all the same".to_owned(),
         },
     )
