@@ -46,6 +46,12 @@ impl Secrets {
         Self(all)
     }
 
+    /// The variable whose value is in this text.
+    pub fn found_in(&self, text: &str) -> Option<&str> {
+        let (_, mask) = self.0.iter().find(|(value, _)| text.contains(value))?;
+        Some(mask.trim_start_matches("[masked ").trim_end_matches(']'))
+    }
+
     pub fn mask(&self, text: &str) -> String {
         String::from_utf8_lossy(&self.mask_bytes(text.as_bytes())).into_owned()
     }

@@ -25,6 +25,7 @@ mod processes;
 mod release_1;
 mod report;
 mod runners;
+mod secrets;
 mod settings;
 mod supervisor;
 mod support;

@@ -26,9 +26,9 @@ use noise::Signature;
 use search::Search;
 use transcript::Transcript;
 
-use super::{Expect, Extent, Tests};
+use super::{Expect, Extent, Tests, expect};
 use crate::base::limits::LOG_BYTES;
-use crate::base::text;
+use crate::base::{Secrets, text};
 
 /// Output is examined in batches of whole lines. A longer line is cut.
 const BATCH_BYTES: usize = 256 * 1024;
@@ -43,7 +43,9 @@ pub enum Source {
     Stderr,
 }
 
+/// Expectations see the output as it is. All that is kept of it has its secrets masked.
 pub struct Scan {
+    secrets: Secrets,
     root: PathBuf,
     transcript: Transcript,
     streams: [Stream; 2],
@@ -54,6 +56,8 @@ pub struct Scan {
 
 struct Stream {
     pending: Vec<u8>,
+    /// An end that may be the start of a secret, and is not yet in the log.
+    unlogged: Vec<u8>,
     start: Vec<u8>,
     searches: Vec<Search>,
     signature: Signature,
@@ -83,11 +87,13 @@ impl Scan {
     pub fn new(expects: &[&Expect], root: &Path) -> Self {
         let stream = || Stream {
             pending: Vec::new(),
+            unlogged: Vec::new(),
             start: Vec::new(),
             searches: expects.iter().copied().filter_map(Search::new).collect(),
             signature: Signature::new(root),
         };
         Self {
+            secrets: Secrets::default(),
             root: root.to_owned(),
             transcript: Transcript::default(),
             streams: [stream(), stream()],
@@ -97,10 +103,16 @@ impl Scan {
         }
     }
 
+    #[must_use]
+    pub fn masking(self, secrets: Secrets) -> Self {
+        Self { secrets, ..self }
+    }
+
     pub fn feed(&mut self, source: Source, bytes: &[u8]) {
-        self.log.push(bytes);
         self.transcript.feed(source, bytes);
         let stream = &mut self.streams[source as usize];
+        stream.unlogged.extend_from_slice(bytes);
+        (self.log).push(&self.secrets.take_masked(&mut stream.unlogged));
         log::fill(&mut stream.start, bytes, VALUE_BYTES + 1);
         stream.pending.extend_from_slice(bytes);
         while let Some(full) = self.streams[source as usize].pending.get(..BATCH_BYTES) {
@@ -111,13 +123,14 @@ impl Scan {
 
     /// The last lines so far.
     pub fn latest(&self) -> String {
-        self.log.latest()
+        self.secrets.mask(&self.log.latest())
     }
 
     /// `reports` is given the output, which may say which of them count.
     pub fn finish(mut self, command: &str, reports: impl FnOnce(&str) -> Reports) -> Evidence {
         for source in [Source::Stderr, Source::Stdout] {
             self.examine(source, self.streams[source as usize].pending.len(), true);
+            self.log.push(&self.streams[source as usize].unlogged);
         }
         let [out, err] = self.streams;
         let searches = out.searches.into_iter().chain(err.searches);
@@ -125,8 +138,18 @@ impl Scan {
         let mut signatures = vec![out.signature, err.signature];
 
         let (is_cut, root) = (self.transcript.is_cut(), &self.root);
-        let output = self.transcript.text();
-        let tests = names::read(&output, &reports(&output), command, root, &mut self.counts);
+        // Colours may have hidden a secret from the first masking.
+        log = self.secrets.mask(&log);
+        let output = self.secrets.mask(&self.transcript.text());
+        let mut reports = reports(&output);
+        for xml in [
+            &mut reports.pytest,
+            &mut reports.node,
+            &mut reports.declared,
+        ] {
+            xml.iter_mut().for_each(|it| *it = self.secrets.mask(it));
+        }
+        let tests = names::read(&output, &reports, command, root, &mut self.counts);
         let end = log.rsplit("bytes left out …]").next().filter(|_| is_cut);
         let diagnostics = Diagnostics::read(&output, end.unwrap_or(""), command, root);
         let (extent, reached) = extent::of(&output, command, &self.counts, &diagnostics);
@@ -138,7 +161,10 @@ impl Scan {
         }
         Evidence {
             log,
-            stdout: log::readable(&out.start),
+            stdout: match log::readable(&out.start) {
+                number if expect::is_number(number.trim()) => number,
+                words => self.secrets.mask(&words),
+            },
             stdout_bytes: out.start.len(),
             stderr_empty: err.start.is_empty(),
             counts: self.counts,
@@ -163,7 +189,7 @@ impl Scan {
             stream.signature.feed(&batch);
         }
         if !last {
-            self.fault.feed(&batch);
+            self.fault.feed(&self.secrets.mask_bytes(&batch));
         }
         stream.pending.drain(..end);
     }

@@ -15,7 +15,7 @@ use reports::Collector;
 
 use super::evidence::Scan;
 use super::{Check, Outcome, Probe, Verdict};
-use crate::base::{At, Cancel, Env, Result, file};
+use crate::base::{At, Cancel, Env, Result, Secrets, file};
 
 #[derive(Clone, Debug)]
 pub struct Runner {
@@ -105,7 +105,7 @@ impl Runner {
         let mut runs = 0;
         while !open.is_empty() {
             let expects: Vec<_> = open.iter().flat_map(|it| &it.2.expect).collect();
-            let mut scan = Scan::new(&expects, &self.root);
+            let mut scan = Scan::new(&expects, &self.root).masking(Secrets::of(&self.env));
             let probes: Vec<_> = open.iter().map(|it| it.2).collect();
             let node_options = self.env.text("NODE_OPTIONS").unwrap_or_default();
             let mut reports = Collector::new(&probes, &self.root, node_options);

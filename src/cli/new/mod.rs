@@ -83,6 +83,7 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
         }
         (terms.goal, mission) = (goal.clone(), goal.clone());
     }
+    advice::refuse_secrets(&context.env, options.goal.iter().chain(&options.check))?;
     add_checks(&mut terms, &options.check)?;
     options.limits.apply(&project, &mut terms);
 

@@ -10,7 +10,7 @@ use super::recorder::Recorder;
 use super::setup::Setup;
 use super::{Caller, Command, Message, Respond, Update};
 use crate::agent;
-use crate::base::{Cancel, Env, Error, Result};
+use crate::base::{Cancel, Env, Error, Result, Secrets};
 use crate::engine::{Effect, Event, Fact, Finish, Order, Reach, Resume, Start};
 use crate::notice::Awake;
 use crate::pane::Pane;
@@ -214,7 +214,8 @@ impl DriverThread {
         }
     }
 
-    fn order(&mut self, order: Order) -> Result<()> {
+    fn order(&mut self, mut order: Order) -> Result<()> {
+        order.mask(&Secrets::of(&self.env()));
         let recorder = self.open_loop()?;
         recorder.stored.feed(Event::Order(order));
         match recorder
@@ -308,11 +309,13 @@ impl DriverThread {
         self.act(written);
     }
 
+    fn env(&self) -> Env {
+        let drive = self.drive.as_ref();
+        drive.map_or_else(Env::current, |drive| drive.runner.setup.env.clone())
+    }
+
     fn write(&mut self) -> Result<()> {
-        let env = self
-            .drive
-            .as_ref()
-            .map_or_else(Env::current, |drive| drive.runner.setup.env.clone());
+        let env = self.env();
         self.recorder
             .as_mut()
             .map_or(Ok(()), |recorder| recorder.commit(&env))
