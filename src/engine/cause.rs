@@ -38,6 +38,8 @@ pub enum Cause {
     WhichPlans,
     BranchSwitched(String, String),
     CommitRejected(String),
+    /// In these files a commit cannot tell the task's changes from the person's.
+    CommitMixed(Vec<String>),
     Danger(Danger),
     /// These checks, or the Verify of these tasks, have no command that can run.
     Unbound(Vec<String>),
@@ -168,6 +170,7 @@ impl Cause {
                 (Fork, format!("branch switched from {from} to {to}"))
             }
             Self::CommitRejected(words) => (Fork, format!("commit rejected — {words}")),
+            Self::CommitMixed(paths) => (Fork, format!("your changes are in {}", listed(paths))),
             Self::Danger(danger) => (Safety, danger.class.clone()),
             Self::Unbound(ids) | Self::Unsigned(ids) => (Unverifiable, ids.join(", ")),
             Self::NoVerify(task) => (Unverifiable, task.clone()),

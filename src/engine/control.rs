@@ -31,7 +31,7 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn person(&mut self, text: String) {
+    pub(super) fn person(&mut self, text: String) {
         self.log(Fact::Person { text });
     }
 
@@ -246,6 +246,7 @@ impl Step<'_> {
             Amendment::Decide { task, answer } => {
                 self.answer(task.as_deref(), &within_limit(&answer)?)
             }
+            Amendment::MixedFiles { commit } => self.settle_mixed_files(commit),
             Amendment::SignOff(id) => self.sign_off(&id)?,
         }
         self.repinned(&old);

@@ -1,14 +1,14 @@
 //! The guards, which see every survey before anything is verified or sealed.
 
 use super::cause::Cause;
-use super::job::{PinnedFile, Purpose, Restore};
+use super::job::{Purpose, Restore};
 use super::scope::{Paths, is_named, is_setting};
 use super::state::{Guard, Held, Suspect};
 use super::{State, Step};
 use crate::base::Globs;
 use crate::base::text::listed;
 use crate::settings::{PROJECT_FILE, PROMPTS_FOLDER};
-use crate::snapshot::{Change, ChangeKind, Fingerprints, Survey};
+use crate::snapshot::{Change, ChangeKind, Fingerprints, PinnedFile, Survey};
 use crate::task::Task;
 
 const FILES_NAMED: usize = 200;
@@ -237,6 +237,10 @@ impl Step<'_> {
                 let room = FILES_NAMED.saturating_sub(files.len());
                 files.extend(survey.changes.iter().take(room).map(|it| it.path.clone()));
             }
+        }
+
+        if let Some(task) = state.in_hand.as_mut().filter(|_| suspect.turn.is_none()) {
+            (task.changes).add_rewrites(&suspect.before, survey, &state.guard.check_output);
         }
 
         let is_the_turns =

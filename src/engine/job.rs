@@ -10,7 +10,7 @@ use super::state::{Commit, Turn};
 use crate::base::{Error, Result};
 use crate::check::{Check, Verdict};
 use crate::shell::safety::Policy;
-use crate::snapshot::{Fingerprints, Survey, Tree};
+use crate::snapshot::{Committed, Fingerprints, PinnedFile, Survey, Tree};
 use crate::turn::Outcome;
 
 /// An action, and then a survey of the project.
@@ -64,7 +64,7 @@ pub enum Done {
     /// With the places where the versions that were replaced are saved.
     Restore(Purpose, Vec<String>),
     /// The error is git's refusal, in its words.
-    Commit(Result<(), String>),
+    Commit(Result<Committed, String>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -129,13 +129,4 @@ pub enum Purpose {
     PutBack,
     Discard,
     TakeBack,
-}
-
-/// A file that steers the loop but that no guard sees, since loopui writes to it or beside it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct PinnedFile {
-    /// From the project's root.
-    pub path: String,
-    /// An edit stands, and only its loss is undone.
-    pub may_change: bool,
 }

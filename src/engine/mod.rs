@@ -41,7 +41,7 @@ use jiff::ZonedDateTime;
 
 pub use cause::{Cause, Need, Question, Wall};
 pub use fact::{Fact, Logged};
-pub use job::{Action, CheckRun, Checked, Done, Finish, Job, PinnedFile, Restore, TurnJob};
+pub use job::{Action, CheckRun, Checked, Done, Finish, Job, Restore, TurnJob};
 pub use order::{Amendment, Author, Note, Order, Reach, Resume, Rules, Settle, Start, Stop};
 pub use prompt::check_prompt_names;
 pub use state::{Finding, FindingState, Phase, Regression, State, Turn, TurnRecord};

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::Secrets;
 use crate::check::Check;
 use crate::contract::{Budget, WallLine};
 use crate::project::ForgeConfig;
@@ -22,6 +23,28 @@ pub enum Order {
     Note(Note),
     Amend(Amendment),
     Settle(Settle),
+}
+
+impl Order {
+    /// Masks the words that would be written to the contract or the log.
+    pub fn mask(&mut self, secrets: &Secrets) {
+        let (note, amendment) = match self {
+            Self::Halt(text) | Self::Note(Note { text, .. }) => (Some(text), None),
+            Self::Amend(amendment) => (None, Some(amendment)),
+            Self::Start(start) => match &mut start.resume {
+                Some(resume) => (resume.note.as_mut(), resume.amendment.as_mut()),
+                None => return,
+            },
+            _ => return,
+        };
+        let answer = match amendment {
+            Some(Amendment::Decide { answer, .. }) => Some(answer),
+            _ => None,
+        };
+        for text in note.into_iter().chain(answer) {
+            *text = secrets.mask(text);
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -138,6 +161,11 @@ pub enum Amendment {
         answer: String,
     },
     SignOff(String),
+    /// Settles the files in which a commit cannot tell whose changes are whose: they go in as they
+    /// are, or stay out.
+    MixedFiles {
+        commit: bool,
+    },
     /// Says which plans in the backlog belong to a contract that lists none.
     Members(Vec<String>),
 }

@@ -52,20 +52,17 @@ pub fn create_with(
     let project = project.with_forge(env)?;
     let path = project.contract();
     project.writable(&path)?;
-    let written =
-        task::write(&project, &Vec::from_iter(&tasks), &project.rescue()).and_then(|_| {
-            let staged = file::staged(&path, text.as_bytes())?;
-            archive::make_room(&project, env)?;
-            match staged.persist_noclobber(&path) {
-                Err(fault) if fault.error.kind() == ErrorKind::AlreadyExists => {
-                    Err(exists(&project))
-                }
-                placed => placed
-                    .map(drop)
-                    .map_err(|fault| fault.error)
-                    .at("write", &path),
-            }
-        });
+    let written = task::write(&project, &Vec::from_iter(&tasks)).and_then(|_| {
+        let staged = file::staged(&path, text.as_bytes())?;
+        archive::make_room(&project, env)?;
+        match staged.persist_noclobber(&path) {
+            Err(fault) if fault.error.kind() == ErrorKind::AlreadyExists => Err(exists(&project)),
+            placed => placed
+                .map(drop)
+                .map_err(|fault| fault.error)
+                .at("write", &path),
+        }
+    });
     // With a contract there, someone else was quicker, and the same slugs may be theirs.
     if written.is_err() && !path.exists() {
         for task in &tasks {

@@ -56,7 +56,7 @@ pub fn from_1(mut state: Value) -> serde_json::Result<Value> {
     state["owed"] = json!({
         "take_back": (site["condemned"] == true).then(|| json!({"spans": [[site["before"], old["tree"]]], "paths": site["changes"]})),
         "commit": commit.is_object().then(|| json!({
-            "task": commit["task"], "message": commit["message"], "mirrors": terms.mirrors(),
+            "task": commit["task"], "message": commit["message"], "whole": terms.mirrors(),
             "changes": changes(&commit["task"], &paths.collect()),
         })),
     });

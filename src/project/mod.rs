@@ -174,20 +174,33 @@ impl Project {
     /// Refuses a path that leads out of the project, by `..` or by a link, or into git's folder.
     /// A contract, a list and the links in a checkout may all come from someone else.
     pub fn writable<'a>(&self, path: &'a Path) -> Result<&'a Path> {
-        let real = path.ancestors().find(|it| it.symlink_metadata().is_ok());
-        let real =
-            real.and_then(|it| Some(it.canonicalize().ok()?.join(path.strip_prefix(it).ok()?)));
-        let is_plain =
-            |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
-        let root = self.root.canonicalize().at("read", &self.root)?;
-        match real.as_ref().and_then(|real| real.strip_prefix(root).ok()) {
-            Some(inside) if inside.components().all(is_plain) => Ok(path),
-            _ => Err(Error::usage(format!(
+        match self.resolve(path) {
+            Some(_) => Ok(path),
+            None => Err(Error::usage(format!(
                 "{} leads outside the project's files, so loopui does not write to it",
                 path.strip_prefix(&self.root).unwrap_or(path).display()
             ))
             .hint("move it into the project, in place of any link")),
         }
+    }
+
+    /// From the root, with the links among its folders resolved. `None` if they lead out.
+    pub fn inside(&self, path: &Path) -> Option<PathBuf> {
+        let folder = self.resolve(path.parent()?)?;
+        Some(folder.join(path.file_name()?))
+    }
+
+    /// From the root, with every link resolved. `None` outside the project, or in git's folder.
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        let known = path.ancestors().find(|it| it.symlink_metadata().is_ok())?;
+        let real = known
+            .canonicalize()
+            .ok()?
+            .join(path.strip_prefix(known).ok()?);
+        let inside = real.strip_prefix(self.root.canonicalize().ok()?).ok()?;
+        let is_plain =
+            |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
+        inside.components().all(is_plain).then(|| inside.to_owned())
     }
 
     pub fn contract(&self) -> PathBuf {

@@ -69,9 +69,10 @@ fn judge(action: Action, state: &State, cx: Context<'_>) -> Allowed {
             offer::act(action, status).is_some(),
             "no action was stopped",
         )),
-        Action::Accept | Action::Discard => {
-            writable.and(need(!status.held.is_empty(), "nothing is held"))
-        }
+        Action::Accept | Action::Discard => writable.and(need(
+            offer::act(action, status).is_some(),
+            "nothing is held",
+        )),
         Action::Best => writable
             .and(need(
                 offer::act(action, status).is_some(),

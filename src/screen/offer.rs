@@ -6,8 +6,8 @@ use crate::status::{Act, Remedy, Status};
 impl Act {
     pub(super) fn action(&self) -> Action {
         match self {
-            Self::Discard => Action::Discard,
-            Self::Accept => Action::Accept,
+            Self::Discard | Self::MixedFiles { commit: false } => Action::Discard,
+            Self::Accept | Self::MixedFiles { commit: true } => Action::Accept,
             Self::Raise(_) => Action::Raise,
             Self::Widen(_) => Action::Widen,
             Self::Allow(_) => Action::Allow,

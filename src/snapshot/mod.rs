@@ -11,6 +11,7 @@ pub mod name;
 mod overlay;
 mod paths;
 mod patterns;
+mod pinned;
 mod protect;
 mod repositories;
 mod restore;
@@ -27,7 +28,8 @@ pub use content::Content;
 pub use overlay::Overlay;
 pub use paths::{is_runner_setting, is_test, looks_built};
 pub use patterns::unmatched;
-pub use restore::copy_all;
+pub use pinned::{PinnedContents, PinnedFile, put_back_warning};
+pub use restore::{Restorer, copy_all};
 pub use store::Store;
 
 use std::collections::BTreeMap;

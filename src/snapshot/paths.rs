@@ -58,6 +58,11 @@ pub fn looks_built(path: &str, mode: u32) -> bool {
     BUILT.is_match(path) || (mode & 0o100 != 0 && !name::base(path).contains('.'))
 }
 
+pub(super) fn is_lock_file(path: &str) -> bool {
+    let ends = [".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum"];
+    ends.iter().any(|end| path.ends_with(end))
+}
+
 /// Whether a tool or an editor keeps this file or folder for itself. All of it stays out of view
 /// but what [`is_tracked_work`].
 pub(super) fn is_cache(root: &Path, path: &str) -> bool {

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::manifest::{Key, Unreadable};
 use super::patterns::Patterns;
-use super::restore::Writer;
+use super::restore::Restorer;
 use super::stamp::Stamp;
 use super::store::sweep;
 use super::{Content, Fingerprints, Store, modes, name};
@@ -175,21 +175,21 @@ impl Store {
         rescue: &Path,
     ) -> Result<Option<PathBuf>> {
         let (root, protected) = (&self.project.root, &self.protected);
-        let mut writer = Writer::new(root, rescue);
+        let mut restorer = Restorer::new(root, rescue);
         let key = Key::parse(name);
         let path = key.as_ref().map_or(name, |key| key.file);
         let mended = |good: Option<&[u8]>| {
             let good = good.map(String::from_utf8_lossy);
             key.as_ref()?.mend(&protected.text(path)?, good.as_deref())
         };
-        let now = writer.mode(path);
+        let now = restorer.mode(path);
         let content = match print.map(|it| protected.content(name, it)).transpose()? {
             Some(Content::File { bytes, mode }) => Content::File {
                 bytes: mended(Some(&bytes)).map_or(bytes, String::into_bytes),
                 mode: now.unwrap_or(mode),
             },
             Some(link) => link,
-            None if key.is_none() => return writer.remove(path),
+            None if key.is_none() => return restorer.remove(path),
             None => match mended(None) {
                 Some(text) => Content::File {
                     bytes: text.into_bytes(),
@@ -200,7 +200,7 @@ impl Store {
             },
         };
         let modes = self.before.as_ref().and_then(|it| it.modes.as_ref());
-        writer.write(path, &content, modes)
+        restorer.write(path, &content, modes)
     }
 }
 

@@ -15,8 +15,8 @@ impl Store {
     /// Gives `paths` their content in `tree`, removing those that it lacks, unless it could not
     /// have seen them. What is replaced is saved under `rescue` first.
     pub fn restore(&mut self, tree: &str, paths: &[String], rescue: &Path) -> Result<()> {
-        let mut writer = Writer::new(&self.project.root, rescue);
-        self.restore_with(&mut writer, tree, paths)
+        let mut restorer = Restorer::new(&self.project.root, rescue);
+        self.restore_with(&mut restorer, tree, paths)
     }
 
     /// Restores each tree's paths, and returns the one folder that holds all that was replaced.
@@ -24,14 +24,14 @@ impl Store {
         &mut self,
         trees: impl IntoIterator<Item = (&'a str, &'a [String])>,
     ) -> Result<Option<PathBuf>> {
-        let mut writer = Writer::new(&self.project.root, &self.project.rescue());
+        let mut restorer = Restorer::new(&self.project.root, &self.project.rescue());
         for (tree, paths) in trees {
-            self.restore_with(&mut writer, tree, paths)?;
+            self.restore_with(&mut restorer, tree, paths)?;
         }
-        Ok(writer.saved)
+        Ok(restorer.saved)
     }
 
-    fn restore_with(&self, writer: &mut Writer, tree: &str, paths: &[String]) -> Result<()> {
+    fn restore_with(&self, restorer: &mut Restorer, tree: &str, paths: &[String]) -> Result<()> {
         let _unlaid = Overlay::keep_off(&self.project)?.ok_or_else(Overlay::in_place)?;
         let _lock = self.lock()?;
         let (rules, versions) = (self.rules(tree)?, self.versions(tree)?);
@@ -48,7 +48,7 @@ impl Store {
 
         for path in gone {
             if !rules.hides(&self.project.root, path) {
-                writer.remove(path)?;
+                restorer.remove(path)?;
             }
         }
         for path in kept {
@@ -57,24 +57,26 @@ impl Store {
                 let executable = *mode & 0o100 != 0;
                 *mode = match &rules.modes {
                     Some(modes) => modes.get(path, executable),
-                    None => modes::with_executable(writer.mode(path).unwrap_or(*mode), executable),
+                    None => {
+                        modes::with_executable(restorer.mode(path).unwrap_or(*mode), executable)
+                    }
                 };
             }
-            writer.write(path, &content, rules.modes.as_ref())?;
+            restorer.write(path, &content, rules.modes.as_ref())?;
         }
         Ok(())
     }
 }
 
-/// Changes files in the project, never through a symbolic link.
-pub(super) struct Writer {
+/// Puts files back, never through a symbolic link, and saves each version that it replaces.
+pub struct Restorer {
     root: PathBuf,
     rescue: PathBuf,
     /// A numbered folder under `rescue`, once there is something in it.
     saved: Option<PathBuf>,
 }
 
-impl Writer {
+impl Restorer {
     pub fn new(root: &Path, rescue: &Path) -> Self {
         Self {
             root: root.to_owned(),
@@ -90,7 +92,7 @@ impl Writer {
     }
 
     /// Gives the folders above it their `modes`. Returns where the old version went, if anywhere.
-    pub fn write(
+    pub(super) fn write(
         &mut self,
         path: &str,
         content: &Content,
@@ -151,7 +153,8 @@ impl Writer {
         Ok(self.root.join(relative))
     }
 
-    fn save(&mut self, path: &str) -> Result<Option<PathBuf>> {
+    /// Returns where the copy is, unless there was nothing to save.
+    pub fn save(&mut self, path: &str) -> Result<Option<PathBuf>> {
         let place = self.place(path)?;
         if fs::symlink_metadata(&place).is_err() {
             return Ok(None);

@@ -41,6 +41,9 @@ impl Status {
             Cause::CommitRejected(_) => {
                 "The work is verified and is in the working tree, but it is not committed."
             }
+            Cause::CommitMixed(_) => {
+                "The work is verified, but these files also hold content of yours that is not committed, and a commit cannot keep the two apart."
+            }
             Cause::Unbound(_) => {
                 "A check has no command that loopui can run, and loopui never guesses one."
             }

@@ -29,6 +29,10 @@ pub enum Act {
     /// Gives one of these checks another command.
     Check(Vec<String>),
     Plans,
+    /// Commits the files that hold both the task's changes and the person's, or leaves them out.
+    MixedFiles {
+        commit: bool,
+    },
     /// Takes back this turn and those after it.
     Back(u32),
     Resume,
@@ -126,7 +130,14 @@ impl Status {
             | Cause::TestCountFell(_)
             | Cause::Halted(_) => vec![hint()],
             Cause::Written(_) => vec![Some(offer(Act::Answer, "record a decision"))],
+            Cause::CommitMixed(_) if self.held.is_empty() => [
+                (true, "commit these files, with your changes"),
+                (false, "commit the rest, and leave these uncommitted"),
+            ]
+            .map(|(commit, label)| Some(offer(Act::MixedFiles { commit }, label)))
+            .into(),
             Cause::NewItems(_)
+            | Cause::CommitMixed(_)
             | Cause::BranchSwitched(..)
             | Cause::CommitRejected(_)
             | Cause::UsageLimit(_)
@@ -201,6 +212,7 @@ fn resuming(cause: &Cause) -> String {
     match cause {
         Cause::BranchSwitched(from, _) => format!("switch back to {from}, then resume"),
         Cause::CommitRejected(_) => "mend what git objects to, then resume".into(),
+        Cause::CommitMixed(_) => "commit or remove your part, then resume".into(),
         Cause::UsageLimit(_) => "resume once the limit has reset".into(),
         Cause::MissingProgram(..) | Cause::Broken(_) | Cause::Flaky(_) => {
             "mend it, then resume".into()
@@ -237,6 +249,8 @@ impl Act {
             Self::SignOff(_) => "sign-off",
             Self::Check(_) => "check",
             Self::Plans => "plans",
+            Self::MixedFiles { commit: true } => "commit",
+            Self::MixedFiles { commit: false } => "leave-out",
             Self::Back(_) => "back",
             Self::Resume => "resume",
         }
@@ -255,6 +269,7 @@ impl Act {
             Self::Answer if status.questions.is_empty() => "resume --note \"…\"".to_owned(),
             Self::Answer | Self::Note => answer(" \"…\""),
             Self::Check(ids) => answer(&format!(" \"{}: COMMAND\"", ids[0])),
+            Self::MixedFiles { .. } => answer(""),
             Self::Plans => answer(" \"SLUG, …\""),
             Self::Widen(paths) if paths.is_empty() => answer(" \"PATH, …\""),
             Self::Widen(_) if status.held.edit.is_none() => return answer(""),
@@ -321,6 +336,9 @@ impl Act {
             Self::Discard => resume.settle = Some(Settle::Discard),
             Self::Accept => resume.settle = Some(Settle::Accept),
             Self::Allow(action) => resume.amendment = Some(Amendment::Allow(action.clone())),
+            &Self::MixedFiles { commit } => {
+                resume.amendment = Some(Amendment::MixedFiles { commit });
+            }
             Self::SignOff(ids) => resume.sign_off.clone_from(ids),
             _ => {}
         }

@@ -42,7 +42,7 @@ impl Forge {
     }
 
     fn write(&self, tasks: &[&Task]) -> Vec<String> {
-        write(&self.project, tasks, &self.project.rescue()).unwrap()
+        write(&self.project, tasks).unwrap()
     }
 
     fn files(&self) -> Vec<(PathBuf, String)> {
@@ -183,10 +183,11 @@ fn what_a_turn_changed_is_saved_and_put_back() {
     let pinned = forge.files();
     fs::remove_dir_all(&forge.project.forge).unwrap();
     file::write(&forge.project.forge.join("plan.md"), "# Softer").unwrap();
-    assert_eq!(forge.write(&[&tasks[0], &tasks[1]]), [".forge/plan.md"]);
+    let warnings = forge.write(&[&tasks[0], &tasks[1]]);
+    assert!(matches!(&warnings[..], [one] if one.starts_with(".forge/plan.md may not change")));
     assert_eq!(forge.files(), pinned);
     assert_eq!(
-        fs::read_to_string(forge.project.rescue().join(".forge/plan.md")).unwrap(),
+        fs::read_to_string(forge.project.rescue().join("1/.forge/plan.md")).unwrap(),
         "# Softer"
     );
 }
@@ -270,7 +271,7 @@ fn a_plan_without_markers_is_known_in_the_active_slot() {
 fn a_slug_never_leaves_the_forge_root() {
     let forge = Forge::with(&[]);
     let escaping = task("../../x", Place::Backlog, None);
-    assert!(write(&forge.project, &[&escaping], &forge.project.rescue()).is_err());
+    assert!(write(&forge.project, &[&escaping]).is_err());
     for (title, expected) in [
         ("../Fix: the ISO weeks!", "fix-the-iso-weeks"),
         ("주간", "task"),

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::read::{PLAN, active_slug, entries};
 use super::run::{self, Files, RUN, STATUS};
@@ -13,45 +13,46 @@ use super::{Place, Plan, Task};
 use crate::base::{At, Error, Result, file, limits};
 use crate::contract::is_slug;
 use crate::project::Project;
+use crate::snapshot::{Restorer, name, put_back_warning};
 
 /// What travels with a plan. `review.md` is forge's.
 const COMPANIONS: [&str; 3] = [RUN, STATUS, "review.md"];
 
 /// Makes the files agree with `tasks`, from any state that a crash or a turn left them in, and
-/// touches none that already does. An unexpected text is first saved under `rescue`, and its path
-/// in the project is returned.
-pub fn write(project: &Project, tasks: &[&Task], rescue: &Path) -> Result<Vec<String>> {
+/// touches none that already does. An unexpected text is saved first, and a warning that says
+/// where is returned.
+pub fn write(project: &Project, tasks: &[&Task]) -> Result<Vec<String>> {
     project.writable(&project.contract())?;
     project.writable(&project.forge.join("backlog"))?;
     let executed = entries(&project.forge.join("executed"))?;
-    let mut writer = Writer {
+    let mut files = TaskFiles {
         project,
-        rescue,
+        restorer: Restorer::new(&project.root, &project.rescue()),
         occupant: active_slug(&project.forge),
         executed: executed.into_iter().map(|entry| entry.0).collect(),
-        rescued: Vec::new(),
+        warnings: Vec::new(),
     };
     let (active, others): (Vec<&Task>, _) =
         tasks.iter().partition(|task| task.place == Place::Active);
     for task in others.into_iter().chain(active.into_iter().take(1)) {
         if let Some(plan) = &task.plan {
-            writer.settle(task, plan)?;
+            files.place(task, plan)?;
         }
     }
-    Ok(writer.rescued)
+    Ok(files.warnings)
 }
 
-struct Writer<'a> {
+struct TaskFiles<'a> {
     project: &'a Project,
-    rescue: &'a Path,
+    restorer: Restorer,
     /// Whose plan is in the active slot.
     occupant: Option<String>,
     executed: HashSet<String>,
-    rescued: Vec<String>,
+    warnings: Vec<String>,
 }
 
-impl Writer<'_> {
-    fn settle(&mut self, task: &Task, plan: &Plan) -> Result<()> {
+impl TaskFiles<'_> {
+    fn place(&mut self, task: &Task, plan: &Plan) -> Result<()> {
         let (forge, slug) = (&self.project.forge, &task.slug);
         let name = match &task.place {
             Place::Sealed { id } => &format!("{id}-{slug}"),
@@ -103,7 +104,7 @@ impl Writer<'_> {
         }
         for copy in copies {
             self.put_plan(&copy, task, plan, true)?;
-            self.vacate(&target, task, plan)?;
+            self.save_other_plan(&target, task, plan)?;
             rename(&copy, &target)?;
         }
         if self.executed.contains(slug) {
@@ -121,7 +122,7 @@ impl Writer<'_> {
         {
             match home {
                 Some(home) => {
-                    self.keep_foreign(home, name)?;
+                    self.save_unless_ours(home, name)?;
                     rename(&from.join(name), &home.join(name))?;
                 }
                 None => self.discard(from, name)?,
@@ -160,7 +161,7 @@ impl Writer<'_> {
         if text_of(&path).as_deref() == Some(text) {
             return Ok(());
         }
-        self.keep_foreign(folder, name)?;
+        self.save_unless_ours(folder, name)?;
         file::write(&path, text)
     }
 
@@ -172,12 +173,12 @@ impl Writer<'_> {
         if text_of(path).is_some_and(agrees) {
             return Ok(());
         }
-        self.vacate(path, task, plan)?;
+        self.save_other_plan(path, task, plan)?;
         file::write(path, plan.text())
     }
 
     /// Saves what is at `path`, unless it is this plan or what a repair made it from.
-    fn vacate(&mut self, path: &Path, task: &Task, plan: &Plan) -> Result<()> {
+    fn save_other_plan(&mut self, path: &Path, task: &Task, plan: &Plan) -> Result<()> {
         let old = text_of(path).map(|text| {
             let old = Plan::from(text);
             if old == *plan {
@@ -195,7 +196,7 @@ impl Writer<'_> {
 
     fn discard(&mut self, folder: &Path, name: &str) -> Result<()> {
         let path = folder.join(name);
-        self.keep_foreign(folder, name)?;
+        self.save_unless_ours(folder, name)?;
         if path.exists() {
             fs::remove_file(&path).at("remove", &path)
         } else {
@@ -203,7 +204,7 @@ impl Writer<'_> {
         }
     }
 
-    fn keep_foreign(&mut self, folder: &Path, name: &str) -> Result<()> {
+    fn save_unless_ours(&mut self, folder: &Path, name: &str) -> Result<()> {
         let path = folder.join(name);
         match text_of(&path) {
             Some(text) if run::is_replaceable(name, &text) => Ok(()),
@@ -217,11 +218,9 @@ impl Writer<'_> {
             let message = format!("{} is not a regular file", path.display());
             return Err(Error::usage(message).hint("move it away"));
         }
-        let inside = path.strip_prefix(&self.project.root).unwrap_or(path);
-        let copy = free_name(&self.rescue.join(inside.strip_prefix("/").unwrap_or(inside)));
-        file::private_folder(copy.parent().unwrap_or(self.rescue))?;
-        fs::copy(path, &copy).at("save a copy of", path)?;
-        self.rescued.push(inside.to_string_lossy().into_owned());
+        let inside = name::of(self.project.inside(path).unwrap_or_default());
+        let saved = self.restorer.save(&inside)?;
+        self.warnings.push(put_back_warning(&inside, saved));
         Ok(())
     }
 }
@@ -235,13 +234,4 @@ fn rename(from: &Path, to: &Path) -> Result<()> {
         fs::create_dir_all(folder).at("create", folder)?;
     }
     fs::rename(from, to).at("move", from)
-}
-
-/// `path`, or `path.2` and so on where that is taken.
-fn free_name(path: &Path) -> PathBuf {
-    let numbered = (2_u32..).map(|number| path.with_added_extension(number.to_string()));
-    std::iter::once(path.to_owned())
-        .chain(numbered)
-        .find(|name| !name.exists())
-        .unwrap_or_default()
 }

@@ -56,7 +56,7 @@ pub fn contract(checkout: &Project, worktree: &Project) -> Result<()> {
         return Ok(());
     };
     let status = Status::read(checkout, false)?;
-    task::write(worktree, &Vec::from_iter(&status.tasks), &worktree.rescue())?;
+    task::write(worktree, &Vec::from_iter(&status.tasks))?;
     if status.terms.is_none_or(|terms| terms.tasks.is_none()) {
         replace(
             &checkout.forge.join("backlog"),

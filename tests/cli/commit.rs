@@ -146,3 +146,67 @@ fn work_in_a_submodule_is_committed_there_and_recorded_here() {
         scratch.sh("git -C lib rev-parse @")
     );
 }
+
+/// `app` holds the numbers 1 to 20, and the task `a` adds a line to it.
+fn editing_app(mine: &str) -> Scratch {
+    let scratch = committing();
+    scratch.sh(&format!(
+        "seq 20 >app; git add app; git commit -qm app; {mine}"
+    ));
+    scratch.role("build", "touch $LOOPUI_TASK; [ -f b ] || echo task >>app");
+    scratch
+}
+
+const CHANGED: &str = "grep '^[-+][a-z0-9]' | xargs";
+
+#[test]
+fn the_persons_edits_to_the_same_file_stay_theirs() {
+    let scratch = editing_app("(echo staged; seq 20) >app; git add app; (echo loose; seq 20) >app");
+    scratch.run().exits(exit::MET);
+    let lines = |diff| scratch.sh(&format!("git diff {diff} | {CHANGED}"));
+    assert_eq!(lines("HEAD~2 HEAD"), "+task\n");
+    assert_eq!(lines("--cached"), "+staged\n");
+    assert_eq!(lines(""), "-staged +loose\n");
+}
+
+#[test]
+fn where_the_work_cannot_be_told_apart_the_person_is_asked() {
+    for (remedy, committed) in [("commit", "+mine +task\n"), ("leave-out", "\n")] {
+        let scratch = editing_app("echo mine >>app");
+        let said = scratch.run().exits(exit::FORK);
+        said.mentions("your changes are in app").mentions(remedy);
+        assert_eq!(scratch.sh("git status -s"), " M app\n?? a\n");
+
+        let wall = scratch.status()["wall"]["id"].clone();
+        let answer = ["answer", wall.as_str().unwrap(), remedy];
+        scratch.loopui(&answer).exits(exit::MET);
+        assert_eq!(
+            scratch.sh(&format!("git diff HEAD~2 HEAD | {CHANGED}")),
+            committed
+        );
+        assert_eq!(scratch.sh("tail -2 app"), "mine\ntask\n");
+    }
+}
+
+#[test]
+fn what_the_checks_rewrite_between_two_builds_is_the_tasks() {
+    let scratch = committing();
+    scratch.edit(
+        "`test -f a -a -f b`",
+        "`! grep -qs 1 a || echo tidy >a; test -f b`",
+    );
+    scratch.write(".forge/backlog/a.md", "# Do a\n\n## Verify\n- `grep 2 a`\n");
+    scratch.role("build", "echo $N >>$LOOPUI_TASK");
+    scratch.run().exits(exit::MET);
+    assert_eq!(scratch.sh("git show HEAD:a; git status -s"), "tidy\n2\n");
+}
+
+#[test]
+fn committed_is_said_only_of_a_new_commit() {
+    let scratch = committing();
+    scratch.sh("touch a b; git add a b; git commit -qm both; git update-index --skip-worktree a b");
+    let said = scratch.loopui(&["run", "--json"]).exits(exit::MET);
+    assert!(!said.out.contains(r#""event":"committed""#), "{}", said.out);
+    said.mentions("skip-worktree");
+    assert_eq!(scratch.sh("git show HEAD:a HEAD:b"), "");
+}

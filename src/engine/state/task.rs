@@ -1,6 +1,6 @@
 //! What belongs to a task from its first build until it is sealed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -64,6 +64,16 @@ impl Changes {
         }
     }
 
+    /// Checks that rewrite only the task's files, as a formatter does, add to its work.
+    pub fn add_rewrites(&mut self, before: &Tree, survey: &Survey, output: &BTreeSet<String>) {
+        let is_own = |it: &Change| self.paths.contains_key(&it.path) || output.contains(&it.path);
+        if survey.changes.iter().all(is_own)
+            && let Some((_, after)) = self.spans.last_mut().filter(|span| span.1 == *before)
+        {
+            after.clone_from(&survey.tree);
+        }
+    }
+
     /// The tree before the first of them.
     pub fn before(&self) -> Option<&Tree> {
         self.spans.first().map(|span| &span.0)
@@ -90,7 +100,7 @@ pub struct Owed {
 pub struct Commit {
     pub task: String,
     pub changes: Changes,
-    /// The files that loopui itself writes to, which go in as they are.
-    pub mirrors: Vec<String>,
+    /// Files that go in as they are: what loopui or the checks write, and what the person allowed.
+    pub whole: BTreeSet<String>,
     pub message: String,
 }

@@ -303,7 +303,10 @@ impl World {
                 Some(refusal) => Err(refusal.clone()),
                 None => {
                     self.commits.push((commit, self.files.clone()));
-                    Ok(())
+                    Ok(crate::snapshot::Committed {
+                        made: true,
+                        ..Default::default()
+                    })
                 }
             }),
         }

@@ -226,6 +226,9 @@ impl State {
     }
 
     pub(super) fn settle(&mut self, action: Action, cx: Context<'_>) {
+        if let Some(Act::MixedFiles { commit }) = offer::act(action, cx.status) {
+            return self.decided(Request::Amend(Amendment::MixedFiles { commit }), cx);
+        }
         // Nobody settles what they have not been shown.
         if self.view != View::Wall {
             self.set_view(View::Wall);

@@ -131,7 +131,9 @@ impl<'a> Separator<'a> {
             self.head.get(path).cloned(),
             self.working.get(path).cloned().flatten(),
         );
-        if self.work.whole.contains(path) || !self.work.paths.contains(path) {
+        // The first run of the checks may have made a lock file, which is nobody's own work.
+        let is_new_lock = head.is_none() && paths::is_lock_file(path);
+        if self.work.whole.contains(path) || !self.work.paths.contains(path) || is_new_lock {
             return Ok(Some(Parts {
                 commit: now.clone(),
                 index: now,

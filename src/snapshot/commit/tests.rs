@@ -61,6 +61,10 @@ fn the_persons_edits_stay_out_and_their_staged_version_stays() {
         planned(&["echo staged >>app; git add app; seq 20 >app", task]),
         "+task | +staged"
     );
+    assert_eq!(
+        planned(&["echo a >Cargo.lock", "echo b >>Cargo.lock"]),
+        "+a +b | "
+    );
     assert_eq!(planned(&["chmod +x app", "echo task >>app"]), "+task | ");
     assert_eq!(
         planned(&["echo mine >>app", "chmod +x app"]),

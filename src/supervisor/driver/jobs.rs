@@ -7,14 +7,13 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::pinned::PinnedTexts;
 use super::setup::Setup;
 use crate::agent;
 use crate::base::{Cancel, Result, limits, memory};
 use crate::check::{self, Runner};
 use crate::engine::{Action, CheckRun, Checked, Done, Finish, Job, Restore, TurnJob};
 use crate::pane::Pane;
-use crate::snapshot::{self, Store};
+use crate::snapshot::{self, PinnedContents, Store, TaskWork};
 use crate::status::LiveCheck;
 use crate::turn::Outcome;
 
@@ -53,7 +52,7 @@ impl JobRunner {
             empty => empty.insert(Store::open(project, env)?),
         };
         let lost_snapshot = job.is_start && job.since.as_ref().is_some_and(|it| !store.has(it));
-        let pinned = PinnedTexts::read(project, &job.pinned)?;
+        let pinned = PinnedContents::read(project, &job.pinned);
         let done = self.act(job.action, store, cancel, progress);
         let survey = pinned.put_back(project).and_then(|warnings| {
             warnings
@@ -82,7 +81,7 @@ impl JobRunner {
         cancel: &Cancel,
         progress: Reporter,
     ) -> Result<Done> {
-        let Setup { project, env, .. } = &self.setup;
+        let env = &self.setup.env;
         Ok(match action {
             Action::Nothing => Done::Nothing,
             Action::Turn(job) => {
@@ -104,11 +103,16 @@ impl JobRunner {
                 Done::Restore(restore.purpose, self.restore(store, &restore)?)
             }
             Action::Commit(commit) => {
-                let paths = Vec::from_iter(commit.changes.paths.into_keys().chain(commit.mirrors));
-                Done::Commit(
-                    snapshot::commit(project, env, &paths, &commit.message)
-                        .map_err(|it| it.message),
-                )
+                let work = TaskWork {
+                    spans: commit.changes.spans,
+                    paths: commit.changes.paths.into_keys().collect(),
+                    whole: commit.whole,
+                };
+                match store.commit(env, &work, &commit.message, cancel) {
+                    // Git refused nothing, and the commit is still owed.
+                    Err(_) if cancel.is_cancelled() => Done::Nothing,
+                    result => Done::Commit(result.map_err(|it| it.message)),
+                }
             }
         })
     }

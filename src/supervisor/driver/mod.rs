@@ -2,7 +2,6 @@
 
 mod effects;
 mod jobs;
-mod pinned;
 mod recorder;
 mod setup;
 mod thread;

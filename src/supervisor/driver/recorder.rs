@@ -158,12 +158,7 @@ impl Recorder {
         let is_open = |task: &Task| matches!(task.place, Place::Backlog | Place::Active);
         let due = |task: &&Task| is_open(task) || places.get(&task.slug) != Some(&&task.place);
         let due: Vec<_> = state.shelf.members.iter().filter(due).collect();
-        let rescue = stored.project.rescue();
-        for path in task::write(&stored.project, &due, &rescue)? {
-            let text = format!(
-                "{path} may not change while a turn or check runs, so its edit is undone; the edited text is under {}",
-                rescue.display()
-            );
+        for text in task::write(&stored.project, &due)? {
             stored.effects.push(Effect::Log(Fact::Warning { text }));
         }
         stored.tasks_on_disk.clone_from(&state.shelf.members);
