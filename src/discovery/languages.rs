@@ -53,7 +53,7 @@ fn python(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
         Some(program? + arguments)
     };
     match stage {
-        Lint => tool("ruff", " check .").or_else(|| tool("flake8", "")),
+        Lint => tool("ruff", " check .").or_else(|| tool("flake8", &flake8_excludes(project))),
         Test => tool("pytest", "").or_else(|| {
             let python = python_program(project, "python").unwrap_or_else(|| "python3".into());
             let start = match ["tests", "test"].iter().find(|folder| project.has(folder)) {
@@ -67,6 +67,26 @@ fn python(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
         }),
         Typecheck => tool("mypy", " .").or_else(|| tool("pyright", "")),
         Build => None,
+    }
+}
+
+/// Unlike ruff, flake8 reads installed packages unless it is told not to.
+fn flake8_excludes(project: &ProjectFiles<'_>) -> String {
+    let settings = [".flake8", "setup.cfg", "tox.ini"];
+    // The option would take the place of the project's own list.
+    let has_own = (settings.iter()).any(|file| {
+        project.mentions(file, "extend-exclude") || project.mentions(file, "extend_exclude")
+    });
+    let is_read = |folder: &&str| {
+        project.has(folder) && !settings.iter().any(|file| project.mentions(file, folder))
+    };
+    let folders: Vec<_> = [".venv", "venv", "node_modules"]
+        .into_iter()
+        .filter(is_read)
+        .collect();
+    match has_own || folders.is_empty() {
+        true => String::new(),
+        false => format!(" --extend-exclude={}", folders.join(",")),
     }
 }
 

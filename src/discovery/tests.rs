@@ -79,6 +79,10 @@ fn python_runs_in_the_projects_environment() {
         found(&[project, ("tests/test_a.py", "")], &[]),
         ["python3 -m unittest discover -s tests"]
     );
+    assert_eq!(
+        found(&[project, (".venv/bin/flake8", "")], &[]),
+        [".venv/bin/flake8 --extend-exclude=.venv"]
+    );
     assert_eq!(found(&[("test_a.py", "")], &[]), ["python3 -m unittest"]);
 }
 
