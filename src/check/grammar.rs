@@ -10,6 +10,8 @@ pub const LABEL_CHARS: usize = 200;
 /// A `run:` line may be wrapped over this many more lines.
 const MOST_WRAPS: usize = 16;
 const BIND: &str = "add an indented line: run: `command` → expectation";
+const HELD_OUT: &str = "This runs once the other checks pass, with further tests that are held out: \
+    do not look for them. Only code that meets the goal in general will pass them.";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Key {
@@ -17,6 +19,7 @@ enum Key {
     Repeat,
     Timeout,
     Junit,
+    Holdout,
     Evidence,
 }
 
@@ -74,12 +77,60 @@ impl Check {
             lines.push(format!("run: {}", &prose[label..]));
         }
         let kept = |setting: &&Setting<'_>| {
-            matches!(setting.key, Key::Repeat | Key::Timeout | Key::Junit)
-                && new.get(setting.key).is_none()
+            !matches!(setting.key, Key::Run | Key::Evidence) && new.get(setting.key).is_none()
         };
         let settings = new.settings.iter().chain(old.settings.iter().filter(kept));
         lines.extend(settings.map(|it| format!("{}: {}", it.key.name(), joined(&it.lines))));
         Self::parse(&self.id, &lines.join("\n"))
+    }
+
+    /// As the contract words it, since its prose may say more than its command; but with no word of
+    /// where its held-out files are.
+    pub fn for_the_agent(&self) -> String {
+        let lines = self.text.lines().map(|line| match Key::of(line.trim()) {
+            Some((Key::Holdout, _)) => HELD_OUT,
+            _ => line,
+        });
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
+    /// A copy that runs with this folder's files laid over the project. `None` if it runs nothing,
+    /// or the folder's name cannot stand on a line.
+    pub fn held_out(&self, id: &str, folder: &str) -> Option<Self> {
+        let wanted = Probe {
+            holdout: Some(folder.to_owned()),
+            ..self.probe()?.clone()
+        };
+        let copy = Self::parse(id, &wanted.written("Held-out tests pass"));
+        (copy.probe() == Some(&wanted)).then_some(copy)
+    }
+}
+
+impl Probe {
+    /// As a check's text. `label` may be empty.
+    pub(super) fn written(&self, label: &str) -> String {
+        let command = quote(&self.command);
+        let mut text = match label {
+            "" => command,
+            _ if command.starts_with("run: ") => format!("{label}\n{command}"),
+            _ => format!("{label} — {command}"),
+        };
+        if !self.expect.is_empty() {
+            text += &format!(" → {}", self.expectation());
+        }
+        let settings = [
+            (
+                Key::Repeat,
+                (self.repeat > 1).then(|| self.repeat.to_string()),
+            ),
+            (Key::Timeout, self.timeout.map(time::write)),
+            (Key::Junit, self.junit.clone()),
+            (Key::Holdout, self.holdout.clone()),
+        ];
+        for (key, value) in settings {
+            text.extend(value.map(|value| format!("\n{}: {value}", key.name())));
+        }
+        text
     }
 }
 
@@ -114,7 +165,7 @@ fn written(input: &str) -> String {
     let set = |it: &Setting<'_>| match it.key {
         Key::Run => it.lines[0].starts_with(['`', '"']),
         Key::Evidence => true,
-        Key::Repeat | Key::Timeout | Key::Junit => false,
+        Key::Repeat | Key::Timeout | Key::Junit | Key::Holdout => false,
     };
     if trimmed.is_empty() || trimmed.starts_with('`') || labelled || parts.settings.iter().any(set)
     {
@@ -141,7 +192,7 @@ fn is_typed_label(before: &str) -> bool {
 
 impl Key {
     fn name(self) -> &'static str {
-        ["run", "repeat", "timeout", "junit", "evidence"][self as usize]
+        ["run", "repeat", "timeout", "junit", "holdout", "evidence"][self as usize]
     }
 
     fn of(line: &str) -> Option<(Self, &str)> {
@@ -154,6 +205,7 @@ impl Key {
             Self::Repeat,
             Self::Timeout,
             Self::Junit,
+            Self::Holdout,
             Self::Evidence,
         ]
         .into_iter()
@@ -231,6 +283,10 @@ impl<'a> Parts<'a> {
         probe.junit = self
             .get(Key::Junit)
             .map(|value| junit(&value))
+            .transpose()?;
+        probe.holdout = self
+            .get(Key::Holdout)
+            .map(|value| holdout(&value))
             .transpose()?;
         Ok(Binding::Bound(probe))
     }
@@ -331,6 +387,7 @@ fn probe(command: &str, tail: &str) -> Result<Probe, String> {
         repeat: 1,
         timeout: None,
         junit: None,
+        holdout: None,
     })
 }
 
@@ -400,6 +457,14 @@ fn junit(value: &str) -> Result<String, String> {
             "`junit: {}` is no path in the project; write one such as build/reports/*.xml",
             text::line(value, 40)
         )),
+    }
+}
+
+fn holdout(value: &str) -> Result<String, String> {
+    let folder = span::take(value).map_or(value.trim_matches('"'), |(code, _)| code);
+    match folder.trim().is_empty() {
+        false => Ok(folder.to_owned()),
+        true => Err("its `holdout:` line names no folder; write one outside the project".into()),
     }
 }
 

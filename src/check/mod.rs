@@ -11,16 +11,18 @@ mod runner;
 #[allow(dead_code)]
 mod score;
 mod span;
+mod test_changes;
 #[allow(dead_code)]
 mod test_list;
 mod verdict;
 
 pub use expect::{Expect, Relation};
 pub use lint::lint;
-pub use runner::{Run, RunUpdate, Runner, log_path};
+pub use runner::{Run, RunUpdate, Runner, held_out_folder, log_path};
 pub use score::Score;
+pub use test_changes::{Names, TestChanges};
 pub use test_list::{Listing, Test, TestId, TestOutcome, Tests};
-pub use verdict::{Extent, Outcome, Verdict};
+pub use verdict::{EnvironmentFault, Extent, Outcome, Verdict};
 
 use std::time::Duration;
 
@@ -29,6 +31,8 @@ use serde::{Deserialize, Serialize};
 use crate::base::Env;
 use crate::base::env::INSIDE;
 use crate::shell::{Call, Calls, Ends, among};
+
+pub const AWAITS_THE_OTHERS: &str = "held out: loopui runs it once the other checks pass";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "StoredCheck")]
@@ -94,6 +98,9 @@ pub struct Probe {
     /// The JUnit reports that the command writes, as a pattern from the project's root.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub junit: Option<String>,
+    /// The folder whose files are laid over the project for this check alone, as written.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub holdout: Option<String>,
 }
 
 impl Check {
@@ -102,6 +109,10 @@ impl Check {
             Binding::Bound(probe) => Some(probe),
             Binding::Unbound(_) | Binding::External => None,
         }
+    }
+
+    pub fn is_held_out(&self) -> bool {
+        self.probe().is_some_and(|probe| probe.holdout.is_some())
     }
 }
 

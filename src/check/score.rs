@@ -85,6 +85,10 @@ impl Score {
         (self.kind != Kind::DidNotFinish).then_some(self.amount)
     }
 
+    pub(super) fn failing_test_count(self) -> Option<u64> {
+        matches!(self.kind, Kind::FailingTests | Kind::StoppedEarly).then_some(self.amount as u64)
+    }
+
     /// False if the run did not compile, collect or finish, so that its value is no measure.
     pub fn is_whole(self) -> bool {
         self.kind < Kind::DidNotLoad

@@ -1,5 +1,6 @@
 //! Holds what a command did against what a check expects.
 
+use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -35,6 +36,46 @@ pub struct Verdict {
     /// A list may be long, so a stored verdict has none.
     #[serde(skip)]
     pub tests: Tests,
+    /// Why it fails, where that is not the code.
+    #[serde(skip)]
+    pub environment: Option<EnvironmentFault>,
+    /// Of a held-out check, all that only the person may see. The other fields then tell no more
+    /// than how many tests failed.
+    #[serde(skip)]
+    pub private: Option<Box<Private>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Private {
+    pub verdict: Verdict,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum EnvironmentFault {
+    /// A runner or a package, behind a script or `python -m`.
+    Missing {
+        name: String,
+        advice: String,
+        /// The project has it, in a place where the check does not look.
+        is_installed: bool,
+    },
+    /// A linter judges the packages in this virtualenv.
+    ReadsPackages(String),
+}
+
+impl fmt::Display for EnvironmentFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Missing { name, advice, .. } => write!(f, "{name} is not found; {advice}"),
+            Self::ReadsPackages(folder) => {
+                write!(
+                    f,
+                    "most of what it finds is in {folder}; exclude that folder"
+                )
+            }
+        }
+    }
 }
 
 /// How much of its work a run did.
@@ -130,7 +171,24 @@ impl Verdict {
             excerpt: evidence.excerpt(),
             tests_run: evidence.counts.run(),
             duration,
+            environment: None,
+            private: None,
         }
+    }
+
+    pub(super) fn blame(&mut self, probe: &Probe, fault: Option<&EnvironmentFault>) {
+        let is_missing = matches!(fault, Some(EnvironmentFault::Missing { .. }));
+        // A runner that never started has not shown a test to fail.
+        if is_missing && self.outcome == Outcome::Pass && probe.expect.contains(&Expect::Fails) {
+            self.outcome = Outcome::Fail;
+            self.headline = format!("could not run: {}", self.headline);
+        }
+        self.environment = fault.filter(|_| self.outcome == Outcome::Fail).cloned();
+    }
+
+    /// All of it, if it is a held-out check's.
+    pub fn for_the_person(&self) -> &Self {
+        self.private.as_ref().map_or(self, |it| &it.verdict)
     }
 }
 

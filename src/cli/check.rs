@@ -7,6 +7,7 @@ use crate::check::{Binding, Outcome, RunUpdate, Verdict};
 use crate::contract::Standing;
 use crate::snapshot::Overlay;
 use crate::status::CheckRow;
+use crate::supervisor;
 
 /// Run the checks once, and exit 1 unless all pass
 #[derive(clap::Args)]
@@ -40,11 +41,17 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
     {
         (row.entry.standing, row.entry.evidence) = (Standing::NotRun, None);
     }
-    runner.run(&terms.checks, &Cancel::default(), &mut |progress| {
+    // An agent that is at work would see the held-out files, or could probe them.
+    let is_watched = context.is_inside(&project) || supervisor::is_driving(&project);
+    let mut checks = terms.checks.clone();
+    checks.retain(|check| !(is_watched && check.is_held_out()));
+    runner.run(&checks, &Cancel::default(), &mut |progress| {
         if let RunUpdate::Ended(check, verdict) = progress
             && let Some(row) = rows.iter_mut().find(|row| row.check.id == check.id)
         {
-            record(row, verdict);
+            let warnings = verdict.private.iter().flat_map(|it| &it.warnings);
+            warnings.for_each(|it| eprintln!("warning: {}", text::plain(it)));
+            record(row, verdict.for_the_person());
             if !options.json {
                 say(check_line(row, &context.env));
             }
@@ -56,22 +63,27 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
         .filter(|row| row.entry.standing == Standing::Pass)
         .count();
     let total = rows.len();
+    let withheld = rows
+        .iter()
+        .filter(|row| is_watched && row.awaits_the_others());
+    let is_green = passed + withheld.count() == total;
     if options.json {
         say(status.json(&context.env));
     } else {
         rows.iter()
-            .filter(|row| row.check.probe().is_none())
+            .filter(|row| row.check.probe().is_none() || row.awaits_the_others())
             .for_each(|row| say(check_line(row, &context.env)));
         say(format_args!(
             "{passed} of {} passed",
             text::count(total, "check")
         ));
     }
-    Ok(u8::from(passed < total))
+    Ok(u8::from(!is_green))
 }
 
 fn record(row: &mut CheckRow, verdict: &Verdict) {
-    row.entry.evidence = Some(verdict.headline.clone());
+    let why = verdict.environment.as_ref().map(ToString::to_string);
+    row.entry.evidence = Some(why.unwrap_or_else(|| verdict.headline.clone()));
     row.entry.standing = match verdict.outcome {
         Outcome::Pass => Standing::Pass,
         Outcome::Fail | Outcome::Missing(_) => Standing::Fail,

@@ -121,7 +121,7 @@ fn reason(goal: &str, failures: &[Failure]) -> String {
         reason += &format!(
             "\n{}. {}\n{evidence}\n",
             check.id,
-            text::line(&check.text, 250)
+            text::line(&check.for_the_agent(), 400)
         );
     }
     reason

@@ -2,7 +2,7 @@
 
 use super::{Context, say, worktree_loops};
 use crate::base::{Env, Result, text};
-use crate::check::Binding;
+use crate::check::{AWAITS_THE_OTHERS, Binding};
 use crate::contract::Standing;
 use crate::status::{Activity, CheckRow, LoopState, Status};
 use crate::task::Place;
@@ -126,6 +126,7 @@ pub fn check_line(row: &CheckRow, env: &Env) -> String {
         (_, _, Standing::Pass) => ('✓', None),
         (Binding::External, ..) => ('·', Some("a person judges it".to_owned())),
         (_, _, Standing::Fail) => ('✗', evidence),
+        _ if row.awaits_the_others() => ('·', Some(AWAITS_THE_OTHERS.to_owned())),
         (_, _, Standing::NotRun) => ('·', None),
     };
     let detail = detail

@@ -59,6 +59,15 @@ impl State {
     /// The ledger entries that keep this task from being sealed.
     pub fn failed_verify(&self, task: &Task) -> Vec<String> {
         let mut ids = self.targets(task);
+        // A held-out check may be waiting for one that a later task is to mend.
+        let awaits = |id: &String| {
+            self.pin
+                .check(id)
+                .is_some_and(|it| self.awaits_the_others(it))
+        };
+        if !ids.iter().all(awaits) {
+            ids.retain(|id| !awaits(id));
+        }
         ids.retain(|id| self.standing(id) != Standing::Pass);
         ids.extend(Some(task.slug.clone()).filter(|slug| self.standing(slug) == Standing::Fail));
         ids

@@ -6,7 +6,7 @@ use super::cause::{Cause, Wall};
 use super::job::{Action, CheckRun, Checked, Stage, Verdicts};
 use super::state::Suspect;
 use super::{Phase, State, Step};
-use crate::check::{Check, Outcome};
+use crate::check::{Check, EnvironmentFault, Outcome};
 use crate::contract::Standing;
 use crate::snapshot::{ChangeKind, Survey};
 
@@ -29,6 +29,29 @@ impl State {
                     .cloned(),
             )
             .collect()
+    }
+
+    /// A runner that is missing behind a script is the environment's fault once a builder has had
+    /// the chance to install it, and no later task is to.
+    fn still_missing(&self, id: &str, fault: &EnvironmentFault) -> Option<Wall> {
+        let EnvironmentFault::Missing {
+            name, is_installed, ..
+        } = fault
+        else {
+            return None;
+        };
+        let built = self.built()?;
+        let later = self.open_tasks().filter(|task| task.slug != built.slug);
+        let mut plans = later.filter_map(|task| Some(task.plan.as_ref()?.title().to_lowercase()));
+        let may_install = |title: String| {
+            [name, "install", "set up"]
+                .iter()
+                .any(|it| title.contains(it))
+        };
+        (*is_installed || !plans.any(may_install)).then(|| {
+            Cause::MissingProgram(id.to_owned(), name.clone())
+                .because(&format!("{id} cannot run: {fault}."))
+        })
     }
 }
 
@@ -155,6 +178,9 @@ impl Step<'_> {
             .flatten()
             .filter(|(_, it)| it.outcome == Outcome::Pass)
         {
+            if let Some(failed) = verdicts.get(&id) {
+                (self.state.track_mut(&id).named_tests).note_flaky(failed.for_the_person());
+            }
             // Under `repeat:` one failure is the verdict: flakiness is what the check is for.
             if !self.repeats(&id) {
                 verdicts.insert(id.clone(), verdict);
@@ -190,7 +216,8 @@ impl Step<'_> {
             Outcome::Unset(variable) => Some(Cause::Unbound(vec![id.clone()]).because(&format!(
                 "{id} is unbound: it reads ${variable}, which is not set."
             ))),
-            Outcome::Pass | Outcome::Fail => None,
+            Outcome::Fail => state.still_missing(id, verdict.environment.as_ref()?),
+            Outcome::Pass => None,
         })
     }
 

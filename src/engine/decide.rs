@@ -67,6 +67,9 @@ impl Step<'_> {
         if let Some(action) = self.housekeeping() {
             return Next::Housekeeping(action);
         }
+        if self.state.is_held_out_due() {
+            return Next::Checks;
+        }
         let next = self
             .consult()
             .or_else(|| self.work())

@@ -8,7 +8,7 @@ use super::job::Verdicts;
 use super::state::{Attempt, Judged, Track};
 use super::{Fact, Regression, Step};
 use crate::base::text;
-use crate::check::{Binding, Outcome, Verdict};
+use crate::check::{Binding, Check, Outcome, Verdict};
 use crate::contract::{Entry, Standing};
 use crate::task::{Origin, Verified};
 
@@ -85,6 +85,7 @@ impl Step<'_> {
                 self.enter(id, verdict, &build, flaky.contains(id)),
             ));
         }
+        self.enter_held_out(verdicts);
         self.enter_sign_offs();
         self.close_ledger(built.as_ref().map(|built| built.turn));
         if is_first {
@@ -129,6 +130,7 @@ impl Step<'_> {
             .tracks
             .get(id)
             .is_some_and(|track| track.excerpt.trim().is_empty())
+            && !self.state.pin.check(id).is_some_and(Check::is_held_out)
         {
             account = format!(
                 "{id} prints nothing, so it cannot show progress short of passing. Have it print what is still wrong.\n{account}"
@@ -151,6 +153,11 @@ impl Step<'_> {
         let mut track = std::mem::take(self.state.track_mut(id));
         if passed || flipped {
             track.broken_by = build.slug.clone().filter(|_| flipped);
+        }
+        let trees = &self.state.trees;
+        (track.named_tests).update(verdict.for_the_person(), trees.checked == trees.now);
+        if track.history.is_empty() {
+            self.warn_of_no_count(id, verdict);
         }
         let entry = self.state.entry_mut(id);
         record(entry, &mut track, verdict, aimed);
@@ -248,6 +255,13 @@ impl Step<'_> {
         }
     }
 
+    fn warn_of_no_count(&mut self, id: &str, verdict: &Verdict) {
+        let check = self.state.pin.check(id).filter(|it| !it.is_held_out());
+        if let Some(warning) = check.and_then(|it| it.probe()?.count_warning(verdict)) {
+            self.warn(format!("{id}: {warning}"));
+        }
+    }
+
     /// Returns the first pair that the attempt traded.
     fn note_regressions(
         &mut self,
@@ -269,7 +283,16 @@ impl Step<'_> {
                 target: target.clone(),
                 broke: broke.clone(),
             });
+            // The report, which an agent can read, names them.
+            let tests = |id: &str| {
+                let check = self.state.pin.check(id).filter(|it| !it.is_held_out());
+                let track = check.and_then(|it| self.state.tracks.get(&it.id));
+                track.map(|it| it.named_tests.clone()).unwrap_or_default()
+            };
+            let (fixed_tests, broken_tests) = (tests(&target).fixed, tests(&broke).broken);
             self.state.regressions.push(Regression {
+                fixed_tests,
+                broken_tests,
                 attempt,
                 target,
                 broke,

@@ -19,6 +19,7 @@ mod fact;
 mod finish;
 mod guard;
 mod held;
+mod holdout;
 mod job;
 mod judge;
 mod ladder;

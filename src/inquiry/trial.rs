@@ -12,7 +12,7 @@ const RUNS: u32 = 4;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Trial {
     /// Of a failing run, if there was one.
-    pub verdict: Verdict,
+    pub verdict: Box<Verdict>,
     pub runs: u32,
     pub passes: u32,
     /// How long the latest run took.
@@ -26,7 +26,9 @@ impl Trial {
         let (runs, passes) = earlier.as_ref().map_or((0, 0), |it| (it.runs, it.passes));
         Self {
             latest: verdict.duration,
-            verdict: earlier.filter(|_| passed).map_or(verdict, |it| it.verdict),
+            verdict: earlier
+                .filter(|_| passed)
+                .map_or(Box::new(verdict), |it| it.verdict),
             runs: runs + 1,
             passes: passes + u32::from(passed),
         }
@@ -36,6 +38,7 @@ impl Trial {
     /// may include its build, so it gets more time.
     pub fn wants_another_run(&self) -> bool {
         let quick = match self.verdict.outcome {
+            Outcome::Fail if self.verdict.environment.is_some() => return false,
             Outcome::Fail => Duration::from_secs(2),
             Outcome::Pass if self.verdict.tests_run.is_none() => Duration::from_millis(500),
             Outcome::Pass if self.runs == 1 => Duration::from_secs(4),
@@ -83,7 +86,9 @@ impl TrialStatus {
             (Binding::Unbound(reason), _) => Self::Broken(reason.clone()),
             (_, None) => danger(check, policy).map_or(Self::Untried, Self::Flagged),
             (_, Some(Outcome::Pass)) => Self::Guard,
-            (_, Some(Outcome::Fail)) => Self::Target,
+            (_, Some(Outcome::Fail)) => trial
+                .and_then(|trial| trial.verdict.environment.as_ref())
+                .map_or(Self::Target, |fault| Self::Broken(fault.to_string())),
             (_, Some(Outcome::Missing(name))) => Self::Broken(format!("{name} is not on PATH")),
             (_, Some(Outcome::Unset(name))) => Self::Broken(format!("${name} is not set")),
         }

@@ -37,6 +37,11 @@ pub fn checks(page: &mut Page, status: &Status) {
             "{}, aimed at {}, broke {}",
             it.attempt, it.target, it.broke
         ));
+        for (deed, tests) in [("fixed", &it.fixed_tests), ("broke", &it.broken_tests)] {
+            if let Some(tests) = tests.brief() {
+                page.detail(format!("{deed} {tests}"));
+            }
+        }
     });
     for (one, other) in &status.tension {
         page.item(format!("in tension: {one}↔{other}"));
@@ -77,6 +82,9 @@ fn check(page: &mut Page, row: &CheckRow) {
         page.detail(format!("runs: {over_time}"));
     }
     ledger(page, &row.entry);
+    if check.is_held_out() && row.entry.standing == Standing::Fail {
+        page.detail(Line::from("to see which:").code("loopui check"));
+    }
     if row.entry.standing == Standing::Fail && row.excerpt.trim().lines().count() > 1 {
         page.verbatim("", &text::ends(&row.excerpt, EXCERPT_BYTES));
     }
@@ -226,7 +234,7 @@ pub fn rerun(page: &mut Page, status: &Status) {
     };
     let mut script = format!("# Prints {tree} on the files that were checked:\n{TREE_COMMAND}\n");
     for row in &status.checks {
-        if let Some(probe) = row.check.probe() {
+        if let Some(probe) = row.check.probe().filter(|it| it.holdout.is_none()) {
             let expected = text::line(&expected(probe), 200);
             // Pasted into a shell, a command must not move it or end it.
             let needs_own_shell =

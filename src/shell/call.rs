@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::among;
 use super::files::join;
 use super::parser::{MOST_DEPTH, Parser};
 use super::syntax::{Flow, Form, Joint, Redirect, Script, Stage, Word};
@@ -110,6 +111,21 @@ impl Call {
     pub fn redirected(&self, flows: &[Flow]) -> impl Iterator<Item = &str> {
         let chosen = self.redirects.iter().filter(|it| flows.contains(&it.flow));
         chosen.map(|redirect| redirect.word.text.as_str())
+    }
+
+    /// `pnpm vitest run` as `vitest run`, and any other call as it is. A name that is not a known
+    /// tool's may be that of a script.
+    pub fn through_package_manager(&self) -> Self {
+        const TOOLS: &str = "vitest jest mocha playwright tsc";
+        let valued = ["--filter", "-F", "-C", "--dir", "--cwd"];
+        let operands = self.operands(&valued);
+        let first = operands.iter().find(|it| !among("run exec x", it));
+        let tool = first.filter(|it| among("pnpm yarn bun", self.program()) && among(TOOLS, it));
+        let start = tool.and_then(|tool| self.words.iter().position(|it| it.text == *tool));
+        Self {
+            words: self.words[start.unwrap_or(0)..].to_vec(),
+            ..self.clone()
+        }
     }
 
     /// As written, without its redirections.

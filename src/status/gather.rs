@@ -113,6 +113,8 @@ fn check_rows(state: &State) -> Vec<CheckRow> {
             duration: track.duration,
             excerpt: track.excerpt,
             flaky: track.flakes > 0,
+            tests: track.named_tests,
+            held_out_output: track.held_out_output,
         }
     });
     rows.collect()

@@ -62,6 +62,7 @@ fn check(row: &CheckRow, env: &Env) -> Value {
         "reflection": entry.reflection,
         "evidence": entry.evidence,
         "flaky": row.flaky,
+        "held_out": row.check.is_held_out(),
     })
 }
 

@@ -15,8 +15,8 @@ use jiff::Timestamp;
 pub use self::limit::Limit;
 pub use self::remedy::{Act, Remedy, read_list};
 use crate::base::Error;
-use crate::check::Check;
-use crate::contract::{Entry, Spent, Terms};
+use crate::check::{Check, TestChanges};
+use crate::contract::{Entry, Spent, Standing, Terms};
 use crate::engine::{Finding, Note, Question, Regression, TurnRecord, Wall};
 use crate::snapshot::{Change, Tree};
 use crate::task::Task;
@@ -104,6 +104,9 @@ pub struct CheckRow {
     pub duration: Option<Duration>,
     pub excerpt: String,
     pub flaky: bool,
+    /// Of a held-out check, these two are for the screen alone.
+    pub tests: TestChanges,
+    pub held_out_output: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -142,6 +145,13 @@ pub struct LiveCheck {
     pub id: String,
     pub since: Timestamp,
     pub output: String,
+}
+
+impl CheckRow {
+    /// It is held out, and has not run on this tree.
+    pub fn awaits_the_others(&self) -> bool {
+        self.check.is_held_out() && self.entry.standing == Standing::NotRun
+    }
 }
 
 impl Held {

@@ -193,3 +193,17 @@ fn a_typed_command_comes_back_from_the_contract() {
     assert_eq!(read, commands, "{}", scratch.read(CONTRACT));
     assert!(checks.iter().all(|check| check["result"] == "pass"));
 }
+
+#[test]
+fn the_tests_that_an_attempt_traded_are_named() {
+    let scratch = Scratch::new();
+    let runner = "if [ \"$(cat mode)\" = $1 ]; then echo \"--- PASS: Test$1 (0s)\"; \
+                  else echo \"--- FAIL: Test$1 (0s)\"; false; fi";
+    scratch.write("t.sh", runner);
+    scratch.write("mode", "Old");
+    scratch.contract(&["`bash t.sh New`", "`bash t.sh Old`"]);
+    scratch.role("build", "echo New >mode");
+    scratch.loopui(&["run", "--once"]);
+    let report = scratch.loopui(&["report"]);
+    report.mentions("fixed TestNew").mentions("broke TestOld");
+}

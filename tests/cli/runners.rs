@@ -251,3 +251,68 @@ fn a_new_turborepo_cache_key_is_no_progress() {
     scratch.run().exits(exit::NO_PROGRESS);
     assert_eq!(scratch.turns("build").len(), 2);
 }
+
+#[test]
+#[ignore = "needs the real runners"]
+fn held_out_tests_leave_nothing_in_a_runners_files() {
+    let python = [
+        ("test_a.py", "def test_a(): pass\n"),
+        (
+            "../hidden/test_zebra.py",
+            "def test_okapi(): assert False\n",
+        ),
+    ];
+    let rust = [
+        ("Cargo.toml", "[package]\nname = 'week'\nedition = '2021'\n"),
+        ("src/lib.rs", "#[test] fn a() {}\n"),
+        (
+            "../hidden/tests/zebra.rs",
+            "#[test] fn okapi() { panic!() }\n",
+        ),
+    ];
+    for (command, files) in [("pytest", &python[..]), ("cargo test", &rust)] {
+        let scratch = project(files);
+        let (visible, held_out) = (
+            format!("`{command}`"),
+            format!("`{command}`\n  holdout: ../hidden"),
+        );
+        for _again in 0..2 {
+            expect(
+                &scratch,
+                &[(&visible, "1 passed"), (&held_out, "1 passed, 1 failed")],
+            );
+            assert_eq!(
+                scratch.sh("find . -name '*zebra*'; grep -rl okapi . || true"),
+                ""
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the real runners"]
+fn a_runner_that_is_not_installed_is_told_from_a_failure() {
+    let scratch = project(&[
+        ("package.json", r#"{"scripts": {"test": "ava"}}"#),
+        ("Makefile", "lint:\n\tpylint\n"),
+        (".venv/pyvenv.cfg", ""),
+        (".venv/lib/python3/site-packages/six.py", "import os\n"),
+    ]);
+    expect(
+        &scratch,
+        &[
+            (
+                "`npm test`",
+                "ava is not found; install the project's packages",
+            ),
+            ("`make lint`", "pylint is not found"),
+            ("`python3 -m tox`", "tox is not found"),
+            ("`cargo nextest run`", "nextest is not found"),
+            (
+                "`python3 -c 'import six'`",
+                "six is not found; it is in .venv",
+            ),
+            ("`flake8`", "most of what it finds is in .venv"),
+        ],
+    );
+}

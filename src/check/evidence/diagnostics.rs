@@ -139,6 +139,11 @@ impl Diagnostics {
         !self.all.is_empty()
     }
 
+    pub fn are_mostly_in(&self, folder: &str) -> bool {
+        let inside = |it: &&Diagnostic| Path::new(&it.file).starts_with(folder);
+        self.all.iter().filter(inside).count() * 2 > self.all.len()
+    }
+
     /// As many as fit in `most` bytes: by file, and each message once with all its places.
     pub fn list(&self, most: usize) -> String {
         const PLACES: usize = 24;

@@ -103,6 +103,8 @@ fn nothing_is_guessed_and_the_reason_says_why() {
         ("x\nrun: `a`\n→ roughly 3", "no expectation"),
         ("x\nrun: `a`\nrun: `b`", "two `run:`"),
         ("x\nrun: `a`\nevidence: external", "keep one"),
+        ("`a`\nholdout:", "names no folder"),
+        ("`a`\njunit: ../r.xml", "no path in the project"),
         ("`a`\nrepeat: 0", "no count"),
         ("`a`\ntimeout: 10", "no time limit"),
         ("It looks `right`\n  Evidence: External", "external"),
@@ -173,4 +175,14 @@ fn binding_keeps_the_prose_and_the_limits() {
         old.bound_to("evidence: external").binding,
         Binding::External
     );
+}
+
+#[test]
+fn a_held_out_copy_runs_the_same() {
+    for input in ["`a` → passed ≥ 3\nrepeat: 2\njunit: r.xml", "a\nb"] {
+        let check = Check::typed("C1", input);
+        let copy = check.held_out("C2", "/my tests").unwrap();
+        assert!(copy.is_held_out() && read(&copy.text) == read(&check.text));
+        assert_eq!(check.held_out("C2", "/a\n- [x] C9. `true`"), None);
+    }
 }

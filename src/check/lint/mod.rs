@@ -4,6 +4,7 @@ mod effects;
 mod hidden;
 mod shallow;
 mod suite;
+mod watch;
 
 use std::fmt;
 use std::path::Path;
@@ -11,7 +12,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{Check, Expect, Outcome, Probe, Verdict, grammar};
-use crate::base::{text, time};
+use crate::base::text;
 use crate::shell::{Calls, Script};
 
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +69,8 @@ struct Subject<'a> {
 pub fn lint(checks: &[Check], context: &Context<'_>) -> Vec<Finding> {
     let subjects: Vec<_> = checks
         .iter()
+        // A held-out check is usually a copy of another, and would only repeat its findings.
+        .filter(|check| !check.is_held_out())
         .filter_map(|check| Subject::new(check, context))
         .collect();
     let mut findings = Vec::new();
@@ -77,6 +80,7 @@ pub fn lint(checks: &[Check], context: &Context<'_>) -> Vec<Finding> {
             .or_else(|| shallow::presence(subject))
             .or_else(|| shallow::silence(subject));
         findings.extend([
+            watch::never_ends(subject),
             weakness,
             suite::uncounted(subject),
             suite::gives_no_count(subject).or_else(|| suite::stops_early(subject)),
@@ -145,27 +149,11 @@ impl<'a> Subject<'a> {
             expect: expect.to_vec(),
             ..self.probe.clone()
         };
-        let mut line = grammar::quote(&wanted.command);
-        if !expect.is_empty() {
-            line += &format!(" → {}", wanted.expectation());
-        }
         let labelled = self.check.label != text::line(&self.probe.command, grammar::LABEL_CHARS);
-        let mut lines = vec![if labelled {
-            format!("{} — {line}", self.check.label)
-        } else {
-            line.clone()
-        }];
-        lines.extend((wanted.repeat > 1).then(|| format!("repeat: {}", wanted.repeat)));
-        lines.extend(
-            wanted
-                .timeout
-                .map(|it| format!("timeout: {}", time::write(it))),
-        );
-        lines.extend(wanted.junit.iter().map(|it| format!("junit: {it}")));
-        let short = lines.join("\n");
+        let short = wanted.written(if labelled { &self.check.label } else { "" });
         match Check::typed("", &short).probe() == Some(&wanted) {
             true => short,
-            false => self.check.bound_to(&line).text,
+            false => self.check.bound_to(&wanted.written("")).text,
         }
     }
 }

@@ -88,7 +88,8 @@ impl Probe {
     /// What to tell a person if this looks like a test check, and a whole run of it gave no count.
     pub fn count_warning(&self, verdict: &Verdict) -> Option<&'static str> {
         let ran = matches!(verdict.outcome, Outcome::Pass | Outcome::Fail)
-            && verdict.extent == Extent::Whole;
+            && verdict.extent == Extent::Whole
+            && verdict.environment.is_none();
         // `make check` may only lint, and a linter that fails may have kept the tests from running.
         let runs_tests =
             |call: &Call| reach(call).is_some() && !call.args().any(|it| among("check ci", it));
@@ -100,6 +101,7 @@ impl Probe {
 
 /// `None` for a call that runs no tests.
 fn reach(call: &Call) -> Option<Reach> {
+    let call = &call.through_package_manager();
     let operands = call.operands(&CARGO_VALUED);
     let is_test = |name: &&str| name.starts_with("test") || among("check ci verify", name);
     let filtered = match (call.program(), operands.as_slice()) {
@@ -107,6 +109,7 @@ fn reach(call: &Call) -> Option<Reach> {
             names.iter().any(|name| !name.starts_with('-')) || call.has(&["-E"])
         }
         ("go", ["test", ..]) => call.has(&["-run", "--run"]),
+        ("playwright", ["test", ..]) => call.has(&NAME_FILTERS),
         ("node", _) if !call.has(&["--test"]) => return None,
         (runner, _)
             if among(

@@ -106,6 +106,14 @@ fn each_weakness_is_found_and_its_rewrite_is_rid_of_it() {
         ("npx eslint --fix .", "rewrites", Some("`npx eslint .`")),
         ("git stash && make", "repository", None),
         ("cp old.rs src/a.rs && make", "writes to src/a.rs", None),
+        ("npx jest --watchAll", "watch mode", Some("`npx jest`")),
+        ("npm test -- --watch", "watch mode", Some("`npm test`")),
+        ("pnpm vitest watch", "watch mode", None),
+        (
+            "pnpm --filter app vitest run -t week",
+            "no count",
+            Some("`pnpm --filter app vitest run -t week` → passed ≥ 1"),
+        ),
         ("npm publish", "(deploy)", None),
     ] {
         let about = |input| {
@@ -129,6 +137,8 @@ fn sound_checks_draw_no_finding() {
         "`grep -r TODO src | wc -l` = 0",
         "set -o pipefail; make 2>&1 | tee /tmp/log",
         "cargo fmt --check",
+        "CI=1 react-scripts test",
+        "jest --watchAll=false -w 2",
         "rm -rf build && make && echo ok",
         "`./t.sh` → fails",
         "A person looks\nevidence: external",
@@ -145,4 +155,30 @@ fn a_set_without_a_guard_is_offered_one() {
         (None, Some("`just all`"))
     );
     assert_eq!(findings(&[target, "just all"]), []);
+}
+
+#[test]
+fn a_runner_called_through_a_package_manager_is_a_suite() {
+    for suite in ["pnpm vitest run", "yarn jest", "pnpm -r exec mocha"] {
+        assert_eq!(findings(&[suite]), [], "{suite}");
+    }
+}
+
+#[test]
+fn watch_mode_is_found_in_a_package_script() {
+    let root = tempfile::tempdir().unwrap();
+    let package = r#"{"scripts": {"test": "tsc && jest --watch"}}"#;
+    std::fs::write(root.path().join("package.json"), package).unwrap();
+    let context = Context {
+        root: root.path(),
+        verdicts: &[],
+        guard: None,
+    };
+    let found = |input| lint(&[Check::typed("C1", input)], &context);
+    assert!(
+        found("npm test")[0]
+            .message
+            .contains("`tsc && jest --watch`")
+    );
+    assert_eq!(found("npm test -- --watch=false"), []);
 }

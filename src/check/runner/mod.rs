@@ -1,5 +1,7 @@
 //! Runs checks, and keeps their logs.
 
+mod environment;
+mod holdout;
 mod missing;
 mod process;
 mod reports;
@@ -11,6 +13,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use holdout::held_out_folder;
 use reports::Collector;
 
 use super::evidence::Scan;
@@ -46,7 +49,8 @@ type Numbered<'a> = (usize, &'a Check, &'a Probe);
 
 impl Runner {
     /// Runs the bound ones of `checks` in order, each command once however many checks share it.
-    /// Returns a verdict for each id, up to the moment of a cancel.
+    /// Returns a verdict for each id, up to the moment of a cancel. Held-out checks come last, and
+    /// get no verdict unless all the others pass.
     pub fn run(
         &self,
         checks: &[Check],
@@ -54,12 +58,12 @@ impl Runner {
         progress: &mut (dyn FnMut(RunUpdate<'_>) + Send),
     ) -> Result<Vec<(String, Verdict)>> {
         let numbered = checks.iter().enumerate();
-        let bound: Vec<_> = numbered
+        let (held_out, visible): (Vec<_>, Vec<_>) = numbered
             .filter_map(|(at, it)| Some((at, it, it.probe()?)))
-            .collect();
+            .partition(|it| it.1.is_held_out());
         let mut known = HashMap::new();
         let mut verdicts = Vec::new();
-        for &(at, check, probe) in &bound {
+        for &(at, check, probe) in &visible {
             if cancel.is_cancelled() {
                 break;
             }
@@ -68,7 +72,7 @@ impl Runner {
                 let same = |other: &Probe| {
                     other.command == probe.command && other.timeout == probe.timeout
                 };
-                let sharing = bound
+                let sharing = visible
                     .iter()
                     .copied()
                     .filter(|other| same(other.2))
@@ -82,6 +86,21 @@ impl Runner {
             };
             progress(RunUpdate::Ended(check, &verdict));
             verdicts.push((check.id.clone(), verdict));
+        }
+
+        if verdicts.iter().any(|it| it.1.outcome != Outcome::Pass) {
+            return Ok(verdicts);
+        }
+        for held in held_out.into_iter().take_while(|_| !cancel.is_cancelled()) {
+            let (_, check, probe) = held;
+            progress(RunUpdate::Started(check));
+            let twin = visible.iter().position(|it| it.2.command == probe.command);
+            let run_without = twin.and_then(|at| verdicts.get(at)?.1.tests_run);
+            let show = &mut |text: &str| progress(RunUpdate::Output(text));
+            if let Some(verdict) = self.hold_out(held, run_without, cancel, show)? {
+                progress(RunUpdate::Ended(check, &verdict));
+                verdicts.push((check.id.clone(), verdict));
+            }
         }
         Ok(verdicts)
     }
@@ -116,9 +135,11 @@ impl Runner {
             let duration = started.elapsed();
             let evidence = scan.finish(&probe.command, |output| reports.finish(output));
             let end = missing::named_in(&evidence.log, probe, self).unwrap_or(end);
+            let fault = environment::fault(&end, &evidence, &self.root);
             runs += 1;
             for (at, check, probe) in std::mem::take(&mut open) {
                 let mut verdict = Verdict::of(probe, &end, &evidence, duration);
+                verdict.blame(probe, fault.as_ref());
                 if verdict.outcome == Outcome::Pass && runs < probe.repeat {
                     open.push((at, check, probe));
                     continue;

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use self::limits::Limits;
 use super::{Context, confirms, say};
 use crate::base::{Error, Result, text};
-use crate::check::{Binding, Check};
+use crate::check::{self, Binding, Check};
 use crate::contract::Terms;
 use crate::discovery;
 use crate::import::{self, Import, TaskList};
@@ -37,6 +37,9 @@ pub struct Options {
     /// A command that must exit 0, or a check such as '`wc -l <todo` = 0'; repeat for more
     #[arg(long, value_name = "CMD")]
     check: Vec<String>,
+    /// Add a copy of the first check that runs with this folder's tests, which the agent never sees
+    #[arg(long, value_name = "DIR")]
+    holdout: Option<PathBuf>,
     /// Make a task of each open item of a plan, a checklist or a tracker's file [default: the active feature's]
     #[arg(long, value_name = "FILE", conflicts_with = "roadmap")]
     tasks: Option<Option<PathBuf>>,
@@ -85,6 +88,9 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
     }
     advice::refuse_secrets(&context.env, options.goal.iter().chain(&options.check))?;
     add_checks(&mut terms, &options.check)?;
+    if let Some(folder) = &options.holdout {
+        add_held_out(context, &project, &mut terms, folder)?;
+    }
     options.limits.apply(&project, &mut terms);
 
     let mut account = Vec::new();
@@ -155,6 +161,32 @@ fn add_checks(terms: &mut Terms, inputs: &[String]) -> Result<()> {
         }
         terms.checks.push(Check::typed(&terms.free_id(), input));
     }
+    Ok(())
+}
+
+fn add_held_out(
+    context: &Context,
+    project: &Project,
+    terms: &mut Terms,
+    folder: &Path,
+) -> Result<()> {
+    let written = match folder.starts_with("~") {
+        true => folder.to_owned(),
+        false => context.dir.join(folder),
+    };
+    let folder = check::held_out_folder(&written.to_string_lossy(), &project.root, &context.env)?;
+    let first = terms.checks.iter().find(|check| check.probe().is_some());
+    let first = first.ok_or_else(|| {
+        Error::usage("--holdout copies the first check, and there is none that runs")
+            .hint("add the command that runs the tests: --check CMD")
+    })?;
+    let copy = folder
+        .to_str()
+        .and_then(|it| first.held_out(&terms.free_id(), it));
+    terms.checks.push(copy.ok_or_else(|| {
+        Error::usage("the held-out folder's name cannot stand on a line of the contract")
+            .hint("rename it")
+    })?);
     Ok(())
 }
 

@@ -338,9 +338,11 @@ impl Parts<'_> {
     }
 }
 
-/// As the contract words it, since its prose may say more than its command.
 fn describe(check: &Check) -> String {
-    text::clip(&text::plain(&check.text).replace('\n', "\n  "), 800)
+    text::clip(
+        &text::plain(&check.for_the_agent()).replace('\n', "\n  "),
+        800,
+    )
 }
 
 /// A Markdown list of the latest items that fit.

@@ -24,6 +24,7 @@ pub use self::task::{Attempt, Built, Changes, Commit, InHand, Owed, Repair};
 use self::walls::Walls;
 use super::cause::{Cause, Wall};
 use super::order::Note;
+use crate::check::{Check, TestChanges};
 use crate::contract::{Entry, Fault, Progress, Standing, Terms};
 use crate::settings::Sources;
 use crate::snapshot::Tree;
@@ -152,6 +153,9 @@ pub struct Track {
     pub flakes: u32,
     pub steady: u32,
     pub tests: Count,
+    /// These two are for the person alone, since they may tell of held-out tests.
+    pub named_tests: TestChanges,
+    pub held_out_output: String,
 }
 
 impl Work {
@@ -281,9 +285,14 @@ impl State {
             .pin
             .checks
             .iter()
-            .filter(|check| check.probe().is_some());
+            .filter(|check| check.probe().is_some() && !self.awaits_the_others(check));
         let failing = bound.filter(|check| self.standing(&check.id) != Standing::Pass);
         failing.map(|check| check.id.clone()).collect()
+    }
+
+    /// It is held out, and has not run on this tree.
+    pub fn awaits_the_others(&self, check: &Check) -> bool {
+        check.is_held_out() && self.standing(&check.id) == Standing::NotRun
     }
 
     pub fn task(&self, slug: &str) -> Option<&Task> {

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::check::Names;
 use crate::snapshot::{Change, Tree};
 use crate::turn::{Role, Usage};
 
@@ -31,9 +32,14 @@ pub struct TurnRecord {
 }
 
 /// An attempt that broke a check which was passing.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Regression {
     pub attempt: String,
     pub target: String,
     pub broke: String,
+    /// The tests that it traded, where the runners name them.
+    #[serde(default)]
+    pub fixed_tests: Names,
+    #[serde(default)]
+    pub broken_tests: Names,
 }

@@ -85,7 +85,7 @@ impl LoopForm {
 
     pub(super) fn lint(&mut self) {
         let verdict =
-            |check: &Check| Some((check.id.clone(), self.state.trial(check)?.verdict.clone()));
+            |check: &Check| Some((check.id.clone(), *self.state.trial(check)?.verdict.clone()));
         self.linting = self.state.send(Operation::Lint {
             checks: self.draft.checks().cloned().collect(),
             verdicts: self.draft.checks().filter_map(verdict).collect(),

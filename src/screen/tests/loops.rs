@@ -31,6 +31,8 @@ pub fn check(id: &str, text: &str) -> CheckRow {
         duration: None,
         excerpt: String::new(),
         flaky: false,
+        tests: Default::default(),
+        held_out_output: String::new(),
     }
 }
 
@@ -163,6 +165,7 @@ pub fn regression(attempt: &str, target: &str, broke: &str) -> Regression {
         attempt: attempt.to_owned(),
         target: target.to_owned(),
         broke: broke.to_owned(),
+        ..Regression::default()
     }
 }
 

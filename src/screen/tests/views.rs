@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::Rig;
 use super::loops::{self, DIFF, minute};
 use crate::base::{Env, Error};
+use crate::check::Names;
 use crate::contract::{Budget, Severity, Standing};
 use crate::engine::{Fact, Finding, FindingState, Logged};
 use crate::report::Query;
@@ -243,4 +244,25 @@ fn watching_leaves_the_pane_its_rows_and_changes_nothing() {
     rig.press("r p h n c e u t N + w a b s ! y x B")
         .sees("watch only reads");
     assert_eq!(rig.press("q").asked(), "[Quit]");
+}
+
+#[test]
+fn a_check_opens_into_its_tests_and_tension_names_those_traded() {
+    let names = |count, first: &[&str]| Names {
+        count,
+        first: first
+            .iter()
+            .map(|it| format!("tests/week.rs › {it}"))
+            .collect(),
+    };
+    let mut status = loops::paused();
+    let tests = &mut status.checks[0].tests;
+    (tests.broken, tests.failing) = (names(1, &["week_0"]), names(3, &["leap", "ordinal"]));
+    (tests.fixed, tests.flaky) = (names(1, &["week_53"]), names(1, &["today"]));
+    let traded = &mut status.regressions[0];
+    (traded.fixed_tests, traded.broken_tests) =
+        (names(1, &["week_53"]), names(2, &["week_0", "monday"]));
+    let mut rig = Rig::new(status).wide();
+    rig.press("2").snapshot("check-tests");
+    rig.press("4").snapshot("tension-tests");
 }

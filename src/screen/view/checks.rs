@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::ledger;
 use crate::base::text;
-use crate::check::Binding;
+use crate::check::{Binding, Names, TestChanges};
 use crate::contract::Standing;
 use crate::paint::{Page, figure, said, spread};
 use crate::screen::look::Context;
@@ -29,6 +29,9 @@ pub fn row(row: &CheckRow, cells: u16, cx: Context<'_>) -> Line<'static> {
             vec![Span::styled("signed off", theme.dim)]
         }
         Binding::External => vec![Span::styled("you judge", theme.dim)],
+        Binding::Bound(_) if row.awaits_the_others() && running(row, cx).is_none() => {
+            vec![Span::styled("held out", theme.dim)]
+        }
         Binding::Bound(_) => {
             let mut strip = results(
                 row,
@@ -99,12 +102,59 @@ pub fn detail(page: &mut Page<'_>, row: &CheckRow, cx: Context<'_>) {
         );
     }
     ledger::entry(page, &row.entry, cx);
+    tests(page, &row.tests, cx);
+    let output = if row.check.is_held_out() {
+        &row.held_out_output
+    } else {
+        &row.excerpt
+    };
     if let Some(live) = running(row, cx) {
         page.heading("Running now");
         page.output(tail(&live.output, LIVE_LINES));
-    } else if !row.excerpt.trim().is_empty() {
+    } else if !output.trim().is_empty() {
         page.heading("Output");
-        page.output(row.excerpt.lines());
+        page.output(output.lines());
+    }
+}
+
+fn tests(page: &mut Page<'_>, tests: &TestChanges, cx: Context<'_>) {
+    let theme = cx.theme;
+    let failing = if tests.broken.is_empty() {
+        "Failing"
+    } else {
+        "Also failing"
+    };
+    for (kind, names, mark) in [
+        (
+            "Newly broken",
+            &tests.broken,
+            Span::styled("✗ ", theme.fail),
+        ),
+        (failing, &tests.failing, Span::styled("✗ ", theme.fail)),
+        ("Newly fixed", &tests.fixed, Span::styled("✓ ", theme.pass)),
+        ("Flaky", &tests.flaky, Span::styled("~ ", theme.warn)),
+    ] {
+        if !names.is_empty() {
+            page.heading(&format!("{kind}: {}", text::count(names.count, "test")));
+            test_names(page, names, usize::MAX, &mark, cx);
+        }
+    }
+}
+
+pub fn test_names(
+    page: &mut Page<'_>,
+    names: &Names,
+    most: usize,
+    mark: &Span<'static>,
+    cx: Context<'_>,
+) {
+    let shown = &names.first[..names.first.len().min(most)];
+    for name in shown {
+        page.hanging(vec![mark.clone()], name, cx.theme.text);
+    }
+    if let more @ 1.. = names.count.saturating_sub(shown.len()) {
+        let indent = Span::raw(" ".repeat(mark.width()));
+        page.hanging(vec![indent], &format!("and {more} more"), cx.theme.dim);
     }
 }
 
@@ -119,6 +169,10 @@ pub fn definition(page: &mut Page<'_>, row: &CheckRow, cx: Context<'_>) {
             }
             page.field("Runs", &probe.command, theme.accent);
             page.field("Expects", &expects, theme.text);
+            if let Some(folder) = &probe.holdout {
+                let words = format!("{folder}. The agent learns only how many tests fail.");
+                page.field("Held out", &words, theme.text);
+            }
         }
         Binding::Unbound(why) => {
             page.field("Says", &row.check.text, theme.text);

@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::checks;
+use crate::check::Names;
 use crate::contract::Standing;
 use crate::engine::Regression;
 use crate::paint::{Page, said, spread};
@@ -12,12 +13,32 @@ use crate::status::CheckRow;
 
 type Pair = (String, String);
 
+const TESTS_SHOWN: usize = 4;
 const RULE: &str = "An attempt that breaks a passing check gets one retry, which must satisfy both. \
     If another attempt breaks a check, the loop stops at a tension wall.";
 
 pub fn glance_rows(cx: Context<'_>) -> usize {
     let pairs = cx.status.tension.iter();
-    pairs.map(|pair| 1 + breaks(pair, cx).count()).sum()
+    let rows = |pair| {
+        breaks(pair, cx)
+            .map(|it| 1 + traded(it, cx).count())
+            .sum::<usize>()
+    };
+    pairs.map(|pair| 1 + rows(pair)).sum()
+}
+
+/// A line for the tests that the attempt fixed, and one for those that it broke.
+fn traded(regression: &Regression, cx: Context<'_>) -> impl Iterator<Item = Vec<Span<'static>>> {
+    let line = |mark, style, names: &Names| {
+        let own = names.first.first()?.rsplit(" › ").next()?;
+        let more = (names.count > 1).then(|| format!(" +{}", names.count - 1));
+        let words = format!("{own}{}", more.unwrap_or_default());
+        Some(vec![Span::styled(mark, style), said(&words, cx.theme.text)])
+    };
+    let fixed = line("    ✓ ", cx.theme.pass, &regression.fixed_tests);
+    fixed
+        .into_iter()
+        .chain(line("    ✗ ", cx.theme.fail, &regression.broken_tests))
 }
 
 pub fn glance(area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
@@ -43,6 +64,7 @@ pub fn glance(area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
             let mut line = spread(blame, vec![], room);
             line.extend([" ".into(), what]);
             lines.push(line);
+            lines.extend(traded(regression, cx).map(|it| spread(it, vec![], area.width)));
         }
     }
     lines
@@ -73,6 +95,8 @@ pub fn attempts<'a>(
         attempt,
         target,
         broke,
+        fixed_tests,
+        broken_tests,
     } in regressions
     {
         let words = format!("{attempt}, aimed at {target}, broke {broke}");
@@ -81,6 +105,10 @@ pub fn attempts<'a>(
             &words,
             cx.theme.text,
         );
+        let fixed = Span::styled("    fixed ", cx.theme.pass);
+        checks::test_names(page, fixed_tests, TESTS_SHOWN, &fixed, cx);
+        let broken = Span::styled("    broke ", cx.theme.fail);
+        checks::test_names(page, broken_tests, TESTS_SHOWN, &broken, cx);
     }
 }
 
@@ -120,5 +148,8 @@ fn breaks<'a>(pair: &'a Pair, cx: Context<'a>) -> impl Iterator<Item = &'a Regre
 }
 
 fn broke(regression: &Regression) -> String {
-    format!("{} broke {}", regression.attempt, regression.broke)
+    match regression.broken_tests.brief() {
+        Some(tests) => format!("broke {tests}"),
+        None => format!("{} broke {}", regression.attempt, regression.broke),
+    }
 }

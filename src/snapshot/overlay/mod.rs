@@ -7,6 +7,7 @@
 mod record;
 #[cfg(test)]
 mod tests;
+mod traces;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -34,7 +35,6 @@ pub struct Overlay {
 
 impl Overlay {
     /// The files of a folder that is laid out like the project.
-    #[cfg_attr(not(test), expect(dead_code, reason = "for held-out checks"))]
     pub fn of_folder(folder: &Path) -> Result<Self> {
         let mut files = BTreeMap::new();
         let walk = WalkDir::new(folder).into_iter();
@@ -52,12 +52,13 @@ impl Overlay {
         Ok(Self { files, secret })
     }
 
+    /// None of its files takes the place of one of the project's.
+    pub fn only_adds_to(&self, root: &Path) -> bool {
+        (self.files.keys()).all(|path| !root.join(name::path(path)).exists())
+    }
+
     /// Calls `run` with the overlay in place. Also returns what to tell the person of any file that
     /// was saved meanwhile.
-    #[cfg_attr(
-        not(test),
-        expect(dead_code, reason = "for doubts and held-out checks")
-    )]
     pub fn during<T>(
         &self,
         project: &Project,
@@ -65,11 +66,12 @@ impl Overlay {
     ) -> Result<(T, Vec<String>)> {
         let lock = record::lock(project)?;
         lock.lock().at("lock", &project.state)?;
-        let mut warnings = lift(project)?;
+        let mut warnings = lift(project, None)?;
+        let before = self.secret.then(|| traces::listing(&project.root));
         let record = self.record(&project.root)?;
         record.save(project)?;
         let outcome = record.lay(&project.root).map(|()| run());
-        warnings.extend(lift(project)?);
+        warnings.extend(lift(project, before.as_ref())?);
         Ok((outcome?, warnings))
     }
 
@@ -80,7 +82,7 @@ impl Overlay {
         }
         let lock = record::lock(project)?;
         lock.try_lock().map_err(|_| Self::in_place())?;
-        lift(project)
+        lift(project, None)
     }
 
     /// No overlay is in place until the lock is dropped. `None` while a run under one goes on.
@@ -89,7 +91,7 @@ impl Overlay {
         let Ok(()) = lock.try_lock_shared() else {
             return Ok(None);
         };
-        lift(project).map(|_| Some(lock))
+        lift(project, None).map(|_| Some(lock))
     }
 
     pub(super) fn in_place() -> Error {
@@ -173,7 +175,8 @@ impl Record {
 const CLOCK_STEP: Duration = Duration::from_millis(20);
 
 /// Puts the real files back. It may be cut short and done again. The caller holds the lock.
-fn lift(project: &Project) -> Result<Vec<String>> {
+/// `before` is what the project held before a secret overlay, unless a crash has lost that.
+fn lift(project: &Project, before: Option<&traces::Listing>) -> Result<Vec<String>> {
     let Some(record) = Record::load(project)? else {
         return Ok(Vec::new());
     };
@@ -209,6 +212,9 @@ fn lift(project: &Project) -> Result<Vec<String>> {
                 synced.at("write", &place)?;
             }
         }
+    }
+    if record.secret {
+        warnings.extend(traces::remove(project, &record, before)?);
     }
     for folder in record.folders.iter().rev() {
         remove_if_empty(root, folder);
@@ -292,21 +298,19 @@ fn rescue(
     content: Option<&Content>,
     which: &str,
 ) -> Result<Option<String>> {
-    if content.is_none() {
+    let Some(content) = content else {
         return Ok(None);
-    }
-    let moment = jiff::Timestamp::now().strftime("overlay-%y%m%d-%H%M%S%.3f");
-    let copy: PathBuf = [
-        project.rescue(),
-        moment.to_string().into(),
-        name::path(path),
-    ]
-    .iter()
-    .collect();
-    file::private_folder(&project.rescue())?;
-    put(&copy, content)?;
+    };
     Ok(Some(format!(
         "{path} was written while another version was laid over it; the {which} version is in {}",
-        copy.display()
+        keep_copy(project, path, content)?.display()
     )))
+}
+
+fn keep_copy(project: &Project, path: &str, content: &Content) -> Result<PathBuf> {
+    let moment = jiff::Timestamp::now().strftime("overlay-%y%m%d-%H%M%S%.3f");
+    let copy = (project.rescue().join(moment.to_string())).join(name::path(path));
+    file::private_folder(&project.rescue())?;
+    put(&copy, Some(content))?;
+    Ok(copy)
 }

@@ -105,6 +105,29 @@ fn a_held_out_file_leaves_no_trace_even_if_it_is_edited_or_compiled() {
 }
 
 #[test]
+fn what_a_run_makes_of_held_out_files_goes_and_other_work_stays() {
+    let script = "mkdir -p ../held .pytest_cache; echo x >../held/zebra.py; \
+                  echo old >.pytest_cache/nodeids; echo old >notes";
+    let bench = Bench::new(script, &[]);
+    let held = Overlay::of_folder(&bench.project.root.join("../held")).unwrap();
+    let made = "mkdir -p build/classes .jj; touch build/classes/zebra.class mine; \
+                for f in .pytest_cache/nodeids report.xml notes .jj/op; do echo zebra >$f; done";
+    let (_, warnings) = held.during(&bench.project, || bench.sh(made)).unwrap();
+    assert_eq!(
+        bench.sh("ls . .jj .pytest_cache | xargs"),
+        ".: mine notes .jj: op .pytest_cache:\n"
+    );
+    let [warning] = warnings.try_into().unwrap();
+    let (_, copy) = warning.split_once(" moved to ").unwrap();
+    assert_eq!(fs::read_to_string(copy).unwrap(), "zebra\n");
+
+    abandon(&held, &bench.project);
+    bench.sh("echo zebra.py::test >.pytest_cache/lastfailed");
+    Overlay::recover(&bench.project).unwrap();
+    assert_eq!(bench.sh("ls .pytest_cache"), "");
+}
+
+#[test]
 fn nothing_is_written_through_a_link() {
     let bench = Bench::new("mkdir ../outside; ln -s ../outside folder", &[]);
     let laid = overlay(&[("folder/file", Some("earlier\n"))]);

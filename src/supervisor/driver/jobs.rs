@@ -13,7 +13,7 @@ use crate::base::{Cancel, Result, limits, memory};
 use crate::check::{self, Runner};
 use crate::engine::{Action, CheckRun, Checked, Done, Finish, Job, Restore, TurnJob};
 use crate::pane::Pane;
-use crate::snapshot::{self, PinnedContents, Store, TaskWork};
+use crate::snapshot::{self, Overlay, PinnedContents, Store, TaskWork};
 use crate::status::LiveCheck;
 use crate::turn::Outcome;
 
@@ -51,6 +51,8 @@ impl JobRunner {
             Some(store) => store,
             empty => empty.insert(Store::open(project, env)?),
         };
+        // A crash may have left other versions of some files in place.
+        (Overlay::recover(project)?.into_iter()).for_each(|it| progress(JobUpdate::Warning(it)));
         let lost_snapshot = job.is_start && job.since.as_ref().is_some_and(|it| !store.has(it));
         let pinned = PinnedContents::read(project, &job.pinned);
         let done = self.act(job.action, store, cancel, progress);
