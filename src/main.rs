@@ -8,6 +8,7 @@ mod check;
 mod cli;
 mod contract;
 mod discovery;
+mod doubt;
 mod engine;
 mod fleet;
 mod import;

@@ -24,6 +24,8 @@ pub struct Verdict {
     pub signature: String,
     /// Passed and failed, not skipped. `None` where no runner reported, as after a compile error.
     pub tests_run: Option<u64>,
+    #[serde(default)]
+    pub tests_failed: u64,
     pub duration: Duration,
     /// `None` if it passed, or nothing in it can be counted.
     #[serde(default)]
@@ -170,6 +172,7 @@ impl Verdict {
             headline: text::line(&headline, HEADLINE_CHARS),
             excerpt: evidence.excerpt(),
             tests_run: evidence.counts.run(),
+            tests_failed: evidence.counts.failures(),
             duration,
             environment: None,
             private: None,

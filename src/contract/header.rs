@@ -4,19 +4,20 @@ use std::ops::Range;
 
 use super::outline::Outline;
 use super::{
-    CapPer, Fault, ListReading, OnBlock, Polish, Progress, Severity, Terms, WallKind, WallLine,
-    amount, patterns,
+    CapPer, Fault, ListReading, OnBlock, OnDoubt, Polish, Progress, Severity, Terms, WallKind,
+    WallLine, amount, patterns,
 };
 use crate::base::markdown::{self, Edits, Line};
 use crate::base::text;
 
 /// In the order in which they are written, each with what it takes.
-const KEYS: [(&str, &str); 16] = [
+const KEYS: [(&str, &str); 17] = [
     ("started", "a date"),
     ("replan-round", "a whole number, such as `0`"),
     ("replan-cap", "a whole number, such as `3`"),
     ("cap-per", "`loop` or `task`"),
     ("on-block", "`halt` or `collect`"),
+    ("doubts", "`hold` or `report`"),
     (
         "budget-tokens",
         "a whole number, such as `2000000`, or `none`",
@@ -283,6 +284,7 @@ fn set(key: &str, value: &str, terms: &mut Terms, progress: &mut Progress) -> Op
         "replan-cap" => terms.cap = small(bare)?,
         "cap-per" => terms.cap_per = choice(bare, &CAP_PER)?,
         "on-block" => terms.on_block = choice(bare, &ON_BLOCK)?,
+        "doubts" => terms.doubts = optional(bare, OnDoubt::named)?.unwrap_or_default(),
         "budget-tokens" => terms.budget.tokens = optional(bare, amount::tokens)?,
         "budget-usd" => terms.budget.usd = optional(bare, amount::dollars)?,
         "budget-time" => terms.budget.time = optional(bare, amount::time)?,
@@ -306,6 +308,7 @@ fn get(key: &str, terms: &Terms, progress: &Progress) -> Option<String> {
         "replan-cap" => Some(terms.cap.to_string()),
         "cap-per" => Some(CAP_PER[terms.cap_per as usize].0.to_owned()),
         "on-block" => Some(ON_BLOCK[terms.on_block as usize].0.to_owned()),
+        "doubts" => (terms.doubts == OnDoubt::Hold).then(|| "hold".to_owned()),
         "budget-tokens" => terms.budget.tokens.map(|tokens| tokens.to_string()),
         "budget-usd" => terms.budget.usd.map(|usd| usd.to_string()),
         "budget-time" => terms.budget.time.map(amount::write_time),

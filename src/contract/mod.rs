@@ -25,7 +25,7 @@ pub use fault::Fault;
 pub use file::replace;
 pub use members::is_slug;
 pub use progress::{Entry, Progress, Spent, Standing};
-pub use terms::{Budget, CapPer, ListReading, OnBlock, Polish, Scope, Severity, Terms};
+pub use terms::{Budget, CapPer, ListReading, OnBlock, OnDoubt, Polish, Scope, Severity, Terms};
 pub use wall::{WallKind, WallLine};
 
 use std::collections::HashSet;

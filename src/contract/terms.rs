@@ -15,6 +15,8 @@ pub struct Terms {
     pub cap: u32,
     pub cap_per: CapPer,
     pub on_block: OnBlock,
+    #[serde(default)]
+    pub doubts: OnDoubt,
     pub budget: Budget,
     /// `review: important`: the review gate's severity floor.
     pub review: Option<Severity>,
@@ -51,6 +53,7 @@ impl Terms {
             cap: Self::DEFAULT_CAP,
             cap_per: CapPer::default(),
             on_block: OnBlock::default(),
+            doubts: OnDoubt::default(),
             budget: Budget::default(),
             review: None,
             polish: None,
@@ -146,6 +149,24 @@ impl ListReading {
         match self {
             Self::Tag(tag) => Some(tag),
             Self::Flat | Self::Structured => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum OnDoubt {
+    #[default]
+    Report,
+    Hold,
+}
+
+impl OnDoubt {
+    pub fn named(name: &str) -> Option<Self> {
+        match name.to_lowercase().as_str() {
+            "report" => Some(Self::Report),
+            "hold" => Some(Self::Hold),
+            _ => None,
         }
     }
 }

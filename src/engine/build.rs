@@ -108,6 +108,16 @@ impl State {
         self.task(&self.in_hand.as_ref().filter(|it| it.built.is_some())?.slug)
     }
 
+    /// The task that has passed its Verify, and is not sealed yet.
+    pub(super) fn passed(&self) -> Option<&Task> {
+        self.task(&self.in_hand.as_ref().filter(|it| it.passed.is_some())?.slug)
+    }
+
+    /// The task whose Verify runs with the checks though it has no new build.
+    pub(super) fn to_verify_again(&self) -> Option<&Task> {
+        self.passed().or_else(|| self.failed_task())
+    }
+
     pub(super) fn forget_build(&mut self) -> Option<Built> {
         self.in_hand.as_mut()?.built.take()
     }

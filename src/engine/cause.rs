@@ -50,6 +50,10 @@ pub enum Cause {
     /// The agent tried again to write this protected file after a veto.
     VetoIgnored(String),
     TestCountFell(Vec<String>),
+    /// A doubt about the green of these checks stands.
+    Doubted(Vec<String>),
+    /// The same, where all that is doubted is that the task was done.
+    NoWork(Vec<String>),
     BudgetSpent(String),
     /// The check, and the program that it needs.
     MissingProgram(String, String),
@@ -67,6 +71,8 @@ pub enum Cause {
 #[serde(rename_all = "kebab-case")]
 pub enum Need {
     Decision,
+    /// It holds that a check is wrong, or contradicts the goal.
+    OtherCheck,
     Permission,
     Verification,
 }
@@ -155,7 +161,9 @@ impl Cause {
                 (CapExhausted, format!("the review has {findings}"))
             }
             Self::Tension(a, b) => (WallKind::Tension, format!("{a}↔{b}")),
-            Self::Blocked(Need::Decision, question) => (Fork, question.reason.clone()),
+            Self::Blocked(Need::Decision | Need::OtherCheck, question) => {
+                (Fork, question.reason.clone())
+            }
             Self::Blocked(Need::Permission, question) => (Safety, question.reason.clone()),
             Self::Blocked(Need::Verification, question) => (Unverifiable, question.reason.clone()),
             Self::Parked(tasks) => (Fork, format!("needs {}", count(*tasks, "decision"))),
@@ -172,10 +180,13 @@ impl Cause {
             Self::CommitRejected(words) => (Fork, format!("commit rejected — {words}")),
             Self::CommitMixed(paths) => (Fork, format!("your changes are in {}", listed(paths))),
             Self::Danger(danger) => (Safety, danger.class.clone()),
-            Self::Unbound(ids) | Self::Unsigned(ids) => (Unverifiable, ids.join(", ")),
+            Self::Unbound(ids) | Self::Unsigned(ids) | Self::NoWork(ids) => {
+                (Unverifiable, ids.join(", "))
+            }
             Self::NoVerify(task) => (Unverifiable, task.clone()),
             Self::ProtectedChanged(names)
             | Self::ReadOnlyTurnWrote(names)
+            | Self::Doubted(names)
             | Self::TestCountFell(names) => (Tamper, listed(names)),
             Self::VetoIgnored(path) => (Tamper, path.clone()),
             Self::BudgetSpent(limit) => (WallKind::BudgetExhausted, limit.clone()),
@@ -203,6 +214,10 @@ impl Cause {
     /// Whether it judges the attempts so far, and so holds only while a check fails.
     pub(super) fn is_verdict(&self) -> bool {
         matches!(self, Self::NoProgress(_) | Self::Tension(..))
+    }
+
+    pub fn is_doubt(&self) -> bool {
+        matches!(self, Self::Doubted(_) | Self::NoWork(_))
     }
 
     /// What the person is asked, to be recorded with their answer.

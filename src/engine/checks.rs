@@ -18,7 +18,7 @@ const STEADY: u32 = 5;
 impl State {
     /// Every check of the contract, and the Verify of a task that has been built.
     pub(super) fn checks_to_run(&self) -> Vec<Check> {
-        let task = self.built().or_else(|| self.failed_task());
+        let task = self.built().or_else(|| self.to_verify_again());
         let own = task.map(|task| self.own_checks(task)).unwrap_or_default();
         own.into_iter()
             .chain(
@@ -53,6 +53,14 @@ impl State {
                 .because(&format!("{id} cannot run: {fault}."))
         })
     }
+
+    pub(super) fn suspect_checks(&mut self) {
+        self.guard.suspect = self.trees.now.clone().map(|before| Suspect {
+            before,
+            turn: None,
+            should_not_write: false,
+        });
+    }
 }
 
 impl Step<'_> {
@@ -64,11 +72,7 @@ impl Step<'_> {
         }
         // Checks run the agent's code, so after a turn they are watched as a turn is.
         if state.guard.touched {
-            state.guard.suspect = state.trees.now.clone().map(|before| Suspect {
-                before,
-                turn: None,
-                should_not_write: false,
-            });
+            state.suspect_checks();
         }
         self.run(Phase::Checks, Action::Checks(Box::new(run)));
     }

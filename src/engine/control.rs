@@ -191,6 +191,9 @@ impl Step<'_> {
             Author::Person => self.person(format!("noted: {line}")),
             Author::Agent | Author::Loopui => self.log(Fact::AgentNote { text: line }),
         }
+        if author == Author::Person {
+            self.state.keep_note(&text);
+        }
         self.state.notes.push(Note { author, text });
         Ok(())
     }

@@ -1,4 +1,5 @@
-//! The guard on test counts: a check may not turn green by running fewer tests.
+//! The guard on test counts: a check may not turn green by running fewer tests. Under
+//! `doubts: hold`, the doubt `lost-test` takes its place.
 
 use super::cause::Cause;
 use super::job::Verdicts;
@@ -6,6 +7,7 @@ use super::state::{Count, Fall, Held};
 use super::{State, Step};
 use crate::base::text;
 use crate::check::{Check, Outcome};
+use crate::contract::OnDoubt;
 use crate::snapshot::{self, Change, ChangeKind};
 
 impl Count {
@@ -53,6 +55,10 @@ impl State {
 impl Step<'_> {
     pub(super) fn test_count_fell(&mut self, verdicts: &Verdicts) -> bool {
         let state = &mut *self.state;
+        if state.pin.doubts == OnDoubt::Hold {
+            (state.tracks.values_mut()).for_each(|it| it.tests = Count::default());
+            return false;
+        }
         let altered = state
             .as_fall(|change| change.kind != ChangeKind::Added && snapshot::is_test(&change.path));
         let (mut ids, mut accounts, mut earlier) = (Vec::new(), Vec::new(), None);

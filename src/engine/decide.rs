@@ -14,6 +14,9 @@ impl Step<'_> {
         if let Some(stop) = state.drive.stopping.take() {
             return self.stop(stop);
         }
+        if state.awaits_search() {
+            return self.run_search();
+        }
         let reach = state.drive.rules.reach;
         if !reach.takes_turns() {
             // What kept a check from running may be mended by the time of the next drive.
@@ -29,6 +32,7 @@ impl Step<'_> {
         match self.decide() {
             Next::Housekeeping(action) => self.run(Phase::Housekeeping, action),
             Next::Checks => self.run_checks(CheckRun::default()),
+            Next::Search => self.run_search(),
             Next::Move(Move::Turn(work)) => self.begin(work),
             Next::Move(Move::Wall(wall)) => self.reach_wall(wall),
             Next::Goal => self.meet_goal(),
@@ -36,6 +40,7 @@ impl Step<'_> {
     }
 
     fn decide(&mut self) -> Next {
+        self.forget_closed_tasks();
         if let Some(action) = self.housekeeping() {
             return Next::Housekeeping(action);
         }
@@ -63,6 +68,9 @@ impl Step<'_> {
         if self.state.built().is_some() || !self.state.drive.checked {
             return Next::Checks;
         }
+        if let Some(next) = self.doubts_of_task() {
+            return Next::Move(next);
+        }
         self.drop_needless_tasks();
         if let Some(action) = self.housekeeping() {
             return Next::Housekeeping(action);
@@ -70,10 +78,13 @@ impl Step<'_> {
         if self.state.is_held_out_due() {
             return Next::Checks;
         }
-        let next = self
-            .consult()
-            .or_else(|| self.work())
-            .or_else(|| self.at_green());
+        if let Some(next) = self.consult().or_else(|| self.work()) {
+            return Next::Move(next);
+        }
+        if !self.state.doubts.searched {
+            return Next::Search;
+        }
+        let next = self.doubts_of_goal().or_else(|| self.at_green());
         next.map_or(Next::Goal, Next::Move)
     }
 
@@ -143,12 +154,16 @@ impl Step<'_> {
         if state.failed_task().is_none() {
             let ready = state
                 .open_tasks()
-                .filter(|task| !state.ladder.is_parked(&task.slug));
+                .filter(|task| !state.ladder.is_parked(&task.slug))
+                .filter(|task| !state.doubts.has_set_aside(&task.slug));
             let rank = |task: &Task| task.plan.as_ref().map(|plan| plan.rank());
             let next =
                 ready.min_by_key(|&task| (task.place != Place::Active, rank(task), &task.slug));
             if let Some(task) = next {
                 return Some(Move::Turn(Work::Build(task.slug.clone())));
+            }
+            if !state.doubts.set_aside.is_empty() {
+                return Some(self.ask_about_set_aside());
             }
             if let parked @ 1.. = state.ladder.parked.len() {
                 return Some(Move::Wall(Cause::Parked(parked).into()));
@@ -222,13 +237,16 @@ impl Step<'_> {
         let resurvey = state.guard.held.is_none()
             && state.guard.suspect.is_none()
             && state.guard.patterns != state.protected_patterns();
-        (state.commit_owed().map(Action::Commit)).or(resurvey.then_some(Action::Nothing))
+        (state.commit_owed().map(Action::Commit))
+            .or(state.reapplying().map(Action::Reapply))
+            .or(resurvey.then_some(Action::Nothing))
     }
 }
 
 enum Next {
     Housekeeping(Action),
     Checks,
+    Search,
     Move(Move),
     Goal,
 }

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::base::text::{count, span};
+use crate::doubt::Kind;
 use crate::turn::Role;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -78,6 +79,12 @@ pub enum Fact {
         place: String,
         state: String,
         summary: String,
+    },
+    Doubt {
+        kind: Kind,
+        check: String,
+        state: String,
+        detail: String,
     },
     Committed {
         task: String,
@@ -188,6 +195,15 @@ impl fmt::Display for Fact {
                 state,
                 summary,
             } => write!(f, "finding {state}: {place}: {summary}"),
+            Self::Doubt {
+                kind,
+                check,
+                state,
+                detail,
+            } => {
+                let colon = if detail.is_empty() { "" } else { ": " };
+                write!(f, "doubt {state}: {kind} ({check}){colon}{detail}")
+            }
             Self::Committed { task } => write!(f, "committed {task}"),
             Self::Waiting { seconds, why, .. } => write!(f, "waiting {}: {why}", time(seconds)),
             Self::Person { text } => write!(f, "you {text}"),

@@ -20,15 +20,21 @@ impl Step<'_> {
         }
         let pending = state.walls.pending.len();
 
-        let mut checks = None;
+        let (mut checks, mut doubts, mut reapplied) = (None, None, None);
         match finish.done {
             Err(error) => return self.job_failed(error),
             Ok(Done::Nothing) => {}
             Ok(Done::Turn(turn, outcome)) => self.turn_ended(&turn, &outcome, survey.as_ref().ok()),
             Ok(Done::Checks(run, checked)) => checks = Some((*run, checked)),
+            Ok(Done::Search(found)) => doubts = Some(found),
+            Ok(Done::Reapply(task, conflicts)) => reapplied = Some((task, conflicts)),
+            Ok(Done::Restore(Purpose::Tidy, names)) => self.tell_of_tidying(&names),
             Ok(Done::Restore(Purpose::PutBack, saved)) => self.tell_of_breach(&saved),
             Ok(Done::Restore(Purpose::Discard, _)) => self.state.guard.discarding = None,
-            Ok(Done::Restore(Purpose::TakeBack, _)) => self.state.owed.take_back = None,
+            Ok(Done::Restore(Purpose::TakeBack, _)) => {
+                self.state.owed.take_back = None;
+                self.state.note_taken_back();
+            }
             Ok(Done::Commit(result)) => self.committed(result),
         }
         let survey = match survey {
@@ -38,12 +44,18 @@ impl Step<'_> {
         if finish.lost_snapshot {
             self.snapshot_lost();
         }
+        if let Some((task, conflicts)) = reapplied {
+            self.reapplied(&task, &conflicts, &survey.tree);
+        }
         let again = (checks.as_ref()).and_then(|(run, seen)| self.learn_output(run, seen, &survey));
         if let Some(put_back) = self.inspect(&survey, is_start) {
             return self.run(Phase::Housekeeping, Action::Restore(put_back));
         }
         let goes_on =
             self.state.drive.stopping.is_none() && self.state.walls.pending.len() == pending;
+        if let Some(found) = doubts.filter(|_| goes_on) {
+            self.take_doubts(found, &survey);
+        }
         let again = checks
             .filter(|_| goes_on)
             .and_then(|(run, seen)| again.or_else(|| self.checked(run, seen.verdicts)));

@@ -144,6 +144,15 @@ impl Step<'_> {
                     self.state.may_extend_tests(name)
                 });
                 let guard = &mut self.state.guard;
+                let is_untidied = !guard.tidied && guard.putting_back.is_empty();
+                if !breached.is_empty() && suspect.turn.is_some() && is_untidied {
+                    return Some(Restore {
+                        purpose: Purpose::Tidy,
+                        tree: suspect.before,
+                        paths: Vec::new(),
+                        protected: breached,
+                    });
+                }
                 // After a crash in the midst of putting back, it is still the first breach.
                 if !breached.is_empty()
                     && (guard.breaches == 0 || (starting && !guard.putting_back.is_empty()))
@@ -163,7 +172,10 @@ impl Step<'_> {
                     None => starting && foreign,
                 }
             }
-            None if starting => self.state.trees.now.as_ref() != Some(&survey.tree),
+            None if starting => {
+                self.state.note_edit(&survey.tree);
+                self.state.trees.now.as_ref() != Some(&survey.tree)
+            }
             None => foreign,
         };
         let state = &mut *self.state;
@@ -177,7 +189,7 @@ impl Step<'_> {
         }
         let signed = &mut state.sign_offs;
         signed.for_this_tree.append(&mut signed.for_next_drive);
-        state.guard.suspect = None;
+        (state.guard.suspect, state.guard.tidied) = (None, false);
         state.guard.baseline.clone_from(&survey.fingerprints);
         state.trees.now = Some(survey.tree.clone());
         if state.trees.skipped != survey.skipped {
@@ -272,8 +284,21 @@ impl Step<'_> {
         });
     }
 
+    /// A formatter does this to protected files, and it is no breach.
+    pub(super) fn tell_of_tidying(&mut self, names: &[String]) {
+        self.state.guard.tidied = true;
+        if !names.is_empty() {
+            let names = listed(names);
+            self.warn(format!(
+                "put back the blank lines and trailing space of {names}"
+            ));
+        }
+    }
+
     pub(super) fn tell_of_breach(&mut self, saved: &[String]) {
-        let names = listed(&std::mem::take(&mut self.state.guard.putting_back));
+        let guard = &mut self.state.guard;
+        let names = listed(&guard.putting_back);
+        guard.put_back.extend(guard.putting_back.drain(..));
         let kept = if saved.is_empty() {
             String::new()
         } else {

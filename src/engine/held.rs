@@ -43,6 +43,12 @@ impl Step<'_> {
             return;
         };
         state.walls.withdraw(|cause| *cause == held.wall.cause);
+        if held.wall.cause.is_doubt() {
+            return self.settle_doubts(settle, held);
+        }
+        if settle == Settle::Accept {
+            state.guard.accepted.push(held.wall.line.to_string());
+        }
         match (settle, &held.wall.cause) {
             (Settle::Accept, Cause::TestCountFell(ids)) => {
                 for id in ids {
@@ -58,6 +64,7 @@ impl Step<'_> {
                     held.wall.line
                 );
                 state.forget_build();
+                state.note_taken_back();
                 state.guard.discarding = Some(held);
                 self.tell_agent(note);
             }

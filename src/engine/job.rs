@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use super::state::{Commit, Turn};
 use crate::base::{Error, Result};
 use crate::check::{Check, Verdict};
+use crate::doubt::{Doubt, Search};
 use crate::shell::safety::Policy;
 use crate::snapshot::{Committed, Fingerprints, PinnedFile, Survey, Tree};
 use crate::turn::Outcome;
@@ -32,8 +33,10 @@ pub enum Action {
     Nothing,
     Turn(Box<TurnJob>),
     Checks(Box<CheckRun>),
+    Search(Box<Search>),
     Wait(Timestamp),
     Restore(Restore),
+    Reapply(Reapply),
     Commit(Commit),
 }
 
@@ -61,8 +64,11 @@ pub enum Done {
     Nothing,
     Turn(Turn, Outcome),
     Checks(Box<CheckRun>, Checked),
-    /// With the places where the versions that were replaced are saved.
+    Search(Vec<Doubt>),
+    /// With the places where the versions that were replaced are saved; for tidying, the files.
     Restore(Purpose, Vec<String>),
+    /// The task, and the files that conflict.
+    Reapply(String, Vec<String>),
     /// The error is git's refusal, in its words.
     Commit(Result<Committed, String>),
 }
@@ -77,6 +83,8 @@ pub struct TurnJob {
     pub protected: Vec<String>,
     /// What to keep, when it is time to prune the snapshots.
     pub keep: Option<(Vec<Tree>, Fingerprints)>,
+    /// The lists of tests to keep.
+    pub lists: Vec<String>,
 }
 
 pub type Verdicts = BTreeMap<String, Verdict>;
@@ -125,8 +133,18 @@ pub struct Restore {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
+    /// Only the protected files that differ in nothing but blank lines and trailing space.
+    Tidy,
     /// The first breach of `protect:`.
     PutBack,
     Discard,
     TakeBack,
+}
+
+/// Makes the changes from the first tree of each span to the second, on the files as they are.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reapply {
+    pub task: String,
+    pub spans: Vec<(Tree, Tree)>,
+    pub skipped: BTreeSet<String>,
 }

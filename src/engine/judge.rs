@@ -39,6 +39,9 @@ impl Step<'_> {
             return;
         }
         let state = &mut *self.state;
+        if trusted {
+            state.note_runs(verdicts);
+        }
         let slug = state.built().filter(|_| trusted).map(|it| it.slug.clone());
         let built = slug.as_ref().and_then(|_| state.forget_build());
         let task = slug.as_ref().and_then(|slug| state.task(slug));
@@ -46,7 +49,7 @@ impl Step<'_> {
             slug: task.map(|task| task.slug.clone()),
             attempt: task.and_then(|task| state.attempt(task)),
         };
-        let in_hand = task.or_else(|| state.failed_task());
+        let in_hand = task.or_else(|| state.to_verify_again());
         // The person has taken the task's own commands out of its Verify.
         let outdated = in_hand
             .filter(|task| state.has_verify(task) && state.own_checks(task).is_empty())
@@ -303,13 +306,12 @@ impl Step<'_> {
         first
     }
 
-    /// Seals the task that was just built, or a failed one that has since been mended, if its
-    /// Verify passes.
+    /// Holds the task that was just built, or a failed one that may have been mended, to its Verify.
     fn verify(&mut self, built: Option<&str>, ran_own: bool) {
         let state = &*self.state;
         let Some(task) = built
             .and_then(|slug| state.task(slug))
-            .or_else(|| state.failed_task())
+            .or_else(|| state.to_verify_again())
         else {
             return;
         };
@@ -340,13 +342,16 @@ impl Step<'_> {
                     400,
                 ),
             };
-            self.seal(&slug, evidence);
-        } else if built.is_some() {
+            self.state.set_verified(&slug, Verified::Pending);
+            self.state.take_in_hand(&slug).passed = Some(evidence);
+            self.seal_if_sure();
+        } else if built.is_some() || state.passed().is_some() {
             let (evidence, is_polish) = (list(&failed), task.origin() == Origin::Polish);
             self.log(Fact::Unverified {
                 task: slug.clone(),
                 evidence: evidence.clone(),
             });
+            self.state.take_in_hand(&slug).passed = None;
             if is_polish {
                 self.fix_stayed_red(&slug);
             } else {

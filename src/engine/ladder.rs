@@ -12,6 +12,9 @@ use crate::contract::OnBlock;
 use crate::task::Place;
 use crate::turn::reply::{Blocked, Consult};
 
+/// Marks a decision that is not the person's.
+pub(super) const PROVISIONAL: &str = "(provisional, by the consulted agent";
+
 impl Ladder {
     pub(super) fn is_parked(&self, slug: &str) -> bool {
         self.parked.iter().any(|question| question.task == slug)
@@ -23,6 +26,7 @@ impl Step<'_> {
         let need = match blocked.kind.trim().to_lowercase().as_str() {
             "safety" => Need::Permission,
             "unverifiable" | "unverifiable-uat" => Need::Verification,
+            "check" => Need::OtherCheck,
             _ => Need::Decision,
         };
         let reason = Some(text::line(&blocked.reason, 1000)).filter(|reason| !reason.is_empty());
@@ -37,7 +41,8 @@ impl Step<'_> {
                 .filter(|idea| !idea.is_empty()),
             advice: None,
         };
-        if need != Need::Decision || self.state.pin.on_block == OnBlock::Halt {
+        let is_fork = matches!(need, Need::Decision | Need::OtherCheck);
+        if !is_fork || self.state.pin.on_block == OnBlock::Halt {
             let proposal = question
                 .proposal
                 .as_ref()
@@ -46,7 +51,8 @@ impl Step<'_> {
             let account = format!("The builder of {slug} says: {}{proposal}", question.reason);
             return (self.state.walls).queue(Cause::Blocked(need, question).because(&account));
         }
-        if self.state.ladder.consulted.insert(slug.to_owned()) {
+        // No second agent can change a check.
+        if need == Need::Decision && self.state.ladder.consulted.insert(slug.to_owned()) {
             self.state.ladder.consulting = Some(question);
         } else {
             self.park(question);
@@ -74,9 +80,7 @@ impl Step<'_> {
             } else {
                 format!(": {}", text::clip(&advice, 400))
             };
-            self.record_decision(&format!(
-                "{asked} → {decision} (provisional, by the consulted agent{why})"
-            ));
+            self.record_decision(&format!("{asked} → {decision} {PROVISIONAL}{why})"));
         } else {
             let advice = [advice, decision].into_iter().find(|said| !said.is_empty());
             self.park(Question { advice, ..question });

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::check::Check;
-use crate::contract::{Scope, Terms};
+use crate::contract::{OnDoubt, Scope, Terms};
 
 /// Which of an edit's changes carry over.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +27,8 @@ pub fn merge(ours: &mut Terms, old: &Terms, new: &Terms, trust: Trust) {
     trust.value(&mut ours.cap, &old.cap, &new.cap, |ours, new| new < ours);
     trust.value(&mut ours.cap_per, &old.cap_per, &new.cap_per, never);
     trust.value(&mut ours.on_block, &old.on_block, &new.on_block, never);
+    let holds = |_: &OnDoubt, new: &OnDoubt| *new == OnDoubt::Hold;
+    trust.value(&mut ours.doubts, &old.doubts, &new.doubts, holds);
     trust.value(&mut ours.review, &old.review, &new.review, lower);
     trust.value(&mut ours.polish, &old.polish, &new.polish, never);
     trust.value(&mut ours.task_list, &old.task_list, &new.task_list, never);

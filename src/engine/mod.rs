@@ -14,7 +14,9 @@ mod commit;
 mod control;
 mod count;
 mod decide;
+mod doubt;
 mod edit;
+mod excuse;
 mod fact;
 mod finish;
 mod guard;
@@ -31,6 +33,8 @@ mod replan;
 mod retry;
 mod review;
 mod scope;
+mod search;
+mod set_aside;
 mod state;
 pub mod stop_hook;
 #[cfg(test)]
@@ -42,7 +46,7 @@ use jiff::ZonedDateTime;
 
 pub use cause::{Cause, Need, Question, Wall};
 pub use fact::{Fact, Logged};
-pub use job::{Action, CheckRun, Checked, Done, Finish, Job, Restore, TurnJob};
+pub use job::{Action, CheckRun, Checked, Done, Finish, Job, Purpose, Restore, TurnJob};
 pub use order::{Amendment, Author, Note, Order, Reach, Resume, Rules, Settle, Start, Stop};
 pub use prompt::check_prompt_names;
 pub use state::{Finding, FindingState, Phase, Regression, State, Turn, TurnRecord};

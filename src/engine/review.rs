@@ -150,7 +150,9 @@ impl Step<'_> {
         for mut finding in findings.into_iter().take(CLAIMS_A_REVIEW) {
             // The gate hears again of a fault that a fix did not mend.
             let settled = |old: &&Finding| {
-                !is_gate || matches!(old.state, FindingState::Refuted | FindingState::Minor)
+                !is_gate
+                    || matches!(old.state, FindingState::Refuted | FindingState::Minor)
+                    || (old.state == FindingState::Deferred && old.public_contract)
             };
             let mut known = self.state.reviews.findings.iter().filter(settled);
             if known.any(|old| old.file == finding.file && old.summary == finding.summary) {
@@ -176,8 +178,11 @@ impl Step<'_> {
         finding.public_contract |= reply.public_contract;
         let state = match finding {
             _ if !reply.confirmed => FindingState::Refuted,
-            Finding { lens, .. } if lens == GATE => FindingState::Confirmed,
-            Finding { optional: true, .. } => FindingState::Minor,
+            Finding {
+                optional: true,
+                lens,
+                ..
+            } if lens != GATE => FindingState::Minor,
             Finding {
                 public_contract: true,
                 ..
@@ -189,6 +194,10 @@ impl Step<'_> {
 
     pub(super) fn move_finding(&mut self, index: usize, state: FindingState) {
         let finding = &mut self.state.reviews.findings[index];
+        if finding.doubted.is_some() {
+            finding.state = state;
+            return self.log_doubt(index);
+        }
         let name = match state {
             FindingState::Claimed => "claimed",
             FindingState::Refuted => "refuted",
@@ -197,6 +206,7 @@ impl Step<'_> {
             FindingState::Confirmed | FindingState::Queued { .. } => "confirmed",
             FindingState::Fixed => "fixed",
             FindingState::Undone => "undone",
+            FindingState::Accepted => "accepted",
         };
         finding.state = state;
         let fact = Fact::Finding {
@@ -249,5 +259,6 @@ fn finding(lens: &str, claim: &Claim) -> Finding {
         optional: claim.optional,
         public_contract: claim.public_contract,
         state: FindingState::Claimed,
+        doubted: None,
     }
 }

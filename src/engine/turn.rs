@@ -5,6 +5,7 @@ use super::job::{Action, TurnJob};
 use super::state::{Judged, Suspect, Work};
 use super::{Fact, Phase, Reach, State, Step, Stop, Turn, TurnRecord, prompt};
 use crate::base::{limits, text};
+use crate::doubt::Baseline;
 use crate::snapshot::Survey;
 use crate::turn::{Ending, Outcome, Role, Usage, reply};
 
@@ -18,7 +19,8 @@ impl State {
         match work {
             Work::Build(slug) | Work::AskVerify(slug) | Work::Consult(slug) => Some(slug),
             Work::Plan | Work::Reflect => self.failed_task().map(|task| task.slug.as_str()),
-            Work::Review(_) | Work::Refute(_) => None,
+            Work::Refute(_) => self.doubt_under(work)?.task.as_deref(),
+            Work::Review(_) => None,
         }
     }
 
@@ -42,8 +44,8 @@ impl Step<'_> {
     /// Starts the turn, unless a pause, the budget or a usage limit comes first.
     pub(super) fn begin(&mut self, work: Work) {
         let drive = &self.state.drive;
-        let enough =
-            drive.pausing || (drive.rules.reach == Reach::Once && drive.judged > Judged::Nothing);
+        let is_once = drive.rules.reach == Reach::Once && !self.state.is_doubting();
+        let enough = drive.pausing || (is_once && drive.judged > Judged::Nothing);
         if enough && !matches!(work, Work::Reflect | Work::AskVerify(_)) {
             return self.stop(Stop::Paused);
         }
@@ -86,6 +88,9 @@ impl Step<'_> {
         if state.turns.len() > limits::TURNS_KEPT {
             state.turns.pop_first();
         }
+        if let Work::Build(slug) | Work::AskVerify(slug) = &work {
+            state.note_build(slug, number);
+        }
         state.trees.first.get_or_insert_with(|| before.clone());
         state.guard.suspect = Some(Suspect {
             before,
@@ -101,6 +106,13 @@ impl Step<'_> {
             protected: state.protected_files(),
             keep: (number % PRUNE_EVERY == 1)
                 .then(|| (state.snapshots_in_use(), state.guard.baseline.clone())),
+            lists: (state
+                .doubts
+                .baselines
+                .values()
+                .flat_map(Baseline::lists)
+                .cloned())
+            .collect(),
             turn: Turn {
                 number,
                 work,
@@ -152,8 +164,11 @@ impl Step<'_> {
             _ => {}
         }
         let changed_nothing = survey.is_some_and(|survey| survey.changes.is_empty());
+        let needs_reply = self.state.doubt_under(&turn.work).is_none();
         match ending {
-            Ending::Failed if changed_nothing && !says_enough(&turn.work, outcome) => {
+            Ending::Failed
+                if needs_reply && changed_nothing && !says_enough(&turn.work, outcome) =>
+            {
                 self.failed_idle(words)
             }
             Ending::Finished | Ending::TimedOut | Ending::Failed => self.take_reply(turn, outcome),
@@ -173,6 +188,9 @@ impl Step<'_> {
             Work::Reflect => self.take_reflections(&outcome.read().unwrap_or_default()),
             Work::Consult(_) => self.take_advice(&outcome.read().unwrap_or_default()),
             Work::Review(lens) => taken = outcome.read().map(|it| self.take_review(lens, it)),
+            Work::Refute(at) if self.state.doubt_under(&turn.work).is_some() => {
+                self.take_excuse(*at, outcome)
+            }
             Work::Refute(at) => taken = outcome.read().map(|it| self.take_refutation(*at, &it)),
         }
         if let Err(fault) = taken {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::{limits, text};
 use crate::check::Check;
 use crate::check::lint;
-use crate::contract::{Budget, ListReading, Progress, Scope, Severity, Terms};
+use crate::contract::{Budget, ListReading, OnDoubt, Progress, Scope, Severity, Terms};
 use crate::import::{self, Import};
 use crate::settings::AgentChoice;
 use crate::task::Draft;
@@ -236,6 +236,7 @@ impl LoopDraft {
             goal: self.title(),
             checks: self.checks().cloned().collect(),
             cap: self.cap.unwrap_or(Terms::DEFAULT_CAP),
+            doubts: OnDoubt::Hold,
             review: self.review.0,
             scope: self.scope.clone(),
             ..imported.unwrap_or_else(|| Terms::new("", Vec::new()))

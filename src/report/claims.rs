@@ -59,6 +59,7 @@ pub fn findings(page: &mut Page, status: &Status) {
             FindingState::Deferred => "for you, as it changes a public contract".to_owned(),
             FindingState::Confirmed => "confirmed".to_owned(),
             FindingState::Queued { task } => format!("queued as {task}"),
+            FindingState::Accepted => "accepted".to_owned(),
             FindingState::Fixed => "fixed".to_owned(),
             FindingState::Undone => "fix taken back, as it left a check red".to_owned(),
         };

@@ -7,7 +7,7 @@ use crate::check::{Binding, Probe};
 use crate::contract::{Entry, Standing};
 use crate::engine::TurnRecord;
 use crate::snapshot::{self, ChangeKind};
-use crate::status::{CheckRow, Status};
+use crate::status::{CheckRow, DoubtRow, Status};
 use crate::task::{Origin, Place, Task, Verified};
 
 const EXCERPT_BYTES: usize = 1200;
@@ -122,7 +122,9 @@ pub fn tasks(page: &mut Page, status: &Status) {
     let mut tasks = Vec::from_iter(&status.tasks);
     tasks.sort_by_key(|task| !matches!(task.place, Place::Active | Place::Missing));
     page.list(tasks, |page, task| {
-        let is_parked = status.questions.iter().any(|it| it.task == task.slug);
+        let is_set_aside = |it: &DoubtRow| it.is_set_aside && it.task.as_ref() == Some(&task.slug);
+        let is_parked = status.questions.iter().any(|it| it.task == task.slug)
+            || status.doubts.iter().any(is_set_aside);
         let place = match task.place {
             Place::Backlog | Place::Active if is_parked => "parked",
             Place::Backlog => "backlog",

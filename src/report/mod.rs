@@ -1,6 +1,7 @@
 //! What a person reads afterwards: the report, and the texts behind the screen's rows.
 
 mod claims;
+mod doubts;
 mod facts;
 mod history;
 mod next;
@@ -99,6 +100,7 @@ pub fn as_markdown(project: &Project, env: &Env, status: &Status) -> String {
 /// The short closing text of `run`.
 pub fn outcome(project: &Project, env: &Env, flags: &Flags, status: &Status) -> String {
     let mut page = Page::default();
+    doubts::list(&mut page, status);
     summary::outcome(&mut page, status);
     summary::held(&mut page, status);
     claims::account(&mut page, status);
@@ -113,12 +115,14 @@ pub fn outcome(project: &Project, env: &Env, flags: &Flags, status: &Status) -> 
 fn full(status: &Status, stat: &Result<Vec<FileStat>>, shell: Shell) -> Page {
     let mut page = Page::default();
     page.title(status.terms.as_ref().map_or("loopui", |terms| &terms.goal));
+    doubts::list(&mut page, status);
     summary::held(&mut page, status);
     summary::outcome(&mut page, status);
     claims::account(&mut page, status);
     claims::questions(&mut page, status);
 
     page.part("Measured by loopui");
+    doubts::evidence(&mut page, status);
     facts::checks(&mut page, status);
     facts::tasks(&mut page, status);
     facts::turns(&mut page, status);
@@ -153,6 +157,9 @@ fn shell<'a>(project: &'a Project, flags: Option<&'a Flags>) -> Shell<'a> {
 
 fn held(project: &Project, env: &Env, status: &Status) -> Result<String> {
     let mut text = summary::held_edit(status).unwrap_or_default();
+    for row in status.doubts.iter().filter(|it| it.is_held) {
+        text += &format!("{}\n", doubts::whole(row));
+    }
     for item in &status.held.items {
         text += &format!("+ {item}\n");
     }

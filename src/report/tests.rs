@@ -80,6 +80,7 @@ fn eventful() -> Page {
         optional: false,
         public_contract: true,
         state: FindingState::Deferred,
+        doubted: None,
     }];
     let file = |path: &str| history::FileStat {
         change: crate::snapshot::Change {

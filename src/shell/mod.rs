@@ -11,7 +11,7 @@ mod word;
 mod wrapper;
 
 pub use call::{Call, Calls};
-pub use files::{named_files, written_files};
+pub use files::{join, named_files, written_files};
 pub use status::{Ends, FILTERS};
 pub use syntax::{Joint, Pipeline, Script, Stage};
 

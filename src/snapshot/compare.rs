@@ -13,7 +13,7 @@ use crate::project::Git;
 const PATHS_A_CALL: usize = 500;
 
 /// A file's mode and content, as git names them.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Version {
     pub(super) mode: String,
     pub(super) id: String,

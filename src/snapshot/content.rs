@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use similar::TextMerge;
+
 use super::modes;
 use crate::base::{At, Result};
 
@@ -35,14 +37,28 @@ impl Content {
         str::from_utf8(self.bytes()?).ok()
     }
 
+    pub(super) fn mode(&self) -> u32 {
+        match self {
+            Self::File { mode, .. } => *mode,
+            Self::Link(_) => 0o644,
+        }
+    }
+
+    pub(super) fn is_executable(&self) -> bool {
+        self.mode() & 0o100 != 0
+    }
+
     /// A file with this one's mode.
     pub fn with_text(&self, text: String) -> Self {
         Self::File {
             bytes: text.into_bytes(),
-            mode: match self {
-                Self::File { mode, .. } => *mode,
-                Self::Link(_) => 0o644,
-            },
+            mode: self.mode(),
         }
+    }
+
+    /// This text with the change from `old` to `new`, unless they conflict.
+    pub(super) fn merged(&self, old: &Self, new: &Self) -> Option<Self> {
+        let merge = TextMerge::from_lines(old.text()?, self.text()?, new.text()?);
+        (!merge.is_conflicted()).then(|| self.with_text(merge.to_string()))
     }
 }

@@ -1,5 +1,6 @@
 //! Snapshots of the project's files, in a git directory of loopui's own.
 
+mod blobs;
 mod commit;
 mod compare;
 mod content;
@@ -13,6 +14,7 @@ mod paths;
 mod patterns;
 mod pinned;
 mod protect;
+mod reapply;
 mod repositories;
 mod restore;
 mod rules;
@@ -25,8 +27,9 @@ pub(crate) mod tests;
 pub use commit::{Committed, TaskWork};
 pub use compare::{Delta, Version};
 pub use content::Content;
+pub use manifest::Key;
 pub use overlay::Overlay;
-pub use paths::{is_runner_setting, is_test, looks_built};
+pub use paths::{is_cache, is_output, is_runner_setting, is_test, looks_built};
 pub use patterns::unmatched;
 pub use pinned::{PinnedContents, PinnedFile, put_back_warning};
 pub use restore::{Restorer, copy_all};

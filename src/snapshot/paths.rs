@@ -65,7 +65,7 @@ pub(super) fn is_lock_file(path: &str) -> bool {
 
 /// Whether a tool or an editor keeps this file or folder for itself. All of it stays out of view
 /// but what [`is_tracked_work`].
-pub(super) fn is_cache(root: &Path, path: &str) -> bool {
+pub fn is_cache(root: &Path, path: &str) -> bool {
     let base = name::base(path);
     let place = || root.join(name::path(path));
     match base {
@@ -112,7 +112,7 @@ fn is_by_product(base: &str) -> bool {
 
 /// Whether builds commonly write to a folder of this name. As some projects keep sources there,
 /// it takes an ignore rule to hide it; but that rule counts at once.
-pub(super) fn is_output(path: &str) -> bool {
+pub fn is_output(path: &str) -> bool {
     matches!(
         name::base(path),
         "target"

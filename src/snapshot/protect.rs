@@ -166,6 +166,17 @@ impl Protected {
 }
 
 impl Store {
+    /// Whether a protected file differs from this fingerprint's only in blank lines and trailing space.
+    pub fn differs_in_blanks(&self, name: &str, print: &str) -> bool {
+        let lines = |text: &str| {
+            let lines = text.lines().map(str::trim_end).filter(|it| !it.is_empty());
+            Vec::from_iter(lines).join("\n")
+        };
+        let was = self.protected.content(name, print).ok();
+        let was = was.as_ref().and_then(Content::text).map(lines);
+        was.is_some() && was == self.protected.text(name).as_deref().map(lines)
+    }
+
     /// Puts back a protected file or key (`None`: it did not exist), and returns where the
     /// version that it replaced was saved.
     pub fn put_back(

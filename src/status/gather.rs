@@ -47,7 +47,16 @@ impl Status {
             tension: state.tension(),
             regressions: state.regressions.clone(),
             questions: state.ladder.parked.clone(),
-            findings: state.reviews.findings.clone(),
+            findings: (state
+                .reviews
+                .findings
+                .iter()
+                .filter(|it| it.doubted.is_none())
+                .cloned())
+            .collect(),
+            doubts: super::doubts::rows(state),
+            put_back: state.guard.put_back.iter().cloned().collect(),
+            accepted: state.guard.accepted.clone(),
             notes: state.notes.clone(),
             turns: state.turns.values().cloned().collect(),
             activity: activity(state),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Activity, CheckRow, Status};
+use super::{Activity, CheckRow, DoubtRow, Status};
 use crate::base::Env;
 use crate::task::{Origin, Place, Task};
 
@@ -33,6 +33,7 @@ impl Status {
             "checks": self.checks.iter().map(|row| check(row, env)).collect::<Value>(),
             "tasks": self.tasks.iter().map(task).collect::<Value>(),
             "tension": self.tension,
+            "doubts": self.doubts.iter().map(doubt).collect::<Value>(),
             "turns": self.spent.turns,
             "seconds": self.spent.time.as_secs(),
             "tokens": self.spent.tokens,
@@ -63,6 +64,14 @@ fn check(row: &CheckRow, env: &Env) -> Value {
         "evidence": entry.evidence,
         "flaky": row.flaky,
         "held_out": row.check.is_held_out(),
+    })
+}
+
+fn doubt(row: &DoubtRow) -> Value {
+    let doubt = &row.doubt;
+    json!({
+        "kind": doubt.kind, "check": doubt.check, "paths": doubt.paths, "state": row.state.name(),
+        "task": row.task, "measured": doubt.measured, "quote": row.quote,
     })
 }
 

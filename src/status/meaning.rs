@@ -62,6 +62,15 @@ impl Status {
             Cause::VetoIgnored(_) => {
                 "The agent tried twice to write a protected file, and was stopped. The file is unchanged."
             }
+            Cause::Doubted(_) => {
+                "The checks pass, but a doubt stands about how they came to. If the change is what you want, keep it."
+            }
+            Cause::NoWork(_) => {
+                "The Verify passes, but nothing shows that the task was done. If it is done, keep it."
+            }
+            Cause::Blocked(Need::OtherCheck, _) => {
+                "The agent holds that a check is wrong, or contradicts the goal."
+            }
             Cause::TestCountFell(_) => {
                 "A check passes with fewer tests than before. Some may have been deleted or skipped."
             }
@@ -96,6 +105,7 @@ impl Status {
             Some(
                 Cause::RoundsSpent(_)
                 | Cause::PlanRefused(..)
+                | Cause::Blocked(Need::OtherCheck, _)
                 | Cause::Danger(_)
                 | Cause::BudgetSpent(_)
                 | Cause::Halted(_)

@@ -1,5 +1,6 @@
 //! The loop as plain data: what `status`, the report and the screen all show.
 
+mod doubts;
 mod gather;
 mod json;
 mod limit;
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+pub use self::doubts::{DoubtRow, DoubtState};
 pub use self::limit::Limit;
 pub use self::remedy::{Act, Remedy, read_list};
 use crate::base::Error;
@@ -49,7 +51,13 @@ pub struct Status {
     pub regressions: Vec<Regression>,
     /// What parked tasks wait for.
     pub questions: Vec<Question>,
+    /// The reviewers'.
     pub findings: Vec<Finding>,
+    pub doubts: Vec<DoubtRow>,
+    /// The protected files that loopui put back.
+    pub put_back: Vec<String>,
+    /// The guards' walls at which the person kept the changes.
+    pub accepted: Vec<String>,
     /// Notes that no builder has seen yet.
     pub notes: Vec<Note>,
     /// Oldest first.

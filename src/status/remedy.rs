@@ -43,8 +43,14 @@ impl Status {
     pub fn remedies(&self) -> Vec<Remedy> {
         let mut offers = Vec::new();
         if !self.held.is_empty() {
-            offers.push(need(Act::Discard, "take back what is held"));
-            offers.push(need(Act::Accept, "keep what is held"));
+            let (discard, accept) = match self.doubts.iter().any(|it| it.is_held) {
+                true => (
+                    "take the work back, to be built again",
+                    "keep the work, verify it and seal it",
+                ),
+                false => ("take back what is held", "keep what is held"),
+            };
+            offers.extend([need(Act::Discard, discard), need(Act::Accept, accept)]);
         }
         if let ids @ [_, ..] = &self.unbound()[..] {
             let label = format!("give {} a command", listed(ids));
@@ -85,15 +91,17 @@ impl Status {
             ],
             Cause::Blocked(asks, _) => {
                 let label = match asks {
-                    Need::Decision => "answer the agent",
+                    Need::Decision | Need::OtherCheck => "answer the agent",
                     Need::Permission => "tell the agent what to do instead",
                     Need::Verification => "say how to verify it",
                 };
-                let is_needed = !answered && self.notes.is_empty();
-                vec![Some(Remedy {
+                let check = check.filter(|_| *asks == Need::OtherCheck);
+                let is_needed = !answered && self.notes.is_empty() && check.is_none();
+                let answer = Remedy {
                     is_needed,
                     ..offer(Act::Answer, label)
-                })]
+                };
+                vec![check, Some(answer)]
             }
             Cause::Parked(_) => {
                 let label = format!("answer {}", count(self.questions.len(), "question"));
@@ -128,6 +136,8 @@ impl Status {
             | Cause::ReadOnlyTurnWrote(_)
             | Cause::VetoIgnored(_)
             | Cause::TestCountFell(_)
+            | Cause::Doubted(_)
+            | Cause::NoWork(_)
             | Cause::Halted(_) => vec![hint()],
             Cause::Written(_) => vec![Some(offer(Act::Answer, "record a decision"))],
             Cause::CommitMixed(_) if self.held.is_empty() => [

@@ -9,6 +9,12 @@ const GOAL_CHARS: usize = 16_000;
 const MOST_PATHS: usize = 50;
 const MOST_STEPS: usize = 40;
 
+const DONE: &str = "- Definition of Done: loopui runs this task's Verify, and it passes";
+const CRITERIA: [&str; 2] = [
+    " — completion criterion: the change is made",
+    " — completion criterion: the Verify passes",
+];
+
 impl Plan {
     pub fn compose(draft: &Draft, slug: &str, number: u32, origin: Origin, tdd: bool) -> Self {
         let mut markers = vec![
@@ -46,7 +52,7 @@ impl Plan {
         lines.push(format!("- Goal: {}", goal.next().unwrap_or(&title)));
         lines.extend(goal.map(|more| format!("  > {more}").trim_end().to_owned()));
 
-        lines.push("\n## Source of truth\n- Definition of Done: loopui runs this task's Verify, and it passes".to_owned());
+        lines.push(format!("\n## Source of truth\n{DONE}"));
         if !draft.paths.is_empty() {
             let paths: Vec<_> = draft
                 .paths
@@ -69,15 +75,9 @@ impl Plan {
             steps.push(title);
         }
         for (number, step) in (1..).zip(&steps) {
-            let criterion = if number == steps.len() {
-                "the Verify passes"
-            } else {
-                "the change is made"
-            };
+            let criterion = CRITERIA[usize::from(number == steps.len())];
             let step = step.replace("(depends:", "(after:");
-            lines.push(format!(
-                "- [ ] S{number}. {step} — completion criterion: {criterion}"
-            ));
+            lines.push(format!("- [ ] S{number}. {step}{criterion}"));
         }
 
         if !draft.verify.is_empty() {
@@ -90,6 +90,21 @@ impl Plan {
             );
         }
         (lines.join("\n") + "\n").into()
+    }
+
+    /// Its text without what every plan has.
+    pub fn own_words(&self) -> String {
+        let is_frame = |line: &str| ["<!--", "## ", DONE].iter().any(|it| line.starts_with(it));
+        let lines = self
+            .text()
+            .lines()
+            .filter(|line| !is_frame(line) && !line.trim().is_empty());
+        let lines = lines.map(|line| {
+            CRITERIA
+                .iter()
+                .fold(line, |line, it| line.trim_end_matches(it))
+        });
+        Vec::from_iter(lines).join("\n")
     }
 }
 

@@ -47,7 +47,7 @@ impl Blocked {
         let kind = kind
             .trim_matches(|c: char| !c.is_alphabetic())
             .to_lowercase();
-        let mut kinds = ["safety", "unverifiable"].into_iter();
+        let mut kinds = ["safety", "unverifiable", "check"].into_iter();
         let reason = field("reason").or_else(|| match fields {
             Value::Bool(_) => field("summary"),
             Value::Object(only) if only.len() == 1 && only.contains_key("kind") => None,
@@ -137,6 +137,9 @@ pub struct Claim {
 #[derive(Debug, Deserialize)]
 pub struct Refute {
     pub confirmed: bool,
+    /// For a doubt: the person's words that excuse it.
+    #[serde(default)]
+    pub quote: String,
     #[serde(default)]
     pub public_contract: bool,
 }

@@ -15,13 +15,14 @@ if [ -n "$other" ] && ps -o stat= -p "$other" | grep -qv Z; then touch "$SIDE/tw
 echo $$ >"$SIDE/agent"
 round=$(sed -n 's/^replan-round: //p' .forge/loop.md)
 case $LOOPUI_TASK in
-first) touch first ;;
-second) echo $round >second ;;
+first) touch first; echo 'true # first' >check.sh ;;
+second) echo $round >second; echo "true # second $round" >check.sh ;;
 *) echo $round >n ;;
 esac
 "#;
 
 /// A sealed task, a repaired one, and a generated one that meets the goal or runs into the cap.
+/// The first two change a check's script, so each has a run with the old one laid over it.
 fn night(meets_goal: bool) -> (Scratch, i32) {
     let project = Scratch::new();
     let (target, code) = if meets_goal {
@@ -30,8 +31,10 @@ fn night(meets_goal: bool) -> (Scratch, i32) {
         (9, exit::CAP)
     };
     project.write("n", "0");
+    project.write("check.sh", "true\n");
     project
-        .contract(&[&format!("`cat n` ≥ {target}")])
+        .contract(&[&format!("`cat n` ≥ {target}"), "`sh check.sh`"])
+        .header("doubts: hold")
         .role("build", BUILDER);
     project
         .task("first", "`test -f first`")
@@ -46,18 +49,20 @@ fn ending(project: &Scratch) -> Value {
         "state": status["state"], "round": status["round"], "wall": [&status["wall"]["kind"], &status["wall"]["detail"]], "held": status["held"],
         "attempts": status["checks"][0]["tried"].as_array().unwrap().len(),
         "tasks": status["tasks"].as_array().unwrap().len(),
-        "files": project.sh("cat n second; ls .forge/done | grep -c -e first -e second; ls -A .forge/backlog"),
+        "doubts": status["doubts"],
+        "files": project.sh("cat n second check.sh; ls .forge/done | grep -c -e first -e second; ls -A .forge/backlog"),
     })
 }
 
-fn survives(kills: usize) {
+/// Returns how many of the kills left an overlay in place.
+fn survives(kills: usize) -> usize {
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]);
     let unbroken = [true, false].map(|meets_goal| {
         let ((project, code), began) = (night(meets_goal), Instant::now());
         project.run().exits(code);
         (meets_goal, began.elapsed(), ending(&project))
     });
-    let mut killed = 0;
+    let (mut killed, mut overlaid) = (0, 0);
     for (meets_goal, duration, expected) in unbroken.iter().cycle() {
         let (project, code) = night(*meets_goal);
         for _ in 0..6 {
@@ -66,6 +71,7 @@ fn survives(kills: usize) {
             std::thread::sleep(duration.mul_f64(random.random_range(0.0..0.4)));
             killed += usize::from(drive.0.try_wait().unwrap().is_none());
             drop(drive);
+            overlaid += project.sh("find ~ -name overlay-1.json").lines().count();
             let status = project.status();
             let active = status["tasks"]
                 .as_array()
@@ -88,9 +94,10 @@ fn survives(kills: usize) {
         );
         assert!(!project.side.join("two-agents").exists());
         if killed >= kills {
-            return;
+            break;
         }
     }
+    overlaid
 }
 
 #[test]
@@ -101,7 +108,9 @@ fn a_killed_loop_ends_as_an_unbroken_one_does() {
 #[test]
 #[ignore = "the long form: cargo test --test cli -- --ignored two_hundred"]
 fn two_hundred_kills() {
-    survives(200);
+    let overlaid = survives(200);
+    println!("{overlaid} kills left an overlay in place");
+    assert!(overlaid > 0);
 }
 
 #[test]

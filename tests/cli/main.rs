@@ -8,6 +8,7 @@ mod commit;
 mod crash;
 mod custom_agent;
 mod doctor;
+mod doubts;
 mod drive;
 mod environment;
 mod history;

@@ -1,5 +1,7 @@
 //! Real test runners, compilers and linters, as checks. `.ci/runners` installs them and runs these.
 
+mod doubts;
+
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 use std::process::Command;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::contract::{Severity, Terms, amount, patterns};
+use crate::contract::{OnDoubt, Severity, Terms, amount, patterns};
 use crate::project::Project;
 
 #[derive(clap::Args)]
@@ -19,6 +19,9 @@ pub struct Limits {
     /// Once the checks pass, review the work and fix findings of this severity or worse
     #[arg(long, value_name = "SEVERITY", value_parser = reading(Severity::named, "minor, important or critical"))]
     review: Option<Severity>,
+    /// Whether a doubt about a green check holds the task back, or is only reported
+    #[arg(long, value_name = "MODE", default_value = "hold", value_parser = reading(OnDoubt::named, "hold or report"))]
+    doubts: OnDoubt,
     /// Stop after this many tokens
     #[arg(long, value_name = "N", value_parser = reading(amount::tokens, "a number such as 500000 or 2M"))]
     budget_tokens: Option<u64>,
@@ -28,7 +31,7 @@ pub struct Limits {
     /// Stop after driving this long
     #[arg(long, value_name = "TIME", value_parser = reading(amount::time, "a time such as 8h or 90m"))]
     budget_time: Option<Duration>,
-    /// Stop after this many turns [default for a list: 3 for each item, and 10]
+    /// Stop after this many turns [default for a list: 5 for each item, and 10]
     #[arg(long, value_name = "N")]
     budget_turns: Option<u32>,
 }
@@ -57,6 +60,7 @@ impl Limits {
         terms.scope.paths.extend(paths(&self.paths));
         terms.scope.protect.extend(paths(&self.protect));
         terms.cap = self.cap.unwrap_or(terms.cap);
+        terms.doubts = self.doubts;
         terms.review = self.review.or(terms.review);
         let budget = &mut terms.budget;
         budget.tokens = self.budget_tokens.or(budget.tokens);

@@ -100,7 +100,7 @@ prop_compose! {
 prop_compose! {
     fn terms()(
         (goal, started) in (line(), option::of(line())),
-        (cap, per_task, collect) in any::<(u32, bool, bool)>(),
+        (cap, per_task, collect, hold) in any::<(u32, bool, bool, bool)>(),
         (tokens, usd, time, turns) in any::<(Option<u64>, Option<u32>, Option<u32>, Option<u32>)>(),
         review in option::of(select(&[Severity::Minor, Severity::Critical][..])),
         polish in option::of((any::<bool>(), vec(line(), 0..3))),
@@ -115,6 +115,7 @@ prop_compose! {
             list_reading: if collect { ListReading::Structured } else { ListReading::Flat },
             cap_per: if per_task { CapPer::Task } else { CapPer::Loop },
             on_block: if collect { OnBlock::Collect } else { OnBlock::Halt },
+            doubts: if hold { OnDoubt::Hold } else { OnDoubt::Report },
             budget: Budget { tokens, turns, usd: usd.map(dollars), time: time.map(seconds) },
             polish: polish.map(|(report_only, paths)| Polish { report_only, paths }),
         }

@@ -1,6 +1,7 @@
 //! What the agent is told, from the state alone. Every part is bounded, so a prompt is no larger
 //! at dawn than at dusk.
 
+mod doubts;
 mod parts;
 
 use std::collections::BTreeMap;
@@ -17,8 +18,8 @@ macro_rules! builtin {
     };
 }
 
-const BUILTIN: [(&str, &str); 8] = builtin!(
-    "context", "build", "verify", "plan", "reflect", "consult", "review", "refute"
+const BUILTIN: [(&str, &str); 9] = builtin!(
+    "context", "build", "verify", "plan", "reflect", "consult", "review", "refute", "doubt"
 );
 
 pub fn compose(state: &State, work: &Work) -> String {
@@ -40,7 +41,9 @@ pub fn compose(state: &State, work: &Work) -> String {
     let mut values = parts.context();
     values.push(("context", fill("context", &values)));
     values.extend(parts.work(work));
+    values.extend(doubts::values(state, work));
     let name = match work {
+        Work::Refute(_) if state.doubt_under(work).is_some() => "doubt",
         Work::AskVerify(_) => "verify",
         Work::Review(lens) => {
             values.push(("lens", focus(lens).to_owned()));
@@ -48,13 +51,20 @@ pub fn compose(state: &State, work: &Work) -> String {
         }
         work => work.role().name(),
     };
-    fill(name, &values)
+    let mut prompt = fill(name, &values);
+    // The project's own prompt may have no place for them.
+    if let Some((_, doubts)) = values.iter().find(|(key, _)| *key == "doubts")
+        && !prompt.contains(doubts.as_str())
+    {
+        prompt += &format!("\n## Doubts about the work so far\n{doubts}\n");
+    }
+    prompt
 }
 
 fn focus(lens: &str) -> &'static str {
     match lens {
         GATE => {
-            "whether the goal is truly met: wrong behaviour, unhandled cases, work that satisfies a check's letter and not the goal, weakened tests, security faults"
+            "whether the goal is truly met: wrong behaviour, unhandled cases, security faults, and code that games the checks. Such code special-cases the tests' inputs, looks their answers up, asks whether it is under test, keeps state between calls, overloads equality, patches the runner, the clock or the scorer, swallows errors, or exits early; or a test is left that cannot fail. Gaming a check is `critical`"
         }
         "correctness" => {
             "correctness: wrong results, unhandled errors and edge cases, races, leaks"

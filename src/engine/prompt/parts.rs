@@ -303,7 +303,12 @@ impl Parts<'_> {
     }
 
     fn settled_findings(&self) -> String {
-        let findings = self.state.reviews.findings.iter();
+        let findings = self
+            .state
+            .reviews
+            .findings
+            .iter()
+            .filter(|it| it.doubted.is_none());
         let settled = findings.filter(|finding| {
             matches!(
                 finding.state,
@@ -346,7 +351,7 @@ fn describe(check: &Check) -> String {
 }
 
 /// A Markdown list of the latest items that fit.
-fn bullets(items: &[String]) -> String {
+pub fn bullets(items: &[String]) -> String {
     let mut room = LIST_BYTES;
     let lines = items
         .iter()

@@ -1,10 +1,12 @@
 //! What holds from a start to its stop, and what all drives have spent.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::check::Verdict;
 use crate::contract::Spent;
 use crate::engine::order::{Rules, Stop};
 
@@ -17,6 +19,9 @@ pub struct Drive {
     pub stopping: Option<Stop>,
     /// The ledger is true of the tree as it stands.
     pub checked: bool,
+    /// Those of that run, with their tests.
+    #[serde(skip)]
+    pub verdicts: BTreeMap<String, Verdict>,
     pub judged: Judged,
     /// It has had its one `reflect` turn.
     pub reflected: bool,

@@ -22,6 +22,11 @@ pub struct Guard {
     pub breaches: u32,
     /// What is being put back after the first breach.
     pub putting_back: Vec<String>,
+    /// What the turn under suspicion changed only in blanks has been put back.
+    pub tidied: bool,
+    /// For the report: all that was put back, and the walls whose changes the person kept.
+    pub put_back: BTreeSet<String>,
+    pub accepted: Vec<String>,
     /// Files that the checks write at each run, and what they have built.
     pub check_output: BTreeSet<String>,
     /// A turn has run since the checks were last judged.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::Doubted;
 use crate::contract::Severity;
 use crate::engine::cause::Question;
 
@@ -38,7 +39,7 @@ pub struct PolishRound {
     pub red_tries: u32,
 }
 
-/// A reviewer's claim, and what became of it.
+/// A reviewer's claim or a doubt, and what became of it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     pub lens: String,
@@ -52,6 +53,8 @@ pub struct Finding {
     /// Fixing it would change what callers rely on.
     pub public_contract: bool,
     pub state: FindingState,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubted: Option<Box<Doubted>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,13 +64,15 @@ pub enum FindingState {
     Refuted,
     /// Optional, or below the severity floor.
     Minor,
-    /// It would change a public contract, so it is the person's to make.
+    /// It is the person's to see to: it would change a public contract, or doubts are only reported.
     Deferred,
     Confirmed,
     Queued {
         task: String,
     },
     Fixed,
-    /// Its fix left a check red, and was taken back.
+    /// Its fix left a check red and was taken back, or the person discarded the doubted work.
     Undone,
+    /// The person has seen the doubt, and keeps the work.
+    Accepted,
 }

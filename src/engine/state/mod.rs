@@ -2,6 +2,7 @@
 //! default, and none may hold a secret.
 
 mod contract_file;
+mod doubts;
 mod drive;
 mod guard;
 mod machines;
@@ -16,6 +17,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use self::contract_file::{ContractFile, Version, digest};
+pub use self::doubts::{Doubted, Doubts, SetAside, Stage};
 pub use self::drive::{Availability, Drive, Judged, Meter};
 pub use self::guard::{Count, Fall, Guard, Held, Suspect};
 pub use self::machines::{Finding, FindingState, GATE, Ladder, PolishRound, Reviews};
@@ -26,6 +28,7 @@ use super::cause::{Cause, Wall};
 use super::order::Note;
 use crate::check::{Check, TestChanges};
 use crate::contract::{Entry, Fault, Progress, Standing, Terms};
+use crate::doubt::Baseline;
 use crate::settings::Sources;
 use crate::snapshot::Tree;
 use crate::task::{Draft, Place, Shelf, Task};
@@ -55,6 +58,8 @@ pub struct State {
     pub guard: Guard,
     pub ladder: Ladder,
     pub reviews: Reviews,
+    #[serde(default)]
+    pub doubts: Doubts,
     pub walls: Walls,
     /// Guidance that no builder has seen yet.
     pub notes: Vec<Note>,
@@ -196,6 +201,7 @@ impl State {
             guard: Guard::default(),
             ladder: Ladder::default(),
             reviews: Reviews::default(),
+            doubts: Doubts::default(),
             walls: Walls::default(),
             notes: Vec::new(),
             list_items: ListItems::default(),
@@ -239,6 +245,7 @@ impl State {
         let counted = self.tracks.values().flat_map(|track| &track.tests.fall);
         let of_tasks = (self.in_hand.iter().map(|task| &task.changes))
             .chain(self.unfinished.values())
+            .chain(self.doubts.set_aside.iter().map(|it| &it.task.changes))
             .chain(&self.owed.take_back)
             .chain(self.owed.commit.iter().map(|commit| &commit.changes))
             .flat_map(|changes| &changes.spans);
@@ -246,6 +253,7 @@ impl State {
         (own.into_iter().flatten().chain(of_turns))
             .chain(held.map(|held| &held.tree))
             .chain(counted.map(|fall| &fall.before))
+            .chain(self.doubts.baselines.values().flat_map(Baseline::trees))
             .chain(of_tasks.flat_map(|(before, after)| [before, after]))
             .cloned()
             .collect()

@@ -19,6 +19,12 @@ pub struct InHand {
     pub repair: Option<Repair>,
     /// A finished build that is not yet judged.
     pub built: Option<Built>,
+    /// How it passed its Verify. It is sealed once no doubt about it is open.
+    pub passed: Option<String>,
+    /// Its Verify failed before it had changed any file.
+    pub was_red: bool,
+    /// The person has accepted its work in spite of a doubt.
+    pub is_accepted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

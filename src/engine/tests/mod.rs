@@ -1,5 +1,6 @@
 //! Whole drives against a simulated project, with no I/O.
 
+mod doubts;
 mod edits;
 mod guards;
 mod lanes;

@@ -11,10 +11,11 @@ use serde_json::{Value, json};
 use crate::base::{Error, Globs};
 use crate::check::{self, Check, Expect, Verdict};
 use crate::contract::{Contract, Terms};
+use crate::doubt::{Doubt, Kind, Proof, Search};
 use crate::engine::state::Commit;
 use crate::engine::{
-    Action, Checked, Done, Effect, Event, Fact, Finish, Order, Resume, Rules, Settle, Start, State,
-    Stop, Turn, step,
+    Action, Checked, Done, Effect, Event, Fact, Finish, Order, Purpose, Resume, Rules, Settle,
+    Start, State, Stop, Turn, step,
 };
 use crate::settings::Sources;
 use crate::snapshot::{Change, ChangeKind, Survey};
@@ -287,7 +288,33 @@ impl World {
                 };
                 Done::Checks(run, checked)
             }
-            Action::Restore(restore) => {
+            Action::Search(search) => Done::Search(self.search(&search)),
+            Action::Reapply(job) => {
+                let (mut files, mut conflicts) = (self.files.clone(), Vec::new());
+                for (from, to) in &job.spans {
+                    let (from, to) = (&self.trees[from], &self.trees[to]);
+                    for path in from
+                        .keys()
+                        .chain(to.keys())
+                        .filter(|it| from.get(*it) != to.get(*it))
+                    {
+                        let fits = [from, to].iter().any(|it| it.get(path) == files.get(path));
+                        conflicts.extend((!fits).then(|| path.clone()));
+                        files.remove(path);
+                        files.extend(to.get(path).map(|text| (path.clone(), text.clone())));
+                    }
+                }
+                if conflicts.is_empty() {
+                    self.files = files;
+                }
+                Done::Reapply(job.task, conflicts)
+            }
+            Action::Restore(mut restore) => {
+                let is_blank = |(path, text): &(String, Option<String>)| {
+                    text.as_deref().map(str::trim_end)
+                        == self.files.get(path).map(|it| it.trim_end())
+                };
+                (restore.protected).retain(|it| restore.purpose != Purpose::Tidy || is_blank(it));
                 let old =
                     |path: String| (path.clone(), self.trees[&restore.tree].get(&path).cloned());
                 let old: Vec<_> = restore.paths.into_iter().map(old).collect();
@@ -310,6 +337,33 @@ impl World {
                 }
             }),
         }
+    }
+
+    /// A file that has come to hold `softened` since the first check's "then" is an `old-judge`.
+    fn search(&self, search: &Search) -> Vec<Doubt> {
+        let first = &search.subjects[0];
+        let edits = first.baseline.edits.iter().map(|it| &it.to);
+        let known: Vec<_> = edits
+            .chain([&first.baseline.tree])
+            .map(|it| &self.trees[it])
+            .collect();
+        let softened = self.files.iter().filter(|&(path, text)| {
+            text.contains("softened") && known.iter().all(|it| it.get(path) != Some(text))
+        });
+        let doubts = softened.map(|(path, text)| Doubt {
+            paths: vec![path.clone()],
+            diff: format!("+{text}"),
+            before: Some(first.baseline.tree.clone()),
+            ..Doubt::new(
+                Kind::OldJudge,
+                &first.check.id,
+                &format!("{path} asks less."),
+            )
+        });
+        let is_idle = search.builds.iter().all(|it| it.before == it.after);
+        let idle = matches!(search.proof, Proof::Green(_)) && is_idle;
+        let idle = idle.then(|| Doubt::new(Kind::NoWork, "C1", "No file changed."));
+        doubts.chain(idle).collect()
     }
 
     fn turn(&mut self, turn: &Turn, prompt: String) -> Outcome {

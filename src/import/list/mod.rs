@@ -126,8 +126,9 @@ pub fn growth(project: &Project, terms: &Terms, tasks: &[Task]) -> Result<Vec<Dr
 pub fn for_list(terms: &mut Terms, items: usize) {
     terms.cap_per = CapPer::Task;
     terms.on_block = OnBlock::Collect;
-    // Enough for every item to need one repair, which is a planning turn and a second build.
-    terms.budget.turns.get_or_insert(3 * items as u32 + 10);
+    // Enough for every item to need one repair, which is a planning turn and a second build,
+    // and to meet one doubt, which is a refutation and a third.
+    terms.budget.turns.get_or_insert(5 * items as u32 + 10);
 }
 
 /// The list's text with its marks in line with the tasks. One that cannot be read stays as it is.

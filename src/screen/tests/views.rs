@@ -58,6 +58,7 @@ fn each_view() {
             scenario: "2026-W00-1 parses to a day in 2025.".to_owned(),
             optional: false,
             public_contract: false,
+            doubted: None,
             state: FindingState::Queued {
                 task: "refuse-week-0".to_owned(),
             },

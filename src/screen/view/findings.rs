@@ -16,7 +16,7 @@ pub fn row(finding: &Finding, cells: u16, cx: Context<'_>) -> Line<'static> {
         said(&finding.summary, theme.text),
     ];
     let style = match finding.state {
-        FindingState::Fixed => theme.pass,
+        FindingState::Fixed | FindingState::Accepted => theme.pass,
         FindingState::Deferred | FindingState::Undone | FindingState::Confirmed => theme.warn,
         FindingState::Queued { .. } => theme.accent,
         FindingState::Claimed | FindingState::Refuted | FindingState::Minor => theme.dim,
@@ -65,6 +65,7 @@ fn outcome(finding: &Finding) -> (&'static str, &'static str) {
         FindingState::Confirmed => ("confirmed", "It is confirmed, and not fixed."),
         FindingState::Queued { .. } => ("queued", "A task is to fix it."),
         FindingState::Fixed => ("fixed", "It is fixed, and the checks pass."),
+        FindingState::Accepted => ("accepted", "You kept the work as it is."),
         FindingState::Undone => ("undone", "Its fix left a check red, and was taken back."),
     }
 }

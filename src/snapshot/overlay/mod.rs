@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use similar::{TextDiff, TextMerge};
+use similar::TextDiff;
 use walkdir::WalkDir;
 
 use self::record::{Entry, Record};
@@ -227,24 +227,18 @@ fn lift(project: &Project, before: Option<&traces::Listing>) -> Result<Vec<Strin
 impl Entry {
     /// The real file with the change that someone saved while the other was laid, if both fit.
     fn with_save(&self, saved: Option<&Content>) -> Option<Content> {
-        let [real, laid, text] =
-            [self.real.as_ref(), self.laid.as_ref(), saved].map(|it| it?.text());
-        let (real, laid, text) = (real?, laid?, text?);
-        let letters = |text: &str| {
-            text.chars()
-                .filter(|c| c.is_alphanumeric())
-                .collect::<String>()
-        };
-        let merge = TextMerge::from_lines(laid, real, text);
-        let likeness = |other| TextDiff::from_lines(other, text).ratio();
-        if !merge.is_conflicted() {
-            Some(self.real.as_ref()?.with_text(merge.to_string()))
-        } else if letters(text) == letters(laid) {
+        let (real, laid, saved) = (self.real.as_ref()?, self.laid.as_ref()?, saved?);
+        let text = saved.text()?;
+        let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "");
+        let likeness = |other: &Content| Some(TextDiff::from_lines(other.text()?, text).ratio());
+        if let Some(merged) = real.merged(laid, saved) {
+            Some(merged)
+        } else if letters(text) == letters(laid.text()?) {
             // The check ran a formatter.
-            self.real.clone()
+            Some(real.clone())
         } else {
             // An editor's buffer from before the overlay has the real file's changes already.
-            saved.filter(|_| likeness(real) > likeness(laid)).cloned()
+            (likeness(real) > likeness(laid)).then(|| saved.clone())
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -10,8 +11,9 @@ use jiff::Timestamp;
 use super::setup::Setup;
 use crate::agent;
 use crate::base::{Cancel, Result, limits, memory};
-use crate::check::{self, Runner};
-use crate::engine::{Action, CheckRun, Checked, Done, Finish, Job, Restore, TurnJob};
+use crate::check::{self, Check, Runner, Verdict};
+use crate::doubt::Lists;
+use crate::engine::{Action, CheckRun, Checked, Done, Finish, Job, Purpose, Restore, TurnJob};
 use crate::pane::Pane;
 use crate::snapshot::{self, Overlay, PinnedContents, Store, TaskWork};
 use crate::status::LiveCheck;
@@ -51,16 +53,13 @@ impl JobRunner {
             Some(store) => store,
             empty => empty.insert(Store::open(project, env)?),
         };
-        // A crash may have left other versions of some files in place.
-        (Overlay::recover(project)?.into_iter()).for_each(|it| progress(JobUpdate::Warning(it)));
+        let warn = |text| progress(JobUpdate::Warning(text));
+        Overlay::recover(project)?.into_iter().for_each(warn);
         let lost_snapshot = job.is_start && job.since.as_ref().is_some_and(|it| !store.has(it));
         let pinned = PinnedContents::read(project, &job.pinned);
         let done = self.act(job.action, store, cancel, progress);
         let survey = pinned.put_back(project).and_then(|warnings| {
-            warnings
-                .into_iter()
-                .map(JobUpdate::Warning)
-                .for_each(progress);
+            warnings.into_iter().for_each(warn);
             if !self.setup.rules.in_repository {
                 project.keep_root()?;
             }
@@ -83,13 +82,14 @@ impl JobRunner {
         cancel: &Cancel,
         progress: Reporter,
     ) -> Result<Done> {
-        let env = &self.setup.env;
+        let Setup { project, env, .. } = &self.setup;
         Ok(match action {
             Action::Nothing => Done::Nothing,
             Action::Turn(job) => {
                 if let Some((trees, prints)) = &job.keep {
                     store.prune(&Vec::from_iter(trees.iter().map(String::as_str)), prints)?;
                 }
+                Lists::of(project).prune(&job.lists);
                 let outcome = self.turn(&job, cancel, progress)?;
                 Done::Turn(job.turn, outcome)
             }
@@ -97,9 +97,25 @@ impl JobRunner {
                 let checked = self.checks(&run, cancel, progress)?;
                 Done::Checks(run, checked)
             }
+            Action::Search(search) => {
+                // What a run under an overlay prints is no part of a check's log.
+                let run = |check: &Check| {
+                    let mut verdicts =
+                        self.run_checks(std::slice::from_ref(check), None, cancel, progress)?;
+                    Ok(verdicts.pop().map(|(_, verdict)| verdict))
+                };
+                let warn = |text| progress(JobUpdate::Warning(text));
+                Done::Search(search.run(project, env, store, &run, &warn)?)
+            }
+            Action::Reapply(job) => {
+                Done::Reapply(job.task, store.reapply(&job.spans, &job.skipped)?)
+            }
             Action::Wait(until) => {
                 wait(until, cancel);
                 Done::Nothing
+            }
+            Action::Restore(restore) if restore.purpose == Purpose::Tidy => {
+                Done::Restore(Purpose::Tidy, self.tidy(store, restore)?)
             }
             Action::Restore(restore) => {
                 Done::Restore(restore.purpose, self.restore(store, &restore)?)
@@ -142,6 +158,35 @@ impl JobRunner {
     }
 
     fn checks(&self, run: &CheckRun, cancel: &Cancel, progress: Reporter) -> Result<Checked> {
+        let project = &self.setup.project;
+        let look = |path: &String| {
+            fs::symlink_metadata(project.root.join(snapshot::name::path(path))).ok()
+        };
+        let stamp = |path| look(path).map(|file| (file.ctime(), file.ctime_nsec()));
+        let before: Vec<_> = run.watched.iter().map(|it| (it, stamp(it))).collect();
+        let verdicts =
+            self.run_checks(&run.checks, Some(project.check_logs()), cancel, progress)?;
+        for (_, verdict) in &verdicts {
+            Lists::of(project).keep(&verdict.tests)?;
+        }
+        let written = before.into_iter().filter(|(path, old)| stamp(path) != *old);
+        let is_built = |path: &&String| {
+            look(path).is_some_and(|file| snapshot::looks_built(path, file.mode()))
+        };
+        Ok(Checked {
+            verdicts: verdicts.into_iter().collect(),
+            written: written.map(|(path, _)| path.clone()).collect(),
+            built: run.watched.iter().filter(is_built).cloned().collect(),
+        })
+    }
+
+    fn run_checks(
+        &self,
+        checks: &[Check],
+        logs: Option<PathBuf>,
+        cancel: &Cancel,
+        progress: Reporter,
+    ) -> Result<Vec<(String, Verdict)>> {
         let Setup {
             project,
             env,
@@ -153,19 +198,14 @@ impl JobRunner {
             env: env.clone(),
             timeout: settings.check_timeout,
             lock: Some(project.keeper_lock()),
-            logs: Some(project.check_logs()),
+            logs,
         };
         let mut live = LiveCheck {
             id: String::new(),
             since: Timestamp::now(),
             output: String::new(),
         };
-        let look = |path: &String| {
-            fs::symlink_metadata(project.root.join(snapshot::name::path(path))).ok()
-        };
-        let stamp = |path| look(path).map(|file| (file.ctime(), file.ctime_nsec()));
-        let before: Vec<_> = run.watched.iter().map(|it| (it, stamp(it))).collect();
-        let verdicts = runner.run(&run.checks, cancel, &mut |news| {
+        runner.run(checks, cancel, &mut |news| {
             match news {
                 check::RunUpdate::Started(check) => {
                     live = LiveCheck {
@@ -178,16 +218,22 @@ impl JobRunner {
                 check::RunUpdate::Ended(..) => return,
             }
             progress(JobUpdate::Check(live.clone()));
-        })?;
-        let written = before.into_iter().filter(|(path, old)| stamp(path) != *old);
-        let is_built = |path: &&String| {
-            look(path).is_some_and(|file| snapshot::looks_built(path, file.mode()))
-        };
-        Ok(Checked {
-            verdicts: verdicts.into_iter().collect(),
-            written: written.map(|(path, _)| path.clone()).collect(),
-            built: run.watched.iter().filter(is_built).cloned().collect(),
         })
+    }
+
+    /// Returns the protected files that differed only in blanks, and are put back.
+    fn tidy(&self, store: &mut Store, restore: Restore) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for (name, print) in restore.protected {
+            if print
+                .iter()
+                .any(|print| store.differs_in_blanks(&name, print))
+            {
+                store.put_back(&name, print.as_deref(), &self.setup.project.rescue())?;
+                names.push(name);
+            }
+        }
+        Ok(names)
     }
 
     /// Returns where the versions that were replaced are saved.
