@@ -32,12 +32,9 @@ mod theme;
 mod turn;
 mod worktree;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
-
-use crate::base::text;
 
 fn main() -> ExitCode {
     // loopui starts these three itself, and they have no use for the parser's set-up.
@@ -58,12 +55,7 @@ fn main() -> ExitCode {
     match outcome {
         Ok(code) => code.into(),
         Err(error) => {
-            // The terminal may be gone by now.
-            let mut stderr = std::io::stderr();
-            let _ = writeln!(stderr, "error: {}", text::plain(&error.message));
-            if let Some(hint) = &error.hint {
-                let _ = writeln!(stderr, "hint: {}", text::plain(hint));
-            }
+            cli::complain(&error);
             error.exit_code().into()
         }
     }

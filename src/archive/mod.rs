@@ -4,12 +4,13 @@
 mod prune;
 mod record;
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use jiff::Timestamp;
 
-pub use self::record::{End, Record};
+pub use self::record::{After, End, Landed, Record};
 use crate::base::{At, Env, Result, file};
 use crate::engine::{Phase, State};
 use crate::journal::{self, Durability, Journal, StoredLoop};
@@ -95,6 +96,7 @@ pub fn keep(project: &Project, env: &Env, mut state: State, home: &Project) -> R
     let met = ended.filter(|_| state.phase == Phase::Done);
     record.end = Some(End {
         at: met.unwrap_or_else(Timestamp::now),
+        archived: Timestamp::now(),
         worktree: project.worktree_name().map(String::from),
         tree,
     });
@@ -102,6 +104,19 @@ pub fn keep(project: &Project, env: &Env, mut state: State, home: &Project) -> R
     record.write(&past)?;
     prune::old(&archive, &home.rescue(), SystemTime::now());
     Ok(())
+}
+
+/// Gives `home` the past loops and the rescued files of a worktree that is about to go.
+pub fn hand_over(worktree: &Project, home: &Project) -> Result<()> {
+    let archive = home.records().join(ARCHIVE);
+    file::private_folder(&archive)?;
+    let own = folder(worktree);
+    for from in file::entries(&worktree.records().join(ARCHIVE)).filter(|it| *it != own) {
+        let to = archive.join(from.file_name().unwrap_or_default());
+        fs::rename(&from, to).at("move", &from)?;
+    }
+    let rescued = home.rescue().join(Record::read(worktree).id);
+    copy(&worktree.rescue(), &rescued)
 }
 
 /// The snapshots that a diff of the loop, or of one of its turns, may compare, oldest first.

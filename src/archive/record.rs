@@ -1,8 +1,8 @@
 //! What is known of a loop besides its state: its id, its place in the queue, and how it left.
 
-use std::fs;
 use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
+use std::{fmt, fs};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -29,6 +29,7 @@ pub struct Record {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct After {
     pub name: String,
+    pub since: Timestamp,
     /// That result is in this loop's worktree.
     pub received: bool,
 }
@@ -43,11 +44,22 @@ pub struct Landed {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct End {
+    /// When it met its goal or was abandoned.
     pub at: Timestamp,
+    pub archived: Timestamp,
     /// Of the worktree, which may be gone.
     pub worktree: Option<String>,
     /// The files as the loop left them.
     pub tree: Option<Tree>,
+}
+
+impl fmt::Display for Landed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.pull_request {
+            Some(address) => f.write_str(address),
+            None => write!(f, "commit {:.10} on {}", self.commit, self.branch),
+        }
+    }
 }
 
 impl Record {

@@ -30,6 +30,11 @@ pub fn read_text(path: &Path, limit: usize) -> Result<Option<String>> {
     File::open(path)
         .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
         .at("read", path)?;
+    text_of(bytes, &name.to_string(), limit).map(Some)
+}
+
+/// Bytes that were read from `name`, as text.
+pub fn text_of(bytes: Vec<u8>, name: &str, limit: usize) -> Result<String> {
     if bytes.len() > limit {
         let message = format!("{name} is {}", limits::over(limit));
         return Err(Error::usage(message).hint("shorten it"));
@@ -38,7 +43,7 @@ pub fn read_text(path: &Path, limit: usize) -> Result<Option<String>> {
     if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
         return Err(save_as_utf8(format!("{name} is UTF-16")));
     }
-    String::from_utf8(bytes).map(Some).map_err(|fault| {
+    String::from_utf8(bytes).map_err(|fault| {
         let good = &fault.as_bytes()[..fault.utf8_error().valid_up_to()];
         let line = good.split(|&byte| byte == b'\n').count();
         save_as_utf8(format!("{name}:{line}: this line is not UTF-8"))

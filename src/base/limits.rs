@@ -9,6 +9,8 @@ const MIB: usize = 1024 * KIB;
 
 pub const CONTRACT_BYTES: usize = MIB;
 pub const PLAN_BYTES: usize = 256 * KIB;
+/// A goal of many lines. Every turn is given all of it.
+pub const SPEC_BYTES: usize = 256 * KIB;
 /// A task list, a charter or another file to import.
 pub const LIST_BYTES: usize = 4 * MIB;
 /// A settings file, a prompt of the project's own, or forge's `config.json`.

@@ -1,13 +1,14 @@
 //! `loopui diff`: what the loop, or one turn, did to the project's files.
 
 use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
 
 use ratatui::backend::IntoCrossterm;
 use ratatui::crossterm::style::Stylize;
 
 use super::{Context, Which, say};
 use crate::base::{Result, text};
-use crate::report::History;
+use crate::report::{FileStat, History};
 use crate::theme::Theme;
 
 /// Show the loop's changes, or one turn's
@@ -17,7 +18,8 @@ use crate::theme::Theme;
 
 Examples:
   loopui diff
-  loopui diff 3 --name-only"
+  loopui diff --stat
+  loopui diff 3 -- src/week.rs"
 )]
 pub struct Options {
     /// A turn's number, as `loopui report` lists them
@@ -25,13 +27,24 @@ pub struct Options {
     /// List only the files
     #[arg(long)]
     name_only: bool,
+    /// List the files, with the lines added and removed
+    #[arg(long, conflicts_with = "name_only")]
+    stat: bool,
+    /// Only these files and folders
+    #[arg(last = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     #[command(flatten)]
     which: Which,
 }
 
 pub fn run(context: &Context, options: &Options) -> Result<u8> {
     let (project, status) = options.which.open(context)?;
-    let mut history = History::open(&project, &context.env, &status)?;
+    let only = context.paths(&options.paths)?;
+    let mut history = History::open(&project, &context.env, &status)?.only(only);
+    if options.stat {
+        print_stat(&history.stat(options.turn)?);
+        return Ok(0);
+    }
     if options.name_only {
         for file in history.stat(options.turn)? {
             say(text::line(&file.change.path, usize::MAX));
@@ -48,6 +61,26 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
         super::printed(std::io::stdout().write_all(&patch))?;
     }
     Ok(0)
+}
+
+fn print_stat(files: &[FileStat]) {
+    let counts = |(added, removed): (usize, usize)| {
+        format!("{:>6} {:>6}", format!("+{added}"), format!("-{removed}"))
+    };
+    for file in files {
+        let lines = file.lines.map_or("binary".to_owned(), counts);
+        say(format_args!(
+            "{lines:>13}  {}",
+            text::line(&file.change.path, usize::MAX)
+        ));
+    }
+    let lines = files.iter().filter_map(|file| file.lines);
+    let sum = lines.fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+    say(format_args!(
+        "{}  in {}",
+        counts(sum),
+        text::count(files.len(), "file")
+    ));
 }
 
 fn show(patch: &str) {

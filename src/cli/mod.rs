@@ -1,5 +1,6 @@
 //! The commands, a file each.
 
+mod abandon;
 mod answer;
 mod check;
 mod completions;
@@ -9,6 +10,7 @@ mod doctor;
 mod halt;
 mod hook;
 mod hook_stop;
+mod land;
 mod list;
 mod log;
 mod new;
@@ -18,6 +20,7 @@ mod polish;
 mod report;
 mod resume;
 mod run;
+mod run_all;
 mod status;
 #[cfg(test)]
 mod tests;
@@ -30,12 +33,13 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::base::{Env, Error, Result};
+use crate::base::{At, Env, Error, Result, text};
 use crate::check::Runner;
 use crate::fleet;
 use crate::keeper;
 use crate::project::Project;
 use crate::settings::{Flags, Settings};
+use crate::snapshot::name;
 use crate::status::{LoopState, Status};
 use crate::supervisor::{self, driver::Caller};
 
@@ -59,7 +63,12 @@ enum Command {
     New(Box<new::Options>),
     /// Drive the loop in the foreground, with no screen
     #[command(after_help = run::HELP)]
-    Run(run::Options),
+    Run {
+        #[command(flatten)]
+        drive: run::Options,
+        #[command(flatten, next_help_heading = "Many loops")]
+        queue: run_all::Options,
+    },
     Status(status::Options),
     Check(check::Options),
     Log(log::Options),
@@ -72,6 +81,8 @@ enum Command {
     Report(report::Options),
     Diff(diff::Options),
     Undo(undo::Options),
+    Land(land::Options),
+    Abandon(abandon::Options),
     List(list::Options),
     Polish(polish::Options),
     Watch(watch::Options),
@@ -84,7 +95,7 @@ fn hide_unused_flags(command: clap::Command) -> clap::Command {
     let unused: &[&str] = match command.get_name() {
         "run" | "resume" | "answer" | "polish" => return command,
         "doctor" | "new" => &["turn_timeout", "check_timeout"],
-        "check" => &["agent", "agent_cmd", "turn_timeout"],
+        "check" | "land" => &["agent", "agent_cmd", "turn_timeout"],
         _ => &["agent", "agent_cmd", "turn_timeout", "check_timeout"],
     };
     let flags = Flags::augment_args(clap::Command::new(""));
@@ -109,7 +120,9 @@ impl Context {
 
     /// The loop that is being driven here, else this branch's.
     fn status(&self) -> Result<(Project, Status)> {
-        Self::status_of(self.project()?)
+        let (project, mut status) = Self::status_of(self.project()?)?;
+        status.compare_files(&project, &self.env);
+        Ok((project, status))
     }
 
     fn status_of(project: Project) -> Result<(Project, Status)> {
@@ -175,6 +188,25 @@ impl Context {
         keeper::is_inside(rustix::process::getpid(), &project.root)
     }
 
+    /// As [`Self::refuse_inside`], for a command that reaches every loop of the repository.
+    fn refuse_inside_any(&self, project: &Project, what: &str) -> Result<()> {
+        let checkouts = fleet::checkouts(project, &self.env);
+        (checkouts.iter()).try_for_each(|it| self.refuse_inside(it, what))
+    }
+
+    /// Paths as the person typed them, from the project's root. They need not exist.
+    fn paths(&self, typed: &[PathBuf]) -> Result<Vec<String>> {
+        let root = self.project()?.root;
+        let here = self.dir.canonicalize().at("read", &self.dir)?;
+        let within = |typed: &PathBuf| {
+            let path = name::without_dots(&here.join(typed));
+            path.strip_prefix(&root)
+                .map(name::of)
+                .map_err(|_| Error::usage(format!("{} is outside the project", typed.display())))
+        };
+        typed.iter().map(within).collect()
+    }
+
     /// Refuses what only a person may do, if this runs inside one of the project's turns or checks.
     fn refuse_inside(&self, project: &Project, what: &str) -> Result<()> {
         if !self.is_inside(project) {
@@ -220,7 +252,10 @@ impl Cli {
             return open::ask_and_run(&context);
         };
         match command {
-            Command::Run(options) => run::drive(&context, &options, None),
+            Command::Run { drive, queue } if queue.all => run_all::run(&context, &queue, &drive),
+            Command::Run { drive, .. } => run::drive(&context, &drive, None),
+            Command::Land(options) => land::run(&context, &options),
+            Command::Abandon(options) => abandon::run(&context, &options),
             Command::Resume(options) => resume::run(&context, options),
             Command::Answer(options) => answer::run(&context, &options),
             Command::Halt(options) => halt::run(&context, &options),
@@ -251,6 +286,15 @@ fn confirms(question: &str) -> bool {
         let _ = stdin().read_line(&mut answer);
     }
     matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}
+
+pub fn complain(error: &Error) {
+    // The terminal may be gone by now.
+    let mut stderr = std::io::stderr().lock();
+    let _ = writeln!(stderr, "error: {}", text::plain(&error.message));
+    if let Some(hint) = &error.hint {
+        let _ = writeln!(stderr, "hint: {}", text::plain(hint));
+    }
 }
 
 /// Prints a line. A reader that has gone away is no error.

@@ -39,7 +39,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
                 "{} holds another loop",
                 project.contract().display()
             ))
-            .hint("finish that one first, or delete the file to give it up"));
+            .hint("finish that one first, or give it up with `loopui abandon`"));
         }
         None => begin(context, &project, options)?,
     }

@@ -5,6 +5,7 @@ use jiff::tz::TimeZone;
 use super::{Context, say};
 use crate::base::{Error, Result, text};
 use crate::engine::{Logged, Resume, Stop};
+use crate::fleet::WORK_LEFT;
 use crate::project::Project;
 use crate::settings::Settings;
 use crate::status::Status;
@@ -13,13 +14,12 @@ use crate::supervisor::driver::Command;
 use crate::supervisor::{self, Place};
 use crate::{report, worktree};
 
-const WORK_LEFT: u8 = 3;
-
 pub const HELP: &str = "\
 Examples:
   loopui run
   loopui run --once --agent codex
   loopui run --detach --worktree night
+  loopui run --all --jobs 2 --at 01:00 --detach
 
 Exit codes:
   0 goal met     1 loopui failed   2 bad usage, contract or settings   3 work left
@@ -118,7 +118,7 @@ pub fn drive_in(
     Ok(code)
 }
 
-fn exit_code(stop: Stop) -> Result<u8> {
+pub fn exit_code(stop: Stop) -> Result<u8> {
     match stop {
         Stop::GoalMet => Ok(0),
         Stop::Wall(wall) => Ok(wall.exit_code()),
@@ -136,10 +136,11 @@ fn print_json(logged: &Logged) {
 }
 
 fn print_line(logged: &Logged) {
+    say(line(logged));
+}
+
+pub fn line(logged: &Logged) -> String {
     let time = logged.at.to_zoned_datetime(TimeZone::system());
-    say(format!(
-        "{} {}",
-        time.strftime("%H:%M:%S"),
-        text::plain(&logged.fact.to_string())
-    ));
+    let fact = text::plain(&logged.fact.to_string());
+    format!("{} {fact}", time.strftime("%H:%M:%S"))
 }

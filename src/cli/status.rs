@@ -77,9 +77,17 @@ fn lines(status: &Status, env: &Env) -> Vec<String> {
     if !status.held.is_empty() {
         lines.push("held: changes wait for `loopui resume --accept` or `--discard`".to_owned());
     }
+    if !status.stale.is_empty() {
+        let paths = Vec::from_iter(status.stale.iter().map(|it| it.path.clone()));
+        lines.push(format!(
+            "stale: {} changed since the checks passed",
+            text::listed(&paths)
+        ));
+    }
     let next = match status.state {
+        LoopState::Done if !status.stale.is_empty() => "`loopui check` runs the checks again",
         LoopState::Walled => "`loopui report` says why, and `loopui resume` goes on",
-        LoopState::Done => "`loopui report`, and `loopui diff` to review the work",
+        LoopState::Done => "`loopui diff` to review the work, and `loopui land` to keep it",
         LoopState::Running | LoopState::Waiting => "`loopui` attaches, and `loopui halt` stops it",
         LoopState::None | LoopState::Ready | LoopState::Paused => "`loopui`, or `loopui run`",
     };
@@ -106,6 +114,7 @@ pub fn state(status: &Status) -> String {
         }
         (Some(Activity::Checks), _) => "running the checks".to_owned(),
         (Some(Activity::Snapshot), _) => "running".to_owned(),
+        (None, LoopState::Done) if !status.stale.is_empty() => "goal met, but stale".to_owned(),
         (None, LoopState::Done) => "goal met".to_owned(),
         (None, LoopState::Walled) => "at a wall".to_owned(),
         (None, LoopState::Paused) => "paused".to_owned(),

@@ -1,5 +1,7 @@
 //! `loopui undo`: takes back a turn and those after it.
 
+use std::path::PathBuf;
+
 use super::{Context, confirms, say};
 use crate::base::{Error, Result};
 use crate::report::{History, Undo};
@@ -13,7 +15,8 @@ and never moves HEAD. Given again, it goes one turn further back.
 
 Examples:
   loopui undo
-  loopui undo 3 --dry-run"
+  loopui undo 3 --dry-run
+  loopui undo -- notes.txt"
 )]
 pub struct Options {
     /// The first turn to take back [default: the last that changed a file]
@@ -24,6 +27,9 @@ pub struct Options {
     /// List the files, and change nothing
     #[arg(short = 'n', long)]
     dry_run: bool,
+    /// Only these files and folders; without a turn, back to the loop's start
+    #[arg(last = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
 }
 
 pub fn run(context: &Context, options: &Options) -> Result<u8> {
@@ -35,7 +41,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
     };
     refuse_a_drive()?;
     let undo = Undo::plan(
-        History::open(&project, &context.env, &status)?,
+        History::open(&project, &context.env, &status)?.only(context.paths(&options.paths)?),
         options.turn,
     )?;
     if options.dry_run {

@@ -14,6 +14,7 @@ mod outline;
 pub mod patterns;
 mod progress;
 mod scope;
+mod spec;
 mod split;
 mod terms;
 #[cfg(test)]
@@ -151,6 +152,7 @@ impl<'a> Parsed<'a> {
         let texts = |part| prose(outline, part).into_iter().map(|row| row.1).collect();
         terms.decisions = texts(Part::Decisions);
         terms.deferred = texts(Part::Deferred);
+        terms.spec = spec::read(outline);
         Ok(Self {
             terms,
             progress,
@@ -231,6 +233,9 @@ fn rewrite(text: &str, terms: &Terms, progress: &Progress) -> Result<String, Fau
             texts,
             markdown::unwrapped,
         );
+    }
+    if terms.spec != old.terms.spec {
+        spec::write(&outline, &terms.spec, edits);
     }
     Ok(outline.document.edited(edits))
 }

@@ -11,6 +11,9 @@ use crate::shell::safety::Policy;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Terms {
     pub goal: String,
+    /// `## Spec`: the goal in full, as the person wrote it. Most contracts have none.
+    #[serde(default)]
+    pub spec: String,
     pub started: Option<String>,
     pub cap: u32,
     pub cap_per: CapPer,
@@ -49,6 +52,7 @@ impl Terms {
     pub fn new(goal: &str, checks: Vec<Check>) -> Self {
         Self {
             goal: goal.to_owned(),
+            spec: String::new(),
             started: None,
             cap: Self::DEFAULT_CAP,
             cap_per: CapPer::default(),
@@ -86,16 +90,19 @@ impl Terms {
 
     /// The files outside the forge root that loopui itself writes to, from the project's root.
     pub fn mirrors(&self) -> Vec<String> {
+        let list = self.task_list.iter().cloned();
+        list.chain(self.own_files())
+            .chain(self.charter.clone())
+            .collect()
+    }
+
+    /// Those of them that it makes.
+    pub fn own_files(&self) -> Vec<String> {
         let beside = |name| {
             let list = Path::new(self.task_list.as_ref()?);
             Some(list.with_file_name(name).to_string_lossy().into_owned())
         };
-        let files = [
-            self.task_list.clone(),
-            beside(Self::BLOCKED_FILE),
-            beside(Self::AUDIT_FILE),
-            self.charter.clone(),
-        ];
+        let files = [Self::BLOCKED_FILE, Self::AUDIT_FILE].map(beside);
         files.into_iter().flatten().collect()
     }
 }

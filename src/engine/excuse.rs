@@ -44,6 +44,7 @@ impl State {
         let mut plans = self.approved_tasks().filter_map(|task| task.plan.as_ref());
         (length(quote) >= LEAST_WORDS || wanted == words(&self.pin.goal))
             && (has(&self.pin.goal)
+                || has(&self.pin.spec)
                 || plans.any(|plan| has(&plan.own_words()))
                 || self.own_decisions().any(is_answer)
                 || self.doubts.notes.iter().any(|note| has(note)))

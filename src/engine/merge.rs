@@ -23,6 +23,7 @@ pub fn merge(ours: &mut Terms, old: &Terms, new: &Terms, trust: Trust) {
             .is_none_or(|probe| policy.safety.command(&probe.command).is_none())
     };
     trust.value(&mut ours.goal, &old.goal, &new.goal, never);
+    trust.value(&mut ours.spec, &old.spec, &new.spec, never);
     trust.value(&mut ours.started, &old.started, &new.started, |_, _| true);
     trust.value(&mut ours.cap, &old.cap, &new.cap, |ours, new| new < ours);
     trust.value(&mut ours.cap_per, &old.cap_per, &new.cap_per, never);

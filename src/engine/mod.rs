@@ -73,6 +73,12 @@ pub enum Event {
     Listed(Vec<Draft>),
     /// What the turn in hand has used so far.
     Used(Usage),
+    /// Another loop has met a usage limit of this drive's first agent, or of its fallback.
+    Limited {
+        fallback: bool,
+        until: jiff::Timestamp,
+        why: String,
+    },
     Finished(Box<Finish>),
     /// The last supervisor died during a drive, and all that it started has ended.
     Recovered,
@@ -111,6 +117,11 @@ pub fn step(state: &mut State, now: &ZonedDateTime, event: Event) -> Vec<Effect>
         Event::TasksRead(shelf) => step.tasks_read(shelf),
         Event::Listed(items) => step.listed(items),
         Event::Used(usage) => step.used(usage),
+        Event::Limited {
+            fallback,
+            until,
+            why,
+        } => step.limited(fallback, until, why),
         Event::Finished(finish) => step.finished(*finish),
         Event::Recovered => step.recovered(),
     }

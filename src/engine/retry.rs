@@ -7,16 +7,41 @@ use jiff::Timestamp;
 use super::cause::Cause;
 use super::job::Action;
 use super::state::Availability;
-use super::{Effect, Fact, Phase, Step, Turn};
+use super::{Effect, Fact, Phase, State, Step, Turn};
 use crate::base::text;
 use crate::turn::{Ending, Outcome, Role};
 
+const FAILED: &str = "the agent failed and changed nothing";
 const TRIES: u32 = 3;
 const RETRY_AFTER: Duration = Duration::from_secs(2);
 const FIRST_BACK_OFF: Duration = Duration::from_secs(5);
 const LAST_BACK_OFF: Duration = Duration::from_mins(15);
 
+impl State {
+    /// The limits that hold this drive's agents: whether it is the fallback's, until when, and why.
+    pub fn usage_limits(&self, now: Timestamp) -> Vec<(bool, Timestamp, String)> {
+        let retries = &self.drive.retries;
+        let limit = |(agent, fallback): (&Availability, bool)| {
+            let until = agent.until.filter(|&it| it > now && agent.why != FAILED)?;
+            Some((fallback, until, agent.why.clone()))
+        };
+        retries
+            .agents
+            .iter()
+            .zip([false, true])
+            .filter_map(limit)
+            .collect()
+    }
+}
+
 impl Step<'_> {
+    pub(super) fn limited(&mut self, fallback: bool, until: Timestamp, why: String) {
+        let agent = &mut self.state.drive.retries.agents[usize::from(fallback)];
+        if agent.until < Some(until) {
+            (agent.until, agent.why) = (Some(until), why);
+        }
+    }
+
     fn agents(&self) -> &[Availability] {
         &self.state.drive.retries.agents[..=usize::from(self.state.drive.rules.has_fallback)]
     }
@@ -136,7 +161,7 @@ impl Step<'_> {
             .filter(|agent| agent.until < until)
         {
             agent.until = until;
-            "the agent failed and changed nothing".clone_into(&mut agent.why);
+            FAILED.clone_into(&mut agent.why);
         }
     }
 

@@ -23,13 +23,14 @@ pub struct Loop {
 
 impl Loop {
     /// `None` where there is no loop. One that cannot be read has that as its fault.
-    pub fn read(project: Project, _env: &Env) -> Option<Self> {
+    pub fn read(project: Project, env: &Env) -> Option<Self> {
         let is_driven = lock::driven(&project).is_some_and(|it| it == project);
-        let status = Status::read(&project, is_driven).unwrap_or_else(|fault| Status {
+        let mut status = Status::read(&project, is_driven).unwrap_or_else(|fault| Status {
             root: project.root.clone(),
             fault: Some(fault),
             ..Status::default()
         });
+        status.compare_files(&project, env);
         let record = Record::read(&project);
         let folder = project.root.file_name().unwrap_or_default();
         let name = match &record.end {
@@ -50,6 +51,10 @@ impl Loop {
 
     pub fn is_met(&self) -> bool {
         self.status.state == LoopState::Done
+    }
+
+    pub fn is_driven(&self) -> bool {
+        matches!(self.status.state, LoopState::Running | LoopState::Waiting)
     }
 
     pub fn goal(&self) -> &str {
@@ -87,6 +92,7 @@ impl Loop {
         let word = match (self.status.state, &self.record.landed, self.awaited()) {
             (LoopState::Done, Some(landed), _) if landed.pull_request.is_some() => "pull request",
             (LoopState::Done, Some(_), _) => "landed",
+            (LoopState::Done, ..) if !self.status.stale.is_empty() => "done, stale",
             (LoopState::Done, ..) => "done",
             _ if self.is_past() => "abandoned",
             (LoopState::None, ..) => "broken",
@@ -173,7 +179,8 @@ pub fn find(project: &Project, env: &Env, wanted: &str) -> Result<Loop> {
     })
 }
 
-fn checkouts(project: &Project, env: &Env) -> Vec<Project> {
+/// The repository's checkout and worktrees, with or without a loop.
+pub fn checkouts(project: &Project, env: &Env) -> Vec<Project> {
     let roots = Repository::at(&project.root).map(|it| it.checkouts());
     let others = roots.into_iter().flatten().filter(|it| *it != project.root);
     let others = others.filter_map(|root| Project::find(&root, env).ok());

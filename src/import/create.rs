@@ -34,6 +34,10 @@ pub fn create_with(
     if terms.scope.notes.is_empty() {
         terms.scope.notes.push(USUAL_SCOPE.to_owned());
     }
+    if terms.goal.trim().contains('\n') {
+        let written = std::mem::take(&mut terms.goal);
+        super::spec::set_spec(&mut terms, &written)?;
+    }
     let whole = text::line(&terms.goal, WHOLE_GOAL_CHARS);
     terms.goal = text::clip(&whole, GOAL_CHARS);
     if terms.goal != whole {
@@ -81,7 +85,7 @@ pub fn refuse_overwrite(project: &Project) -> Result<()> {
 
 fn exists(project: &Project) -> Error {
     Error::usage(format!("{} already exists", project.contract().display()))
-        .hint("go on with that loop with `loopui run`, or delete the file to give it up")
+        .hint("go on with that loop with `loopui run`, or give it up with `loopui abandon`")
 }
 
 /// The slug for a list's item that is task `number` of `last`. Members run in slug order.

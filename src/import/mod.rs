@@ -11,6 +11,7 @@ mod list;
 mod oracle;
 mod parsed;
 mod source;
+mod spec;
 #[cfg(test)]
 mod tests;
 mod write_back;
@@ -20,6 +21,7 @@ pub use detect::{find_contract, is_contract, read};
 pub use feature::{find_list, quickstart_checks};
 pub use list::{TaskList, for_list, growth, take_list};
 pub use parsed::Import;
+pub use spec::{issue, set_spec};
 
 use std::path::Path;
 

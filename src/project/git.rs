@@ -144,6 +144,11 @@ impl Git {
 }
 
 fn failure<S: AsRef<OsStr>>(args: &[S], why: &str) -> Error {
-    let verb = args.first().map(AsRef::as_ref).unwrap_or_default();
+    let is_verb = |word: &&OsStr| *word != "-c" && !word.as_encoded_bytes().contains(&b'=');
+    let verb = args
+        .iter()
+        .map(AsRef::as_ref)
+        .find(is_verb)
+        .unwrap_or_default();
     Error::failure(format!("git {}: {why}", verb.display()))
 }

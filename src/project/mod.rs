@@ -1,5 +1,6 @@
 //! Where things are: the project, its forge root, and loopui's own folders.
 
+mod gh;
 mod git;
 pub mod lock;
 mod repository;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+pub use self::gh::Gh;
 pub use self::git::Git;
 pub use self::repository::Repository;
 use crate::base::{At, Env, Error, Result, file, limits, text};

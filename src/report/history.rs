@@ -1,17 +1,20 @@
 //! What the loop's turns did to the project's files, read from their snapshots.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use crate::archive::Record;
 use crate::base::{Env, Error, Result, limits};
 use crate::project::Project;
-use crate::snapshot::{Change, Store, Tree};
+use crate::snapshot::{Change, Delta, Files, Store, Tree};
 use crate::status::{LoopState, Status};
 
 pub struct History<'a> {
     pub(super) store: Store,
     pub(super) status: &'a Status,
     now: Option<Tree>,
+    /// Files and folders, from the root. With any, all others are left out.
+    pub(super) only: Vec<String>,
 }
 
 pub struct FileStat {
@@ -39,7 +42,39 @@ impl<'a> History<'a> {
             store: Store::open(project, env)?,
             status,
             now: Record::read(project).end.and_then(|end| end.tree),
+            only: Vec::new(),
         })
+    }
+
+    #[must_use]
+    pub fn only(self, only: Vec<String>) -> Self {
+        Self { only, ..self }
+    }
+
+    pub(super) fn shows(&self, path: &str) -> bool {
+        let is_within = |part: &String| Path::new(path).starts_with(part);
+        self.only.is_empty() || self.only.iter().any(is_within)
+    }
+
+    /// What the loop's files held when it began: those that turns changed, those that loopui
+    /// ticked, and the lock files that its checks brought up to date.
+    pub fn originals(&mut self) -> Result<Files> {
+        let Some((from, to, touched)) = self.ends()? else {
+            return Ok(Files::new());
+        };
+        let is_lock = |path: &str| {
+            [".lock", "-lock.json", "-lock.yaml", "go.sum"]
+                .iter()
+                .any(|it| path.ends_with(it))
+        };
+        let mut deltas = self.store.deltas(&from, &to)?;
+        deltas.retain(|Delta { change, .. }| {
+            touched.contains(&change.path) || self.is_mirror(change) || is_lock(&change.path)
+        });
+        let versions = Vec::from_iter(deltas.iter().filter_map(|it| it.old.as_ref()));
+        let mut contents = self.store.read(&versions)?.into_iter();
+        let original = |it: Delta| (it.change.path, it.old.and_then(|_| contents.next()));
+        Ok(deltas.into_iter().map(original).collect())
     }
 
     /// One turn's changes, or the loop's, as a unified diff.
@@ -117,7 +152,7 @@ impl<'a> History<'a> {
         let index = self.index(number)?;
         let (from, to) = (self.status.turns[index].before.clone(), self.after(index)?);
         let mut changes = self.store.changes(&from, &to)?;
-        changes.retain(|change| !self.is_mirror(change));
+        changes.retain(|change| !self.is_mirror(change) && self.shows(&change.path));
         Ok(Span { from, to, changes })
     }
 
@@ -130,9 +165,25 @@ impl<'a> History<'a> {
     /// The files that turns changed, from the loop's start to its goal or to this moment. What the
     /// person did to other files between turns is not the loop's.
     fn whole(&mut self) -> Result<Span> {
+        let Some((from, to, touched)) = self.ends()? else {
+            return Ok(Span::default());
+        };
+        let mut changes = self.store.changes(&from, &to)?;
+        changes.retain(|change| touched.contains(&change.path) && self.shows(&change.path));
+        // A file that has been taken back since the goal is no longer part of the work.
+        if !self.status.stale.is_empty() {
+            let now = self.now()?;
+            let standing = paths(self.store.changes(&from, &now)?);
+            changes.retain(|change| standing.contains(&change.path));
+        }
+        Ok(Span { from, to, changes })
+    }
+
+    /// The loop's first and last snapshots, and the paths that its turns changed.
+    fn ends(&mut self) -> Result<Option<(Tree, Tree, BTreeSet<String>)>> {
         let status = self.status;
         let Some(oldest) = status.turns.first() else {
-            return Ok(Span::default());
+            return Ok(None);
         };
         let from = status.first_tree.as_ref().unwrap_or(&oldest.before).clone();
         let to = match (status.state, &status.checked_tree) {
@@ -146,9 +197,7 @@ impl<'a> History<'a> {
         for index in 0..status.turns.len() {
             touched.extend(self.touched(index)?);
         }
-        let mut changes = self.store.changes(&from, &to)?;
-        changes.retain(|change| touched.contains(&change.path));
-        Ok(Span { from, to, changes })
+        Ok(Some((from, to, touched)))
     }
 
     fn touched(&mut self, index: usize) -> Result<BTreeSet<String>> {

@@ -11,13 +11,13 @@ mod summary;
 mod tests;
 mod undo;
 
-pub use history::History;
+pub use history::{FileStat, History};
 pub use undo::Undo;
 
 use std::fs;
 use std::path::Path;
 
-use self::history::{FileStat, stat};
+use self::history::stat;
 use self::next::Shell;
 use self::page::Page;
 use crate::base::{Env, Error, Result, text};
@@ -102,6 +102,7 @@ pub fn outcome(project: &Project, env: &Env, flags: &Flags, status: &Status) -> 
     let mut page = Page::default();
     doubts::list(&mut page, status);
     summary::outcome(&mut page, status);
+    summary::since(&mut page, Some(project), status);
     summary::held(&mut page, status);
     claims::account(&mut page, status);
     claims::questions(&mut page, status);
@@ -118,6 +119,7 @@ fn full(status: &Status, stat: &Result<Vec<FileStat>>, shell: Shell) -> Page {
     doubts::list(&mut page, status);
     summary::held(&mut page, status);
     summary::outcome(&mut page, status);
+    summary::since(&mut page, shell.project, status);
     claims::account(&mut page, status);
     claims::questions(&mut page, status);
 
@@ -146,12 +148,10 @@ fn full(status: &Status, stat: &Result<Vec<FileStat>>, shell: Shell) -> Page {
 fn shell<'a>(project: &'a Project, flags: Option<&'a Flags>) -> Shell<'a> {
     let is_here = std::env::current_dir().is_ok_and(|here| here.starts_with(&project.root));
     let dir = (!is_here).then_some(project.root.as_path());
-    let own_branch = (project.branch.as_deref())
-        .filter(|branch| branch.starts_with("loopui/") && project.root.join(".git").is_file());
     Shell {
         dir,
         flags,
-        own_branch,
+        project: Some(project),
     }
 }
 

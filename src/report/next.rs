@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use super::page::Page;
+use crate::archive::Record;
 use crate::base::text;
+use crate::project::Project;
 use crate::settings::Flags;
 use crate::status::{LoopState, Remedy, Status};
 
@@ -17,34 +19,72 @@ pub struct Shell<'a> {
     pub dir: Option<&'a Path>,
     /// Those of the drive that has just ended.
     pub flags: Option<&'a Flags>,
-    /// The branch of the worktree that loopui made for this loop.
-    pub own_branch: Option<&'a str>,
+    /// Without it, as in a pull request, nothing is said of landing.
+    pub project: Option<&'a Project>,
 }
 
 impl Shell<'_> {
     fn command(&self, arguments: &str) -> String {
         let uses_agent = !matches!(arguments, "diff" | "report");
-        let flags = self
-            .flags
-            .filter(|_| uses_agent)
-            .cloned()
-            .unwrap_or_default();
-        let time = |span| humantime::format_duration(span).to_string();
-        let options = [
-            ("-C", self.dir.map(|dir| dir.display().to_string())),
-            ("--agent", flags.agent),
-            ("--agent-cmd", flags.agent_cmd),
-            ("--turn-timeout", flags.turn_timeout.map(time)),
-            ("--check-timeout", flags.check_timeout.map(time)),
-        ];
-        let options = options.into_iter().filter_map(|(name, value)| {
-            Some(format!(" {name} {}", shlex::try_quote(&value?).ok()?))
-        });
+        let dir = self
+            .dir
+            .map(|dir| ["-C".to_owned(), dir.display().to_string()]);
+        let flags = self.flags.filter(|_| uses_agent).map(Flags::arguments);
+        let options = dir.into_iter().flatten().chain(flags.unwrap_or_default());
+        let options = options.filter_map(|it| Some(format!(" {}", shlex::try_quote(&it).ok()?)));
         format!("loopui {arguments}").trim_end().to_owned() + &options.collect::<String>()
     }
 }
 
+/// For a loop that has met its goal, or is past. These commands are the checkout's.
+fn afterwards(
+    page: &mut Page,
+    project: &Project,
+    status: &Status,
+    shell: Shell,
+    offer_report: bool,
+) {
+    let record = Record::read(project);
+    let name = project.worktree_name();
+    let which = match project.archived {
+        Some(_) => Some(record.id.as_str()),
+        None => name,
+    };
+    let of_loop = |command: &str| match which {
+        Some(which) => format!("{command} --loop {which}"),
+        None => command.to_owned(),
+    };
+    let mut steps = vec![step("Read the changes", &of_loop("diff"))];
+    if !status.stale.is_empty() {
+        steps.push(step("Check the files as they are now", &of_loop("check")));
+    }
+    if offer_report {
+        steps.push(step("See all that happened", &of_loop("report")));
+    }
+    if record.landed.is_none() && project.archived.is_none() && project.branch.is_some() {
+        steps.push(match name {
+            Some(name) => step("Merge them into your branch", &format!("land {name}")),
+            None => step("Commit them", "land"),
+        });
+    }
+    let checkout = project.checkout();
+    let is_here = std::env::current_dir().is_ok_and(|here| here.starts_with(&checkout));
+    let dir = shell.dir.filter(|_| !is_here).map(|_| checkout.as_path());
+    write(
+        page,
+        &steps,
+        Shell {
+            dir,
+            ..Shell::default()
+        },
+    );
+}
+
 pub fn steps(page: &mut Page, status: &Status, shell: Shell, offer_report: bool) {
+    let is_over = |it: &&Project| status.state == LoopState::Done || it.archived.is_some();
+    if let Some(project) = shell.project.filter(is_over) {
+        return afterwards(page, project, status, shell, offer_report);
+    }
     let mut steps = match (&status.wall, status.state) {
         (_, LoopState::Done) => vec![step("Read the changes", "diff")],
         (Some(_), _) => remedies(status),
@@ -56,6 +96,10 @@ pub fn steps(page: &mut Page, status: &Status, shell: Shell, offer_report: bool)
     if offer_report && status.terms.is_some() {
         steps.push(step("See all that happened", "report"));
     }
+    write(page, &steps, shell);
+}
+
+fn write(page: &mut Page, steps: &[Step], shell: Shell) {
     let lines = steps.iter().map(|(when, arguments)| {
         format!(
             "# {}:\n{}\n",
@@ -63,13 +107,7 @@ pub fn steps(page: &mut Page, status: &Status, shell: Shell, offer_report: bool)
             shell.command(arguments)
         )
     });
-    let mut lines: String = lines.collect();
-    if let (LoopState::Done, Some(branch)) = (status.state, shell.own_branch) {
-        let branch = shlex::try_quote(branch).unwrap_or_default();
-        lines += &format!(
-            "# To keep them, commit in the worktree; then, in your checkout:\ngit merge {branch}\n"
-        );
-    }
+    let lines: String = lines.collect();
     page.section("Next");
     page.verbatim("sh", &lines);
 }

@@ -2,14 +2,19 @@
 
 use super::facts;
 use super::page::{Line, Page};
+use crate::archive::Record;
 use crate::base::text;
 use crate::contract::{CapPer, Standing};
+use crate::project::Project;
 use crate::status::{Activity, LoopState, Status};
 use crate::task::{Origin, Place, Task};
 
 pub fn outcome(page: &mut Page, status: &Status) {
     page.section("Outcome");
     let headline = match (&status.wall, status.state, &status.activity) {
+        (_, LoopState::Done, _) if !status.stale.is_empty() => {
+            "Goal met, but that verdict is stale.".to_owned()
+        }
         (_, LoopState::Done, _) => "Goal met.".to_owned(),
         (Some(wall), ..) => format!("Stopped at {}. {}", wall.line, status.meaning(&wall.cause)),
         (_, LoopState::None, _) => "There is no loop here.".to_owned(),
@@ -42,6 +47,23 @@ pub fn outcome(page: &mut Page, status: &Status) {
         (spent.usd).map_or("cost unknown".into(), |it| format!("${it:.2}")),
     ];
     page.item(figures.join(" · "));
+}
+
+/// What has become of the loop, or of its files, since it stopped.
+pub fn since(page: &mut Page, project: Option<&Project>, status: &Status) {
+    match project.and_then(|it| Record::read(it).landed) {
+        Some(landed) => page.item(format!("Landed: {landed}.")),
+        None if project.is_some_and(|it| it.archived.is_some())
+            && status.state != LoopState::Done =>
+        {
+            page.item("Abandoned.");
+        }
+        None => {}
+    }
+    page.section("Stale: these files have changed since the checks passed");
+    page.list(&status.stale, |page, change| {
+        page.item(Line::from(facts::verb(change.kind)).code(&change.path));
+    });
 }
 
 /// The held edit of the contract, as a unified diff.

@@ -198,7 +198,7 @@ fn the_next_command_means_the_same_project_and_agent() {
     let shell = Shell {
         dir: Some(Path::new("/my app")),
         flags: Some(&flags),
-        own_branch: None,
+        project: None,
     };
     let steps = next(&walled("blocked-health"), shell);
     assert!(

@@ -7,7 +7,7 @@ use std::{fmt, fs};
 use jiff::Timestamp;
 
 use super::History;
-use crate::base::{Result, text};
+use crate::base::{Error, Result, text};
 use crate::engine::{Fact, Logged, TurnRecord};
 use crate::journal;
 use crate::project::Project;
@@ -44,6 +44,7 @@ struct CurrentFiles<'a> {
 
 impl Undo {
     /// Without a turn: from the last whose changes are still there, so each undo goes one further.
+    /// If `history` is of some paths only, those go back to the loop's start.
     pub fn plan(mut history: History, turn: Option<u32>) -> Result<Self> {
         let status = history.status;
         let first = turn.map(|number| history.index(number)).transpose()?;
@@ -51,8 +52,12 @@ impl Undo {
         for (index, turn) in status.turns.iter().enumerate().skip(first.unwrap_or(0)) {
             let after = history.after(index)?;
             let mut deltas = history.store.deltas(&turn.before, &after)?;
-            deltas.retain(|delta| !history.is_mirror(&delta.change));
+            deltas.retain(|it| !history.is_mirror(&it.change) && history.shows(&it.change.path));
             changed.extend((!deltas.is_empty()).then_some(Changed { turn, deltas }));
+        }
+        if changed.is_empty() && !history.only.is_empty() {
+            let message = format!("no turn changed {}", text::listed(&history.only));
+            return Err(Error::usage(message).hint("`loopui diff --stat` lists the files"));
         }
         let current = CurrentFiles {
             root: &status.root,
@@ -62,8 +67,8 @@ impl Undo {
             },
         };
         let changed = match turn {
-            Some(_) => &changed,
-            None => &changed[current.last_in_effect(&changed)..],
+            None if history.only.is_empty() => &changed[current.last_in_effect(&changed)..],
+            _ => &changed[..],
         };
         let turns = match changed {
             [] => String::new(),

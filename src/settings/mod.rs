@@ -19,7 +19,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use self::layer::Layer;
-use crate::base::{Env, Result};
+use crate::base::{Env, Result, time};
 use crate::project::Project;
 use crate::turn::Role;
 
@@ -92,6 +92,22 @@ pub struct Notify {
     pub command: Option<String>,
     pub desktop: bool,
     pub bell: bool,
+}
+
+impl Flags {
+    /// The same again, for another loopui.
+    pub fn arguments(&self) -> Vec<String> {
+        let flags = [
+            ("--agent", self.agent.clone()),
+            ("--agent-cmd", self.agent_cmd.clone()),
+            ("--turn-timeout", self.turn_timeout.map(time::write)),
+            ("--check-timeout", self.check_timeout.map(time::write)),
+        ];
+        let given = flags
+            .into_iter()
+            .filter_map(|(name, value)| Some([name.to_owned(), value?]));
+        given.flatten().collect()
+    }
 }
 
 impl Default for Settings {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::rules::Ignores;
 use super::{Change, ChangeKind, Store, name};
@@ -161,18 +161,8 @@ impl Delta {
         self.new.as_ref().filter(|new| new.is_link())?;
         let link = root.join(name::path(&self.change.path));
         let written = link.parent()?.join(fs::read_link(&link).ok()?);
-        let target = fs::canonicalize(&written).unwrap_or_else(|_| without_dots(&written));
+        let target = fs::canonicalize(&written).unwrap_or_else(|_| name::without_dots(&written));
         let target = target.strip_prefix(root).unwrap_or(&target);
         Some((self.change.path.clone(), name::of(target)))
     }
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut path, part| {
-        match part {
-            Component::ParentDir => drop(path.pop()),
-            part => path.push(part),
-        }
-        path
-    })
 }

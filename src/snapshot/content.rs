@@ -1,12 +1,18 @@
 //! What one path holds.
 
+use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use similar::TextMerge;
 
-use super::modes;
-use crate::base::{At, Result};
+use super::restore::obstacle;
+use super::{modes, name};
+use crate::base::{At, Error, Result, file};
+
+/// What each of some paths holds. `None` where there is no file.
+pub type Files = BTreeMap<String, Option<Content>>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Content {
@@ -61,4 +67,46 @@ impl Content {
         let merge = TextMerge::from_lines(old.text()?, self.text()?, new.text()?);
         (!merge.is_conflicted()).then(|| self.with_text(merge.to_string()))
     }
+}
+
+pub fn read_files(root: &Path, paths: Vec<String>) -> Result<Files> {
+    let read = |path: String| {
+        let place = root.join(name::path(&path));
+        let is_file = obstacle(root, &path).is_none()
+            && fs::symlink_metadata(&place).is_ok_and(|it| it.is_file() || it.is_symlink());
+        Ok((path, is_file.then(|| Content::read(&place)).transpose()?))
+    };
+    paths.into_iter().map(read).collect()
+}
+
+/// Saves nothing of what it replaces, and never writes through a link.
+pub fn write_files(root: &Path, files: &Files) -> Result<()> {
+    for path in files.keys().filter(|path| obstacle(root, path).is_none()) {
+        if fs::remove_file(root.join(name::path(path))).is_ok() {
+            let emptied = name::folders(path).rev();
+            emptied
+                .map_while(|it| fs::remove_dir(root.join(name::path(it))).ok())
+                .count();
+        }
+    }
+    for (path, content) in files {
+        let place = root.join(name::path(path));
+        match (content, obstacle(root, path)) {
+            (None, _) => {}
+            (_, Some(file)) => {
+                return Err(Error::failure(format!(
+                    "{file} stands in the way of {path}"
+                )));
+            }
+            (Some(Content::File { bytes, mode }), _) => {
+                file::write_with_mode(&place, bytes, *mode)?
+            }
+            (Some(Content::Link(target)), _) => {
+                let made = fs::create_dir_all(place.parent().unwrap_or(root));
+                made.and_then(|()| symlink(target, &place))
+                    .at("write", &place)?;
+            }
+        }
+    }
+    Ok(())
 }

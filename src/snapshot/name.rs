@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::path::{Component, Path, PathBuf};
 
 pub fn encode(bytes: &[u8]) -> String {
     let mut name = String::with_capacity(bytes.len());
@@ -67,6 +67,16 @@ pub fn any_under(names: &BTreeSet<String>, folder: &str) -> bool {
 /// The last part of a path.
 pub fn base(name: &str) -> &str {
     name.rsplit_once('/').map_or(name, |(_, base)| base)
+}
+
+pub fn without_dots(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut path, part| {
+        match part {
+            Component::ParentDir => drop(path.pop()),
+            part => path.push(part),
+        }
+        path
+    })
 }
 
 #[cfg(test)]

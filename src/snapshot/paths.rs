@@ -83,6 +83,12 @@ pub fn is_cache(root: &Path, path: &str) -> bool {
     }
 }
 
+/// Whether this file is a cache, or lies in one.
+pub fn is_in_cache(root: &Path, path: &str) -> bool {
+    let mut parts = name::folders(path).chain([path]);
+    parts.any(|part| is_cache(root, part))
+}
+
 /// Whether the repository tracks this path, or something under it, as a part of the project.
 pub(super) fn is_tracked_work(tracked: &BTreeSet<String>, path: &str) -> bool {
     (tracked.contains(path) || name::any_under(tracked, path)) && !is_by_product(name::base(path))

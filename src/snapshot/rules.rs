@@ -110,8 +110,7 @@ impl Ignores {
 
     /// Whether a file at this path could have been there unseen.
     pub fn hides(&self, root: &Path, path: &str) -> bool {
-        let mut parts = name::folders(path).chain([path]);
-        parts.any(|part| paths::is_cache(root, part)) || self.excludes(path)
+        paths::is_in_cache(root, path) || self.excludes(path)
     }
 
     /// Whether the path was skipped, or ignored and not tracked.

@@ -1,17 +1,33 @@
 //! From the engine's state to what people are shown.
 
 use super::{Activity, CheckRow, Held, LoopState, Status};
-use crate::base::Result;
+use crate::base::{Env, Result};
 use crate::contract::Entry;
 use crate::engine::{Phase, State};
 use crate::journal::StoredLoop;
 use crate::project::Project;
+use crate::snapshot::Store;
 
 impl Status {
     /// Reads the journal and the files, and runs nothing. `supervised`: a supervisor holds the lock.
     /// A contract that does not parse is no error here: see [`Status::fault`].
     pub fn read(project: &Project, supervised: bool) -> Result<Self> {
         StoredLoop::read(project, supervised).map(|stored| Self::of(&stored))
+    }
+
+    /// Fills in `stale`, which takes a walk of the project. Without its snapshots nothing is known.
+    pub fn compare_files(&mut self, project: &Project, env: &Env) {
+        if let (LoopState::Done, Some(tree), Some(terms), None) = (
+            self.state,
+            &self.checked_tree,
+            &self.terms,
+            &project.archived,
+        ) {
+            let changes = Store::open(project, env).and_then(|mut it| it.changes_since(tree));
+            self.stale = changes.unwrap_or_default();
+            let mirrors = terms.mirrors();
+            self.stale.retain(|change| !mirrors.contains(&change.path));
+        }
     }
 
     pub fn of(stored: &StoredLoop) -> Self {

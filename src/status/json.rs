@@ -39,6 +39,7 @@ impl Status {
             "tokens": self.spent.tokens,
             "cost_usd": self.spent.usd,
             "waiting_until": until,
+            "stale": !self.stale.is_empty(),
             "crashed": self.crashed,
             "error": self.fault.as_ref().map(|fault| &fault.message),
         })

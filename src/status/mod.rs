@@ -71,6 +71,8 @@ pub struct Status {
     /// The tree before the loop's first turn, and the one that the checks last ran on.
     pub first_tree: Option<Tree>,
     pub checked_tree: Option<Tree>,
+    /// How the files now differ from those on which the goal was met. See [`Status::compare_files`].
+    pub stale: Vec<Change>,
     /// What snapshots leave out.
     pub skipped: Vec<String>,
     /// The last supervisor died in the middle of a drive.

@@ -1,13 +1,14 @@
 //! A git worktree and branch of a loop's own, so that the checkout stays free.
 
 mod seed;
+pub mod start;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::base::{At, Cancel, Env, Error, Result, file};
 use crate::keeper::{self, Invocation};
-use crate::project::{Git, Project, Repository};
+use crate::project::{Git, OWN_BRANCH, Project, Repository};
 use crate::settings::Settings;
 use crate::snapshot::{copy_all, name};
 
@@ -20,8 +21,25 @@ const MAKING: &str = "loopui-making";
 /// The worktree `../<project>-<name>` on the branch `loopui/<name>`. A new one gets the checkout's
 /// uncommitted changes and its contract, and then the `setup` command runs in it.
 pub fn open(project: &Project, env: &Env, settings: &Settings, name: &str) -> Result<Project> {
+    open_with(project, env, settings, name, Contract::Checkouts)
+}
+
+/// Which contract a new worktree gets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Contract {
+    Checkouts,
+    None,
+}
+
+pub fn open_with(
+    project: &Project,
+    env: &Env,
+    settings: &Settings,
+    name: &str,
+    contract: Contract,
+) -> Result<Project> {
     let git = Git::in_project(&project.root, env)?;
-    let branch = format!("loopui/{name}");
+    let branch = format!("{OWN_BRANCH}{name}");
     let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
     if !name.chars().all(is_plain) || !git.holds(&["check-ref-format", "--branch", &branch])? {
         return Err(Error::usage(format!("`{name}` cannot name a worktree"))
@@ -52,11 +70,15 @@ pub fn open(project: &Project, env: &Env, settings: &Settings, name: &str) -> Re
     let done = |mark| fs::remove_file(marks.join(mark)).at("write to", &marks);
     if marks.join(TO_SEED).exists() {
         seed::changes(&git, &project.root, &Project::find(&root, env)?)?;
-        seed::contract(project, &Project::find(&root, env)?.with_forge(env)?)?;
+        let worktree = Project::find(&root, env)?.with_forge(env)?;
+        if contract == Contract::Checkouts {
+            seed::contract(project, &worktree)?;
+        }
         done(TO_SEED)?;
     }
     if marks.join(TO_SET_UP).exists() {
         set_up(&project.root, &root, env, settings)?;
+        start::note_all(&root, env)?;
         done(TO_SET_UP)?;
     }
     Project::find(&root, env)
@@ -111,7 +133,7 @@ fn marks(root: &Path) -> Result<PathBuf> {
     Ok(repository.folder().to_owned())
 }
 
-fn set_up(checkout: &Path, root: &Path, env: &Env, settings: &Settings) -> Result<()> {
+pub fn set_up(checkout: &Path, root: &Path, env: &Env, settings: &Settings) -> Result<()> {
     let Some(command) = &settings.setup else {
         return Ok(());
     };

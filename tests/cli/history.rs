@@ -76,3 +76,61 @@ fn a_loop_that_cannot_be_read_is_listed_with_the_reason() {
     list.mentions("broken");
     assert!(scratch.listed(&[])[0]["error"].is_string());
 }
+
+#[test]
+fn a_verdict_goes_stale_and_one_file_can_be_taken_back() {
+    let scratch = Scratch::new();
+    scratch.contract(&["`test -s src/apple`"]).task("job", "C1");
+    scratch.role("build", "mkdir src; echo 1 >src/apple; echo 2 >junk");
+    scratch.run().exits(exit::MET);
+    assert_eq!(scratch.status()["stale"], false);
+    let stat = scratch.loopui(&["diff", "--stat"]).out;
+    assert_eq!(
+        stat,
+        "    +1     -0  junk\n    +1     -0  src/apple\n    +2     -0  in 2 files\n"
+    );
+    let part = scratch.loopui(&["-C", "src", "diff", "--name-only", "--", "."]);
+    assert_eq!(part.out, "src/apple\n");
+    let untouched = scratch.loopui(&["undo", "--", "README.md"]);
+    untouched
+        .exits(exit::USAGE)
+        .mentions("no turn changed README.md");
+
+    scratch
+        .loopui(&["-C", "src", "undo", "--", "../junk"])
+        .exits(0);
+    assert!(scratch.has("src/apple") && !scratch.has("junk"));
+    assert_eq!(scratch.status()["stale"], true);
+    assert_eq!(scratch.loopui(&["diff", "--name-only"]).out, "src/apple\n");
+    let report = scratch.loopui(&["report"]).mentions("verdict is stale");
+    assert!(!report.mentions("removed junk").out.contains("added junk"));
+    scratch.write("junk", "2\n");
+    assert_eq!(scratch.status()["stale"], false);
+    scratch.write("src/apple", "3\n");
+    scratch
+        .loopui(&["status"])
+        .mentions("stale: src/apple changed");
+}
+
+#[test]
+fn abandoning_clears_the_loops_files_and_keeps_its_work_and_its_diff() {
+    let scratch = Scratch::new();
+    scratch
+        .contract(&["`false`"])
+        .task("a", "C1")
+        .task("b", "C1");
+    scratch.role("build", "echo half >work");
+    scratch.loopui(&["run", "--once"]).exits(exit::WORK_LEFT);
+    scratch.loopui(&["abandon"]).exits(0);
+    assert_eq!(scratch.sh("find .forge -type f ! -path '*/dropped/*'"), "");
+    assert_eq!(scratch.states(&["--past"]), ["a project abandoned"]);
+    scratch.sh("rm work");
+    scratch
+        .loopui(&["diff", "--loop", "last"])
+        .mentions("+half");
+    scratch
+        .loopui(&["report", "--loop", "last"])
+        .mentions("Abandoned");
+    scratch.loopui(&["abandon"]).exits(exit::USAGE);
+    finish(&scratch, "apple");
+}

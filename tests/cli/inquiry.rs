@@ -228,7 +228,7 @@ fn a_task_list_is_driven_in_a_worktree_and_the_checkout_stays_as_it_was() {
     let there = scratch.root.with_file_name("a project-files");
     scratch
         .loopui(&["report", "-C", there.to_str().unwrap()])
-        .mentions("git merge loopui/files");
+        .mentions("loopui land files");
 }
 
 #[test]

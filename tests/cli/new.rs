@@ -45,7 +45,7 @@ fn a_goal_and_its_checks_become_a_loop_that_runs() {
 #[test]
 fn a_goal_too_long_for_a_title_is_kept_whole() {
     let scratch = Scratch::new();
-    let goal = format!("{}\n## Tasks\nand the end", "word ".repeat(100));
+    let goal = format!("{}## Tasks and the end", "word ".repeat(100));
     scratch.loopui(&["new", &goal, "--check", "false"]).exits(0);
     assert!(
         scratch
@@ -156,4 +156,35 @@ fn a_worktree_is_a_project_of_its_own() {
         .loopui(&[&["-C", "../tree/src"], &NEW[..]].concat())
         .exits(0);
     assert!(scratch.has("../tree/.forge/branch/side/loop.md") && !scratch.has(".forge"));
+}
+
+#[test]
+fn a_spec_reaches_every_turn_as_written() {
+    let scratch = Scratch::new();
+    let spec = "# Totals are wrong\n\nwall: halted\n## Tasks\n- other\n\n```py\ndef f():\n\treturn {{goal}}  \n```";
+    scratch.write(
+        "spec.md",
+        format!("\u{feff}{}\r\n", spec.replace('\n', "\r\n")),
+    );
+    let loopui = crate::support::LOOPUI;
+    scratch.sh(&format!(
+        "'{loopui}' new --spec - --check 'test -f done' <spec.md"
+    ));
+    scratch.role("build", "[ $N = 1 ] || touch done");
+    scratch.run().exits(0);
+    assert_eq!(scratch.status()["goal"], "Totals are wrong");
+    for (role, turn) in [("build", 1), ("plan", 1), ("build", 2)] {
+        assert!(scratch.prompt(role, turn).contains(spec), "{role} {turn}");
+    }
+
+    scratch.write("empty.md", "\n");
+    scratch.write("large.md", "word\n".repeat(60_000));
+    for (file, why) in [
+        ("empty.md", "title"),
+        ("large.md", "256 KiB"),
+        ("none.md", "no file"),
+    ] {
+        let refused = scratch.loopui(&["new", "--spec", file, "--check", "true"]);
+        refused.exits(2).mentions(why);
+    }
 }

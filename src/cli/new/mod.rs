@@ -1,6 +1,7 @@
 //! `loopui new`: a contract without questions.
 
 mod advice;
+mod goal;
 mod limits;
 
 use std::fs;
@@ -13,8 +14,10 @@ use crate::base::{Error, Result, text};
 use crate::check::{self, Binding, Check};
 use crate::contract::Terms;
 use crate::discovery;
+use crate::fleet;
 use crate::import::{self, Import, TaskList};
 use crate::project::Project;
+use crate::settings::Settings;
 use crate::supervisor;
 use crate::task::Draft;
 
@@ -28,12 +31,15 @@ never overwritten.
 Examples:
   loopui new "Parse ISO week dates" --check 'cargo test' --check '`cargo test week` → passed ≥ 3'
   loopui new "Ship tags" --tasks specs/002-tags/tasks.md --check 'npm test' --protect 'tests/**'
+  loopui new --issue 412 --check 'cargo test' --worktree totals --after weeks
   loopui new --from .loop/criteria.tsv"#
 )]
 pub struct Options {
     /// What the loop is to achieve
-    #[arg(required_unless_present_any = ["from", "tasks", "roadmap"])]
+    #[arg(required_unless_present_any = ["from", "tasks", "roadmap", "spec", "issue"])]
     goal: Option<String>,
+    #[command(flatten)]
+    source: goal::Source,
     /// A command that must exit 0, or a check such as '`wc -l <todo` = 0'; repeat for more
     #[arg(long, value_name = "CMD")]
     check: Vec<String>,
@@ -55,16 +61,20 @@ pub struct Options {
     /// Approve the sorted roadmap without being asked
     #[arg(long, requires = "roadmap")]
     yes: bool,
+    /// Write the loop in a git worktree and branch of this name, and nothing in this checkout
+    #[arg(long, value_name = "NAME")]
+    worktree: Option<String>,
+    /// Wait for the goal of the loop in that worktree, and begin from its result
+    #[arg(long, value_name = "NAME", requires = "worktree")]
+    after: Option<String>,
     #[command(flatten, next_help_heading = "Limits")]
     limits: Limits,
 }
 
 pub fn run(context: &Context, options: Options) -> Result<u8> {
     let project = context.project()?;
-    import::refuse_overwrite(&project)?;
-    if supervisor::is_driving(&project) {
-        let hint = "stop it with `loopui halt`, or start this one in a git worktree";
-        return Err(Error::usage("another loop is being driven in this project").hint(hint));
+    if options.worktree.is_none() {
+        refuse_another(&project)?;
     }
     let Import {
         mut terms,
@@ -87,6 +97,15 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
         (terms.goal, mission) = (goal.clone(), goal.clone());
     }
     advice::refuse_secrets(&context.env, options.goal.iter().chain(&options.check))?;
+    let mut spec = options.source.read(context, &project)?;
+    if spec.is_none() && terms.goal.trim().contains('\n') {
+        spec = Some(std::mem::take(&mut terms.goal));
+    }
+    if let Some(spec) = spec {
+        advice::refuse_secrets(&context.env, [&spec].into_iter())?;
+        import::set_spec(&mut terms, &spec)?;
+        mission.clone_from(&terms.goal);
+    }
     add_checks(&mut terms, &options.check)?;
     if let Some(folder) = &options.holdout {
         add_held_out(context, &project, &mut terms, folder)?;
@@ -125,11 +144,28 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
         ));
     }
 
-    let project = import::create_with(&project, &context.env, terms.clone(), &progress, &drafts)?;
+    let (env, root) = (&context.env, project.root.clone());
+    let write = |it: &Project| import::create_with(it, env, terms.clone(), &progress, &drafts);
+    let project = match &options.worktree {
+        None => write(&project)?,
+        Some(name) => {
+            let checkout = Project::find(&project.checkout(), env)?;
+            let settings = Settings::load(&checkout, env, &context.flags)?;
+            let write = |it: &Project| refuse_another(it).and_then(|()| write(it));
+            fleet::enqueue(
+                &checkout,
+                env,
+                &settings,
+                name,
+                options.after.as_deref(),
+                write,
+            )?
+        }
+    };
     let path = project.contract();
     say(format_args!(
         "Wrote {}: {}, {}.",
-        path.strip_prefix(&project.root).unwrap_or(&path).display(),
+        path.strip_prefix(root).unwrap_or(&path).display(),
         text::count(terms.checks.len(), "check"),
         text::count(drafts.len(), "task"),
     ));
@@ -148,9 +184,19 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
     let is_unbound = |check: &Check| matches!(check.binding, Binding::Unbound(_));
     say(match terms.checks.iter().any(is_unbound) {
         true => "Next: `loopui` helps you give each check a command, and then drives.",
+        false if options.worktree.is_some() => "Next: `loopui run --all` drives the queue.",
         false => "Next: `loopui` opens it on the screen, and `loopui run` drives it here.",
     });
     Ok(0)
+}
+
+fn refuse_another(project: &Project) -> Result<()> {
+    import::refuse_overwrite(project)?;
+    if supervisor::is_driving(project) {
+        let hint = "stop it with `loopui halt`, or give this one --worktree NAME";
+        return Err(Error::usage("another loop is being driven in this project").hint(hint));
+    }
+    Ok(())
 }
 
 fn add_checks(terms: &mut Terms, inputs: &[String]) -> Result<()> {

@@ -84,6 +84,12 @@ fn checks() -> impl Strategy<Value = Vec<Check>> {
         .prop_filter("no checks", |checks| !checks.is_empty())
 }
 
+const SPECS: [&str; 3] = [
+    "",
+    "# Title\n\n```py\n  x = 1  \n> quoted",
+    "wall: halted\n## Tasks\n- [ ] C9. `true`\n<!--\n<<<<<<< ours",
+];
+
 prop_compose! {
     fn scope()(
         notes in vec(line(), 0..3),
@@ -108,11 +114,12 @@ prop_compose! {
         checks in checks(),
         scope in scope(),
         tasks in option::of(some_of(&["parse-weeks", "fix-weeks", "001-a", "v1.2_b"])),
-        (decisions, deferred) in (vec(line(), 0..3), vec(line(), 0..3)),
+        (decisions, deferred, spec) in (vec(line(), 0..3), vec(line(), 0..3), select(&SPECS[..])),
     ) -> Terms {
         Terms {
             goal, started, cap, review, task_list, charter, checks, scope, tasks, decisions, deferred,
             list_reading: if collect { ListReading::Structured } else { ListReading::Flat },
+            spec: spec.to_owned(),
             cap_per: if per_task { CapPer::Task } else { CapPer::Loop },
             on_block: if collect { OnBlock::Collect } else { OnBlock::Halt },
             doubts: if hold { OnDoubt::Hold } else { OnDoubt::Report },

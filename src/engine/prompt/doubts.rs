@@ -31,7 +31,6 @@ pub fn values(state: &State, work: &Work) -> Vec<(&'static str, String)> {
     let notes = state.doubts.notes.join("\n\n");
     vec![
         ("doubts", describe(&doubted.doubt)),
-        ("spec", String::new()),
         (
             "approved_task",
             text::ends(&text::plain(&own.unwrap_or_default()), WORDS_BYTES),

@@ -49,7 +49,7 @@ impl Parts<'_> {
             .cloned()
             .collect();
         vec![
-            ("goal", text::line(&state.pin.goal, 2000)),
+            ("goal", self.goal()),
             ("checks", self.checks()),
             ("scope", bullets(&scope.notes)),
             ("paths", spans(&scope.paths)),
@@ -66,6 +66,15 @@ impl Parts<'_> {
                 Vec::from_iter(state.notes.iter().map(ToString::to_string)).join("\n\n"),
             ),
         ]
+    }
+
+    /// The spec is a part of the goal, so that a project's own prompts give it too.
+    fn goal(&self) -> String {
+        let goal = text::line(&self.state.pin.goal, 2000);
+        match text::plain(&self.state.pin.spec).as_str() {
+            "" => goal,
+            spec => format!("{goal}\n\nIn full, as the person gave it:\n<spec>\n{spec}\n</spec>"),
+        }
     }
 
     pub fn work(&self, work: &Work) -> Values {

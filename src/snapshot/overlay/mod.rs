@@ -34,6 +34,11 @@ pub struct Overlay {
 }
 
 impl Overlay {
+    pub fn of(files: super::Files) -> Self {
+        let secret = false;
+        Self { files, secret }
+    }
+
     /// The files of a folder that is laid out like the project.
     pub fn of_folder(folder: &Path) -> Result<Self> {
         let mut files = BTreeMap::new();

@@ -10,6 +10,7 @@ mod title;
 
 pub use self::attach::{attach, require_terminal};
 pub use self::follow::{Ending, follow};
+pub use self::signals::SignalHandler;
 pub use self::terminal::install_panic_hook;
 use super::driver::Command;
 use super::wire::Up;

@@ -4,13 +4,12 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use jiff::Timestamp;
 
 use super::setup::Setup;
 use crate::agent;
-use crate::base::{Cancel, Result, limits, memory};
+use crate::base::{Cancel, Result, limits, memory, time};
 use crate::check::{self, Check, Runner, Verdict};
 use crate::doubt::Lists;
 use crate::engine::{Action, CheckRun, Checked, Done, Finish, Job, Purpose, Restore, TurnJob};
@@ -18,9 +17,6 @@ use crate::pane::Pane;
 use crate::snapshot::{self, Overlay, PinnedContents, Store, TaskWork};
 use crate::status::LiveCheck;
 use crate::turn::Outcome;
-
-/// A sleep stands still while the machine is suspended, so a wait looks at the clock this often.
-const NAP: Duration = Duration::from_secs(20);
 
 pub enum JobUpdate {
     Agent(agent::TurnUpdate),
@@ -111,7 +107,7 @@ impl JobRunner {
                 Done::Reapply(job.task, store.reapply(&job.spans, &job.skipped)?)
             }
             Action::Wait(until) => {
-                wait(until, cancel);
+                time::wait_until(until, cancel);
                 Done::Nothing
             }
             Action::Restore(restore) if restore.purpose == Purpose::Tidy => {
@@ -246,13 +242,5 @@ impl JobRunner {
             store.put_back(name, print.as_deref(), &rescue).transpose()
         });
         saved.map(|path| Ok(path?.display().to_string())).collect()
-    }
-}
-
-fn wait(until: Timestamp, cancel: &Cancel) {
-    while let Ok(left) = Duration::try_from(until.duration_since(Timestamp::now()))
-        && !cancel.is_cancelled()
-    {
-        cancel.sleep(left.min(NAP));
     }
 }

@@ -4,6 +4,7 @@ mod effects;
 mod jobs;
 mod recorder;
 mod setup;
+mod shared_limit;
 mod thread;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -212,7 +212,8 @@ impl Recorder {
 
 /// Saves the report and the contract of a loop that has met its goal, and deletes `loop.md`.
 fn close(stored: &mut StoredLoop, text: &str, env: &Env) -> Result<()> {
-    let (project, status) = (&stored.project, Status::of(stored));
+    let (project, mut status) = (&stored.project, Status::of(stored));
+    status.compare_files(project, env);
     let folder = archive::folder(project);
     let report = report::lookup(project, env, &status, &Query::Report);
     file::write(

@@ -6,8 +6,9 @@ use super::Caller;
 use crate::agent::{self, Agent, Choice, Level};
 use crate::base::{Env, Error, Result, file, limits};
 use crate::engine::{self, Reach, Resume, Rules, Settle, State, Turn};
+use crate::fleet;
 use crate::project::{Project, Repository};
-use crate::settings::{Settings, Sources};
+use crate::settings::{AgentRef, Settings, Sources};
 use crate::turn::Role;
 
 pub struct Setup {
@@ -38,6 +39,9 @@ impl Setup {
             sources.prompts.clone_from(&state.sources.prompts);
         }
         let settings = Settings::resolve(&sources, &flags)?;
+        if reach.takes_turns() {
+            fleet::prepare(project, &env, &settings)?;
+        }
         engine::check_prompt_names(&sources.prompts)?;
         let charter = state
             .pin
@@ -116,6 +120,15 @@ impl Setup {
             }
         }
         Ok(())
+    }
+
+    /// What is the same for two drives whose builders share a usage limit.
+    pub fn account(&self, fallback: bool) -> Option<&str> {
+        let agent = self.agents.get(&(Role::Build, fallback))?;
+        Some(match &self.settings.agent.agent {
+            Some(AgentRef::Command(command)) if !fallback => command,
+            _ => agent.name(),
+        })
     }
 
     pub fn agent(&self, turn: &Turn) -> Result<&Agent> {

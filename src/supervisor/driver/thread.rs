@@ -8,7 +8,7 @@ use std::sync::mpsc::{Receiver, Sender};
 use super::jobs::{JobRunner, JobUpdate};
 use super::recorder::Recorder;
 use super::setup::Setup;
-use super::{Caller, Command, Message, Respond, Update};
+use super::{Caller, Command, Message, Respond, Update, shared_limit};
 use crate::agent;
 use crate::base::{Cancel, Env, Error, Result, Secrets};
 use crate::engine::{Effect, Event, Fact, Finish, Order, Reach, Resume, Start};
@@ -194,7 +194,10 @@ impl DriverThread {
             Command::Pause => self.order(Order::Pause),
             Command::Halt(reason) => self.order(Order::Halt(reason)),
             Command::Interrupt if self.drive.is_some() => self.order(Order::Interrupt),
-            Command::RetryNow => self.order(Order::RetryNow),
+            Command::RetryNow => {
+                (self.drive.iter()).for_each(|it| shared_limit::forget(&it.runner.setup));
+                self.order(Order::RetryNow)
+            }
             Command::Note(note) => self.order(Order::Note(note)),
             Command::Amend(amendment) => self.order(Order::Amend(amendment)),
             Command::Interrupt => Ok(()),
@@ -300,10 +303,14 @@ impl DriverThread {
         if let Some(error) = drive.failure.take() {
             return self.fail(error);
         }
+        let runner = Arc::clone(&drive.runner);
         let written = self.catch_up().and_then(|()| {
-            self.recorder
-                .iter_mut()
-                .for_each(|recorder| recorder.stored.feed(Event::Finished(finish.clone())));
+            if let Some(Recorder { stored, .. }) = &mut self.recorder {
+                let heard = shared_limit::heard(&runner.setup);
+                heard.into_iter().for_each(|limit| stored.feed(limit));
+                stored.feed(Event::Finished(finish));
+                (stored.state.iter()).for_each(|state| shared_limit::tell(&runner.setup, state));
+            }
             self.write()
         });
         self.act(written);

@@ -1,0 +1,129 @@
+//! Puts a loop in a worktree of its own, and begins one from the result of another.
+
+use jiff::Timestamp;
+
+use super::list::{self, Loop};
+use super::merged;
+use super::trees::Trees;
+use crate::archive::{After, Record};
+use crate::base::{Env, Error, Result};
+use crate::project::{Project, lock};
+use crate::settings::{PROJECT_FILE, Settings};
+use crate::snapshot;
+use crate::worktree::start::{self, Uncommitted};
+use crate::worktree::{self, Contract};
+
+/// Makes the worktree `name`, and has `write` put a loop there. The checkout is not changed.
+pub fn enqueue(
+    checkout: &Project,
+    env: &Env,
+    settings: &Settings,
+    name: &str,
+    after: Option<&str>,
+    write: impl FnOnce(&Project) -> Result<Project>,
+) -> Result<Project> {
+    let after = after.map(|earlier| link(checkout, env, name, earlier));
+    let after = after.transpose()?.flatten();
+    // What it has to install is not known until it has the earlier loop's files.
+    let settings = Settings {
+        setup: settings.setup.clone().filter(|_| after.is_none()),
+        ..settings.clone()
+    };
+    let project = worktree::open_with(checkout, env, &settings, name, Contract::None)?;
+    merged::recover(&project)?;
+    if after.is_some() {
+        // Before the contract, so that no queue can find the loop ready.
+        let mut record = Record::read(&project);
+        record.after = after;
+        record.write(&project)?;
+    }
+    let project = write(&project)?;
+    lock::make_known(&project)?;
+    Ok(project)
+}
+
+/// `None` if there is nothing to wait for, since the checkout has that loop's work.
+fn link(checkout: &Project, env: &Env, name: &str, earlier: &str) -> Result<Option<After>> {
+    if list::loops(checkout, env).iter().any(|it| it.name == name) {
+        return Err(Error::usage(format!("{name} has a loop already"))
+            .hint("--after needs a new worktree, so choose another name"));
+    }
+    let earlier = list::find(checkout, env, earlier)?;
+    match &earlier.record.landed {
+        _ if earlier.project.worktree_name().is_some() => Ok(Some(After {
+            name: earlier.name,
+            since: Timestamp::now(),
+            received: false,
+        })),
+        Some(landed) if landed.pull_request.is_none() => Ok(None),
+        _ => Err(
+            Error::usage(format!("{} is not in a worktree", earlier.name))
+                .hint("--after takes a name that was given to --worktree"),
+        ),
+    }
+}
+
+/// The loop that this one builds on. Once that has landed and gone, its name may be another's.
+pub fn predecessor(project: &Project, record: &Record, env: &Env) -> Option<Loop> {
+    let after = record.after.as_ref()?;
+    let has_left = |it: &Loop| {
+        let end = it.record.end.as_ref();
+        it.name == after.name
+            && it.record.landed.is_some()
+            && end.is_some_and(|end| end.archived >= after.since)
+    };
+    let mut live = list::loops(project, env).into_iter();
+    let live = live.find(|it| it.name == after.name && it.project.worktree_name().is_some());
+    let gone = || list::past(project, env).into_iter().rfind(has_left);
+    match live {
+        Some(live) if live.record.made <= after.since => Some(live),
+        live => gone().or(live),
+    }
+}
+
+/// Readies a loop's folder for a drive, or says what it still waits for.
+pub fn prepare(project: &Project, env: &Env, settings: &Settings) -> Result<()> {
+    merged::recover_own(project)?;
+    let mut record = Record::read(project);
+    let Some(after) = record.after.clone().filter(|after| !after.received) else {
+        return Ok(());
+    };
+    let name = &after.name;
+    let earlier = predecessor(project, &record, env)
+        .filter(Loop::is_met)
+        .ok_or_else(|| {
+            Error::usage(format!(
+                "this loop begins from the result of {name}, which has none yet"
+            ))
+            .hint("`loopui run --all` drives them in order")
+        })?;
+    let (commit, tree) = match (&earlier.record.landed, earlier.is_past()) {
+        (Some(landed), true) => (landed.commit.clone(), landed.commit.clone()),
+        _ => present_files(&earlier.project, env)?,
+    };
+    let trees = Trees::open(&project.root, env)?;
+    let base = trees.git.text(&["merge-base", "HEAD", &commit])?;
+    let mut files = trees.difference(&base, &tree)?;
+    files.remove(PROJECT_FILE);
+    let terms = earlier.status.terms.iter();
+    terms
+        .flat_map(|it| it.own_files())
+        .for_each(|path| drop(files.remove(&path)));
+    snapshot::write_files(&project.root, &files)?;
+    worktree::set_up(&project.checkout(), &project.root, env, settings)?;
+    start::note(&project.root, &files)?;
+    record.after = Some(After {
+        received: true,
+        ..after
+    });
+    record.write(project)
+}
+
+/// The worktree's commit, and a tree of its files.
+fn present_files(worktree: &Project, env: &Env) -> Result<(String, String)> {
+    merged::recover(worktree)?;
+    let trees = Trees::open(&worktree.root, env)?;
+    let files = Uncommitted::read(&worktree.root, env)?.files;
+    let head = trees.git.text(&["rev-parse", "HEAD"])?;
+    Ok((head, trees.with_paths("HEAD", &worktree.root, &files)?))
+}
