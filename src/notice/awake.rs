@@ -2,9 +2,10 @@
 
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
-use crate::base::{Env, child};
+use crate::base::{Env, child, text};
 
 const INHIBITOR: &[&str] = match cfg!(target_os = "macos") {
     true => &["caffeinate", "-i"],
@@ -22,9 +23,7 @@ pub struct Awake(Option<Child>);
 impl Awake {
     /// The hold lasts as long as a `cat` that reads from this process, so it ends even on a kill.
     pub fn hold(env: &Env) -> Self {
-        let inhibitor = child::command(INHIBITOR[0], env, Path::new("/"))
-            .args(&INHIBITOR[1..])
-            .arg("cat")
+        let inhibitor = inhibit(env, "cat")
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
@@ -32,6 +31,19 @@ impl Awake {
             .spawn();
         Self(inhibitor.ok())
     }
+
+    /// Why the system would not grant a hold, as over ssh. `None` also where it has no inhibitor.
+    pub fn refusal(env: &Env) -> Option<String> {
+        let answer = child::run(&mut inhibit(env, "true"), b"", Duration::from_secs(5));
+        let output = answer.ok().filter(|it| !it.status.success())?;
+        Some(text::line(&output.words(), 200))
+    }
+}
+
+fn inhibit(env: &Env, during: &str) -> Command {
+    let mut command = child::command(INHIBITOR[0], env, Path::new("/"));
+    command.args(&INHIBITOR[1..]).arg(during);
+    command
 }
 
 impl Drop for Awake {

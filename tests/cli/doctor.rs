@@ -114,3 +114,35 @@ fn a_test_notice_is_sent_only_on_request() {
             .contains("\"schema\"")
     );
 }
+
+#[test]
+fn a_repository_that_git_takes_for_another_users_is_a_problem() {
+    let mut scratch = Scratch::new();
+    scratch.contract(&["`test -f done`"]);
+    (scratch.env).push(("GIT_TEST_ASSUME_DIFFERENT_OWNER".into(), "1".into()));
+    let said = scratch.loopui(&["doctor"]).exits(1);
+    said.mentions("dubious ownership")
+        .mentions("--add safe.directory '");
+}
+
+#[test]
+fn a_refusal_to_stay_awake_is_a_warning() {
+    let refuses = "echo 'Failed to inhibit: Access denied' >&2; exit 1";
+    let scratch = with_programs(&[("systemd-inhibit", refuses), ("caffeinate", refuses)]);
+    assert!(!scratch.loopui(&["doctor"]).out.contains("Access denied"));
+    scratch.write(".loopui.toml", "keep_awake = true\n");
+    scratch
+        .loopui(&["doctor"])
+        .exits(0)
+        .mentions("Access denied");
+}
+
+#[test]
+fn a_held_out_folder_that_is_gone_is_found_before_the_night() {
+    let scratch = Scratch::new();
+    scratch.contract(&["`ls`", "`ls`\n  holdout: ../gone"]);
+    scratch
+        .loopui(&["doctor"])
+        .exits(1)
+        .mentions("../gone cannot be opened");
+}

@@ -2,7 +2,7 @@
 
 use super::{Context, Diagnosis};
 use crate::base::text;
-use crate::check::{Binding, Check};
+use crate::check::{Binding, Check, Probe, held_out_folder};
 use crate::shell::Calls;
 
 pub fn examine(cx: &Context<'_>) -> Vec<Diagnosis> {
@@ -37,6 +37,12 @@ fn fault(cx: &Context<'_>, check: &Check) -> Option<Diagnosis> {
             format!("{id} is unbound: {reason}"),
             "give it an indented `run:` line",
         ),
+        Binding::Bound(Probe {
+            holdout: Some(folder),
+            ..
+        }) if let Err(error) = held_out_folder(folder, &cx.project.root, cx.env) => {
+            return Some(Diagnosis::of_error("checks", error));
+        }
         Binding::Bound(probe) => match probe.unset_variable(cx.env) {
             Some(name) => (
                 format!("{id} reads ${name}, which is not set"),

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::{Context, Depth, Diagnosis};
-use crate::project::Repository;
+use crate::notice::Awake;
+use crate::project::{Git, Repository};
 use crate::shell::Calls;
 use crate::{notice, snapshot};
 
@@ -29,6 +30,7 @@ pub fn examine(cx: &Context<'_>) -> Vec<Diagnosis> {
             .map(|(free, path)| disk(free, path)),
     );
     found.extend(notices(cx));
+    found.extend(sleep(cx));
     found.extend(patterns(cx));
     found
 }
@@ -43,6 +45,15 @@ fn git(cx: &Context<'_>) -> Diagnosis {
         );
     }
     let repository = Repository::at(root);
+    if cx.depth == Depth::Thorough && repository.is_some() && is_another_users(cx) {
+        let path = root.to_string_lossy();
+        let path = shlex::try_quote(&path).unwrap_or_default();
+        return Diagnosis::problem(
+            "git",
+            "git refuses this repository for its \"dubious ownership\", so commits, worktrees and any check that calls git fail",
+            format!("if you trust it: git config --global --add safe.directory {path}"),
+        );
+    }
     if let Some(what) = repository.as_ref().and_then(|it| it.under_way(cx.env)) {
         return Diagnosis::warning(
             "git",
@@ -58,6 +69,25 @@ fn git(cx: &Context<'_>) -> Diagnosis {
             None => "no repository; snapshots and undo work all the same".to_owned(),
         },
     )
+}
+
+fn is_another_users(cx: &Context<'_>) -> bool {
+    let git = Git::in_project(&cx.project.root, cx.env);
+    // The advice is the same in every language.
+    let answer = git.and_then(|git| git.run(&["rev-parse", "--git-dir"]));
+    answer.is_err_and(|error| error.message.contains("safe.directory"))
+}
+
+fn sleep(cx: &Context<'_>) -> Option<Diagnosis> {
+    let is_asked = cx.depth == Depth::Thorough && cx.settings.keep_awake;
+    let refusal = is_asked.then(|| Awake::refusal(cx.env))??;
+    Some(Diagnosis::warning(
+        "sleep",
+        format!(
+            "the system refused to stay awake, so it may sleep in the middle of a drive: {refusal}"
+        ),
+        "start the drive from a local login, or turn sleep off; where it never sleeps, set keep_awake = false",
+    ))
 }
 
 fn patterns(cx: &Context<'_>) -> Vec<Diagnosis> {
