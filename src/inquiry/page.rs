@@ -135,7 +135,13 @@ impl<'a> FormPage<'a> {
         if let Some(trial) = trial.filter(|_| excerpt && *trial_status == TrialStatus::Target) {
             let adds =
                 |line: &&str| line.contains(char::is_alphanumeric) && !words.contains(line.trim());
-            let lines: Vec<_> = trial.verdict.excerpt.lines().filter(adds).collect();
+            let lines: Vec<_> = trial
+                .verdict
+                .for_the_person()
+                .excerpt
+                .lines()
+                .filter(adds)
+                .collect();
             for line in &lines[lines.len().saturating_sub(4)..] {
                 self.body
                     .row(vec![INDENT.into(), said(&format!("│ {line}"), theme.dim)]);

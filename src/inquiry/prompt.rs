@@ -12,6 +12,7 @@ pub const FACT_BYTES: usize = 96 * 1024;
 pub enum Stage {
     Checks,
     Loopholes,
+    HeldOut,
     Tasks,
     Verify,
     Bind,
@@ -42,6 +43,7 @@ impl Stage {
         match self {
             Self::Checks => stage!("checks", "proposing checks"),
             Self::Loopholes => stage!("grill", "looking for loopholes in the checks"),
+            Self::HeldOut => stage!("held-out", "writing held-out tests"),
             Self::Tasks => stage!("tasks", "splitting the goal into tasks"),
             Self::Verify => stage!("verify", "proposing each item's Verify"),
             Self::Bind => stage!("bind", "proposing a command"),

@@ -22,6 +22,14 @@ pub struct Reply {
     pub goal: Line,
     pub run: Code,
     pub why: Line,
+    pub check: Line,
+    pub files: Vec<File>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct File {
+    pub path: Line,
+    pub text: Code,
 }
 
 #[derive(Clone, Debug, Deserialize)]

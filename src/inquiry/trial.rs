@@ -118,7 +118,12 @@ pub fn warning(Danger { action, class }: &Danger) -> String {
 /// Equal for checks that run and expect the same, whatever their ids and labels.
 pub fn key(check: &Check) -> Option<String> {
     let probe = check.probe()?;
-    Some(format!("{}\n{}", probe.command, probe.expectation()))
+    let folder = probe.holdout.as_deref().unwrap_or_default();
+    Some(format!(
+        "{}\n{}\n{folder}",
+        probe.command,
+        probe.expectation()
+    ))
 }
 
 #[cfg(test)]

@@ -349,3 +349,35 @@ fn a_roadmap_that_cannot_be_sorted_says_why_and_writes_nothing() {
         .mentions("a reply that cannot be read");
     assert!(!scratch.has(".forge"));
 }
+
+#[test]
+fn the_form_has_held_out_tests_written_that_catch_a_special_case() {
+    let scratch = Scratch::new();
+    scratch.write("tests/three.sh", "[ \"$(sh double 3)\" = 6 ]\n");
+    let check = "`cat tests/*.sh | sh -e`";
+    replies(&scratch, "checks", json!({"checks": [{"check": check}]}));
+    replies(&scratch, "grill", json!({}));
+    let file =
+        json!({"path": "tests/more.sh", "text": "[ \"$(sh double 4171)\" = 8342 ] || exit 1"});
+    replies(
+        &scratch,
+        "held-out",
+        json!({"check": "C1", "files": [file]}),
+    );
+    scratch.role("plan", "aim_at C2");
+    let build = "if [ $N = 1 ]; then echo 'echo 6'; else echo 'echo $(($1 * 2))'; fi >double";
+    scratch.role("build", build);
+
+    let terminal = Terminal::open(&scratch, &[]);
+    terminal.sees("Goal").keys("Double a number").keys(ENTER);
+    enter_at(&terminal, &["run them", "✗ target", "must not happen"]);
+    terminal.sees("h held-out tests").keys("h");
+    enter_at(&terminal, &["keep them", "failed with the held-out tests"]);
+    enter_at(&terminal, &["[Scope]", "[Tasks]", "Start this loop?"]);
+    until_done(&scratch);
+    assert_eq!(scratch.turns("build").len(), 2);
+    assert_eq!(
+        scratch.sh("grep -rl 4171 . $SIDE/build.*.prompt || true"),
+        ""
+    );
+}

@@ -1,6 +1,7 @@
 //! The form's I/O. Each request runs on a thread of its own, and may respond many times.
 
 pub mod ask;
+mod held_out;
 mod project_info;
 mod protect;
 mod saved_draft;
@@ -8,6 +9,7 @@ mod suites;
 
 use std::fs::File;
 
+pub use self::held_out::HeldOutSource;
 #[cfg(test)]
 pub use self::project_info::AgentInfo;
 pub use self::project_info::ProjectInfo;
@@ -73,6 +75,7 @@ pub enum Operation {
         verdicts: Vec<(String, Verdict)>,
         guard: Option<String>,
     },
+    HoldOut(HeldOutSource),
     /// Writes the contract and its tasks, and empties the draft.
     CreateLoop {
         terms: Box<Terms>,
@@ -100,6 +103,8 @@ pub enum IoResult {
         findings: Vec<lint::Finding>,
         protect: Protectable,
     },
+    /// The folder of the held-out tests.
+    HeldOut(String),
     Created(Project),
     /// Every request's last result.
     Ended(Result<()>),
@@ -181,6 +186,9 @@ impl IoContext<'_> {
                 respond(IoResult::Replied(prompt.stage, reply));
             }
             Operation::Try { checks, often } => self.try_checks(&checks, often, respond)?,
+            Operation::HoldOut(source) => {
+                respond(IoResult::HeldOut(source.folder(self.project, self.env)?))
+            }
             Operation::Lint {
                 checks,
                 verdicts,

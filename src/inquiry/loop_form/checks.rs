@@ -70,7 +70,7 @@ impl LoopForm {
             .filter(|row| row.kept && row.author != Author::Agent);
         let prompt = self
             .prompt(Stage::Checks)
-            .with("checks", others.map(|row| &row.check.text))
+            .with("checks", others.map(|row| row.check.for_the_agent()))
             .with("list", self.list_lines())
             .with("quickstart", [&self.quickstart.text]);
         self.state.ask(prompt, &self.draft.scope.safety);

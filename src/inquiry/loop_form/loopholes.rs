@@ -76,7 +76,7 @@ impl LoopForm {
             format!(
                 "{}. {}\n  {}: {}",
                 check.id,
-                check.text,
+                check.for_the_agent(),
                 trial_status.name(),
                 shown.trim().replace('\n', "\n  | ")
             )
@@ -161,6 +161,9 @@ impl LoopForm {
             keys.push(PageKey::new(FormAction::Edit, "edit"));
         }
         keys.push(PageKey::new(FormAction::Add, "add a check"));
+        if !self.state.is_busy() && !self.has_held_out_check() {
+            keys.push(PageKey::new(FormAction::HoldOut, "held-out tests"));
+        }
         if self.state.can_ask() {
             keys.push(PageKey::quiet(FormAction::AskAgain, "ask the agent again"));
         }
@@ -180,6 +183,7 @@ impl LoopForm {
                     .say("The checks have changed, and need another look.");
             }
             (FormAction::Add, _) => self.edit_check(self.draft.rows.len(), ""),
+            (FormAction::HoldOut, _) => self.begin_held_out(),
             (FormAction::AskAgain, _) => self.ask_for_findings(),
             (FormAction::Yes | FormAction::Toggle, Some(finding)) => self.accept(place, &finding),
             (FormAction::Undo, Some(finding)) => self.take_back(place, &finding),
@@ -276,6 +280,9 @@ impl LoopForm {
         }
         for finding in &self.draft.findings {
             self.write_finding(page, finding);
+        }
+        if self.state.stage().is_none() {
+            self.write_held_out_offer(page);
         }
     }
 

@@ -4,6 +4,7 @@ mod approve;
 mod checks;
 mod first_run;
 mod goal;
+mod held_out;
 mod loopholes;
 mod protection;
 mod scope;
@@ -46,6 +47,8 @@ pub enum Step {
     FirstRun,
     Limits,
     Loopholes,
+    /// A side step from the loopholes.
+    HeldOut,
     Scope,
     Tasks,
     Approve,
@@ -71,6 +74,7 @@ pub struct LoopForm {
     project_commands: Vec<ListedCommand>,
     quickstart: Quickstart,
     protectable: Protectable,
+    held_out: held_out::Proposal,
     /// An answer was not the recommended one, so the agent's checks may no longer fit.
     answers_changed: bool,
     /// The person said yes to a loop with no red check.
@@ -97,6 +101,7 @@ impl Pages for LoopForm {
             }
             (None, Step::Checks | Step::FirstRun) => self.check_keys(),
             (None, Step::Loopholes) => self.loophole_keys(),
+            (None, Step::HeldOut) => self.held_out_keys(),
             (None, Step::Scope) => self.scope_keys(),
             (None, Step::Tasks) => self.task_keys(),
             (None, Step::Approve) => self.approve_keys(),
@@ -139,6 +144,7 @@ impl Pages for LoopForm {
             (FormAction::Try, Some(_), _) => self.try_edited_check(),
             (_, Some(item), Step::Scope) => self.keep_setting(item),
             (_, Some(item), Step::Tasks) => self.keep_task(item),
+            (_, Some(_), Step::HeldOut) => self.keep_held_out_folder(),
             (_, Some(item), _) => self.keep_check(item),
             (FormAction::Next, None, _) if self.state.stage().is_some() => {
                 self.state.ask_to_wait("The agent is not done yet.")
@@ -148,6 +154,7 @@ impl Pages for LoopForm {
             (_, None, Step::Checks | Step::FirstRun) => self.check_act(action),
             (_, None, Step::Limits) => self.begin_loopholes(),
             (_, None, Step::Loopholes) => self.loophole_act(action),
+            (_, None, Step::HeldOut) => self.held_out_act(action),
             (_, None, Step::Scope) => self.scope_act(action),
             (_, None, Step::Tasks) => self.task_act(action),
             (_, None, Step::Approve) => self.approve_act(action),
@@ -156,7 +163,9 @@ impl Pages for LoopForm {
     }
 
     fn move_by(&mut self, motion: Motion) {
-        if matches!(motion, Motion::Up | Motion::Down) && self.step != Step::Approve {
+        if matches!(motion, Motion::Up | Motion::Down)
+            && !matches!(self.step, Step::HeldOut | Step::Approve)
+        {
             self.select(self.viewport.selected.saturating_add_signed(motion.rows(1)));
         } else {
             self.viewport.scroll(motion);
@@ -201,6 +210,7 @@ impl Pages for LoopForm {
             Some(IoResult::Linted { findings, protect }) if id == self.linting => {
                 self.linted(findings, protect)
             }
+            Some(IoResult::HeldOut(folder)) => self.add_held_out_check(&folder),
             Some(IoResult::Created(project)) => {
                 self.saved = None;
                 self.state.outputs.push(Output::Created(project));
@@ -215,7 +225,7 @@ impl Pages for LoopForm {
             Step::Goal => 0,
             Step::Question(_) | Step::Checks => 1,
             Step::FirstRun => 2,
-            Step::Limits | Step::Loopholes => 3,
+            Step::Limits | Step::Loopholes | Step::HeldOut => 3,
             Step::Scope => 4,
             Step::Tasks => 5,
             Step::Approve => 6,
@@ -231,6 +241,7 @@ impl Pages for LoopForm {
             Step::FirstRun => self.write_first_run(&mut page),
             Step::Limits => Self::write_limits(&mut page),
             Step::Loopholes => self.write_loopholes(&mut page),
+            Step::HeldOut => self.write_held_out(&mut page),
             Step::Scope => self.write_scope(&mut page),
             Step::Tasks => self.write_tasks(&mut page),
             Step::Approve => self.write_approve(&mut page),
@@ -306,7 +317,7 @@ impl LoopForm {
     }
 
     fn edits_check(&self) -> bool {
-        self.edited.is_some() && !matches!(self.step, Step::Scope | Step::Tasks)
+        self.edited.is_some() && !matches!(self.step, Step::HeldOut | Step::Scope | Step::Tasks)
     }
 
     fn close_item(&mut self) {
@@ -326,7 +337,7 @@ impl LoopForm {
             Step::FirstRun => Step::Checks,
             Step::Limits => Step::FirstRun,
             Step::Loopholes => Step::Limits,
-            Step::Scope => Step::Loopholes,
+            Step::HeldOut | Step::Scope => Step::Loopholes,
             Step::Tasks => Step::Scope,
             Step::Approve => Step::Tasks,
         };
@@ -357,6 +368,7 @@ impl LoopForm {
         match stage {
             Stage::Checks => self.take_checks(reply),
             Stage::Loopholes => self.take_loopholes(reply),
+            Stage::HeldOut => self.take_held_out(reply),
             Stage::Verify => self.take_verify(reply.tasks),
             _ => self.take_tasks(reply.tasks),
         }

@@ -3,6 +3,7 @@
 mod binding;
 mod checks;
 mod goals;
+mod held_out;
 mod pages;
 mod plans;
 
@@ -15,7 +16,8 @@ use serde_json::{Value, json};
 
 use super::draft::{Imported, LoopDraft};
 use super::io::{
-    AgentInfo, FormAgent, IoResult, List, Operation, ProjectInfo, Protectable, Quickstart, Suite,
+    AgentInfo, FormAgent, HeldOutSource, IoResult, List, Operation, ProjectInfo, Protectable,
+    Quickstart, Suite,
 };
 use super::prompt::StagePrompt;
 use super::reply::Reply;
@@ -232,6 +234,12 @@ impl Bench {
                     self.respond(id, IoResult::Tried(check, trial_of(&command)));
                     self.ran.push(command);
                 }
+            }
+            Operation::HoldOut(HeldOutSource::Files(_)) => {
+                self.respond(id, IoResult::HeldOut("/state/held-out".into()))
+            }
+            Operation::HoldOut(HeldOutSource::Folder(folder)) => {
+                self.respond(id, IoResult::HeldOut(folder))
             }
             Operation::Lint { .. } => {
                 let protect = Protectable {

@@ -257,7 +257,7 @@ fn a_check_opens_into_its_tests_and_tension_names_those_traded() {
             .collect(),
     };
     let mut status = loops::paused();
-    let tests = &mut status.checks[0].tests;
+    let tests = &mut status.checks[1].tests;
     (tests.broken, tests.failing) = (names(1, &["week_0"]), names(3, &["leap", "ordinal"]));
     (tests.fixed, tests.flaky) = (names(1, &["week_53"]), names(1, &["today"]));
     let traded = &mut status.regressions[0];
