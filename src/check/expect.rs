@@ -21,6 +21,30 @@ pub enum Expect {
     Passed(Relation, u64),
     /// The status is 0, and the output reports no failed test.
     NoneFailed,
+    /// Any number will do, and the loop is to make it better.
+    Best(Direction),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Direction {
+    Lowest,
+    Highest,
+}
+
+impl Direction {
+    /// How much better `new` is than `old`.
+    pub fn gain(self, old: f64, new: f64) -> f64 {
+        match self {
+            Self::Lowest => old - new,
+            Self::Highest => new - old,
+        }
+    }
+}
+
+/// What a measure prints may have an exponent, as a small time does.
+pub fn measured(text: &str) -> Option<f64> {
+    text.trim().parse().ok().filter(|it: &f64| it.is_finite())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,6 +118,8 @@ impl fmt::Display for Expect {
             Self::Matches(pattern) => write!(f, "matches /{pattern}/"),
             Self::Passed(relation, count) => write!(f, "passed {relation} {count}"),
             Self::NoneFailed => f.write_str("0 failed"),
+            Self::Best(Direction::Lowest) => f.write_str("lowest"),
+            Self::Best(Direction::Highest) => f.write_str("highest"),
         }
     }
 }
@@ -185,6 +211,13 @@ fn verify(new: &Expect, earlier: &[Expect]) -> Result<(), String> {
         (_, Some(old)) if new.is_status() => {
             Err(format!("it has both `{old}` and `{new}`; keep one"))
         }
+        (Expect::Best(_), _)
+            if earlier
+                .iter()
+                .any(|old| matches!(old, Expect::Best(_)) && old != new) =>
+        {
+            Err("it has both `lowest` and `highest`; keep one".into())
+        }
         (Expect::Exit(256..), _) => Err(format!("`{new}` cannot happen; a status is 0 to 255")),
         (Expect::Contains(wanted) | Expect::Matches(wanted), _) if wanted.is_empty() => Err(
             format!("`{new}` holds for any output; say what to look for"),
@@ -229,6 +262,8 @@ fn one(text: &str) -> Option<(Expect, &str)> {
         .or_else(|| word(&NONE_FAILED, Expect::NoneFailed))
         .or_else(|| word(&["fails"], Expect::Fails))
         .or_else(|| word(&["empty"], Expect::Empty))
+        .or_else(|| word(&["lowest"], Expect::Best(Direction::Lowest)))
+        .or_else(|| word(&["highest"], Expect::Best(Direction::Highest)))
 }
 
 /// What follows the longest of these spellings that the text starts with, in any letter case.

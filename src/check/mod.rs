@@ -16,7 +16,7 @@ mod test_changes;
 mod test_list;
 mod verdict;
 
-pub use expect::{Expect, Relation};
+pub use expect::{Direction, Expect, Relation};
 pub use lint::lint;
 pub use runner::{Run, RunUpdate, Runner, held_out_folder, log_path};
 pub use score::Score;
@@ -124,6 +124,14 @@ impl Probe {
             true => Expect::Exit(0).to_string(),
             false => all.join(", "),
         }
+    }
+
+    /// Which way is better, if it is a measure.
+    pub fn direction(&self) -> Option<Direction> {
+        self.expect.iter().find_map(|expect| match expect {
+            Expect::Best(direction) => Some(*direction),
+            _ => None,
+        })
     }
 
     /// False for `true`, `echo ok`, `x || true` and their like.

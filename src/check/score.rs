@@ -80,6 +80,11 @@ impl Score {
         }
     }
 
+    /// Its figure, with no point if it is whole.
+    pub fn json(self) -> Option<serde_json::Number> {
+        self.value()?.to_string().parse().ok()
+    }
+
     /// The figure to show. A run that did not finish has none.
     pub fn value(self) -> Option<f64> {
         (self.kind != Kind::DidNotFinish).then_some(self.amount)

@@ -120,6 +120,12 @@ pub enum End {
 }
 
 impl Verdict {
+    /// The number that a measure printed.
+    pub fn number(&self) -> Option<f64> {
+        let first = self.headline.split_whitespace().next();
+        expect::measured(first.filter(|_| self.outcome == Outcome::Pass)?)
+    }
+
     pub fn unset(variable: String) -> Self {
         let headline = format!("${variable} is not set; export it, or write ${{{variable}:-}}");
         Self {
@@ -299,6 +305,10 @@ fn unmet(expect: &Expect, status: i32, evidence: &Evidence) -> Option<String> {
                 ))),
             }
         }
+        Expect::Best(_) => (evidence.value().and_then(expect::measured).is_none()).then(|| {
+            let output = text::line(&evidence.stdout, 60);
+            format!("printed \"{output}\", which is not one number")
+        }),
         Expect::Empty => (evidence.stdout_bytes > 0).then(|| {
             let first = evidence.stdout.lines().find(|line| !line.trim().is_empty());
             format!("wanted no output, got {}", first.unwrap_or("blank lines"))
@@ -351,6 +361,7 @@ fn failure(status: i32, evidence: &Evidence) -> String {
 /// The headline of a check that passes.
 fn summary(expects: &[Expect], status: i32, evidence: &Evidence) -> String {
     match expects.iter().find(|expect| !expect.is_status()) {
+        _ if expects.iter().any(|it| matches!(it, Expect::Best(_))) => evidence.stdout.clone(),
         Some(Expect::Number(..)) => evidence.stdout.clone(),
         _ if status != 0 && expects.contains(&Expect::Fails) => failure(status, evidence),
         _ if evidence.counts.reported() => evidence.counts.to_string(),

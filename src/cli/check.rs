@@ -82,6 +82,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
 }
 
 fn record(row: &mut CheckRow, verdict: &Verdict) {
+    row.score = verdict.score;
     let why = verdict.environment.as_ref().map(ToString::to_string);
     row.entry.evidence = Some(why.unwrap_or_else(|| verdict.headline.clone()));
     row.entry.standing = match verdict.outcome {

@@ -10,6 +10,7 @@ mod doctor;
 mod halt;
 mod hook;
 mod hook_stop;
+mod improve;
 mod land;
 mod list;
 mod log;
@@ -85,6 +86,7 @@ enum Command {
     Abandon(abandon::Options),
     List(list::Options),
     Polish(polish::Options),
+    Improve(Box<improve::Options>),
     Watch(watch::Options),
     Hook(hook::Options),
     Completions(completions::Options),
@@ -93,7 +95,7 @@ enum Command {
 /// Every command takes the agent's flags, but its help shows only those that it acts on.
 fn hide_unused_flags(command: clap::Command) -> clap::Command {
     let unused: &[&str] = match command.get_name() {
-        "run" | "resume" | "answer" | "polish" => return command,
+        "run" | "resume" | "answer" | "polish" | "improve" => return command,
         "doctor" | "new" => &["turn_timeout", "check_timeout"],
         "check" | "land" => &["agent", "agent_cmd", "turn_timeout"],
         _ => &["agent", "agent_cmd", "turn_timeout", "check_timeout"],
@@ -271,6 +273,7 @@ impl Cli {
             Command::Status(options) => status::run(&context, &options),
             Command::Check(options) => check::run(&context, &options),
             Command::Polish(options) => polish::run(&context, &options),
+            Command::Improve(options) => improve::run(&context, &options),
             Command::Demo(options) => demo::run(&context, &options),
             Command::Doctor(options) => doctor::run(&context, &options),
             Command::Hook(options) => hook::run(&context, options),

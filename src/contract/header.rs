@@ -11,11 +11,12 @@ use crate::base::markdown::{self, Edits, Line};
 use crate::base::text;
 
 /// In the order in which they are written, each with what it takes.
-const KEYS: [(&str, &str); 17] = [
+const KEYS: [(&str, &str); 18] = [
     ("started", "a date"),
     ("replan-round", "a whole number, such as `0`"),
     ("replan-cap", "a whole number, such as `3`"),
     ("cap-per", "`loop` or `task`"),
+    ("progress-rounds", "a whole number, such as `40`, or `none`"),
     ("on-block", "`halt` or `collect`"),
     ("doubts", "`hold` or `report`"),
     (
@@ -283,6 +284,7 @@ fn set(key: &str, value: &str, terms: &mut Terms, progress: &mut Progress) -> Op
         "replan-round" => progress.round = small(bare)?,
         "replan-cap" => terms.cap = small(bare)?,
         "cap-per" => terms.cap_per = choice(bare, &CAP_PER)?,
+        "progress-rounds" => terms.progress_rounds = optional(bare, small)?,
         "on-block" => terms.on_block = choice(bare, &ON_BLOCK)?,
         "doubts" => terms.doubts = optional(bare, OnDoubt::named)?.unwrap_or_default(),
         "budget-tokens" => terms.budget.tokens = optional(bare, amount::tokens)?,
@@ -307,6 +309,7 @@ fn get(key: &str, terms: &Terms, progress: &Progress) -> Option<String> {
         "replan-round" => Some(progress.round.to_string()),
         "replan-cap" => Some(terms.cap.to_string()),
         "cap-per" => Some(CAP_PER[terms.cap_per as usize].0.to_owned()),
+        "progress-rounds" => terms.progress_rounds.map(|most| most.to_string()),
         "on-block" => Some(ON_BLOCK[terms.on_block as usize].0.to_owned()),
         "doubts" => (terms.doubts == OnDoubt::Hold).then(|| "hold".to_owned()),
         "budget-tokens" => terms.budget.tokens.map(|tokens| tokens.to_string()),

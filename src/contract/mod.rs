@@ -3,6 +3,7 @@
 pub mod amount;
 mod checks;
 mod classes;
+mod ending;
 mod entry;
 mod fault;
 mod file;

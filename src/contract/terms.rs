@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::check::Check;
+use crate::check::{Check, Direction};
 use crate::shell::safety::Policy;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,9 @@ pub struct Terms {
     pub started: Option<String>,
     pub cap: u32,
     pub cap_per: CapPer,
+    /// `progress-rounds: 40`: how many times a gain may start the round afresh.
+    #[serde(default)]
+    pub progress_rounds: Option<u32>,
     pub on_block: OnBlock,
     #[serde(default)]
     pub doubts: OnDoubt,
@@ -44,6 +47,9 @@ pub struct Terms {
 
 impl Terms {
     pub const DEFAULT_CAP: u32 = 3;
+    /// Of experiments in a row that are not kept.
+    pub const IMPROVE_CAP: u32 = 10;
+    pub const PROGRESS_ROUNDS: u32 = 40;
     /// Beside a task list: what has been sealed, and where the loop stopped.
     pub const AUDIT_FILE: &str = "loop-audit.md";
     /// Beside a task list: what the loop waits for.
@@ -56,6 +62,7 @@ impl Terms {
             started: None,
             cap: Self::DEFAULT_CAP,
             cap_per: CapPer::default(),
+            progress_rounds: None,
             on_block: OnBlock::default(),
             doubts: OnDoubt::default(),
             budget: Budget::default(),
@@ -76,6 +83,11 @@ impl Terms {
         self.checks
             .iter()
             .find(|check| check.id.eq_ignore_ascii_case(id))
+    }
+
+    /// The check whose number the loop is to make better, if it is that kind of loop.
+    pub fn measure(&self) -> Option<(&Check, Direction)> {
+        (self.checks.iter()).find_map(|check| Some((check, check.probe()?.direction()?)))
     }
 
     /// An id for one more check.

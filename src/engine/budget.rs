@@ -74,7 +74,10 @@ impl Step<'_> {
             && !self.state.walls.awaits(is_budget)
             && let Some(cause) = self.state.over_budget(usage)
         {
-            self.state.walls.queue(cause);
+            // To run out is how a night of experiments ends.
+            if self.state.open_experiment().is_none() {
+                self.state.walls.queue(cause);
+            }
             self.effects.push(Effect::Cancel);
         }
     }

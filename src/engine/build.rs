@@ -81,7 +81,7 @@ impl State {
         let targets = match task.origin() {
             Origin::Replan => self.targets(task),
             Origin::Review => Vec::new(),
-            Origin::Person | Origin::Polish => return None,
+            Origin::Person | Origin::Polish | Origin::Experiment => return None,
         };
         Some(Attempt {
             label: task.slug.clone(),
@@ -132,6 +132,13 @@ impl State {
             changes: self.unfinished.remove(slug).unwrap_or_default(),
             ..InHand::default()
         })
+    }
+
+    pub(super) fn drop_task(&mut self, slug: &str) -> Changes {
+        if let Some(task) = self.task_mut(slug) {
+            task.place = Place::Dropped;
+        }
+        self.leave_task(slug)
     }
 
     /// Forgets what only matters while this task is active, and returns its changes.
@@ -186,8 +193,13 @@ impl Step<'_> {
     }
 
     pub(super) fn promote(&mut self, slug: &str) {
-        if let Some(task) = self.state.task_mut(slug) {
-            task.place = Place::Active;
+        let per_task = self.state.pin.cap_per == CapPer::Task;
+        if let Some(task) = self.state.task_mut(slug)
+            && std::mem::replace(&mut task.place, Place::Active) != Place::Active
+            && per_task
+            && task.origin() == Origin::Person
+        {
+            self.state.start_scores_afresh();
         }
         self.state.take_in_hand(slug);
     }
@@ -202,6 +214,14 @@ impl Step<'_> {
         }
 
         let asked_again = matches!(turn.work, Work::AskVerify(_));
+        let is_unfinished = reply.unfinished.is_some()
+            && !asked_again
+            && state.open_experiment().is_none()
+            && state
+                .turns
+                .get(&turn.number)
+                .is_some_and(|it| it.files_changed > 0)
+            && !(state.pin.progress_rounds.is_some() && state.was_judged(turn.number));
         let Some(task) = state.task_mut(slug) else {
             return;
         };
@@ -216,6 +236,7 @@ impl Step<'_> {
         state.take_in_hand(slug).built = Some(Built {
             turn: turn.number,
             asked_again,
+            is_unfinished,
         });
         state.reviews.reviewed = false;
         if state.task(slug).is_some_and(|task| !state.has_verify(task)) {
@@ -244,6 +265,7 @@ impl Step<'_> {
         let state = &mut *self.state;
         state.built().filter(|task| !state.has_verify(task))?;
         let in_hand = state.in_hand.as_mut().filter(|it| it.chosen.is_empty())?;
+        in_hand.built.as_ref().filter(|it| !it.is_unfinished)?;
         let slug = in_hand.slug.clone();
         Some(match in_hand.built.take_if(|built| built.asked_again) {
             None => Move::Turn(Work::AskVerify(slug)),
@@ -274,6 +296,9 @@ impl Step<'_> {
                 .iter_mut()
                 .for_each(|entry| (entry.stalls, entry.regressed) = (0, 0));
         }
+        if task.origin() == Origin::Experiment {
+            self.keep_experiment(slug);
+        }
         if task.is_tests_first() {
             self.protect_new_tests(&task, &changes);
         }
@@ -300,13 +325,10 @@ impl Step<'_> {
 
     /// Returns its changes, which stay in the project.
     pub(super) fn drop_task(&mut self, slug: &str, why: &str) -> Changes {
-        if let Some(task) = self.state.task_mut(slug) {
-            task.place = Place::Dropped;
-        }
         self.log(Fact::Dropped {
             task: slug.to_owned(),
             why: why.to_owned(),
         });
-        self.state.leave_task(slug)
+        self.state.drop_task(slug)
     }
 }

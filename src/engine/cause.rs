@@ -23,6 +23,8 @@ pub struct Wall {
 #[serde(rename_all = "kebab-case")]
 pub enum Cause {
     NoProgress(String),
+    /// No experiment made this measure better.
+    NothingKept(String),
     /// With the number of the review's findings that are still to be mended.
     RoundsSpent(usize),
     Tension(String, String),
@@ -154,7 +156,7 @@ impl Cause {
     fn spelling(&self) -> (WallKind, String) {
         use WallKind::{BlockedHealth, CapExhausted, Fork, Safety, Tamper, Unverifiable};
         match self {
-            Self::NoProgress(id) => (WallKind::NoProgress, id.clone()),
+            Self::NoProgress(id) | Self::NothingKept(id) => (WallKind::NoProgress, id.clone()),
             Self::RoundsSpent(0) => (CapExhausted, String::new()),
             Self::RoundsSpent(findings) => {
                 let findings = count(*findings, "confirmed finding");
@@ -233,7 +235,10 @@ impl Cause {
     /// The ledger's entries that it names.
     pub fn checks(&self) -> Vec<&String> {
         match self {
-            Self::NoProgress(id) | Self::Flaky(id) | Self::MissingProgram(id, _) => vec![id],
+            Self::NoProgress(id)
+            | Self::NothingKept(id)
+            | Self::Flaky(id)
+            | Self::MissingProgram(id, _) => vec![id],
             Self::Tension(a, b) => vec![a, b],
             Self::Unbound(ids)
             | Self::Unsigned(ids)

@@ -40,7 +40,12 @@ impl Step<'_> {
         let message = message
             .replace("{slug}", &task.slug)
             .replace("{task}", &number.unwrap_or_default())
-            .replace("{title}", plan.title());
+            .replace(
+                "{title}",
+                &state
+                    .title_of_experiment(&task.slug)
+                    .unwrap_or_else(|| plan.title().to_owned()),
+            );
         let output = state.guard.check_output.iter();
         let output = output.filter(|path| changes.paths.contains_key(*path));
         let mut whole: BTreeSet<_> = output.cloned().chain(state.pin.mirrors()).collect();

@@ -73,6 +73,7 @@ impl Step<'_> {
             );
             self.log(Fact::Started { goal, round, cap });
             self.warn_of_absent_tasks();
+            self.state.flags = rules.flags.clone();
             self.note_builder(rules.builder.clone());
             self.state.meter.start(self.now.timestamp());
         }

@@ -1,7 +1,7 @@
 //! What comes next: a job, a wall or the goal, chosen from the state alone.
 
 use super::cause::{Cause, Wall};
-use super::job::{Action, CheckRun, Purpose, Restore};
+use super::job::{Action, CheckRun, Measure, Purpose, Restore};
 use super::state::{Judged, Work};
 use super::{Effect, Fact, Move, Phase, Reach, Step, Stop};
 use crate::check::Binding;
@@ -33,6 +33,10 @@ impl Step<'_> {
             Next::Housekeeping(action) => self.run(Phase::Housekeeping, action),
             Next::Checks => self.run_checks(CheckRun::default()),
             Next::Search => self.run_search(),
+            Next::Measure(measure) => {
+                self.state.suspect_checks();
+                self.run(Phase::Checks, Action::Measure(Box::new(measure)));
+            }
             Next::Move(Move::Turn(work)) => self.begin(work),
             Next::Move(Move::Wall(wall)) => self.reach_wall(wall),
             Next::Goal => self.meet_goal(),
@@ -65,10 +69,15 @@ impl Step<'_> {
         if let Some(next) = wall.or_else(|| self.lacks_verify()) {
             return Next::Move(next);
         }
-        if self.state.built().is_some() || !self.state.drive.checked {
-            return Next::Checks;
+        if let Some(measure) = self.measure_due() {
+            return Next::Measure(measure);
         }
-        if let Some(next) = self.doubts_of_task() {
+        if self.state.built().is_some() || !self.state.drive.checked {
+            return self.housekeeping().map_or(Next::Checks, Next::Housekeeping);
+        }
+        if let Some(next) =
+            (self.spend_owed_round().map(Move::Wall)).or_else(|| self.doubts_of_task())
+        {
             return Next::Move(next);
         }
         self.drop_needless_tasks();
@@ -114,7 +123,19 @@ impl Step<'_> {
             .checks
             .iter()
             .filter_map(|check| Some((&check.id, unbound(&check.binding)?)));
+        let measures = state
+            .pin
+            .checks
+            .iter()
+            .filter(|it| it.probe().is_some_and(|it| it.direction().is_some()));
+        let more_measures = measures.skip(1).map(|it| {
+            (
+                &it.id,
+                "a loop improves one number; give this one a bound".to_owned(),
+            )
+        });
         let (ids, whys): (Vec<_>, Vec<_>) = of_checks
+            .chain(more_measures)
             .chain(of_tasks)
             .map(|(id, why)| (id.clone(), format!("{id} is unbound: {why}")))
             .unzip();
@@ -180,7 +201,9 @@ impl Step<'_> {
 
     /// What may still withhold the goal once every check that loopui runs is green.
     fn at_green(&mut self) -> Option<Move> {
-        if let Some(next) = self.polish().or_else(|| self.review_gate()) {
+        if let Some(next) =
+            (self.improve().or_else(|| self.polish())).or_else(|| self.review_gate())
+        {
             return Some(next);
         }
         let state = &*self.state;
@@ -247,6 +270,7 @@ enum Next {
     Housekeeping(Action),
     Checks,
     Search,
+    Measure(Measure),
     Move(Move),
     Goal,
 }

@@ -154,6 +154,12 @@ impl Step<'_> {
         if let Some(next) = state.reviews.next_refutation() {
             return Some(next);
         }
+        if state.open_experiment().is_some() {
+            own.into_iter()
+                .for_each(|index| self.move_finding(index, FindingState::Undone));
+            self.take_experiment_back("a doubt stands");
+            return None;
+        }
         if self.queue_repair(&own, |_| slug.clone()).is_some() {
             self.state.take_in_hand(&slug).passed = None;
             return Some(Move::Turn(Work::Build(slug)));

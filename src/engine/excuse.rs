@@ -45,7 +45,7 @@ impl State {
         (length(quote) >= LEAST_WORDS || wanted == words(&self.pin.goal))
             && (has(&self.pin.goal)
                 || has(&self.pin.spec)
-                || plans.any(|plan| has(&plan.own_words()))
+                || plans.any(|plan| has(&plan.brief("")))
                 || self.own_decisions().any(is_answer)
                 || self.doubts.notes.iter().any(|note| has(note)))
     }

@@ -63,6 +63,22 @@ pub enum Fact {
         targets: Vec<String>,
         title: String,
     },
+    /// The `nth` of `most` that may start the round afresh.
+    Gained {
+        task: String,
+        scores: String,
+        nth: u32,
+        most: u32,
+    },
+    Unfinished {
+        task: String,
+        left: String,
+    },
+    Experiment {
+        task: String,
+        kept: bool,
+        detail: String,
+    },
     Regressed {
         attempt: String,
         target: String,
@@ -188,6 +204,11 @@ impl fmt::Display for Fact {
             } => {
                 write!(f, "regression: {attempt}, aimed at {target}, broke {broke}")
             }
+            Self::Gained {
+                scores, nth, most, ..
+            } => write!(f, "gain {nth}/{most}: {scores}"),
+            Self::Unfinished { task, left } => write!(f, "{task} is unfinished: {left}"),
+            Self::Experiment { task, detail, .. } => write!(f, "{task} is {detail}"),
             Self::Parked { task, question } => write!(f, "parked {task}: {question}"),
             Self::Decided { decision } => write!(f, "decision: {decision}"),
             Self::Finding {

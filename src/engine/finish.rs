@@ -29,6 +29,7 @@ impl Step<'_> {
             Ok(Done::Search(found)) => doubts = Some(found),
             Ok(Done::Reapply(task, conflicts)) => reapplied = Some((task, conflicts)),
             Ok(Done::Restore(Purpose::Tidy, names)) => self.tell_of_tidying(&names),
+            Ok(Done::Measure(measured)) => self.measured(measured),
             Ok(Done::Restore(Purpose::PutBack, saved)) => self.tell_of_breach(&saved),
             Ok(Done::Restore(Purpose::Discard, _)) => self.state.guard.discarding = None,
             Ok(Done::Restore(Purpose::TakeBack, _)) => {
@@ -71,7 +72,7 @@ impl Step<'_> {
         state.guard.give_up_restoring();
         let mut account = error.hint.unwrap_or_default();
         if state.owed.take_back.take().is_some() {
-            account += "\nThe fix that left a check red is not taken back.";
+            account += "\nThe change that was to be taken back is still there.";
         }
         match state.drive.stopping.take() {
             Some(stop) => self.stop(stop),

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::comparison::Comparison;
 use super::state::{Commit, Turn};
 use crate::base::{Error, Result};
 use crate::check::{Check, Verdict};
@@ -34,6 +35,7 @@ pub enum Action {
     Turn(Box<TurnJob>),
     Checks(Box<CheckRun>),
     Search(Box<Search>),
+    Measure(Box<Measure>),
     Wait(Timestamp),
     Restore(Restore),
     Reapply(Reapply),
@@ -65,6 +67,8 @@ pub enum Done {
     Turn(Turn, Outcome),
     Checks(Box<CheckRun>, Checked),
     Search(Vec<Doubt>),
+    /// The error says why the experiment gives no number.
+    Measure(Result<Comparison, String>),
     /// With the places where the versions that were replaced are saved; for tidying, the files.
     Restore(Purpose, Vec<String>),
     /// The task, and the files that conflict.
@@ -78,6 +82,8 @@ pub struct TurnJob {
     pub turn: Turn,
     pub task: Option<String>,
     pub prompt: String,
+    /// The trees whose difference [`super::with_diff`] is to put into the prompt.
+    pub diff: Option<(Tree, Tree)>,
     pub timeout: Duration,
     pub safety: Policy,
     pub protected: Vec<String>,
@@ -85,6 +91,16 @@ pub struct TurnJob {
     pub keep: Option<(Vec<Tree>, Fingerprints)>,
     /// The lists of tests to keep.
     pub lists: Vec<String>,
+}
+
+/// Runs a measure on an experiment and on the best tree, for as long as the comparison asks.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Measure {
+    pub check: Check,
+    pub best: Tree,
+    /// Where the two differ.
+    pub paths: Vec<String>,
+    pub comparison: Comparison,
 }
 
 pub type Verdicts = BTreeMap<String, Verdict>;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::cause::{Cause, Wall};
 use super::fact::Failure;
 use super::job::Verdicts;
-use super::state::{Attempt, Judged, Track};
+use super::state::{Attempt, Judged, ScoreChange, Track};
 use super::{Fact, Regression, Step};
 use crate::base::text;
 use crate::check::{Binding, Check, Outcome, Verdict};
@@ -21,6 +21,8 @@ const FAILURES_LOGGED: usize = 10;
 struct Build {
     slug: Option<String>,
     attempt: Option<Attempt>,
+    /// It is a stall, or is none, whatever the evidence says.
+    is_stall: Option<bool>,
 }
 
 /// What one verdict did to its entry.
@@ -48,6 +50,13 @@ impl Step<'_> {
         let build = Build {
             slug: task.map(|task| task.slug.clone()),
             attempt: task.and_then(|task| state.attempt(task)),
+            is_stall: built.as_ref().and_then(|it| match it.is_unfinished {
+                true => Some(false),
+                false => state
+                    .pin
+                    .progress_rounds
+                    .and(state.repeats_a_tree(it.turn).then_some(true)),
+            }),
         };
         let in_hand = task.or_else(|| state.to_verify_again());
         // The person has taken the task's own commands out of its Verify.
@@ -81,12 +90,15 @@ impl Step<'_> {
             .map(|check| check.id.clone())
             .collect();
         let ran = ids.iter().filter_map(|id| Some((id, verdicts.get(id)?)));
-        let mut shifts = Vec::new();
+        let (mut shifts, mut scores) = (Vec::new(), Vec::new());
         for (id, verdict) in ran.chain(own.iter().map(|(slug, verdict)| (slug, verdict))) {
+            let before = self.state.reading(id);
             shifts.push((
                 id.clone(),
                 self.enter(id, verdict, &build, flaky.contains(id)),
             ));
+            let (id, after) = (id.clone(), self.state.reading(id));
+            scores.push(ScoreChange { id, before, after });
         }
         self.enter_held_out(verdicts);
         self.enter_sign_offs();
@@ -94,6 +106,10 @@ impl Step<'_> {
         if is_first {
             self.warn_of_green();
         }
+        let improved = self.state.note_bests(&scores);
+        let advance = (slug.as_ref().zip(built.as_ref()))
+            .map(|(slug, built)| self.weigh(slug, built, scores, &improved));
+        let advance = advance.unwrap_or_default();
 
         let with = |shift: Shift| {
             shifts
@@ -108,20 +124,21 @@ impl Step<'_> {
             (None, None) => Judged::Nothing,
         });
         if let Some(attempt) = &build.attempt {
-            self.state
-                .in_hand
-                .iter_mut()
+            let in_hand = self.state.in_hand.iter_mut();
+            in_hand
+                .filter(|_| !advance.goes_on)
                 .for_each(|it| it.repair = None);
             let pair = self.note_regressions(attempt, with(Shift::Regressed).collect());
             let tension = pair
                 .filter(|_| regressed_before)
                 .map(|(a, b)| Cause::Tension(a, b).because(&self.state.last_account()));
-            if let Some(wall) = tension.or_else(|| Some(self.stalled(with(Shift::Stalled).next()?)))
+            if let Some(wall) = tension
+                .or_else(|| Some(self.stalled(with(Shift::Stalled).find(|_| !advance.gained)?)))
             {
                 self.state.walls.queue(wall);
             }
         }
-        if trusted {
+        if trusted && !advance.goes_on {
             self.verify(build.slug.as_deref(), own.is_some());
         }
     }
@@ -163,7 +180,11 @@ impl Step<'_> {
             self.warn_of_no_count(id, verdict);
         }
         let entry = self.state.entry_mut(id);
+        let (aimed, stalls) = (aimed && build.is_stall != Some(false), entry.stalls);
         record(entry, &mut track, verdict, aimed);
+        if aimed && !passed && build.is_stall == Some(true) {
+            entry.stalls = stalls.saturating_add(1);
+        }
         if let (Some(evidence), Some(slug)) = (&mut entry.evidence, &build.slug)
             && flipped
             && build.attempt.is_none()
@@ -250,7 +271,7 @@ impl Step<'_> {
             .iter()
             .filter(|check| state.standing(&check.id) == Standing::Pass);
         let green: Vec<_> = green.map(|check| check.id.as_str()).collect();
-        if !green.is_empty() && state.pin.polish.is_none() {
+        if !green.is_empty() && state.pin.polish.is_none() && state.pin.measure().is_none() {
             let ids = text::line(&green.join(", "), 200);
             self.warn(format!(
                 "green before any work, so a guard and no proof of the goal: {ids}"
@@ -346,16 +367,18 @@ impl Step<'_> {
             self.state.take_in_hand(&slug).passed = Some(evidence);
             self.seal_if_sure();
         } else if built.is_some() || state.passed().is_some() {
-            let (evidence, is_polish) = (list(&failed), task.origin() == Origin::Polish);
+            let (evidence, origin) = (list(&failed), task.origin());
             self.log(Fact::Unverified {
                 task: slug.clone(),
                 evidence: evidence.clone(),
             });
             self.state.take_in_hand(&slug).passed = None;
-            if is_polish {
-                self.fix_stayed_red(&slug);
-            } else {
-                self.state.set_verified(&slug, Verified::Failed(evidence));
+            match origin {
+                Origin::Polish => self.fix_stayed_red(&slug),
+                Origin::Experiment => {
+                    self.take_experiment_back(&format!("a check fails ({evidence})"))
+                }
+                _ => self.state.set_verified(&slug, Verified::Failed(evidence)),
             }
         }
     }
@@ -374,7 +397,7 @@ pub(super) fn record(entry: &mut Entry, track: &mut Track, verdict: &Verdict, ai
         false => (Standing::Fail, verdict.excerpt.clone()),
     };
     entry.evidence = Some(text::line(&verdict.headline, 240));
-    track.duration = Some(verdict.duration);
+    (track.duration, track.score) = (Some(verdict.duration), verdict.score);
     track.history.push(passed);
     (track.history).drain(..track.history.len().saturating_sub(HISTORY));
 }

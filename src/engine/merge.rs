@@ -27,6 +27,12 @@ pub fn merge(ours: &mut Terms, old: &Terms, new: &Terms, trust: Trust) {
     trust.value(&mut ours.started, &old.started, &new.started, |_, _| true);
     trust.value(&mut ours.cap, &old.cap, &new.cap, |ours, new| new < ours);
     trust.value(&mut ours.cap_per, &old.cap_per, &new.cap_per, never);
+    trust.value(
+        &mut ours.progress_rounds,
+        &old.progress_rounds,
+        &new.progress_rounds,
+        never,
+    );
     trust.value(&mut ours.on_block, &old.on_block, &new.on_block, never);
     let holds = |_: &OnDoubt, new: &OnDoubt| *new == OnDoubt::Hold;
     trust.value(&mut ours.doubts, &old.doubts, &new.doubts, holds);

@@ -11,6 +11,7 @@ mod build;
 mod cause;
 mod checks;
 mod commit;
+mod comparison;
 mod control;
 mod count;
 mod decide;
@@ -22,12 +23,14 @@ mod finish;
 mod guard;
 mod held;
 mod holdout;
+mod improve;
 mod job;
 mod judge;
 mod ladder;
 mod merge;
 mod order;
 mod polish;
+mod progress;
 mod prompt;
 mod replan;
 mod retry;
@@ -45,11 +48,14 @@ mod wall;
 use jiff::ZonedDateTime;
 
 pub use cause::{Cause, Need, Question, Wall};
+pub use comparison::{Comparison, Side};
 pub use fact::{Fact, Logged};
-pub use job::{Action, CheckRun, Checked, Done, Finish, Job, Purpose, Restore, TurnJob};
+pub use job::{Action, CheckRun, Checked, Done, Finish, Job, Measure, Purpose, Restore, TurnJob};
 pub use order::{Amendment, Author, Note, Order, Reach, Resume, Rules, Settle, Start, Stop};
-pub use prompt::check_prompt_names;
-pub use state::{Finding, FindingState, Phase, Regression, State, Turn, TurnRecord};
+pub use prompt::{check_prompt_names, with_diff};
+pub use state::{
+    Best, Experiments, Figure, Finding, FindingState, Phase, Regression, State, Turn, TurnRecord,
+};
 
 use crate::base::Error;
 use crate::contract::Fault;

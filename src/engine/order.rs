@@ -9,7 +9,7 @@ use crate::base::Secrets;
 use crate::check::Check;
 use crate::contract::{Budget, WallLine};
 use crate::project::ForgeConfig;
-use crate::settings::Sources;
+use crate::settings::{Flags, Sources};
 
 #[derive(Clone, Debug)]
 pub enum Order {
@@ -100,6 +100,8 @@ pub struct Rules {
     /// The name of the agent that builds, if this drive runs one.
     #[serde(skip)]
     pub builder: Option<String>,
+    #[serde(skip)]
+    pub flags: Flags,
     /// Why no turn can work, if the preflight found that.
     #[serde(skip)]
     pub problem: Option<String>,

@@ -26,17 +26,15 @@ impl State {
 
     /// What the builder last said, which may be a question that nobody answered.
     pub(super) fn last_account(&self) -> String {
-        let last = self
-            .turns
-            .values()
-            .rev()
-            .find(|turn| turn.role == Role::Build);
-        let summary = last
-            .map(|turn| turn.summary.as_str())
-            .filter(|summary| !summary.is_empty());
-        summary
-            .map(|summary| format!("The builder last said: {summary}"))
-            .unwrap_or_default()
+        let last = self.builds().next_back().into_iter();
+        let said = last.flat_map(|it| {
+            [
+                ("The builder last said", &it.summary),
+                ("It says this is left", &it.left),
+            ]
+        });
+        let said = said.filter(|(_, words)| !words.is_empty());
+        Vec::from_iter(said.map(|(lead, words)| format!("{lead}: {words}"))).join("\n")
     }
 }
 
@@ -50,6 +48,12 @@ impl Step<'_> {
             return self.stop(Stop::Paused);
         }
         let problem = drive.rules.problem.clone().map(Cause::Broken);
+        if self.state.open_experiment().is_some()
+            && self.state.over_budget(Usage::default()).is_some()
+        {
+            self.take_experiment_back("the budget ran out");
+            return self.proceed();
+        }
         if let Some(cause) = problem.or_else(|| self.state.over_budget(Usage::default())) {
             return self.raise(cause);
         }
@@ -77,6 +81,9 @@ impl Step<'_> {
             ended: None,
             ending: String::new(),
             summary: String::new(),
+            left: String::new(),
+            caveats: String::new(),
+            judgement: None,
             before: before.clone(),
             after: None,
             files_changed: 0,
@@ -101,6 +108,7 @@ impl Step<'_> {
         let job = TurnJob {
             task: task.clone(),
             prompt: prompt::compose(state, &work),
+            diff: prompt::trees_to_show(state, &work),
             timeout: state.time_left().min(state.drive.rules.turn_timeout),
             safety: state.pin.scope.safety.clone(),
             protected: state.protected_files(),
@@ -142,7 +150,7 @@ impl Step<'_> {
             Some(_) => &Ending::Cancelled,
             None => &outcome.ending,
         };
-        self.close_record(turn.number, ending, outcome, survey);
+        self.close_record(turn, ending, outcome, survey);
         self.charge(ending, outcome.usage);
         self.note_limits(turn, ending, outcome);
         if let Some(suspect) = &mut self.state.guard.suspect {
@@ -200,17 +208,23 @@ impl Step<'_> {
 
     fn close_record(
         &mut self,
-        number: u32,
+        turn: &Turn,
         ending: &Ending,
         outcome: &Outcome,
         survey: Option<&Survey>,
     ) {
+        let number = turn.number;
         let Some(record) = self.state.turns.get_mut(&number) else {
             return;
         };
-        let said = outcome.read::<reply::Build>().map(|reply| reply.summary);
-        let said = said.ok().filter(|summary| !summary.is_empty());
-        record.summary = text::line(said.as_ref().unwrap_or(&outcome.last_words), 500);
+        let said = outcome
+            .gist(turn.work.role())
+            .filter(|it| !it.trim().is_empty());
+        record.summary = text::line(said.as_ref().unwrap_or(&outcome.last_words), 1000);
+        if let (Role::Build, Ok(reply)) = (record.role, outcome.read::<reply::Build>()) {
+            record.left = text::line(&reply.unfinished.unwrap_or_default(), 600);
+            record.caveats = text::line(&reply.caveats, 600);
+        }
         record.usage = outcome.usage;
         record.close(self.now.timestamp(), ending_name(ending));
         survey.into_iter().for_each(|survey| record.saw(survey));

@@ -456,6 +456,8 @@ fn a_campaign_resumes_from_its_charter_alone() {
             duration: None,
             excerpt: String::new(),
             flaky: false,
+            score: None,
+            best: None,
             tests: Default::default(),
             held_out_output: String::new(),
         }

@@ -221,6 +221,7 @@ impl LoopDraft {
     /// The tasks as they are written. A title has one line, so each also gets a longer goal whole.
     pub fn plans(&self) -> Vec<Draft> {
         let mut tasks = self.tasks.clone();
+        tasks.retain(|_| !self.improves());
         for task in &mut tasks {
             if self.goal.contains('\n') && task.goal != self.goal {
                 task.goal += &format!("\n\nThe whole loop's goal:\n\n{}", self.goal);
@@ -229,14 +230,25 @@ impl LoopDraft {
         tasks
     }
 
+    /// A loop with a measure makes its own tasks, one for each experiment.
+    pub fn improves(&self) -> bool {
+        self.checks()
+            .any(|check| check.probe().is_some_and(|it| it.direction().is_some()))
+    }
+
     /// The contract so far, without its tasks.
     pub fn terms(&self) -> Terms {
         let imported = self.imported.as_ref().map(|it| it.terms.clone());
         let mut terms = Terms {
             goal: self.title(),
             checks: self.checks().cloned().collect(),
-            cap: self.cap.unwrap_or(Terms::DEFAULT_CAP),
             doubts: OnDoubt::Hold,
+            cap: self.cap.unwrap_or(if self.improves() {
+                Terms::IMPROVE_CAP
+            } else {
+                Terms::DEFAULT_CAP
+            }),
+            progress_rounds: Some(Terms::PROGRESS_ROUNDS),
             review: self.review.0,
             scope: self.scope.clone(),
             ..imported.unwrap_or_else(|| Terms::new("", Vec::new()))

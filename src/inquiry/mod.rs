@@ -19,7 +19,7 @@ use crossterm::event::{Event, KeyCode};
 use ratatui::layout::Rect;
 
 use self::check_form::CheckForm;
-pub use self::io::{IoRequest, IoResponse};
+pub use self::io::{IoRequest, IoResponse, protect};
 use self::loop_form::LoopForm;
 pub use self::roadmap::sort_roadmap;
 use self::state::{FormState, PageKey};

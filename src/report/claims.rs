@@ -5,12 +5,45 @@ use super::page::{Line, Page};
 use crate::base::text;
 use crate::engine::FindingState;
 use crate::status::Status;
+use crate::turn::Role;
 
 /// What is known of the wall beyond its name: often an agent's reason or last words.
 pub fn account(page: &mut Page, status: &Status) {
     page.section("Details of the wall");
     if let Some(wall) = status.wall.as_ref().filter(|it| !it.account.is_empty()) {
         page.verbatim("", &text::ends(&wall.account, 3000));
+    }
+}
+
+/// What builders said that a person should know before trusting the rest.
+pub fn caveats(page: &mut Page, status: &Status) {
+    page.section("In the agent's own words, not verified");
+    let builds = status
+        .turns
+        .iter()
+        .rev()
+        .filter(|it| it.role == Role::Build);
+    let mut seen = std::collections::BTreeSet::new();
+    let warned = builds
+        .clone()
+        .filter(|it| !it.caveats.is_empty() && seen.insert(&it.caveats));
+    page.list(warned, |page, turn| {
+        page.item(format!("caveat in turn {}: {}", turn.number, turn.caveats))
+    });
+    let is_told = |said: &str| {
+        status
+            .wall
+            .iter()
+            .any(|it| it.account.contains(said.trim_start_matches("blocked: ")))
+    };
+    for last in builds
+        .take(1)
+        .filter(|it| !it.summary.is_empty() && !is_told(&it.summary))
+    {
+        page.item(format!(
+            "the last builder, in turn {}: {}",
+            last.number, last.summary
+        ));
     }
 }
 

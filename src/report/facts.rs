@@ -120,6 +120,7 @@ pub fn tasks(page: &mut Page, status: &Status) {
     page.section("Tasks");
     // In a long list, the one that stopped the loop must not be among those left out.
     let mut tasks = Vec::from_iter(&status.tasks);
+    tasks.retain(|task| task.origin() != Origin::Experiment);
     tasks.sort_by_key(|task| !matches!(task.place, Place::Active | Place::Missing));
     page.list(tasks, |page, task| {
         let is_set_aside = |it: &DoubtRow| it.is_set_aside && it.task.as_ref() == Some(&task.slug);
@@ -134,7 +135,7 @@ pub fn tasks(page: &mut Page, status: &Status) {
             Place::Missing => "missing",
         };
         let origin = match task.plan.as_ref().map(|plan| plan.origin()) {
-            None | Some(Origin::Person) => "",
+            None | Some(Origin::Person | Origin::Experiment) => "",
             Some(Origin::Replan) => "(from a replan)",
             Some(Origin::Review) => "(from the review)",
             Some(Origin::Polish) => "(from polish)",
@@ -169,6 +170,8 @@ pub fn turns(page: &mut Page, status: &Status) {
             turn.usage.usd.map(|usd| format!("${usd:.2}")),
         ];
         page.item(Vec::from_iter(figures.into_iter().flatten()).join(" · "));
+        let scores = turn.judgement.iter().flat_map(|it| &it.scores);
+        scores.for_each(|score| page.detail(score.to_string()));
     });
 }
 

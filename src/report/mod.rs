@@ -2,6 +2,7 @@
 
 mod claims;
 mod doubts;
+mod experiments;
 mod facts;
 mod history;
 mod next;
@@ -89,7 +90,12 @@ pub fn undo(project: &Project, env: &Env, status: &Status, turn: u32) -> Result<
 
 /// The report, for a terminal.
 pub fn as_text(project: &Project, env: &Env, status: &Status) -> String {
-    full(status, &stat(project, env, status), shell(project, None)).text()
+    full(
+        status,
+        &stat(project, env, status),
+        shell(project, Some(&status.flags)),
+    )
+    .text()
 }
 
 /// The report, for a pull request.
@@ -106,6 +112,11 @@ pub fn outcome(project: &Project, env: &Env, flags: &Flags, status: &Status) -> 
     summary::held(&mut page, status);
     claims::account(&mut page, status);
     claims::questions(&mut page, status);
+    experiments::figures(&mut page, status);
+    claims::caveats(&mut page, status);
+    if status.terms.as_ref().is_some_and(|it| it.polish.is_some()) {
+        claims::findings(&mut page, status);
+    }
     if status.state == LoopState::Done {
         facts::files(&mut page, &stat(project, env, status));
     }
@@ -122,11 +133,14 @@ fn full(status: &Status, stat: &Result<Vec<FileStat>>, shell: Shell) -> Page {
     summary::since(&mut page, shell.project, status);
     claims::account(&mut page, status);
     claims::questions(&mut page, status);
+    experiments::figures(&mut page, status);
+    claims::caveats(&mut page, status);
 
     page.part("Measured by loopui");
     doubts::evidence(&mut page, status);
     facts::checks(&mut page, status);
     facts::tasks(&mut page, status);
+    experiments::taken_back(&mut page, status);
     facts::turns(&mut page, status);
     facts::files(&mut page, stat);
     facts::judges(&mut page, stat);

@@ -41,6 +41,8 @@ fn walled(wall: &str) -> Status {
             entry: entry.unwrap_or_default(),
             excerpt: "test week_53 FAILED\n```\n\x1b[2J".to_owned(),
             flaky: passes,
+            score: None,
+            best: None,
             tests: Default::default(),
             held_out_output: String::new(),
         }

@@ -46,6 +46,9 @@ impl Status {
             state: loop_state(state),
             terms: Some(state.pin.clone()),
             round: state.progress.round,
+            gains: state.gains,
+            experiments: state.experiments.clone(),
+            flags: state.flags.clone(),
             wall: state.walls.standing.clone(),
             pending_walls: state.walls.pending.clone(),
             signing: state.sign_offs.for_next_drive.clone(),
@@ -140,6 +143,8 @@ fn check_rows(state: &State) -> Vec<CheckRow> {
             flaky: track.flakes > 0,
             tests: track.named_tests,
             held_out_output: track.held_out_output,
+            score: track.score,
+            best: track.best,
         }
     });
     rows.collect()

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Activity, CheckRow, DoubtRow, Status};
 use crate::base::Env;
+use crate::check::Score;
 use crate::task::{Origin, Place, Task};
 
 impl Status {
@@ -32,6 +33,11 @@ impl Status {
             "held": !self.held.is_empty(),
             "checks": self.checks.iter().map(|row| check(row, env)).collect::<Value>(),
             "tasks": self.tasks.iter().map(task).collect::<Value>(),
+            "gains": self.gains,
+            "experiments": self.experiments.0.iter().map(|it| json!({
+                "turn": it.turn, "kept": it.is_kept(),
+                "figure": it.figures.map(|it| it.0), "against": it.figures.map(|it| it.1),
+            })).collect::<Value>(),
             "tension": self.tension,
             "doubts": self.doubts.iter().map(doubt).collect::<Value>(),
             "turns": self.spent.turns,
@@ -65,6 +71,8 @@ fn check(row: &CheckRow, env: &Env) -> Value {
         "evidence": entry.evidence,
         "flaky": row.flaky,
         "held_out": row.check.is_held_out(),
+        "score": row.score.and_then(Score::json),
+        "best": row.best.as_ref().and_then(|best| best.score.json()),
     })
 }
 

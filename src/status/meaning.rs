@@ -7,10 +7,22 @@ use crate::engine::{Cause, Need};
 impl Status {
     pub fn meaning(&self, cause: &Cause) -> String {
         let words = match cause {
-            Cause::NoProgress(_) => "Two attempts in a row left this failing in just the same way.",
+            Cause::NoProgress(_) => {
+                "Two attempts in a row left this failing in a way already seen."
+            }
+            Cause::NothingKept(_) => {
+                "No experiment beat the first figure by more than the noise, so all were taken back."
+            }
             Cause::RoundsSpent(_) => {
                 let used = Limit::Rounds.usage(self);
-                return format!("The loop has used {used} of replanning, and the goal is not met.");
+                let most = self.terms.as_ref().and_then(|it| it.progress_rounds);
+                let gains = most
+                    .filter(|&most| self.gains >= most)
+                    .map(|most| format!(" and all {most} of its `progress-rounds`"));
+                return format!(
+                    "The loop has used {used} of replanning{}, and the goal is not met.",
+                    gains.unwrap_or_default()
+                );
             }
             Cause::Tension(..) => {
                 "Fixing one check broke another, and so did the retry. The checks may contradict each other."

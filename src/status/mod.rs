@@ -17,9 +17,10 @@ pub use self::doubts::{DoubtRow, DoubtState};
 pub use self::limit::Limit;
 pub use self::remedy::{Act, Remedy, read_list};
 use crate::base::Error;
-use crate::check::{Check, TestChanges};
+use crate::check::{Check, Score, TestChanges};
 use crate::contract::{Entry, Spent, Standing, Terms};
-use crate::engine::{Finding, Note, Question, Regression, TurnRecord, Wall};
+use crate::engine::{Best, Experiments, Finding, Note, Question, Regression, TurnRecord, Wall};
+use crate::settings::Flags;
 use crate::snapshot::{Change, Tree};
 use crate::task::Task;
 use crate::turn::{Role, Usage};
@@ -33,6 +34,11 @@ pub struct Status {
     /// Why the file does not parse now. The last good contract stands.
     pub fault: Option<Error>,
     pub round: u32,
+    /// How many gains have started the round afresh.
+    pub gains: u32,
+    pub experiments: Experiments,
+    /// Those of the last drive.
+    pub flags: Flags,
     pub wall: Option<Wall>,
     /// Those that will stand after it, gravest first.
     pub pending_walls: Vec<Wall>,
@@ -117,6 +123,8 @@ pub struct CheckRow {
     /// Of a held-out check, these two are for the screen alone.
     pub tests: TestChanges,
     pub held_out_output: String,
+    pub score: Option<Score>,
+    pub best: Option<Best>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

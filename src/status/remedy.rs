@@ -83,6 +83,7 @@ impl Status {
         let cap = raise(Limit::Rounds);
         let offers = match cause {
             Cause::NoProgress(_) => vec![cap, hint(), check, self.widen(&[])],
+            Cause::NothingKept(_) => vec![cap, Limit::spent_budget(self).and_then(raise), hint()],
             Cause::RoundsSpent(_) => vec![cap, hint(), check],
             Cause::Tension(..) => vec![
                 cap,
@@ -178,22 +179,39 @@ impl Status {
         }
     }
 
-    /// To the latest turn with more checks green than now.
+    /// To the latest turn with more checks green than now, else to a check's best score.
     fn go_back(&self) -> Option<Remedy> {
-        let best = self.turns.iter().max_by_key(|turn| turn.green)?;
-        let now = self
+        let passing = self
             .checks
             .iter()
             .filter(|row| row.entry.standing == Standing::Pass);
-        let green = best.green.filter(|&green| green > now.count())?;
-        let mut later = self.turns.iter().filter(|turn| turn.number > best.number);
-        let next = later.find(|turn| turn.files_changed > 0)?.number;
-        let label = format!(
-            "go back to turn {} ({green}/{} green)",
-            best.number,
-            self.checks.len()
-        );
-        Some(offer(Act::Back(next), label))
+        let greenest = self
+            .turns
+            .iter()
+            .max_by_key(|turn| turn.green)
+            .and_then(|turn| {
+                let green = turn.green.filter(|&green| green > passing.count())?;
+                Some((turn.number, format!("{green}/{} green", self.checks.len())))
+            });
+        let best = self.checks.iter().find_map(|row| {
+            let best = row
+                .best
+                .as_ref()
+                .filter(|best| Some(best.score) < row.score)?;
+            Some((best.turn, format!("{}: {}", row.check.id, best.score)))
+        });
+        let (turn, then) = greenest.or(best)?;
+        let mut later = self.turns.iter().filter(|it| it.number > turn);
+        let next = later.find(|it| it.files_changed > 0)?.number;
+        let place = if turn == 0 {
+            "the start".to_owned()
+        } else {
+            format!("turn {turn}")
+        };
+        Some(offer(
+            Act::Back(next),
+            format!("go back to {place} ({then})"),
+        ))
     }
 
     pub fn unbound(&self) -> Vec<String> {

@@ -9,11 +9,11 @@ const GOAL_CHARS: usize = 16_000;
 const MOST_PATHS: usize = 50;
 const MOST_STEPS: usize = 40;
 
-const DONE: &str = "- Definition of Done: loopui runs this task's Verify, and it passes";
-const CRITERIA: [&str; 2] = [
-    " — completion criterion: the change is made",
-    " — completion criterion: the Verify passes",
-];
+// forge wants these in a plan. They tell a builder nothing.
+const DONE: &str = "Definition of Done: loopui runs this task's Verify, and it passes";
+const CRITERION: &str = " — completion criterion: ";
+const LAST_STEP: &str = "the Verify passes";
+const OTHER_STEP: &str = "the change is made";
 
 impl Plan {
     pub fn compose(draft: &Draft, slug: &str, number: u32, origin: Origin, tdd: bool) -> Self {
@@ -30,6 +30,7 @@ impl Plan {
         match origin {
             Origin::Review => markers.push(("finding", "review".to_owned())),
             Origin::Polish => markers.push(("finding", "polish".to_owned())),
+            Origin::Experiment => markers.push(("finding", "experiment".to_owned())),
             Origin::Person | Origin::Replan => {}
         }
         if let Some(item) = &draft.list_item {
@@ -52,7 +53,7 @@ impl Plan {
         lines.push(format!("- Goal: {}", goal.next().unwrap_or(&title)));
         lines.extend(goal.map(|more| format!("  > {more}").trim_end().to_owned()));
 
-        lines.push(format!("\n## Source of truth\n{DONE}"));
+        lines.push(format!("\n## Source of truth\n- {DONE}"));
         if !draft.paths.is_empty() {
             let paths: Vec<_> = draft
                 .paths
@@ -75,9 +76,13 @@ impl Plan {
             steps.push(title);
         }
         for (number, step) in (1..).zip(&steps) {
-            let criterion = CRITERIA[usize::from(number == steps.len())];
+            let criterion = if number == steps.len() {
+                LAST_STEP
+            } else {
+                OTHER_STEP
+            };
             let step = step.replace("(depends:", "(after:");
-            lines.push(format!("- [ ] S{number}. {step}{criterion}"));
+            lines.push(format!("- [ ] S{number}. {step}{CRITERION}{criterion}"));
         }
 
         if !draft.verify.is_empty() {
@@ -92,19 +97,36 @@ impl Plan {
         (lines.join("\n") + "\n").into()
     }
 
-    /// Its text without what every plan has.
-    pub fn own_words(&self) -> String {
-        let is_frame = |line: &str| ["<!--", "## ", DONE].iter().any(|it| line.starts_with(it));
-        let lines = self
-            .text()
-            .lines()
-            .filter(|line| !is_frame(line) && !line.trim().is_empty());
-        let lines = lines.map(|line| {
-            CRITERIA
-                .iter()
-                .fold(line, |line, it| line.trim_end_matches(it))
-        });
-        Vec::from_iter(lines).join("\n")
+    /// What it tells a builder who knows the goal and the Verify: no markers, and nothing twice.
+    pub fn brief(&self, goal: &str) -> String {
+        let (mut lines, mut heading, mut in_verify) = (Vec::new(), None, false);
+        for line in markdown::Document::new(self.text(), 1).lines {
+            if let Some((level @ 2.., title)) = line.heading() {
+                in_verify = title == "Verify" || (in_verify && level > 2);
+                let is_forges = ["Goal / Non-goals", "Source of truth"].contains(&title);
+                lines.extend(heading.take().filter(|_| level > 2));
+                heading = (!is_forges && !in_verify).then_some(line.text);
+                continue;
+            }
+            let text = match line.text.rsplit_once(CRITERION) {
+                Some((step, LAST_STEP | OTHER_STEP)) => step,
+                _ => line.text,
+            };
+            let words = text
+                .trim_start_matches("- Goal: ")
+                .trim_start_matches("- [ ] S1. ");
+            let is_marker =
+                lines.is_empty() && text.starts_with("<!--") && text.trim_end().ends_with("-->");
+            let is_known =
+                [goal, self.title()].contains(&words) || text.strip_prefix("# ") == Some(goal);
+            let is_blank = text.trim().is_empty()
+                && (heading.is_some() || lines.last().is_none_or(|it: &&str| it.is_empty()));
+            if !(in_verify || is_marker || is_known || is_blank || text.ends_with(DONE)) {
+                lines.extend(heading.take());
+                lines.push(text);
+            }
+        }
+        lines.join("\n").trim().to_owned()
     }
 }
 

@@ -95,6 +95,8 @@ pub enum Origin {
     Review,
     /// Also marked `finding: polish`.
     Polish,
+    /// One try at making a number better.
+    Experiment,
 }
 
 /// What a new plan says. Any text is safe here: none can become a marker, a heading or a Verify.

@@ -79,6 +79,8 @@ impl Plan {
             Origin::Review
         } else if self.is_marked("finding", "polish") {
             Origin::Polish
+        } else if self.is_marked("finding", "experiment") {
+            Origin::Experiment
         } else {
             Origin::Replan
         }

@@ -6,13 +6,17 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::Outcome;
+use super::{Outcome, Role};
 
 /// Each field is read by itself, so that a fault in one cannot hide `blocked`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(from = "Value")]
 pub struct Build {
     pub summary: String,
+    /// What is left of the task.
+    pub unfinished: Option<String>,
+    /// What the person should know, or doubt.
+    pub caveats: String,
     pub verify: Vec<String>,
     pub blocked: Option<Blocked>,
 }
@@ -26,7 +30,13 @@ pub struct Blocked {
 
 impl From<Value> for Build {
     fn from(reply: Value) -> Self {
+        let said = |name| {
+            let value = Some(&reply[name]).filter(|said| !says_no(said))?;
+            Some(one_or_many(value).map_or_else(|_| as_text(value), |all| all.join(" ")))
+        };
         Self {
+            unfinished: said("unfinished"),
+            caveats: said("caveats").unwrap_or_default(),
             summary: as_text(&reply["summary"]),
             verify: one_or_many(&reply["verify"]).unwrap_or_default(),
             blocked: Blocked::of(&reply),
@@ -64,7 +74,7 @@ impl Blocked {
     }
 }
 
-/// How models say that they are not blocked.
+/// How models say that a field does not apply.
 fn says_no(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().all(says_no),
@@ -145,6 +155,49 @@ pub struct Refute {
 }
 
 impl Outcome {
+    /// What the reply comes to, in its own words where it has any.
+    pub fn gist(&self, role: Role) -> Option<String> {
+        let joined = |parts: Vec<String>| Some(parts.join("; "));
+        match role {
+            Role::Build => self.read().ok().map(|reply: Build| match reply.blocked {
+                Some(blocked) => format!("blocked: {}", blocked.reason),
+                None if reply.summary.is_empty() => reply
+                    .unfinished
+                    .map(|it| format!("unfinished: {it}"))
+                    .unwrap_or_default(),
+                None => reply.summary,
+            }),
+            Role::Plan => joined(
+                self.read::<Plans>()
+                    .ok()?
+                    .plans
+                    .into_iter()
+                    .map(|it| it.title)
+                    .collect(),
+            ),
+            Role::Reflect => joined(
+                self.read::<Plans>()
+                    .ok()?
+                    .reflections
+                    .into_values()
+                    .collect(),
+            ),
+            Role::Consult => self
+                .read()
+                .ok()
+                .map(|it: Consult| format!("{} {}", it.decision, it.advice)),
+            Role::Review => match self.read::<Review>().ok()?.findings {
+                claims if claims.is_empty() => Some("no findings".to_owned()),
+                claims => joined(claims.into_iter().map(|it| it.summary).collect()),
+            },
+            Role::Refute => self
+                .read()
+                .ok()
+                .map(|it: Refute| if it.confirmed { "confirmed" } else { "refuted" }.to_owned()),
+            Role::Inquire => None,
+        }
+    }
+
     /// The reply in the shape that its role asks for, or what is wrong with it.
     pub fn read<T: DeserializeOwned>(&self) -> Result<T, String> {
         let mut value = self.reply.clone().ok_or("there was no reply")??;

@@ -16,6 +16,7 @@ mod holdout;
 mod hook;
 mod hook_stop;
 mod import;
+mod improve;
 mod inquiry;
 mod land;
 mod lanes;

@@ -107,6 +107,20 @@ fn every_example_does_what_it_is_shown_for() {
                 scratch.loopui(&args).exits(0);
                 assert!(scratch.has(CONTRACT));
             }
+            ["improve", ..] => {
+                let scratch = project();
+                scratch.write("bench.py", "print(open('time').read())");
+                scratch.write("time", "9");
+                symlink(
+                    which::which("true").unwrap(),
+                    scratch.side.join("bin/pytest"),
+                )
+                .unwrap();
+                scratch
+                    .role("build", "echo 5 >time")
+                    .loopui(&args)
+                    .exits(exit::MET);
+            }
             ["polish", ..] => _ = project().loopui(&args).exits(exit::MET),
             ["resume", "--sign-off", ..] => {
                 let scratch = under_way("It looks right\n  evidence: external");

@@ -57,7 +57,8 @@ impl Requests {
             (calls.iter()).any(|call| call.program() == program && has_word(call))
         };
 
-        let is_measured = expects().any(|it| matches!(it, Expect::Number(..) | Expect::Empty));
+        let is_measured =
+            expects().any(|it| matches!(it, Expect::Number(..) | Expect::Best(_) | Expect::Empty));
         // go and cargo print more when they are asked, so nothing may depend on what they print.
         let is_read = is_measured
             || expects().any(|it| matches!(it, Expect::Contains(_) | Expect::Matches(_)))

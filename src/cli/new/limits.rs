@@ -7,9 +7,12 @@ use crate::project::Project;
 
 #[derive(clap::Args)]
 pub struct Limits {
-    /// How many times the loop may replan [default: 3]
+    /// How many rounds in a row may gain nothing [default: 3, or 10 experiments]
     #[arg(long, value_name = "N")]
     cap: Option<u32>,
+    /// How many times a gain may start the count afresh [default: 40, or none with --cap]
+    #[arg(long, value_name = "N")]
+    progress_rounds: Option<u32>,
     /// The only paths that the agent may change, from the project's root, with commas between
     #[arg(long, value_name = "GLOBS")]
     paths: Vec<String>,
@@ -59,8 +62,11 @@ impl Limits {
         };
         terms.scope.paths.extend(paths(&self.paths));
         terms.scope.protect.extend(paths(&self.protect));
-        terms.cap = self.cap.unwrap_or(terms.cap);
         terms.doubts = self.doubts;
+        let is_improving = terms.measure().is_some();
+        let usual = (self.cap.is_none() || is_improving).then_some(Terms::PROGRESS_ROUNDS);
+        terms.progress_rounds = self.progress_rounds.or(usual);
+        terms.cap = (self.cap.or(is_improving.then_some(Terms::IMPROVE_CAP))).unwrap_or(terms.cap);
         terms.review = self.review.or(terms.review);
         let budget = &mut terms.budget;
         budget.tokens = self.budget_tokens.or(budget.tokens);

@@ -1,8 +1,8 @@
 //! `loopui new`: a contract without questions.
 
-mod advice;
+pub mod advice;
 mod goal;
-mod limits;
+pub mod limits;
 
 use std::fs;
 use std::io::{IsTerminal, stdout};
@@ -120,6 +120,7 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
             list.tasks
         }
         (None, Some(roadmap)) => sorted(context, &project, roadmap, options.yes, &mut terms)?,
+        (None, None) if terms.measure().is_some() => Vec::new(),
         (None, None) => {
             let verify = terms
                 .checks
@@ -175,6 +176,7 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
     for part in left_out {
         say(text::plain(&format!("Left out {part}")));
     }
+    say(terms.first_limit(drafts.len()));
     for warning in advice::warnings(&project, &terms, &offers)
         .into_iter()
         .chain(advice::dangers(&terms, &drafts))
@@ -190,7 +192,7 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
     Ok(0)
 }
 
-fn refuse_another(project: &Project) -> Result<()> {
+pub fn refuse_another(project: &Project) -> Result<()> {
     import::refuse_overwrite(project)?;
     if supervisor::is_driving(project) {
         let hint = "stop it with `loopui halt`, or give this one --worktree NAME";
@@ -199,7 +201,7 @@ fn refuse_another(project: &Project) -> Result<()> {
     Ok(())
 }
 
-fn add_checks(terms: &mut Terms, inputs: &[String]) -> Result<()> {
+pub fn add_checks(terms: &mut Terms, inputs: &[String]) -> Result<()> {
     for input in inputs {
         if input.trim().is_empty() {
             let hint = "use single quotes: inside double quotes your shell runs `backticks` itself";

@@ -120,6 +120,7 @@ prop_compose! {
             goal, started, cap, review, task_list, charter, checks, scope, tasks, decisions, deferred,
             list_reading: if collect { ListReading::Structured } else { ListReading::Flat },
             spec: spec.to_owned(),
+            progress_rounds: turns,
             cap_per: if per_task { CapPer::Task } else { CapPer::Loop },
             on_block: if collect { OnBlock::Collect } else { OnBlock::Halt },
             doubts: if hold { OnDoubt::Hold } else { OnDoubt::Report },

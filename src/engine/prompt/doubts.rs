@@ -23,7 +23,7 @@ pub fn values(state: &State, work: &Work) -> Vec<(&'static str, String)> {
         own = std::mem::take(&mut others);
     }
     let plan = |task: &Task| task.plan.clone();
-    let own = own.into_iter().find_map(plan).map(|it| it.own_words());
+    let own = own.into_iter().find_map(plan).map(|it| it.brief(""));
     let others = others
         .into_iter()
         .filter_map(plan)

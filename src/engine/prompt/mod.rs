@@ -1,11 +1,14 @@
 //! What the agent is told, from the state alone. Every part is bounded, so a prompt is no larger
 //! at dawn than at dusk.
 
+mod diff;
 mod doubts;
+mod hand_off;
 mod parts;
 
 use std::collections::BTreeMap;
 
+pub use self::diff::{trees_to_show, with_diff};
 use self::parts::Parts;
 use super::state::{GATE, State, Work};
 use crate::base::{Error, Result};
@@ -18,8 +21,17 @@ macro_rules! builtin {
     };
 }
 
-const BUILTIN: [(&str, &str); 9] = builtin!(
-    "context", "build", "verify", "plan", "reflect", "consult", "review", "refute", "doubt"
+const BUILTIN: [(&str, &str); 10] = builtin!(
+    "context",
+    "build",
+    "experiment",
+    "verify",
+    "plan",
+    "reflect",
+    "consult",
+    "review",
+    "refute",
+    "doubt"
 );
 
 pub fn compose(state: &State, work: &Work) -> String {
@@ -38,13 +50,16 @@ pub fn compose(state: &State, work: &Work) -> String {
         state,
         task: state.subject(work).and_then(|slug| state.task(slug)),
     };
-    let mut values = parts.context();
+    let mut values = parts.context(work);
     values.push(("context", fill("context", &values)));
     values.extend(parts.work(work));
+    let place = trees_to_show(state, work).map_or("", |_| diff::PLACE);
+    values.push(("diff", place.to_owned()));
     values.extend(doubts::values(state, work));
     let name = match work {
         Work::Refute(_) if state.doubt_under(work).is_some() => "doubt",
         Work::AskVerify(_) => "verify",
+        Work::Build(_) if state.open_experiment().is_some() => "experiment",
         Work::Review(lens) => {
             values.push(("lens", focus(lens).to_owned()));
             "review"

@@ -5,6 +5,7 @@ use crate::base::text;
 use crate::check::Check;
 use crate::contract::Standing;
 use crate::engine::state::{FindingState, State, Work};
+use crate::shell::safety;
 use crate::task::Task;
 use crate::turn::template::fenced;
 
@@ -14,7 +15,7 @@ const LIST_BYTES: usize = 6_000;
 const PLAN_BYTES: usize = 16_000;
 const CHARTER_BYTES: usize = 24_000;
 
-type Values = Vec<(&'static str, String)>;
+pub type Values = Vec<(&'static str, String)>;
 
 pub struct Parts<'a> {
     pub state: &'a State,
@@ -23,7 +24,7 @@ pub struct Parts<'a> {
 
 impl Parts<'_> {
     /// What every role is told.
-    pub fn context(&self) -> Values {
+    pub fn context(&self, work: &Work) -> Values {
         let (state, scope) = (self.state, &self.state.pin.scope);
         let spans = |items: &[String]| {
             text::clip(
@@ -41,20 +42,25 @@ impl Parts<'_> {
             .chain(&state.guard.sealed_tests)
             .cloned()
             .collect();
-        let halts: Vec<_> = scope
+        let classes = scope
             .safety
             .classes
             .iter()
-            .chain(&scope.safety.patterns)
-            .cloned()
-            .collect();
+            .map(|class| match safety::meaning(class) {
+                Some(meaning) => format!("{} ({meaning})", span(class)),
+                None => span(class),
+            });
+        let halts = Vec::from_iter(classes.chain(scope.safety.patterns.iter().map(|it| span(it))));
+        // That line bounds what a planner may add. A task that the person approved is within it.
+        let mut notes = scope.notes.clone();
+        notes.retain(|note| *work == Work::Plan || !note.starts_with("fix-forward"));
         vec![
             ("goal", self.goal()),
             ("checks", self.checks()),
-            ("scope", bullets(&scope.notes)),
+            ("scope", bullets(&notes)),
             ("paths", spans(&scope.paths)),
             ("protected", spans(&protected)),
-            ("always_halt", spans(&halts)),
+            ("always_halt", text::clip(&halts.join(", "), LIST_BYTES)),
             ("allowed", spans(&scope.safety.allowed)),
             ("decisions", bullets(&state.pin.decisions)),
             (
@@ -95,13 +101,20 @@ impl Parts<'_> {
         };
         let question = state.ladder.consulting.as_ref();
         let focus = self.focus(work);
-        vec![
+        let brief = plan.map(|plan| match plan.brief(&state.pin.goal) {
+            brief if brief.is_empty() => "Reach the goal above.".to_owned(),
+            brief => text::ends(&text::plain(&brief), PLAN_BYTES),
+        });
+        let mut evidence = Vec::from_iter(focus.iter().take(EVIDENCE).map(|id| self.evidence(id)));
+        let tried = Some(self.already_tried(&focus)).filter(|it| !it.is_empty());
+        evidence.extend(tried.map(|tried| format!("### Already tried\n{tried}")));
+        let mut values = vec![
+            ("task", brief.unwrap_or_default()),
             (
-                "task",
-                plan.map(|plan| text::ends(&text::plain(plan.text()), PLAN_BYTES))
-                    .unwrap_or_default(),
+                "verify",
+                only(has_verify || *work == Work::Plan, &self.verify()),
             ),
-            ("verify", self.verify()),
+            ("chosen", only(!has_verify, &self.verify())),
             ("unverified", only(!has_verify, &slug)),
             ("tdd", only(tdd, "on")),
             (
@@ -110,15 +123,7 @@ impl Parts<'_> {
                     .map(|repair| format!("{}\n{}", repair.title, bullets(&repair.steps)))
                     .unwrap_or_default(),
             ),
-            (
-                "evidence",
-                focus
-                    .iter()
-                    .take(EVIDENCE)
-                    .map(|id| self.evidence(id))
-                    .collect::<Vec<_>>()
-                    .join("\n\n"),
-            ),
+            ("evidence", evidence.join("\n\n")),
             ("failing", text::clip(&focus.join(", "), LIST_BYTES)),
             ("newly_red", self.newly_red()),
             ("satisfy_both", self.satisfy_both()),
@@ -153,7 +158,9 @@ impl Parts<'_> {
             ("settled", self.settled_findings()),
             ("finding", self.finding(work)),
             ("slug", slug),
-        ]
+        ];
+        values.extend(self.hand_off(&focus));
+        values
     }
 
     /// The contract's checks, the red ones first if there are too many to list.
@@ -186,9 +193,11 @@ impl Parts<'_> {
             .into_iter()
             .filter_map(|id| self.state.pin.check(&id).cloned());
         let checks = named.chain(self.state.own_checks(task)).take(CHECKS);
-        checks
-            .map(|check| format!("- {}: {}\n", check.id, describe(&check)))
-            .collect()
+        let line = |check: Check| match self.state.pin.check(&check.id) {
+            Some(_) => format!("- {}, above\n", check.id),
+            None => format!("- {}\n", describe(&check)),
+        };
+        checks.map(line).collect()
     }
 
     /// The ledger entries whose evidence this work needs, the most telling first.
@@ -225,31 +234,9 @@ impl Parts<'_> {
         };
         let mut parts = vec![format!("### {id}"), fenced(&data)];
 
-        // The attempt in hand is on the list already, but is no history yet.
-        let in_hand = self
-            .task
-            .and_then(|task| self.state.attempt(task))
-            .filter(|_| self.state.failed_task().is_none());
-        let past = entry.tried.iter().filter(|label| {
-            in_hand
-                .as_ref()
-                .is_none_or(|attempt| attempt.label != **label)
-        });
-        let approaches = track.map_or(&[][..], |track| &track.approaches);
-        let tried = past.rev().take(EVIDENCE).map(|label| {
-            match approaches.iter().find(|(known, _)| known == label) {
-                Some((_, title)) => format!("{label}: {title}"),
-                None => text::line(label, 200),
-            }
-        });
-        let mut tried: Vec<_> = tried.collect();
-        tried.reverse();
-        if !tried.is_empty() {
-            parts.push(format!("Already tried:\n{}", bullets(&tried)));
-        }
         if entry.stalls > 0 {
             parts.push(
-                "The last attempt left this evidence unchanged. One more like it stops the loop."
+                "The last attempt changed nothing here that had not been seen before. One more like it stops the loop."
                     .to_owned(),
             );
         }

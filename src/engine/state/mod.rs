@@ -4,9 +4,11 @@
 mod contract_file;
 mod doubts;
 mod drive;
+mod experiments;
 mod guard;
 mod machines;
 mod record;
+mod scores;
 mod task;
 mod walls;
 
@@ -19,17 +21,19 @@ use serde::{Deserialize, Serialize};
 pub use self::contract_file::{ContractFile, Version, digest};
 pub use self::doubts::{Doubted, Doubts, SetAside, Stage};
 pub use self::drive::{Availability, Drive, Judged, Meter};
+pub use self::experiments::{Experiment, ExperimentResult, Experiments, Figure};
 pub use self::guard::{Count, Fall, Guard, Held, Suspect};
 pub use self::machines::{Finding, FindingState, GATE, Ladder, PolishRound, Reviews};
 pub use self::record::{Regression, TurnRecord};
+pub use self::scores::{Best, BuildResult, Judgement, Reading, ScoreChange};
 pub use self::task::{Attempt, Built, Changes, Commit, InHand, Owed, Repair};
 use self::walls::Walls;
 use super::cause::{Cause, Wall};
 use super::order::Note;
-use crate::check::{Check, TestChanges};
+use crate::check::{Check, Score, TestChanges};
 use crate::contract::{Entry, Fault, Progress, Standing, Terms};
 use crate::doubt::Baseline;
-use crate::settings::Sources;
+use crate::settings::{Flags, Sources};
 use crate::snapshot::Tree;
 use crate::task::{Draft, Place, Shelf, Task};
 use crate::turn::Role;
@@ -54,6 +58,14 @@ pub struct State {
     pub drive: Drive,
     /// The name of the agent that the last drive built with.
     pub builder: Option<String>,
+    /// Those of the last drive that took turns, for the report's next command.
+    #[serde(default)]
+    pub flags: Flags,
+    /// How many gains have started the round afresh.
+    #[serde(default)]
+    pub gains: u32,
+    #[serde(default)]
+    pub experiments: Experiments,
     pub meter: Meter,
     pub guard: Guard,
     pub ladder: Ladder,
@@ -149,6 +161,8 @@ pub struct Track {
     pub signature: Option<String>,
     pub excerpt: String,
     pub history: Vec<bool>,
+    pub score: Option<Score>,
+    pub best: Option<Best>,
     pub duration: Option<Duration>,
     /// The task whose build turned it red, while it stays red.
     pub broken_by: Option<String>,
@@ -198,6 +212,9 @@ impl State {
             phase: Phase::Idle,
             drive: Drive::default(),
             builder: None,
+            flags: Flags::default(),
+            gains: 0,
+            experiments: Experiments::default(),
             guard: Guard::default(),
             ladder: Ladder::default(),
             reviews: Reviews::default(),
@@ -252,6 +269,12 @@ impl State {
         let own = [&self.trees.now, &self.trees.first, &self.trees.checked];
         (own.into_iter().flatten().chain(of_turns))
             .chain(held.map(|held| &held.tree))
+            .chain(
+                self.tracks
+                    .values()
+                    .flat_map(|it| &it.best)
+                    .map(|best| &best.tree),
+            )
             .chain(counted.map(|fall| &fall.before))
             .chain(self.doubts.baselines.values().flat_map(Baseline::trees))
             .chain(of_tasks.flat_map(|(before, after)| [before, after]))

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Judgement;
 use crate::check::Names;
 use crate::snapshot::{Change, Tree};
 use crate::turn::{Role, Usage};
@@ -19,8 +20,15 @@ pub struct TurnRecord {
     pub ended: Option<Timestamp>,
     /// How it ended, in a word or two: `finished`, `timed out`, `cut short`.
     pub ending: String,
-    /// The agent's own account.
+    /// The agent's own account: what was parsed from its reply, else its last words.
     pub summary: String,
+    /// What a builder says is left of its task, and what it says the person should know.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub left: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub caveats: String,
+    #[serde(default)]
+    pub judgement: Option<Judgement>,
     pub before: Tree,
     pub after: Option<Tree>,
     pub files_changed: usize,

@@ -25,6 +25,8 @@ pub struct InHand {
     pub was_red: bool,
     /// The person has accepted its work in spite of a doubt.
     pub is_accepted: bool,
+    /// Its last build was unfinished and gained nothing, so the next one spends a round.
+    pub owes_round: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +34,8 @@ pub struct Built {
     pub turn: u32,
     /// The builder has been asked a second time how to verify it.
     pub asked_again: bool,
+    #[serde(default)]
+    pub is_unfinished: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

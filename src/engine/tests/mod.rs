@@ -5,6 +5,7 @@ mod edits;
 mod guards;
 mod lanes;
 mod nights;
+mod progress;
 mod properties;
 mod restarts;
 mod rounds;

@@ -9,13 +9,13 @@ use jiff::{Timestamp, ZonedDateTime};
 use serde_json::{Value, json};
 
 use crate::base::{Error, Globs};
-use crate::check::{self, Check, Expect, Verdict};
+use crate::check::{self, Check, Expect, Score, Verdict};
 use crate::contract::{Contract, Terms};
 use crate::doubt::{Doubt, Kind, Proof, Search};
 use crate::engine::state::Commit;
 use crate::engine::{
     Action, Checked, Done, Effect, Event, Fact, Finish, Order, Purpose, Resume, Rules, Settle,
-    Start, State, Stop, Turn, step,
+    Side, Start, State, Stop, Turn, step,
 };
 use crate::settings::Sources;
 use crate::snapshot::{Change, ChangeKind, Survey};
@@ -27,7 +27,7 @@ type Agent = Box<dyn FnMut(&mut Hands<'_>)>;
 
 /// A check's command here is the name of a file. It passes if the file starts with `ok`, its
 /// evidence is the file's text, and a number at the end of that is its test count. `flaky N`
-/// fails on each Nth run, and `needs FILE` passes once that exists.
+/// fails on each Nth run, `needs FILE` passes once that exists, and `errors N` scores N.
 pub struct World {
     pub state: State,
     pub files: Files,
@@ -288,6 +288,18 @@ impl World {
                 };
                 Done::Checks(run, checked)
             }
+            Action::Measure(mut measure) => {
+                let file = &measure.check.probe().unwrap().command;
+                while let Some(side) = measure.comparison.wants() {
+                    let files = if side == Side::Best {
+                        &self.trees[&measure.best]
+                    } else {
+                        &self.files
+                    };
+                    measure.comparison.add(side, files[file].parse().unwrap());
+                }
+                Done::Measure(Ok(measure.comparison))
+            }
             Action::Search(search) => Done::Search(self.search(&search)),
             Action::Reapply(job) => {
                 let (mut files, mut conflicts) = (self.files.clone(), Vec::new());
@@ -410,6 +422,8 @@ impl World {
                 text.split(' ').any(|file| self.files.contains_key(file)),
                 number,
             ),
+            _ if probe.direction().is_some() => (true, None),
+            Some("errors") => (number == Some(0), None),
             word => (word == Some("ok"), number),
         };
         if text.contains("writes") {
@@ -422,6 +436,9 @@ impl World {
             false => check::Outcome::Fail,
         };
         Verdict {
+            score: number
+                .filter(|_| text.starts_with("errors") && !passes)
+                .map(Score::errors),
             outcome,
             headline: text.clone(),
             excerpt: text.clone(),

@@ -3,7 +3,7 @@
 pub mod ask;
 mod held_out;
 mod project_info;
-mod protect;
+pub mod protect;
 mod saved_draft;
 mod suites;
 

@@ -103,6 +103,13 @@ pub fn propose(root: &Path, checks: &[Check], verdicts: &[(String, Verdict)]) ->
             }
             words.extend(recipes.split_whitespace().map(String::from));
         }
+        if probe.direction().is_some() {
+            let mut scripts = measuring(&[probe.command.clone(), words.join(" ")]);
+            scripts.retain(|path| {
+                Path::new(path).is_relative() && !path.contains("..") && root.join(path).exists()
+            });
+            protect.extend(scripts);
+        }
         let named = named
             .into_iter()
             .filter(|path| judges.matches(path) && root.join(path).is_file());
@@ -130,6 +137,35 @@ pub fn propose(root: &Path, checks: &[Check], verdicts: &[(String, Verdict)]) ->
         files: protect,
         unfinished,
     }
+}
+
+/// The scripts that these commands run. Whatever prints the number could print another.
+fn measuring(commands: &[String]) -> Vec<String> {
+    let calls = commands
+        .iter()
+        .flat_map(|command| shell::Calls::of(command).all);
+    let script = |call: shell::Call| {
+        let path = match call.program() {
+            "cargo" if call.operands(&[]).first() == Some(&"bench") => "benches",
+            program
+                if shell::among(
+                    "bash sh zsh python python3 node deno bun tsx ruby perl php",
+                    program,
+                ) =>
+            {
+                *call.operands(&["-W", "-X"]).first()?
+            }
+            // A program with no extension is more often the one that is built and measured.
+            _ => Some(&*call.words.first()?.text).filter(|it| {
+                it.contains('/')
+                    && (it.contains("bench") || Path::new(it).extension().is_some())
+                    && !it.contains("target/")
+                    && !it.contains("build/")
+            })?,
+        };
+        Some(path.trim_start_matches("./").to_owned())
+    };
+    calls.filter_map(script).collect()
 }
 
 /// The check is red for want of tests, so its test files are still to be written.

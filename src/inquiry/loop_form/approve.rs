@@ -109,10 +109,12 @@ impl LoopForm {
             None => String::new(),
         };
         page.body.field("Where", &place, theme.text);
+        let ends = self.draft.terms().first_limit(self.draft.plans().len());
+        page.body.field("Limit", &ends, theme.text);
         self.write_bad_fit(page);
         page.body.gap();
         // Tasks get their slugs only when they are written.
-        let titles = self.draft.tasks.iter().map(|task| task.title.clone());
+        let titles = self.draft.plans().into_iter().map(|task| task.title);
         let terms = Terms {
             tasks: Some(titles.collect()),
             ..self.draft.terms()

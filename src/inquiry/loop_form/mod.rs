@@ -339,6 +339,7 @@ impl LoopForm {
             Step::Loopholes => Step::Limits,
             Step::HeldOut | Step::Scope => Step::Loopholes,
             Step::Tasks => Step::Scope,
+            Step::Approve if self.draft.improves() => Step::Scope,
             Step::Approve => Step::Tasks,
         };
         // A running turn was given answers that the person is going back to change.

@@ -66,7 +66,7 @@ impl Setting {
             Self::Cap => (
                 "Replan cap",
                 "3",
-                "How many times the agent may make a new plan for checks that still fail.",
+                "How many new plans in a row may gain nothing. A gain starts the count afresh.",
             ),
             Self::Turns => ("Turns", "no limit", "The budget in turns of the agent."),
             Self::Time => ("Time", "no limit", "The budget in time, such as: 8h"),

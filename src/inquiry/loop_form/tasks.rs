@@ -43,7 +43,11 @@ impl TaskProblem {
 
 impl LoopForm {
     pub(super) fn begin_tasks(&mut self) {
-        self.go(Step::Tasks);
+        self.go(if self.draft.improves() {
+            Step::Approve
+        } else {
+            Step::Tasks
+        });
         self.complete_tasks();
     }
 

@@ -31,6 +31,8 @@ pub fn check(id: &str, text: &str) -> CheckRow {
         duration: None,
         excerpt: String::new(),
         flaky: false,
+        score: None,
+        best: None,
         tests: Default::default(),
         held_out_output: String::new(),
     }
@@ -88,6 +90,9 @@ pub fn turn(number: u32, role: Role, task: Option<&str>, green: Option<usize>) -
         summary: "Counted the weeks of long years.".to_owned(),
         before: "a".to_owned(),
         after: Some("b".to_owned()),
+        left: String::new(),
+        caveats: String::new(),
+        judgement: None,
         files_changed: changes.len(),
         changes,
         green,

@@ -132,6 +132,7 @@ fn origin(origin: Origin) -> Option<&'static str> {
         Origin::Person => None,
         Origin::Replan => Some("replan"),
         Origin::Review => Some("review"),
+        Origin::Experiment => Some("experiment"),
         Origin::Polish => Some("polish"),
     }
 }

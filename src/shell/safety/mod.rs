@@ -26,6 +26,22 @@ pub const CLASSES: [&str; 7] = [
     "privacy",
 ];
 
+/// What a class covers, for an agent that has to keep out of it.
+pub fn meaning(class: &str) -> Option<&'static str> {
+    Some(match class {
+        "prod-data" => "changing a database or a store that is not local",
+        "deploy" => "releasing or publishing",
+        "outbound" => {
+            "sending anything to another machine or person, as by a push, a post or mail; downloads are fine"
+        }
+        "destructive-vcs" => "destroying history or uncommitted work",
+        "payment" => "moving money",
+        "secrets" => "reading or changing credentials",
+        "privacy" => "handling real people's data",
+        _ => return None,
+    })
+}
+
 /// The class of a command that one of the contract's own patterns names.
 const OWN_PATTERN: &str = "always-halt";
 /// The class of a command that nests too deeply to be read, and so might be in any class.

@@ -7,12 +7,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use jiff::Timestamp;
 
+use super::measure;
 use super::setup::Setup;
 use crate::agent;
 use crate::base::{Cancel, Result, limits, memory, time};
 use crate::check::{self, Check, Runner, Verdict};
 use crate::doubt::Lists;
-use crate::engine::{Action, CheckRun, Checked, Done, Finish, Job, Purpose, Restore, TurnJob};
+use crate::engine::{
+    Action, CheckRun, Checked, Done, Finish, Job, Purpose, Restore, TurnJob, with_diff,
+};
 use crate::pane::Pane;
 use crate::snapshot::{self, Overlay, PinnedContents, Store, TaskWork};
 use crate::status::LiveCheck;
@@ -79,9 +82,26 @@ impl JobRunner {
         progress: Reporter,
     ) -> Result<Done> {
         let Setup { project, env, .. } = &self.setup;
+        // What a run under an overlay prints is no part of a check's log.
+        let run = |check: &Check| {
+            let mut verdicts =
+                self.run_checks(std::slice::from_ref(check), None, cancel, progress)?;
+            Ok(verdicts.pop().map(|(_, verdict)| verdict))
+        };
+        let warn = |text| progress(JobUpdate::Warning(text));
         Ok(match action {
             Action::Nothing => Done::Nothing,
-            Action::Turn(job) => {
+            Action::Turn(mut job) => {
+                if let Some((from, to)) = &job.diff {
+                    // A snapshot that is lost is no reason to stop the loop.
+                    let patch = store
+                        .changes(from, to)
+                        .and_then(|it| store.patch(from, to, &it, false));
+                    job.prompt = with_diff(
+                        &job.prompt,
+                        &String::from_utf8_lossy(&patch.unwrap_or_default()),
+                    );
+                }
                 if let Some((trees, prints)) = &job.keep {
                     store.prune(&Vec::from_iter(trees.iter().map(String::as_str)), prints)?;
                 }
@@ -93,16 +113,14 @@ impl JobRunner {
                 let checked = self.checks(&run, cancel, progress)?;
                 Done::Checks(run, checked)
             }
-            Action::Search(search) => {
-                // What a run under an overlay prints is no part of a check's log.
-                let run = |check: &Check| {
-                    let mut verdicts =
-                        self.run_checks(std::slice::from_ref(check), None, cancel, progress)?;
-                    Ok(verdicts.pop().map(|(_, verdict)| verdict))
-                };
-                let warn = |text| progress(JobUpdate::Warning(text));
-                Done::Search(search.run(project, env, store, &run, &warn)?)
-            }
+            Action::Search(search) => Done::Search(search.run(project, env, store, &run, &warn)?),
+            Action::Measure(job) => Done::Measure(measure::compare(
+                project,
+                store,
+                &job,
+                || run(&job.check),
+                warn,
+            )?),
             Action::Reapply(job) => {
                 Done::Reapply(job.task, store.reapply(&job.spans, &job.skipped)?)
             }

@@ -2,6 +2,7 @@
 
 mod effects;
 mod jobs;
+mod measure;
 mod recorder;
 mod setup;
 mod shared_limit;

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use super::Caller;
 use crate::agent::{self, Agent, Choice, Level};
+use crate::base::Secrets;
 use crate::base::{Env, Error, Result, file, limits};
 use crate::engine::{self, Reach, Resume, Rules, Settle, State, Turn};
 use crate::fleet;
 use crate::project::{Project, Repository};
-use crate::settings::{AgentRef, Settings, Sources};
+use crate::settings::{AgentRef, Flags, Settings, Sources};
 use crate::turn::Role;
 
 pub struct Setup {
@@ -61,6 +62,10 @@ impl Setup {
                 has_fallback: settings.fallback.is_some(),
                 reflect: settings.reflect,
                 builder: None,
+                flags: Flags {
+                    agent_cmd: flags.agent_cmd.map(|it| Secrets::of(&env).mask(&it)),
+                    ..flags
+                },
                 problem: None,
             },
             warnings: Vec::new(),

@@ -1,0 +1,101 @@
+//! `loopui improve`: a loop that makes a number better, one experiment a turn.
+
+use super::new::limits::Limits;
+use super::{Context, open, run, say};
+use crate::base::markdown::span;
+use crate::base::{Cancel, Error, Result, text};
+use crate::check::{Binding, Check, Outcome};
+use crate::contract::Terms;
+use crate::project::Project;
+use crate::status::LoopState;
+use crate::{import, inquiry};
+
+/// Make a number better, and keep only what beats the noise
+#[derive(clap::Args)]
+#[command(after_help = "\
+The measure prints one number, and builds what it measures. The checks must be green.
+
+Examples:
+  loopui improve 'Parse faster' --measure 'python3 bench.py' --lower --check pytest
+  loopui improve 'Shrink it' --measure 'make -s && wc -c <app' --lower --check 'make test'")]
+#[group(id = "direction", required = true, multiple = false, args = ["lower", "higher"])]
+pub struct Options {
+    /// What the number stands for, and any limits on how to get there
+    goal: String,
+    /// The command that prints the number
+    #[arg(long, value_name = "CMD")]
+    measure: String,
+    /// Lower is better
+    #[arg(long)]
+    lower: bool,
+    /// Higher is better
+    #[arg(long)]
+    higher: bool,
+    /// A check that every experiment must keep green; repeat for more
+    #[arg(long = "check", value_name = "CMD", required = true)]
+    checks: Vec<String>,
+    /// Show it on the screen, not as progress lines
+    #[arg(long)]
+    screen: bool,
+    #[command(flatten, next_help_heading = "Limits")]
+    limits: Limits,
+}
+
+pub fn run(context: &Context, options: &Options) -> Result<u8> {
+    let (project, status) = context.status()?;
+    let direction = if options.higher { "highest" } else { "lowest" };
+    let measure = Check::typed("C1", &format!("{} → {direction}", span(&options.measure)));
+    let standing = status.terms.filter(|_| status.state != LoopState::Done);
+    if standing.is_some_and(|it| {
+        it.measure()
+            .is_some_and(|it| it.0.binding == measure.binding)
+    }) {
+        eprintln!("Going on with the loop that was begun here, under its own contract.");
+    } else {
+        super::new::refuse_another(&project)?;
+        begin(context, &project, options, measure)?;
+    }
+    match options.screen {
+        true => open::run(context, true),
+        false => run::drive(context, &run::Options::default(), None),
+    }
+}
+
+fn begin(context: &Context, project: &Project, options: &Options, measure: Check) -> Result<()> {
+    let mut terms = Terms::new(&options.goal, vec![measure]);
+    super::new::add_checks(&mut terms, &options.checks)?;
+    super::new::advice::refuse_secrets(
+        &context.env,
+        [&options.goal, &options.measure]
+            .into_iter()
+            .chain(&options.checks),
+    )?;
+    for check in &terms.checks {
+        if let Binding::Unbound(why) = &check.binding {
+            let message = format!("{} cannot run: {why}", text::line(&check.text, 100));
+            return Err(Error::usage(message).hint("give a command that runs as it stands"));
+        }
+    }
+    let verdicts =
+        (context.runner(project)?).run(&terms.checks, &Cancel::default(), &mut |_| {})?;
+    for (check, (_, verdict)) in terms.checks.iter().zip(&verdicts) {
+        let found = text::plain(&format!("{}: {}", check.label, verdict.headline));
+        if verdict.outcome != Outcome::Pass {
+            return Err(Error::usage(found).hint(match check.id == "C1" {
+                true => "the measure must end with status 0, and print one number and nothing else",
+                false => "improve starts from green; `loopui new` can get it there",
+            }));
+        }
+        say(format_args!("baseline: ✓ {found}"));
+    }
+    terms.scope.protect = inquiry::protect::propose(&project.root, &terms.checks, &verdicts).files;
+    options.limits.apply(project, &mut terms);
+    if !terms.scope.protect.is_empty() {
+        say(text::plain(&format!(
+            "protected: {}",
+            terms.scope.protect.join(", ")
+        )));
+    }
+    say(terms.first_limit(0));
+    import::create(project, &context.env, terms, &[]).map(drop)
+}
