@@ -22,6 +22,7 @@ mod pane;
 mod project;
 mod report;
 mod screen;
+mod service;
 mod settings;
 mod shell;
 mod snapshot;

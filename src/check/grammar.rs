@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Binding, Check, Probe, expect, placeholder, span};
 use crate::base::{limits, markdown, text, time};
-use crate::shell::{Call, Calls};
+use crate::shell::{self, Call, Calls};
 
 pub const LABEL_CHARS: usize = 200;
 /// A `run:` line may be wrapped over this many more lines.
@@ -63,6 +63,27 @@ impl Check {
     /// label before one, else a bare command, which is quoted so that it stays that command.
     pub fn typed(id: &str, input: &str) -> Self {
         Self::parse(id, &written(input))
+    }
+
+    /// The same check, with its command run in this folder.
+    #[must_use]
+    pub fn in_folder(&self, folder: &str) -> Self {
+        let Some(probe) = self.probe() else {
+            return self.clone();
+        };
+        let command = shell::in_folder(folder, &probe.command);
+        let mut text = (self.text).replacen(&quote(&probe.command), &quote(&command), 1);
+        if let Some(reports) = &probe.junit
+            && let Some(at) = text.rfind(reports)
+        {
+            text.insert_str(at, &format!("{folder}/"));
+        }
+        let moved = Self::parse(&self.id, &text);
+        if moved.probe().is_some_and(|it| it.command == command) {
+            return moved;
+        }
+        let expected = Vec::from_iter(probe.expect.iter().map(ToString::to_string)).join(", ");
+        moved.bound_to(&format!("{} {expected}", quote(&command)))
     }
 
     /// The same check with a `run:` line, in place of any that it had. Its prose stays.

@@ -57,6 +57,9 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
             }
         }
     })?;
+    for warning in runner.services.take_warnings() {
+        eprintln!("warning: {}", text::plain(&warning));
+    }
 
     let passed = rows
         .iter()

@@ -8,10 +8,8 @@ use serde_json::{Value, json};
 use super::{Context, say};
 use crate::base::env::INSIDE;
 use crate::base::{Cancel, Result, file, limits, text};
-use crate::check::Runner;
 use crate::engine::stop_hook::{Failure, Ruling, Session};
 use crate::project::Project;
-use crate::settings::Settings;
 use crate::status::LoopState;
 use crate::supervisor;
 use crate::turn::template::fenced;
@@ -52,6 +50,11 @@ fn read_input() -> Input {
 
 fn answer(context: &Context, input: &Input) -> Result<Option<Value>> {
     // In a turn, and beside a drive, the supervisor runs the checks.
+    // The session may have gone into a submodule.
+    let context = &Context {
+        dir: context.project()?.or_enclosing_loop(&context.env).root,
+        ..context.clone()
+    };
     if context.env.get(INSIDE).is_some() || supervisor::is_driving(&context.project()?) {
         return Ok(None);
     }
@@ -77,13 +80,7 @@ fn answer(context: &Context, input: &Input) -> Result<Option<Value>> {
         }
         (Some(terms), None, _) => {
             session.pin(terms.clone(), input.stop_hook_active);
-            let runner = Runner {
-                root: project.root.clone(),
-                env: context.env.clone(),
-                timeout: Settings::load(&project, &context.env, &context.flags)?.check_timeout,
-                lock: None,
-                logs: None,
-            };
+            let runner = context.runner(&project)?;
             let verdicts = runner.run(session.checks(), &Cancel::default(), &mut |_| {})?;
             match session.rule(&verdicts) {
                 Ruling::Release(why) => notice(&why),

@@ -39,10 +39,12 @@ use crate::check::Runner;
 use crate::fleet;
 use crate::keeper;
 use crate::project::Project;
+use crate::service::Services;
 use crate::settings::{Flags, Settings};
 use crate::snapshot::name;
 use crate::status::{LoopState, Status};
 use crate::supervisor::{self, driver::Caller};
+use crate::worktree;
 
 /// Drives a coding agent until machine-run checks pass, or a named wall needs a person
 #[derive(Parser)]
@@ -170,10 +172,17 @@ impl Context {
 
     /// Runs checks outside any drive.
     fn runner(&self, project: &Project) -> Result<Runner> {
+        let env = worktree::environment(project, &self.env)?;
+        let mut settings = Settings::load(project, &env, &self.flags)?;
+        if supervisor::is_driving(project) {
+            // The drive has them running.
+            settings.services.clear();
+        }
         Ok(Runner {
             root: project.root.clone(),
-            env: self.env.clone(),
-            timeout: Settings::load(project, &self.env, &self.flags)?.check_timeout,
+            services: Services::new(&settings.services, &project.root, &env, None),
+            env,
+            timeout: settings.check_timeout,
             lock: None,
             logs: None,
         })
@@ -183,6 +192,10 @@ impl Context {
         Caller {
             env: self.env.clone(),
             flags: self.flags.clone(),
+            folder: self
+                .project()
+                .map(|it| it.folder_of(&self.dir))
+                .unwrap_or_default(),
         }
     }
 

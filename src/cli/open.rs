@@ -17,7 +17,10 @@ pub fn ask_and_run(context: &Context) -> Result<u8> {
     client::require_terminal(&context.env)?;
     let project = context.project()?;
     context.refuse_inside(&project, "the screen cannot be opened")?;
-    let dir = worktree_loops::choose(context, project).root;
+    let dir = match worktree_loops::choose(context, project.clone()).root {
+        own if own == project.root => context.dir.clone(),
+        other => other,
+    };
     run(
         &Context {
             dir,

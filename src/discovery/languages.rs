@@ -8,8 +8,8 @@ pub const SOURCES: &[Source] = &[
 ];
 
 fn typescript(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
-    let ready = project.has("tsconfig.json") && project.has("node_modules/.bin/tsc");
-    (stage == Typecheck && ready).then(|| "node_modules/.bin/tsc --noEmit".into())
+    let tsc = project.shared("node_modules/.bin/tsc")?;
+    (stage == Typecheck && project.has("tsconfig.json")).then(|| tsc + " --noEmit")
 }
 
 fn cargo(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
@@ -95,12 +95,12 @@ fn python_program(project: &ProjectFiles<'_>, name: &str) -> Option<String> {
     let installed = [".venv", "venv"].map(|venv| format!("{venv}/bin/{name}"));
     installed
         .into_iter()
-        .find(|path| project.has(path))
+        .find_map(|path| project.shared(&path))
         .or_else(|| {
             let manager = ["uv", "poetry"].into_iter().find(|manager| {
                 let lock = format!("{manager}.lock");
                 let locked = name == "python" || project.mentions("pyproject.toml", name);
-                project.has(&lock) && project.can_run(manager) && locked
+                project.shared(&lock).is_some() && project.can_run(manager) && locked
             })?;
             Some(format!("{manager} run {name}"))
         })
@@ -118,19 +118,22 @@ fn go(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
     command.filter(|_| project.has("go.mod")).map(String::from)
 }
 
+fn wrapper(project: &ProjectFiles<'_>, script: &str, otherwise: &str) -> String {
+    match project.shared(script) {
+        Some(own) if own == script => format!("./{own}"),
+        found => found.unwrap_or_else(|| otherwise.to_owned()),
+    }
+}
+
 fn maven(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
-    let program = if project.has("mvnw") { "./mvnw" } else { "mvn" };
-    test_or_build(stage, program, "-B test", "-B package -DskipTests")
+    let program = wrapper(project, "mvnw", "mvn");
+    test_or_build(stage, &program, "-B test", "-B package -DskipTests")
         .filter(|_| project.has("pom.xml"))
 }
 
 fn gradle(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
-    let program = if project.has("gradlew") {
-        "./gradlew"
-    } else {
-        "gradle"
-    };
-    test_or_build(stage, program, "test", "build -x test").filter(|_| {
+    let program = wrapper(project, "gradlew", "gradle");
+    test_or_build(stage, &program, "test", "build -x test").filter(|_| {
         project.has_name(|name| name.ends_with(".gradle") || name.ends_with(".gradle.kts"))
     })
 }

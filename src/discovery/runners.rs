@@ -56,7 +56,9 @@ fn package_script(project: &ProjectFiles<'_>, stage: Stage) -> Option<String> {
     ];
     let manager = managers
         .iter()
-        .find(|(manager, locks)| declared.starts_with(manager) || project.has_any(locks))
+        .find(|(manager, locks)| {
+            declared.starts_with(manager) || locks.iter().any(|it| project.shared(it).is_some())
+        })
         .map_or("npm", |(manager, _)| manager);
     Some(match (manager, *name) {
         // `bun test` is bun's own runner, not the script.

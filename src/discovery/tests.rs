@@ -100,3 +100,36 @@ fn each_other_language_has_its_test_command() {
     }
     assert!(found(&[("README.md", "")], &["make", "pytest"]).is_empty());
 }
+
+#[test]
+fn a_package_has_its_own_commands_and_the_workspaces_tools() {
+    let root = tempfile::tempdir().unwrap();
+    let (root, env) = (root.path(), Env::default());
+    for (path, text) in [
+        ("package.json", r#"{"scripts": {"lint": "all"}}"#),
+        ("pnpm-lock.yaml", ""),
+        ("node_modules/.bin/tsc", ""),
+        (
+            "apps/my shop/package.json",
+            r#"{"scripts": {"test": "own"}}"#,
+        ),
+        ("apps/my shop/tsconfig.json", ""),
+        ("apps/my shop/uv.lock", ""),
+    ] {
+        file::write(&root.join(path), text).unwrap();
+    }
+    assert_eq!(package(root, "apps"), None);
+    let shop = package(root, "apps/my shop/src");
+    let offers = package_commands(root, shop.as_deref(), &env);
+    assert_eq!(
+        Vec::from_iter(offers.iter().map(|it| &it.command)),
+        [
+            "cd 'apps/my shop' && pnpm test",
+            "cd 'apps/my shop' && ../../node_modules/.bin/tsc --noEmit"
+        ]
+    );
+    assert_eq!(
+        setup_command(root, shop.as_deref(), &env),
+        "pnpm install --frozen-lockfile && cd 'apps/my shop' && uv sync --locked"
+    );
+}

@@ -17,7 +17,7 @@ use crate::contract::Terms;
 use crate::project::{Gh, Git, Project, Repository};
 use crate::snapshot::name;
 use crate::task::{Origin, Place};
-use crate::worktree::start;
+use crate::worktree::{nested, start};
 
 const SUBJECT_CHARS: usize = 100;
 
@@ -142,6 +142,7 @@ impl Landing<'_> {
                 Ok(commit) => commit,
                 Err(flaw) => return refuse(flaw),
             };
+            nested::fetch_back(&git, &checkout.root, project)?;
             match &gh {
                 Some(gh) => landed = pull_request::open(gh, &git, found, &target, landed.commit)?,
                 None => target.advance(checkout, &git, &landed.commit, is_merged_in)?,
@@ -220,6 +221,7 @@ impl Landing<'_> {
             let tree = hooked(in_worktree, &tree)?;
             let runner = Runner {
                 root: root.to_owned(),
+                services: runner.services.in_copy(root),
                 ..runner
             };
             Ok((tree, runner.run(&terms.checks, self.cancel, &mut |_| ())?))

@@ -46,7 +46,12 @@ impl Work {
         let noted = project.worktree_name().map(|_| start::read(root));
         let (after, start, is_whole) = match noted.transpose()?.flatten() {
             Some(start) => {
-                unfit.retain(|path| !start.contains_key(path));
+                let changed = match found.as_ref().filter(|_| !unfit.is_empty()) {
+                    Some(it) => History::open(project, env, &it.status)?.paths()?,
+                    None => BTreeSet::new(),
+                };
+                // What it began with is the person's, unless the loop has worked in there.
+                unfit.retain(|path| !start.contains_key(path) || name::any_under(&changed, path));
                 (present.clone(), start, true)
             }
             None => {

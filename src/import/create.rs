@@ -10,6 +10,7 @@ use crate::base::{At, Env, Error, Result, file, limits, text, time};
 use crate::contract::{Contract, Progress, Terms};
 use crate::project::Project;
 use crate::task::{self, Draft, Origin, Place, Plan, Task};
+use crate::worktree;
 
 const GOAL_CHARS: usize = 400;
 const WHOLE_GOAL_CHARS: usize = 16_000;
@@ -56,6 +57,7 @@ pub fn create_with(
     let project = project.with_forge(env)?;
     let path = project.contract();
     project.writable(&path)?;
+    worktree::copy_sources(&project.checkout(), &project, &terms)?;
     let written = task::write(&project, &Vec::from_iter(&tasks)).and_then(|_| {
         let staged = file::staged(&path, text.as_bytes())?;
         archive::make_room(&project, env)?;

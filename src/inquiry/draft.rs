@@ -44,6 +44,15 @@ pub struct LoopDraft {
     pub review: ReviewGate,
     pub tasks: Vec<Draft>,
     pub worktree: bool,
+    /// `None` until the person changes what is proposed.
+    pub preparation: Option<Preparation>,
+}
+
+/// The settings `setup` and `copy`, for this loop's worktree.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Preparation {
+    pub setup: String,
+    pub copy: Vec<String>,
 }
 
 /// The review gate's severity floor; `None` turns it off.

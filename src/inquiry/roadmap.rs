@@ -52,6 +52,7 @@ pub fn sort_roadmap(
         .with("commands", offers.iter().map(|offer| &offer.command));
     eprintln!("The agent is sorting {name}…");
     let place = IoContext {
+        folder: "",
         project,
         env,
         flags,

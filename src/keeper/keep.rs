@@ -16,7 +16,7 @@ use rustix::process::{Pid, Signal, WaitOptions};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 use super::descendants::Descendants;
-use super::{Exit, GRACE, KILL_WAIT, StartMessage};
+use super::{EndMessage, Exit, GRACE, KILL_WAIT, StartMessage};
 
 /// The end of a grandchild raises no signal here, so ending them looks again this often.
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
@@ -42,7 +42,7 @@ fn serve() -> io::Result<Exit> {
     let message: StartMessage = serde_json::from_str(&line)?;
     let lock = message.lock.as_deref().map(lock_shared).transpose()?;
 
-    let stops = [&control, &signals];
+    let (stops, mut had_leftovers) = ([&control, &signals], false);
     // The next supervisor may have found the lock free before this keeper took it.
     let exit = if any_ready(&stops, Some(Duration::ZERO)) {
         Exit::Signal(SIGTERM)
@@ -57,7 +57,7 @@ fn serve() -> io::Result<Exit> {
         let exit = match Child::start(&message, children) {
             Ok(child) => {
                 record(&child.command.as_raw_nonzero().to_string());
-                child.wait(stops)
+                child.wait(stops, &mut had_leftovers)
             }
             Err(cause) => cannot_start(&message, &cause),
         };
@@ -65,7 +65,10 @@ fn serve() -> io::Result<Exit> {
         exit
     };
     drop(lock);
-    let _ = control.write_all(&serde_json::to_vec(&exit)?);
+    let _ = control.write_all(&serde_json::to_vec(&EndMessage {
+        exit,
+        had_leftovers,
+    })?);
     Ok(exit)
 }
 
@@ -113,23 +116,24 @@ impl Child {
         })
     }
 
-    fn wait(mut self, stops: [&UnixStream; 2]) -> Exit {
+    fn wait(mut self, stops: [&UnixStream; 2], had_leftovers: &mut bool) -> Exit {
         while self.exit.is_none() && !any_ready(&stops, Some(Duration::ZERO)) {
             any_ready(&[stops[0], stops[1], &self.children], None);
             self.reap();
         }
-        self.end_all();
+        *had_leftovers = self.end_all();
         self.exit.unwrap_or(Exit::Signal(Signal::KILL.as_raw()))
     }
 
-    fn end_all(&mut self) {
+    /// Returns whether there was anything to end.
+    fn end_all(&mut self) -> bool {
         let began = Instant::now();
         let mut warned = HashSet::new();
         while began.elapsed() < GRACE + KILL_WAIT {
             let has_children = self.reap();
             let living = self.descendants.living(self.command, has_children);
             if living.is_empty() && !has_children {
-                return;
+                break;
             }
             let (first, overdue) = (warned.is_empty(), began.elapsed() >= GRACE);
             let mut within_reach = living.is_empty();
@@ -144,10 +148,11 @@ impl Child {
                 };
             }
             if overdue && !within_reach {
-                return;
+                break;
             }
             any_ready(&[&self.children], Some(POLL_INTERVAL));
         }
+        !warned.is_empty()
     }
 
     /// Collects the children that have ended, and says whether any is left.

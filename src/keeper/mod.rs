@@ -67,6 +67,21 @@ struct StartMessage {
     terminal: bool,
 }
 
+/// The keeper's last act is to send this.
+#[derive(Serialize, Deserialize)]
+struct EndMessage {
+    exit: Exit,
+    had_leftovers: bool,
+}
+
+impl EndMessage {
+    fn read(mut control: &UnixStream) -> Option<Self> {
+        let mut sent = Vec::new();
+        let _ = control.read_to_end(&mut sent);
+        serde_json::from_slice(&sent).ok()
+    }
+}
+
 /// A running command. Dropping it ends the command, and waits for that.
 pub struct Running {
     keeper: Child,
@@ -101,13 +116,25 @@ pub fn spawn_on_terminal(what: &Invocation, terminal: OwnedFd) -> Result<Running
 
 /// Runs a command to its end, as [`child::run`] does, and ends all that it started.
 pub fn run(what: &Invocation, limit: Duration, cancel: &Cancel) -> io::Result<Output> {
+    run_noting_leftovers(what, limit, cancel).map(|(output, _)| output)
+}
+
+/// Also says whether the command left anything running, which was then ended.
+pub fn run_noting_leftovers(
+    what: &Invocation,
+    limit: Duration,
+    cancel: &Cancel,
+) -> io::Result<(Output, bool)> {
     let mark = Mark::new();
-    let (keeper, _control) = launch(what, &mark, false, child::Child::start)?;
+    let (keeper, control) = launch(what, &mark, false, child::Child::start)?;
     let output = keeper.wait(limit, cancel);
     if !output.as_ref().is_ok_and(|it| it.status.code().is_some()) {
         mark.end_orphans(what.lock.as_deref());
     }
-    output
+    Ok((
+        output?,
+        EndMessage::read(&control).is_some_and(|it| it.had_leftovers),
+    ))
 }
 
 fn start(what: &Invocation, stdout: OwnedFd, stderr: OwnedFd, terminal: bool) -> Result<Running> {
@@ -168,13 +195,12 @@ impl Running {
 
     /// Waits until the command and all its descendants have ended.
     pub fn wait(mut self) -> Result<Exit> {
-        let mut sent = Vec::new();
-        let _ = (&*self.control).read_to_end(&mut sent);
+        let sent = EndMessage::read(&self.control);
         let own = self.keeper.wait();
         let own =
             own.map_err(|cause| Error::failure(format!("lost track of a command: {cause}")))?;
         // A keeper that sent no exit was killed. Dropping this ends what it left.
-        Ok(serde_json::from_slice(&sent).unwrap_or(Exit::new(own.code(), own.signal())))
+        Ok(sent.map_or(Exit::new(own.code(), own.signal()), |it| it.exit))
     }
 }
 

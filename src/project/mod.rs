@@ -56,7 +56,7 @@ pub struct ForgeConfig {
 }
 
 impl Project {
-    /// Reads only, and starts no process unless the repository keeps its branches in a reftable.
+    /// Reads only. It starts git only for a reftable, or under a repository of dotfiles.
     pub fn find(dir: &Path, env: &Env) -> Result<Self> {
         let dir = fs::canonicalize(dir)
             .ok()
@@ -71,8 +71,15 @@ impl Project {
         let checkout = dir
             .ancestors()
             .find_map(|folder| Some((folder, Repository::at(folder)?)));
+        let (checkout, dotfiles) = match checkout {
+            Some((top, it)) if it.merely_lies_above(&dir, env) && !is_in_loop_of(top, &dir) => {
+                (None, Some(top))
+            }
+            checkout => (checkout, None),
+        };
         let with_forge = || {
             dir.ancestors()
+                .take_while(|folder| Some(*folder) != dotfiles)
                 .find(|folder| folder.join(".forge").is_dir())
         };
         let root = checkout
@@ -124,6 +131,33 @@ impl Project {
                 .or_else(|| Repository::at(&self.root)?.checkouts().into_iter().next())
         };
         made_from().unwrap_or_else(|| self.root.clone())
+    }
+
+    /// This project if it has a contract, else the nearest repository around it that has one.
+    pub fn or_enclosing_loop(self, env: &Env) -> Self {
+        let is_home = |top: &Path| env.get("HOME").is_some_and(|home| Path::new(home) == top);
+        let around = |inner: &Self| {
+            let outer = Self::find(inner.root.parent()?, env).ok()?;
+            let is_part = Repository::at(&outer.root).is_some() || outer.forge.exists();
+            (is_part && !is_home(&outer.root) && inner.other_checkouts().is_empty())
+                .then_some(outer)
+        };
+        let mut outward = std::iter::successors(Some(self.clone()), around);
+        outward.find(|it| it.contract().exists()).unwrap_or(self)
+    }
+
+    /// For a linked worktree, the top of each other checkout of its repository.
+    pub fn other_checkouts(&self) -> Vec<PathBuf> {
+        let linked = Repository::at(&self.root).filter(|it| it.folder().join("commondir").exists());
+        let all = linked.iter().flat_map(Repository::checkouts);
+        all.filter(|top| *top != self.root).collect()
+    }
+
+    /// A folder's path from the root: empty for the root, or for one outside it.
+    pub fn folder_of(&self, dir: &Path) -> String {
+        let dir = fs::canonicalize(dir).unwrap_or_default();
+        let below = dir.strip_prefix(&self.root).ok().and_then(Path::to_str);
+        below.unwrap_or_default().to_owned()
     }
 
     /// The branch that is checked out now.
@@ -265,6 +299,13 @@ impl Project {
     pub fn rescue(&self) -> PathBuf {
         self.records().join("rescued")
     }
+}
+
+/// Whether the nearest `.forge/` to `dir` is that of `top`, and holds a loop.
+fn is_in_loop_of(top: &Path, dir: &Path) -> bool {
+    let has = |folder: &Path, name| folder.join(".forge").join(name).exists();
+    dir.ancestors().find(|it| has(it, "")) == Some(top)
+        && (has(top, "loop.md") || has(top, "branch"))
 }
 
 /// `$XDG_STATE_HOME/loopui`.

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Git;
-use crate::base::{Env, file};
+use crate::base::{Env, file, limits};
 
 /// The git folder of a checkout.
 pub struct Repository {
@@ -66,6 +66,28 @@ impl Repository {
                     .map(String::from)
             })
             .or_else(|| self.branch())
+    }
+
+    /// Whether this is a repository of dotfiles that tracks nothing in `dir`, a folder below its top.
+    /// Such a one is the home folder, or ignores all that it does not name.
+    pub fn merely_lies_above(&self, dir: &Path, env: &Env) -> bool {
+        let home = env.get("HOME").and_then(|it| fs::canonicalize(it).ok());
+        let ignores_all = |path: PathBuf| {
+            let rules = file::read_text(&path, limits::SETTINGS_BYTES)
+                .ok()
+                .flatten();
+            rules.is_some_and(|it| it.lines().any(|line| matches!(line.trim(), "*" | "/*")))
+        };
+        let tracked = || {
+            let git = Git::in_project(dir, env).ok()?;
+            git.text(&["ls-files"]).ok().filter(|it| !it.is_empty())
+        };
+        dir != self.root
+            && (home.is_some_and(|home| home.starts_with(&self.root))
+                || [self.root.join(".gitignore"), self.exclude_file()]
+                    .into_iter()
+                    .any(ignores_all))
+            && tracked().is_none()
     }
 
     /// The operation that waits for the person's commit, and would take any other for it.

@@ -226,7 +226,7 @@ pub fn verb(kind: ChangeKind) -> &'static str {
 }
 
 pub fn skipped(page: &mut Page, status: &Status) {
-    page.section("Not in snapshots (nested repositories, oversized or unreadable files)");
+    page.section("Not in snapshots (oversized or unreadable files, empty submodules)");
     page.list(&status.skipped, |page, path| {
         page.item(Line::default().code(path))
     });

@@ -93,6 +93,11 @@ impl<'a> History<'a> {
         Ok(changes.into_iter().map(stat).collect())
     }
 
+    /// The paths that the loop changed.
+    pub fn paths(&mut self) -> Result<BTreeSet<String>> {
+        Ok(paths(self.whole()?.changes))
+    }
+
     /// The held files, against what they were before the last turn that changed one.
     pub(super) fn held_patch(&mut self) -> Result<Vec<u8>> {
         let status = self.status;

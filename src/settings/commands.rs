@@ -36,6 +36,9 @@ fn commands(settings: &Settings) -> Vec<ListedCommand> {
         commands.extend(custom.map(|(_, command)| ("Agent", command.clone())));
     }
     commands.extend(settings.setup.clone().map(|setup| ("Setup", setup)));
+    for service in &settings.services {
+        commands.extend([&service.command, &service.ready].map(|it| ("Service", it.clone())));
+    }
     commands.extend(settings.notify.command.clone().map(|it| ("Notify", it)));
     commands.sort();
     commands.dedup();

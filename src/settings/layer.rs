@@ -1,12 +1,14 @@
 //! What one file may say, and how each source overrides those under it.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::value::{Command, Keys, Percent, Time};
+use super::value::{Command, Keys, Percent, ProjectPath, Time};
 use super::{AgentChoice, AgentRef, AgentSettings, Flags, Settings};
 use crate::base::{Error, Result};
+use crate::service::Service;
 use crate::turn::Role;
 
 #[derive(Default, Deserialize)]
@@ -25,6 +27,8 @@ pub struct Layer {
     reflect: Option<bool>,
     keep_awake: Option<bool>,
     setup: Option<String>,
+    copy: Option<Vec<ProjectPath>>,
+    services: Option<Vec<ServiceLayer>>,
     theme: Option<String>,
     mouse: Option<bool>,
     roles: BTreeMap<Role, AgentLayer>,
@@ -46,6 +50,27 @@ struct AgentLayer {
 #[serde(deny_unknown_fields, expecting = "a table with a command")]
 struct CustomAgent {
     command: Command,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [[services]] table")]
+struct ServiceLayer {
+    command: Command,
+    ready: Command,
+    timeout: Option<Time>,
+    #[serde(default)]
+    restart: bool,
+}
+
+impl From<ServiceLayer> for Service {
+    fn from(layer: ServiceLayer) -> Self {
+        Self {
+            command: layer.command.0,
+            ready: layer.ready.0,
+            timeout: layer.timeout.map_or(Duration::from_mins(1), |time| time.0),
+            restart: layer.restart,
+        }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -96,6 +121,8 @@ impl Settings {
         set(&mut self.reflect, layer.reflect);
         set(&mut self.keep_awake, layer.keep_awake);
         set(&mut self.setup, layer.setup.map(filled));
+        set(&mut self.copy, layer.copy.map(converted));
+        set(&mut self.services, layer.services.map(converted));
         set(&mut self.theme, layer.theme);
         set(&mut self.mouse, layer.mouse);
         set(&mut self.notify.command, layer.notify.command.map(filled));
@@ -182,6 +209,10 @@ fn set<T>(setting: &mut T, value: Option<T>) {
     if let Some(value) = value {
         *setting = value;
     }
+}
+
+fn converted<T: Into<U>, U>(all: Vec<T>) -> Vec<U> {
+    all.into_iter().map(Into::into).collect()
 }
 
 /// An empty text turns a setting off.

@@ -21,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use self::layer::Layer;
 use crate::base::{Env, Result, time};
 use crate::project::Project;
+use crate::service::Service;
 use crate::turn::Role;
 
 pub const PROJECT_FILE: &str = ".loopui.toml";
@@ -66,6 +67,9 @@ pub struct Settings {
     pub keep_awake: bool,
     /// Prepares a new worktree.
     pub setup: Option<String>,
+    /// Ignored files and folders that a new worktree gets, from the root.
+    pub copy: Vec<String>,
+    pub services: Vec<Service>,
     pub notify: Notify,
     pub theme: String,
     pub mouse: bool,
@@ -127,6 +131,8 @@ impl Default for Settings {
             reflect: true,
             keep_awake: true,
             setup: None,
+            copy: Vec::new(),
+            services: Vec::new(),
             notify: Notify {
                 command: None,
                 desktop: true,

@@ -61,6 +61,29 @@ impl TryFrom<String> for Command {
     }
 }
 
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct ProjectPath(String);
+
+impl TryFrom<String> for ProjectPath {
+    type Error = &'static str;
+
+    fn try_from(path: String) -> Result<Self, Self::Error> {
+        let path = path.trim_start_matches("./").trim_end_matches('/');
+        let is_plain = |part: &str| !matches!(part, "" | "." | ".." | "~" | ".git");
+        match path.split('/').all(is_plain) && !path.contains('*') {
+            true => Ok(Self(path.to_owned())),
+            false => Err(r#"expected a path in the project, such as ".env", with no wildcard"#),
+        }
+    }
+}
+
+impl From<ProjectPath> for String {
+    fn from(path: ProjectPath) -> Self {
+        path.0
+    }
+}
+
 /// One string, or a list of them.
 #[derive(Deserialize)]
 #[serde(

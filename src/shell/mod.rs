@@ -15,6 +15,19 @@ pub use files::{join, named_files, written_files};
 pub use status::{Ends, FILTERS};
 pub use syntax::{Joint, Pipeline, Script, Stage};
 
+/// A command that runs `command` in `folder`, and fails if it cannot go there.
+pub fn in_folder(folder: &str, command: &str) -> String {
+    let dot = if folder.starts_with('-') { "./" } else { "" };
+    let folder = shlex::try_quote(folder).unwrap_or_default();
+    let is_list = command.contains("||")
+        || command
+            .replace("&&", "")
+            .replace(">&", "")
+            .contains([';', '&', '\n']);
+    let joint = if is_list { " || exit;" } else { " &&" };
+    format!("cd {dot}{folder}{joint} {command}")
+}
+
 /// One of the words of a list that is written with spaces.
 pub fn among(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|listed| listed == word)

@@ -1,11 +1,15 @@
 //! A git worktree and branch of a loop's own, so that the checkout stays free.
 
+mod environment;
+pub mod nested;
 mod seed;
 pub mod start;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+pub use self::environment::environment;
+pub use self::seed::sources as copy_sources;
 use crate::base::{At, Cancel, Env, Error, Result, file};
 use crate::keeper::{self, Invocation};
 use crate::project::{Git, OWN_BRANCH, Project, Repository};
@@ -15,6 +19,8 @@ use crate::snapshot::{copy_all, name};
 /// Files in the worktree's git folder that mark a step still to do, so a failed one is tried again.
 const TO_SEED: &str = "loopui-to-seed";
 const TO_SET_UP: &str = "loopui-to-set-up";
+/// In the same folder: `setup` left something running.
+const LEFTOVERS: &str = "loopui-setup-had-leftovers";
 /// Holds such files, in the checkout's git folder, until git has made the worktree.
 const MAKING: &str = "loopui-making";
 
@@ -77,6 +83,12 @@ pub fn open_with(
         done(TO_SEED)?;
     }
     if marks.join(TO_SET_UP).exists() {
+        seed::before_setup(
+            &git,
+            &project.root,
+            &Project::find(&root, env)?,
+            &settings.copy,
+        )?;
         set_up(&project.root, &root, env, settings)?;
         start::note_all(&root, env)?;
         done(TO_SET_UP)?;
@@ -140,14 +152,25 @@ pub fn set_up(checkout: &Path, root: &Path, env: &Env, settings: &Settings) -> R
     let job = Invocation {
         argv: ["bash", "-c", command].map(Into::into).to_vec(),
         dir: root.to_owned(),
-        env: env.clone().with("LOOPUI_CHECKOUT", checkout),
+        env: environment::for_setup(root, checkout, env).with("LOOPUI_CHECKOUT", checkout),
         lock: None,
     };
-    let why = match keeper::run(&job, settings.check_timeout, &Cancel::default()) {
-        Ok(output) if output.status.success() => return Ok(()),
-        Ok(output) => output.words(),
+    let why = match keeper::run_noting_leftovers(&job, settings.check_timeout, &Cancel::default()) {
+        Ok((output, false)) if output.status.success() => return Ok(()),
+        Ok((output, true)) if output.status.success() => {
+            return file::write(&marks(root)?.join(LEFTOVERS), "");
+        }
+        Ok((output, _)) => output.words(),
         Err(error) => error.to_string(),
     };
     let message = format!("setup failed in {}: {command}\n{why}", root.display());
     Err(Error::usage(message).hint("mend it, then give the same command again"))
+}
+
+pub fn setup_warning(project: &Project, settings: &Settings) -> Option<String> {
+    let had_leftovers = marks(&project.root).ok()?.join(LEFTOVERS).exists();
+    (had_leftovers && settings.services.is_empty()).then(|| {
+        "what `setup` left running was ended; if the checks need it, list it under `services` in the settings"
+            .to_owned()
+    })
 }

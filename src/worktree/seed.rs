@@ -3,8 +3,10 @@
 use std::fs;
 use std::path::Path;
 
+use super::nested;
 use crate::base::{At, Result, file, limits};
-use crate::project::{Git, Project};
+use crate::contract::Terms;
+use crate::project::{Git, Project, Repository};
 use crate::settings::{PROJECT_FILE, PROMPTS_FOLDER};
 use crate::snapshot::{copy_all, name};
 use crate::status::Status;
@@ -19,8 +21,18 @@ const SETTINGS: [&str; 4] = [
 ];
 
 pub fn changes(git: &Git, checkout: &Path, worktree: &Project) -> Result<()> {
+    repository(git, checkout, worktree, Path::new(""))?;
+    SETTINGS
+        .iter()
+        .try_for_each(|path| copy(checkout, worktree, Path::new(path)))
+}
+
+/// The uncommitted changes of the repository in `folder`, and the repositories in it with theirs.
+fn repository(git: &Git, checkout: &Path, worktree: &Project, folder: &Path) -> Result<()> {
     // Otherwise `git status` would write to the checkout's index.
-    let git = git.with("GIT_OPTIONAL_LOCKS", "0");
+    let git = git
+        .within(&checkout.join(folder))
+        .with("GIT_OPTIONAL_LOCKS", "0");
     let status = git.run(&[
         "status",
         "--porcelain",
@@ -28,7 +40,8 @@ pub fn changes(git: &Git, checkout: &Path, worktree: &Project) -> Result<()> {
         "--no-renames",
         "--untracked-files=all",
     ])?;
-    let paths = name::split(&status).filter_map(|line| Some(name::path(line.get(3..)?)));
+    let paths =
+        name::split(&status).filter_map(|line| Some(folder.join(name::path(line.get(3..)?))));
     let (present, removed): (Vec<_>, Vec<_>) = paths
         .filter(|path| !path.starts_with(".forge"))
         // Of folders it lists only nested repositories, and those that have replaced a file.
@@ -40,11 +53,66 @@ pub fn changes(git: &Git, checkout: &Path, worktree: &Project) -> Result<()> {
             fs::remove_file(&copy).at("remove", &copy)?;
         }
     }
-    for path in present.into_iter().chain(SETTINGS.map(Into::into)) {
-        let copy = worktree.root.join(&path);
-        // Behind a link that leads out, both checkouts have the one file.
-        if worktree.writable(copy.parent().unwrap_or(&copy)).is_ok() {
-            replace(&checkout.join(&path), &copy)?;
+    present
+        .iter()
+        .try_for_each(|path| copy(checkout, worktree, path))?;
+    for inner in nested::list(&git, &checkout.join(folder))? {
+        let inner = folder.join(inner);
+        nested::clone(
+            &git,
+            &checkout.join(&inner),
+            &worktree.root.join(&inner),
+            None,
+            worktree,
+        )?;
+        repository(&git, checkout, worktree, &inner)?;
+    }
+    Ok(())
+}
+
+/// Adds what is missing: the ignored files that the settings name, and for a branch that had lost
+/// its worktree, the submodules that it records.
+pub fn before_setup(
+    git: &Git,
+    checkout: &Path,
+    worktree: &Project,
+    ignored: &[String],
+) -> Result<()> {
+    for inner in nested::list(git, checkout)? {
+        let (from, to) = (checkout.join(&inner), worktree.root.join(&inner));
+        let recorded = format!("HEAD:{}", inner.display());
+        if Repository::at(&to).is_none()
+            && let Ok(commit) =
+                git.within(&worktree.root)
+                    .text(&["rev-parse", "--verify", &recorded])
+        {
+            let is_known = git
+                .within(&from)
+                .has_commit(&format!("{commit}^{{commit}}"))?;
+            nested::clone(git, &from, &to, is_known.then_some(&commit), worktree)?;
+        }
+    }
+    ignored
+        .iter()
+        .try_for_each(|path| copy_if_missing(checkout, worktree, Path::new(path)))
+}
+
+/// Copies the loop's task list and charter if git did not bring them, with the pages beside them.
+pub fn sources(checkout: &Path, worktree: &Project, terms: &Terms) -> Result<()> {
+    for path in terms.task_list.iter().chain(&terms.charter).map(Path::new) {
+        if path.is_absolute() || worktree.root.join(path).exists() {
+            continue;
+        }
+        copy_if_missing(checkout, worktree, path)?;
+        let folder = path.parent().filter(|it| !it.as_os_str().is_empty());
+        for page in folder
+            .into_iter()
+            .flat_map(|it| file::entries(&checkout.join(it)))
+        {
+            if let (Some(name), true) = (page.file_name(), page.extension() == Some("md".as_ref()))
+            {
+                copy_if_missing(checkout, worktree, &path.with_file_name(name))?;
+            }
         }
     }
     Ok(())
@@ -56,6 +124,9 @@ pub fn contract(checkout: &Project, worktree: &Project) -> Result<()> {
         return Ok(());
     };
     let status = Status::read(checkout, false)?;
+    if let Some(terms) = &status.terms {
+        sources(&checkout.root, worktree, terms)?;
+    }
     task::write(worktree, &Vec::from_iter(&status.tasks))?;
     if status.terms.is_none_or(|terms| terms.tasks.is_none()) {
         replace(
@@ -63,9 +134,25 @@ pub fn contract(checkout: &Project, worktree: &Project) -> Result<()> {
             &worktree.forge.join("backlog"),
         )?;
     }
-    // Moving house does not approve a held edit.
+    // A copy does not approve a held edit.
     let pinned = status.held.edit.map_or(text, |(pinned, _)| pinned);
     file::write(&worktree.contract(), pinned)
+}
+
+fn copy_if_missing(checkout: &Path, worktree: &Project, path: &Path) -> Result<()> {
+    match fs::symlink_metadata(worktree.root.join(path)) {
+        Ok(_) => Ok(()),
+        Err(_) => copy(checkout, worktree, path),
+    }
+}
+
+fn copy(checkout: &Path, worktree: &Project, path: &Path) -> Result<()> {
+    let to = worktree.root.join(path);
+    match worktree.inside(&to) {
+        Some(_) => replace(&checkout.join(path), &to),
+        // Behind a link that leads out, both checkouts have the one file.
+        None => Ok(()),
+    }
 }
 
 fn replace(from: &Path, to: &Path) -> Result<()> {

@@ -318,3 +318,21 @@ fn a_runner_that_is_not_installed_is_told_from_a_failure() {
         ],
     );
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn redis_is_a_service_in_the_foreground_or_as_a_daemon() {
+    for daemonize in ["no", "yes"] {
+        let cli = "redis-cli -s \"$SIDE/redis\"";
+        let settings = format!(
+            "[[services]]\nready = '{cli} ping'\ncommand = 'redis-server --port 0 --save \"\" \
+             --unixsocket \"$SIDE/redis\" --pidfile \"$SIDE/pid\" --daemonize {daemonize}'"
+        );
+        let scratch = project(&[(".loopui.toml", &settings)]);
+        scratch.contract(&[&format!("`{cli} exists built` = 1")]);
+        scratch.task("job", "C1");
+        scratch.role("build", &format!("{cli} set built yes; touch done"));
+        scratch.run().exits(exit::MET);
+        scratch.sh(&format!("! {cli} ping"));
+    }
+}

@@ -122,3 +122,119 @@ fn one_whose_making_failed_still_gets_its_contract() {
         scratch.loopui(&["run", "--worktree", "w"]).exits(exit::MET);
     }
 }
+
+#[test]
+fn it_gets_the_submodules_as_they_are_and_the_ignored_files_that_it_needs() {
+    let scratch = Scratch::new();
+    scratch.sh(
+        "git init -q ~/lib; git -C ~/lib commit -qm first --allow-empty
+                git -c protocol.file.allow=always submodule -q add ~/lib; git commit -qm lib
+                cd lib; echo 1 >unpushed; git add .; git commit -qm more; echo 2 >loose; cd ..
+                git init -q tool; echo 3 >tool/new; printf '.env\nplans/\n' >>.gitignore
+                echo 4 >.env; mkdir plans; echo 5 >plans/spec.md",
+    );
+    scratch.write("plans/tasks.md", "- [ ] Finish\n");
+    scratch.user_settings("copy = ['.env', 'absent']");
+    let new = [
+        "new",
+        "--tasks",
+        "plans/tasks.md",
+        "--check",
+        "test -f done",
+    ];
+    scratch.loopui(&new).exits(0);
+    scratch.role(
+        "build",
+        r#"touch done; reply '{"verify": ["test -f done"]}'"#,
+    );
+    scratch.loopui(&["run", "--worktree", "w"]).exits(exit::MET);
+    let there =
+        "cd '../a project-w'; cat lib/unpushed lib/loose tool/new .env plans/{spec,tasks}.md";
+    assert_eq!(scratch.sh(there), "1\n2\n3\n4\n5\n- [x] Finish\n");
+    let origin = |root| scratch.sh(&format!("git -C '{root}/lib' remote get-url origin"));
+    assert_eq!(origin("../a project-w"), origin("."));
+}
+
+/// A virtualenv with an editable install of the folder that it is made in.
+const EDITABLE: &str = r#"python3 -m venv --without-pip .venv
+echo "$PWD/src" >"$(echo .venv/lib/python3*/site-packages)/bakery.pth""#;
+
+/// The builder breaks the module that the check imports.
+fn breaking_python() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("src/bakery.py", "");
+    scratch.write("editable.sh", EDITABLE);
+    scratch.sh("echo .venv >>.gitignore; sh editable.sh");
+    scratch.contract(&["`python3 -B -c 'import bakery' && test -f done`"]);
+    scratch.task("job", "C1").cap(0);
+    scratch.role("build", "echo '(' >src/bakery.py; touch done");
+    scratch
+}
+
+#[test]
+fn it_is_never_judged_by_the_checkouts_python_code() {
+    for (setup, code, said) in [
+        ("", exit::USAGE, "imports the code in"),
+        (
+            "ln -s \"$LOOPUI_CHECKOUT/.venv\" .",
+            exit::USAGE,
+            "imports the code in",
+        ),
+        (
+            "test -z \"$VIRTUAL_ENV\" && sh editable.sh",
+            exit::CAP,
+            "SyntaxError",
+        ),
+    ] {
+        let mut scratch = breaking_python();
+        let venv = format!("{}/.venv", scratch.root.display());
+        scratch.env[0].1.insert_str(0, &format!("{venv}/bin:"));
+        scratch.env.push(("VIRTUAL_ENV".into(), venv));
+        scratch.user_settings(&format!("setup = '{setup}'"));
+        let run = scratch.loopui(&["run", "--worktree", "w"]);
+        run.exits(code).mentions(said);
+    }
+    let mut scratch = breaking_python();
+    let path = format!("{}/src", scratch.root.display());
+    scratch.env.push(("PYTHONPATH".into(), path));
+    let run = scratch.loopui(&["run", "--worktree", "w"]);
+    run.exits(exit::CAP).mentions("SyntaxError");
+}
+
+#[test]
+fn node_modules_may_be_shared_unless_it_leads_to_the_checkouts_packages() {
+    for (package, code) in [("../.store/lib", exit::MET), ("../../lib", exit::USAGE)] {
+        let scratch = one_task();
+        scratch.sh(&format!(
+            "echo node_modules >>.gitignore; mkdir -p lib node_modules/{{@own,.store/lib}}
+             ln -s {package} node_modules/@own/lib"
+        ));
+        scratch.user_settings(r#"setup = 'ln -s "$LOOPUI_CHECKOUT/node_modules" .'"#);
+        scratch.loopui(&["run", "--worktree", "w"]).exits(code);
+    }
+}
+
+#[test]
+fn work_in_a_submodule_lands_with_its_commit_and_is_never_dropped() {
+    for (is_committed, mine) in [(true, ""), (false, "touch lib/mine")] {
+        let scratch = Scratch::new();
+        scratch.sh(&format!(
+            "git init -q ~/lib; git -C ~/lib commit -qm first --allow-empty
+             git -c protocol.file.allow=always submodule -q add ~/lib; git commit -qm lib; {mine}"
+        ));
+        scratch.write(
+            ".forge/config.json",
+            format!(r#"{{"driveCommit": {is_committed}}}"#),
+        );
+        scratch.contract(&["`test -f lib/done`"]).task("job", "C1");
+        scratch.role("build", "touch lib/done");
+        scratch.loopui(&["run", "--worktree", "w"]).exits(exit::MET);
+        let said = scratch.loopui(&["land", "w"]);
+        if is_committed {
+            said.exits(0);
+            scratch.sh("git submodule -q update --no-fetch; test -f lib/done");
+        } else {
+            said.exits(1).mentions("nested repository");
+        }
+    }
+}

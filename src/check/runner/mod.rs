@@ -19,6 +19,7 @@ use reports::Collector;
 use super::evidence::Scan;
 use super::{Check, Outcome, Probe, Verdict};
 use crate::base::{At, Cancel, Env, Result, Secrets, file};
+use crate::service::Services;
 
 #[derive(Clone, Debug)]
 pub struct Runner {
@@ -29,6 +30,7 @@ pub struct Runner {
     pub lock: Option<PathBuf>,
     /// Where each check's output is kept, as [`log_path`] names it; the run before stays too.
     pub logs: Option<PathBuf>,
+    pub services: Services,
 }
 
 pub enum RunUpdate<'a> {
@@ -57,6 +59,7 @@ impl Runner {
         cancel: &Cancel,
         progress: &mut (dyn FnMut(RunUpdate<'_>) + Send),
     ) -> Result<Vec<(String, Verdict)>> {
+        self.services.start_for_checks(cancel)?;
         let numbered = checks.iter().enumerate();
         let (held_out, visible): (Vec<_>, Vec<_>) = numbered
             .filter_map(|(at, it)| Some((at, it, it.probe()?)))

@@ -2,6 +2,7 @@
 
 pub mod advice;
 mod goal;
+mod here;
 pub mod limits;
 
 use std::fs;
@@ -67,6 +68,9 @@ pub struct Options {
     /// Wait for the goal of the loop in that worktree, and begin from its result
     #[arg(long, value_name = "NAME", requires = "worktree")]
     after: Option<String>,
+    /// In a package of a monorepo: run the checks there, and take paths from there
+    #[arg(long, conflicts_with = "from")]
+    here: bool,
     #[command(flatten, next_help_heading = "Limits")]
     limits: Limits,
 }
@@ -135,7 +139,14 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
             }]
         }
     };
-    let offers = discovery::commands(&project.root, &context.env);
+    let folder = here::Folder::of(&project, &context.dir);
+    if options.here {
+        folder.confine(&project, &mut terms)?;
+    }
+    let notice = folder.notice(&project, &context.env, options.here);
+    let package = options.here.then(|| project.folder_of(&context.dir));
+    let package = package.filter(|it| !it.is_empty());
+    let offers = discovery::package_commands(&project.root, package.as_deref(), &context.env);
     if terms.checks.is_empty() {
         return Err(advice::no_checks(
             &project,
@@ -170,7 +181,7 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
         text::count(terms.checks.len(), "check"),
         text::count(drafts.len(), "task"),
     ));
-    for sentence in account {
+    for sentence in notice.into_iter().chain(account) {
         say(text::plain(&sentence));
     }
     for part in left_out {

@@ -15,7 +15,7 @@ pub use self::project_info::AgentInfo;
 pub use self::project_info::ProjectInfo;
 pub use self::protect::Protectable;
 pub use self::suites::Suite;
-use super::draft::{Imported, LoopDraft};
+use super::draft::{Imported, LoopDraft, Preparation};
 use super::prompt::{Stage, StagePrompt};
 use super::reply::Reply;
 use super::trial::Trial;
@@ -24,6 +24,7 @@ use crate::check::{self, Check, Runner, Verdict, lint};
 use crate::contract::{Progress, Terms};
 use crate::pane::Pane;
 use crate::project::Project;
+use crate::service::Services;
 use crate::settings::{AgentChoice, Flags, Settings, Sources};
 use crate::shell::safety::Policy;
 use crate::task::Draft;
@@ -81,7 +82,7 @@ pub enum Operation {
         terms: Box<Terms>,
         progress: Box<Progress>,
         tasks: Vec<Draft>,
-        worktree: Option<String>,
+        worktree: Option<(String, Preparation)>,
         revision: u64,
     },
 }
@@ -129,6 +130,8 @@ pub struct IoContext<'a> {
     pub project: &'a Project,
     pub env: &'a Env,
     pub flags: &'a Flags,
+    /// Where the form was opened, from the root.
+    pub folder: &'a str,
     pub agent: &'a FormAgent,
     pub pane: &'a Pane,
     pub cancel: &'a Cancel,
@@ -140,7 +143,7 @@ impl IoRequest {
     /// Blocks, so each gets a thread.
     pub fn run(
         self,
-        project: &Project,
+        (project, folder): (&Project, &str),
         env: &Env,
         flags: &Flags,
         pane: &Pane,
@@ -162,6 +165,7 @@ impl IoRequest {
             project,
             env,
             flags,
+            folder,
             agent: &agent,
             pane,
             cancel,
@@ -212,7 +216,7 @@ impl IoContext<'_> {
                 worktree,
                 revision,
             } => {
-                let created = self.create_loop(*terms, &progress, &tasks, worktree.as_deref())?;
+                let created = self.create_loop(*terms, &progress, &tasks, worktree)?;
                 // The loop exists now, so a draft that stays behind must not fail it.
                 let _ = saved_draft::save(self.project, revision, LoopDraft::default());
                 respond(IoResult::Created(created));
@@ -262,11 +266,17 @@ impl IoContext<'_> {
 
     fn try_checks(&self, checks: &[Check], often: bool, respond: Respond<'_>) -> Result<()> {
         let _alone = lock(self.project, "checks")?;
+        let (settings, env) = (
+            self.settings()?,
+            worktree::environment(self.project, self.env)?,
+        );
+        let (root, lock) = (&self.project.root, Some(self.project.keeper_lock()));
         let runner = Runner {
-            root: self.project.root.clone(),
-            env: self.env.clone(),
-            timeout: self.settings()?.check_timeout,
-            lock: Some(self.project.keeper_lock()),
+            root: root.clone(),
+            services: Services::new(&settings.services, root, &env, lock.clone()),
+            env,
+            timeout: settings.check_timeout,
+            lock,
             logs: None,
         };
         let mut progress = |progress: check::RunUpdate<'_>| {
@@ -298,12 +308,19 @@ impl IoContext<'_> {
         terms: Terms,
         progress: &Progress,
         tasks: &[Draft],
-        worktree: Option<&str>,
+        worktree: Option<(String, Preparation)>,
     ) -> Result<Project> {
         // The drive must not begin beside a turn or a check that is still being stopped.
         let _alone = (lock(self.project, "turn")?, lock(self.project, "checks")?);
         let project = match worktree {
-            Some(name) => worktree::open(self.project, self.env, &self.settings()?, name)?,
+            Some((name, Preparation { setup, copy })) => {
+                let settings = Settings {
+                    setup: Some(setup).filter(|it| !it.is_empty()),
+                    copy,
+                    ..self.settings()?
+                };
+                worktree::open(self.project, self.env, &settings, &name)?
+            }
             None => self.project.clone(),
         };
         let project = import::create_with(&project, self.env, terms, progress, tasks)?;

@@ -5,11 +5,14 @@ use crate::agent::{Agent, Choice};
 use crate::base::Result;
 use crate::discovery::{self, Offer};
 use crate::import;
+use crate::inquiry::draft::Preparation;
 use crate::project::Git;
 use crate::turn::Role;
 
 #[derive(Clone, Debug)]
 pub struct ProjectInfo {
+    /// The package of a monorepo that the form was opened in. The offers and suites are then its.
+    pub package: Option<String>,
     pub offers: Vec<Offer>,
     /// A task list with open items.
     pub list: Option<String>,
@@ -22,6 +25,7 @@ pub struct ProjectInfo {
     pub by_flag: bool,
     /// A worktree needs one.
     pub has_commit: bool,
+    pub preparation: Preparation,
 }
 
 /// The agent that would take a role.
@@ -46,17 +50,28 @@ impl ProjectInfo {
                 measures_cost: agent.measures_cost(),
             })
         };
+        let (root, env) = (&context.project.root, context.env);
+        let package = discovery::package(root, context.folder);
+        let git = Git::in_project(root, env);
+        let settings = context.settings().unwrap_or_default();
+        let from_locks = || discovery::setup_command(root, package.as_deref(), env);
         Self {
-            offers: discovery::commands(&context.project.root, context.env),
+            preparation: Preparation {
+                setup: settings.setup.unwrap_or_else(from_locks),
+                copy: match &git {
+                    Ok(git) if settings.copy.is_empty() => discovery::local_files(git),
+                    _ => settings.copy,
+                },
+            },
+            offers: discovery::package_commands(root, package.as_deref(), env),
             list: import::find_list(context.project),
             contract: import::find_contract(context.project),
-            suites: Suite::find(&context.project.root),
+            suites: Suite::find(root, package.as_deref()),
             inquirer: agent_for(Role::Inquire),
             builder: agent_for(Role::Build),
             by_flag: context.flags.agent.is_some() || context.flags.agent_cmd.is_some(),
-            has_commit: Git::in_project(&context.project.root, context.env)
-                .and_then(|git| git.has_commit("HEAD"))
-                .unwrap_or(false),
+            has_commit: git.and_then(|git| git.has_commit("HEAD")) == Ok(true),
+            package,
         }
     }
 

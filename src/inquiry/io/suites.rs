@@ -25,8 +25,11 @@ pub struct Suite {
 }
 
 impl Suite {
-    pub fn find(root: &Path) -> Vec<Self> {
-        let entries = ignore::WalkBuilder::new(root).require_git(false).build();
+    pub fn find(root: &Path, package: Option<&str>) -> Vec<Self> {
+        let prefix = package.map(|it| format!("{it}/")).unwrap_or_default();
+        let entries = ignore::WalkBuilder::new(root.join(&prefix))
+            .require_git(false)
+            .build();
         let files = entries.flatten().take(MOST_ENTRIES).filter_map(|entry| {
             let path = entry.path().strip_prefix(root).ok()?.to_str()?;
             let is_installed = path.split('/').any(|part| part == "node_modules");
@@ -34,14 +37,12 @@ impl Suite {
         });
         let mut files: Vec<_> = files.collect();
         let suites = PATTERNS.iter().filter_map(|pattern| {
-            let globs = Globs::new([pattern]);
+            let pattern = format!("{prefix}{pattern}");
+            let globs = Globs::new([&pattern]);
             let files: Vec<_> = files.extract_if(.., |path| globs.matches(path)).collect();
             // `spec/` often holds prose.
             let has_code = files.iter().any(|path| !path.ends_with(".md"));
-            has_code.then(|| Self {
-                pattern: (*pattern).to_owned(),
-                files,
-            })
+            has_code.then_some(Self { pattern, files })
         });
         suites.collect()
     }
@@ -65,7 +66,7 @@ mod tests {
         for path in paths.split(' ') {
             file::write(&root.path().join(path), "").unwrap();
         }
-        let found = Suite::find(root.path());
+        let found = Suite::find(root.path(), None);
         let patterns = Vec::from_iter(found.iter().map(|suite| &suite.pattern));
         assert_eq!(patterns, ["tests/**", "**/*_test.go"]);
     }

@@ -18,7 +18,7 @@ impl LoopForm {
         self.state.info.as_ref().is_some_and(|info| info.has_commit)
     }
 
-    fn worktree(&self) -> Option<String> {
+    pub(super) fn worktree(&self) -> Option<String> {
         let slug = task::slug(&self.draft.title(), |_| false);
         let words: Vec<_> = slug.split('-').take(5).collect();
         (self.draft.worktree && self.offers_worktree()).then(|| words.join("-"))
@@ -46,12 +46,20 @@ impl LoopForm {
             };
             keys.push(PageKey::new(FormAction::Worktree, meaning));
         }
+        keys.extend(
+            self.worktree()
+                .map(|_| PageKey::new(FormAction::Edit, "edit setup")),
+        );
         keys
     }
 
     pub(super) fn approve_act(&mut self, action: FormAction) {
         if action == FormAction::Worktree {
             self.draft.worktree ^= true;
+        } else if action == FormAction::Edit {
+            self.edit_preparation();
+        } else if !self.has_shown_setup() {
+            self.viewport.read_on();
         } else if !self.passes_first_run() {
             self.begin_first_run();
         } else if self.viewport.has_shown(PERMISSIONS) {
@@ -59,7 +67,7 @@ impl LoopForm {
                 terms: Box::new(self.draft.terms()),
                 progress: Box::new(self.draft.progress()),
                 tasks: self.draft.plans(),
-                worktree: self.worktree(),
+                worktree: self.worktree().map(|name| (name, self.preparation())),
                 revision: self.saved.as_ref().map_or(0, |saved| saved.0) + 1,
             };
             self.state.awaited = Some(self.state.send(create));
@@ -109,6 +117,9 @@ impl LoopForm {
             None => String::new(),
         };
         page.body.field("Where", &place, theme.text);
+        if self.worktree().is_some() {
+            self.write_preparation(page);
+        }
         let ends = self.draft.terms().first_limit(self.draft.plans().len());
         page.body.field("Limit", &ends, theme.text);
         self.write_bad_fit(page);

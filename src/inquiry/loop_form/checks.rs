@@ -31,6 +31,10 @@ impl LoopForm {
                 .iter()
                 .all(|row| row.author != Author::Project)
         {
+            if self.draft.scope.paths.is_empty() {
+                let package = info.package.iter().map(|package| format!("{package}/**"));
+                self.draft.scope.paths.extend(package);
+            }
             let has_tests = info.test_command().is_some();
             let offers = info.offers.iter().map(|offer| DraftCheck {
                 // Tests build what they test.

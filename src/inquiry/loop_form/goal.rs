@@ -55,6 +55,12 @@ impl LoopForm {
         }
         let builder = self.builder().unwrap_or_default();
         page.body.field("Agent", &builder, page.theme.text);
+        if let Some(package) = self.state.info.as_ref().and_then(|it| it.package.as_ref()) {
+            let words = format!(
+                "{package}. Checks start in the project's root, so this package's begin with `cd`."
+            );
+            page.body.field("Package", &words, page.theme.text);
+        }
         if let Some((path, offer)) = self.found_file() {
             let tab = self.state.key(FormAction::Focus(1));
             page.body.field(

@@ -9,6 +9,7 @@ mod loopholes;
 mod protection;
 mod scope;
 mod tasks;
+mod worktree;
 
 use crossterm::event::Event;
 
@@ -145,6 +146,7 @@ impl Pages for LoopForm {
             (_, Some(item), Step::Scope) => self.keep_setting(item),
             (_, Some(item), Step::Tasks) => self.keep_task(item),
             (_, Some(_), Step::HeldOut) => self.keep_held_out_folder(),
+            (_, Some(_), Step::Approve) => self.keep_preparation(),
             (_, Some(item), _) => self.keep_check(item),
             (FormAction::Next, None, _) if self.state.stage().is_some() => {
                 self.state.ask_to_wait("The agent is not done yet.")
@@ -317,7 +319,11 @@ impl LoopForm {
     }
 
     fn edits_check(&self) -> bool {
-        self.edited.is_some() && !matches!(self.step, Step::HeldOut | Step::Scope | Step::Tasks)
+        self.edited.is_some()
+            && !matches!(
+                self.step,
+                Step::HeldOut | Step::Scope | Step::Tasks | Step::Approve
+            )
     }
 
     fn close_item(&mut self) {

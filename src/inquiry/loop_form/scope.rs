@@ -210,7 +210,7 @@ fn items(typed: &str) -> Vec<String> {
         .collect()
 }
 
-fn patterns(typed: &str) -> Result<Vec<String>, String> {
+pub(super) fn patterns(typed: &str) -> Result<Vec<String>, String> {
     let patterns = items(typed);
     match patterns.iter().find(|pattern| leaves_project(pattern)) {
         Some(pattern) => Err(format!("{pattern} is not a path from the project's root.")),

@@ -146,6 +146,11 @@ impl Bench {
         let agent = if self.has_agent { Ok(found) } else { Err(none) };
         let offers = [(Stage::Test, "cargo test"), (Stage::Build, "cargo build")];
         ProjectInfo {
+            package: None,
+            preparation: super::draft::Preparation {
+                setup: "npm ci".into(),
+                copy: vec![".env".into()],
+            },
             offers: offers
                 .map(|(stage, command)| Offer {
                     stage,
@@ -259,7 +264,7 @@ impl Bench {
                 tasks,
                 worktree,
                 ..
-            } => self.created = Some((*terms, tasks, worktree)),
+            } => self.created = Some((*terms, tasks, worktree.map(|it| it.0))),
         }
     }
 

@@ -223,7 +223,14 @@ impl Dispatcher {
             }),
             Request::FormIo(io) => self.background.start(Kind::Form, move |cancel, inbox| {
                 let answer = |answer| inbox.send(Input::ForScreen(Response::Inquiry(answer)));
-                io.run(&project, &caller.env, &caller.flags, &pane, cancel, &answer);
+                io.run(
+                    (&project, &caller.folder),
+                    &caller.env,
+                    &caller.flags,
+                    &pane,
+                    cancel,
+                    &answer,
+                );
                 Ok(())
             }),
             Request::CancelFormIo => self.background.cancel(Some(Kind::Form)),

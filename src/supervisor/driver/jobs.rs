@@ -57,6 +57,11 @@ impl JobRunner {
         let lost_snapshot = job.is_start && job.since.as_ref().is_some_and(|it| !store.has(it));
         let pinned = PinnedContents::read(project, &job.pinned);
         let done = self.act(job.action, store, cancel, progress);
+        self.setup
+            .services
+            .take_warnings()
+            .into_iter()
+            .for_each(warn);
         let survey = pinned.put_back(project).and_then(|warnings| {
             warnings.into_iter().for_each(warn);
             if !self.setup.rules.in_repository {
@@ -106,6 +111,7 @@ impl JobRunner {
                     store.prune(&Vec::from_iter(trees.iter().map(String::as_str)), prints)?;
                 }
                 Lists::of(project).prune(&job.lists);
+                self.setup.services.start(cancel)?;
                 let outcome = self.turn(&job, cancel, progress)?;
                 Done::Turn(job.turn, outcome)
             }
@@ -213,6 +219,7 @@ impl JobRunner {
             timeout: settings.check_timeout,
             lock: Some(project.keeper_lock()),
             logs,
+            services: self.setup.services.clone(),
         };
         let mut live = LiveCheck {
             id: String::new(),

@@ -29,6 +29,8 @@ use crate::status::{Live, Status};
 pub struct Caller {
     pub env: Env,
     pub flags: Flags,
+    /// The folder that it was started in, from the project's root.
+    pub folder: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

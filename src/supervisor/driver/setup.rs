@@ -9,13 +9,16 @@ use crate::base::{Env, Error, Result, file, limits};
 use crate::engine::{self, Reach, Resume, Rules, Settle, State, Turn};
 use crate::fleet;
 use crate::project::{Project, Repository};
+use crate::service::Services;
 use crate::settings::{AgentRef, Flags, Settings, Sources};
 use crate::turn::Role;
+use crate::worktree;
 
 pub struct Setup {
     pub project: Project,
     pub env: Env,
     pub settings: Settings,
+    pub services: Services,
     pub sources: Sources,
     pub rules: Rules,
     /// What the preflight found that does not stop the drive.
@@ -32,7 +35,7 @@ impl Setup {
         reach: Reach,
         resume: Option<&Resume>,
     ) -> Result<Self> {
-        let Caller { env, flags } = caller;
+        let Caller { mut env, flags, .. } = caller;
         let mut sources = Sources::read(project, &env)?;
         let accepted = resume.is_some_and(|resume| resume.settle == Some(Settle::Accept));
         if state.distrusts_settings(accepted) {
@@ -42,6 +45,9 @@ impl Setup {
         let settings = Settings::resolve(&sources, &flags)?;
         if reach.takes_turns() {
             fleet::prepare(project, &env, &settings)?;
+        }
+        if reach != Reach::Files {
+            env = worktree::environment(project, &env)?;
         }
         engine::check_prompt_names(&sources.prompts)?;
         let charter = state
@@ -68,7 +74,13 @@ impl Setup {
                 },
                 problem: None,
             },
-            warnings: Vec::new(),
+            warnings: Vec::from_iter(worktree::setup_warning(project, &settings)),
+            services: Services::new(
+                &settings.services,
+                &project.root,
+                &env,
+                Some(project.keeper_lock()),
+            ),
             agents: BTreeMap::new(),
             project: project.clone(),
             env,

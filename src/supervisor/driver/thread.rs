@@ -45,6 +45,13 @@ pub struct Drive {
     _awake: Option<Awake>,
 }
 
+/// The last job's thread may still hold the runner, and the next drive must find the ports free.
+impl Drop for Drive {
+    fn drop(&mut self) {
+        self.runner.setup.services.stop();
+    }
+}
+
 impl Drive {
     pub fn takes_turns(&self) -> bool {
         self.runner.setup.rules.reach.takes_turns()
