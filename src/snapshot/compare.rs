@@ -1,6 +1,6 @@
 //! How two snapshots differ.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -114,12 +114,32 @@ impl Store {
     }
 
     fn diff(&self, form: &[&str], from: &str, to: &str, changes: &[Change]) -> Result<Vec<u8>> {
+        let run = |pathspecs: Vec<String>| {
+            let args = [&["diff-tree", "-r"], form, &[from, to, "--"]].concat();
+            let args = (args.into_iter().map(PathBuf::from))
+                .chain(pathspecs.iter().map(|it| name::path(it)));
+            (self.git.with("GIT_LITERAL_PATHSPECS", "0")).run(&Vec::from_iter(args))
+        };
+        // Git tries each pathspec on each file, so of many changes it is quicker to name the others.
+        if changes.len() > PATHS_A_CALL {
+            let wanted: BTreeSet<_> = changes.iter().map(|change| &change.path).collect();
+            let all = self
+                .git
+                .run(&["diff-tree", "-r", "-z", "--name-only", from, to])?;
+            let others = name::split(&all).filter(|path| !wanted.contains(path));
+            let others = Vec::from_iter(others.map(|path| format!(":(exclude,literal){path}")));
+            if others.len() <= PATHS_A_CALL
+                && let Ok(output) = run(others)
+            {
+                return Ok(output);
+            }
+        }
         let mut output = Vec::new();
         for changes in changes.chunks(PATHS_A_CALL) {
-            let args = [&["diff-tree", "-r"], form, &[from, to, "--"]].concat();
-            let paths = changes.iter().map(|change| name::path(&change.path));
-            let args = args.into_iter().map(PathBuf::from).chain(paths);
-            output.extend(self.git.run(&Vec::from_iter(args))?);
+            output.extend(run(changes
+                .iter()
+                .map(|it| format!(":(literal){}", it.path))
+                .collect())?);
         }
         Ok(output)
     }
