@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Compares loopui's pane with tmux: interleaved runs of panebench.py, and their medians.
+"""Compares loopui's pane with tmux, and with no host, all at one size: interleaved runs of
+panebench.py, and their medians.
 
     benches/pane.py target/release/loopui
 
@@ -32,21 +33,30 @@ ROWS = [
     ("Key echo during a flood, p99 (ms)", "plain", "echo_flood_p99_ms", 1),
     ("Start to first output (ms)", "plain", "first_output_ms", 1),
     ("CPU when idle (ms in {idle:g} s)", "plain", "idle_cpu_s", 1000),
-    ("Peak memory, all processes (MB)", "plain", "peak_rss_mb", 1),
+    *((f"Peak memory, {name} (MB)", name, "peak_pss_mb", 1) for name in WORKLOADS),
 ]
+# Each host's command, and the outer terminal in which it gives the command PANE.
+PANE, WIDE_PANE = "105x44", "500x44"
+HOSTS = {
+    "loopui": ("{loopui} watch -- {{cmd}}", 160, 48),
+    "tmux": ("tmux -S {{dir}}/tmux -f tmux.conf new {{cmd}}", 105, 45),
+    "none": ("{{cmd}}", 105, 44),
+}
+WIDE_TERMINAL = 566
 
 
-def measure(host: str, workload: str, options: argparse.Namespace) -> dict[str, float]:
+def measure(
+    host: str, workload: str, options: argparse.Namespace, wide: bool = False
+) -> dict[str, float]:
     """One run in an empty folder and home. Only the plain one spends time on keys and idling."""
-    full = workload == "plain"
+    full = workload == "plain" and not wide
     with tempfile.TemporaryDirectory(prefix="loopui-bench-") as home:
         Path(home, "tmux.conf").write_text("set -g history-limit 10000\n")
-        template = {
-            "loopui": f"{shlex.quote(str(options.loopui))} watch -- {{cmd}}",
-            "tmux": "tmux -S {dir}/tmux -f tmux.conf new {cmd}",
-        }[host]
+        template, cols, rows = HOSTS[host]
+        template = template.format(loopui=shlex.quote(str(options.loopui)))
         command = [sys.executable, str(Path(__file__).resolve().with_name("panebench.py"))]
         command += [template, "--name", host, "--workload", workload, "--mb", str(options.mb)]
+        command += ["--cols", str(WIDE_TERMINAL if wide else cols), "--rows", str(rows)]
         command += ["--idle", str(options.idle if full else 0)]
         command += ["--samples", str(options.samples if full else 1)]
         env = {"HOME": home, "PATH": os.environ["PATH"]}
@@ -54,7 +64,10 @@ def measure(host: str, workload: str, options: argparse.Namespace) -> dict[str, 
     print(done.stdout.decode().strip(), file=sys.stderr)
     if done.returncode:
         sys.exit(f"{host} failed on the {workload} workload")
-    figures: dict[str, float] = json.loads(done.stdout)
+    result = json.loads(done.stdout)
+    if result["pane"] != (WIDE_PANE if wide else PANE):
+        sys.exit(f"{host} gave the command {result['pane']}")
+    figures: dict[str, float] = result
     return figures
 
 
@@ -71,18 +84,22 @@ def main() -> None:
     runs: Runs = defaultdict(list)
     for number in range(options.rounds):
         for workload in options.workloads:
-            for host in ("tmux", "loopui") if number % 2 else ("loopui", "tmux"):
+            for host in sorted(HOSTS, reverse=number % 2 == 1):
                 runs[host, workload].append(measure(host, workload, options))
+            runs["wide", workload].append(measure("loopui", workload, options, wide=True))
 
-    print("| Measure | loopui | tmux | loopui ÷ tmux |\n| --- | --- | --- | --- |")
+    def median(host: str, workload: str, field: str) -> float:
+        return statistics.median(run[field] for run in runs[host, workload])
+
+    print("| Measure | loopui | tmux | No host | ÷ tmux | ÷ no host |\n" + "| --- " * 6 + "|")
     for name, workload, field, factor in ROWS:
         if workload in options.workloads:
-            ours, theirs = (
-                statistics.median(run[field] for run in runs[host, workload]) * factor
-                for host in ("loopui", "tmux")
-            )
-            ratio = f"{ours / theirs:.2f}" if theirs else "-"
-            print(f"| {name.format(idle=options.idle)} | {ours:.3g} | {theirs:.3g} | {ratio} |")
+            figures = [median(host, workload, field) * factor for host in HOSTS]
+            ratios = [f"{figures[0] / other:.2f}" if other else "-" for other in figures[1:]]
+            cells = [name.format(idle=options.idle), *(f"{it:.3g}" for it in figures), *ratios]
+            print(f"| {' | '.join(cells)} |")
+    widest = max(median("wide", workload, "peak_pss_mb") for workload in options.workloads)
+    print(f"| Peak memory at {WIDE_PANE}, the highest (MB) | {widest:.3g} | | | | |")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@
     panebench.py '{cmd}'                                  # no host: the physical limit
     panebench.py 'tmux -L bench -f /dev/null new {cmd}'
 
-The template runs under /bin/sh on a 160x48 PTY. `{cmd}` becomes the path of a
+The template runs under /bin/sh on a PTY, 160x48 by default. `{cmd}` becomes the path of a
 generated child script and `{dir}` a scratch directory. Prints one JSON line.
 Markers are single rare characters, which a diffing renderer cannot split, and
 none is used twice, so a repaint cannot pass for an answer.
@@ -36,7 +36,7 @@ QUERY = re.compile(rb"\x1b(?:\[(?:[>=]?0?c|[56]n|>0?q|1[468]t|\?\d+\$p)|\]1[01];
 ANSWERS = {  # The kitty keyboard query gets silence, as on xterm; DA1 ends the wait for it.
     b"[c": b"[?62;22c", b"[0c": b"[?62;22c", b"[>c": b"[>1;10;0c", b"[>0c": b"[>1;10;0c",
     b"[5n": b"[0n", b"[6n": b"[1;1R", b"[>q": b"P>|bench\x1b\\", b"[>0q": b"P>|bench\x1b\\",
-    b"[14t": b"[4;768;1280t", b"[16t": b"[6;16;8t", b"[18t": b"[8;%d;%dt" % (ROWS, COLS),
+    b"[16t": b"[6;16;8t",
     b"]10;?": b"]10;rgb:ffff/ffff/ffff\x1b\\", b"]11;?": b"]11;rgb:0000/0000/0000\x1b\\",
 }  # fmt: skip
 
@@ -119,13 +119,13 @@ def workload(name: str) -> list[bytes]:
 class Terminal:
     """The outer terminal: starts the host, drains it and answers its queries."""
 
-    def __init__(self, command: str, tag: str) -> None:
+    def __init__(self, command: str, tag: str, size: tuple[int, int] = (COLS, ROWS)) -> None:
         env = {k: v for k, v in os.environ.items() if not k.startswith(("TMUX", "ZELLIJ", "STY"))}
         env |= {TAG: tag, "TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8"}
         self.tail, self.received = b"", 0
         self.pid, self.fd = pty.fork()
         if self.pid == 0:
-            fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLS, 0, 0))
+            fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("4H", size[1], size[0], 0, 0))
             os.execve("/bin/sh", ["sh", "-c", f"exec {command}"], env)
 
     def drain(self, seconds: float, marker: str = "") -> bool:
@@ -216,7 +216,7 @@ def measure(args: argparse.Namespace, work: Path, out: dict[str, object]) -> Non
     child.chmod(0o700)
     command = args.template.replace("{cmd}", shlex.quote(str(child))).replace("{dir}", str(work))
     start = time.perf_counter()
-    term = Terminal(command, work.name)
+    term = Terminal(command, work.name, (args.cols, args.rows))
     try:
         term.ask(b"", READY, args.timeout)
         out["first_output_ms"] = (time.perf_counter() - start) * 1000
@@ -260,6 +260,8 @@ def main() -> int:
     parser.add_argument("template", help="host command, containing {cmd}")
     parser.add_argument("--name", help="label for the result")
     parser.add_argument("--workload", choices=WORKLOADS, default="plain")
+    parser.add_argument("--cols", type=int, default=COLS)
+    parser.add_argument("--rows", type=int, default=ROWS)
     parser.add_argument("--mb", type=int, default=20, help="flood size")
     parser.add_argument("--samples", type=int, default=200, help="keystrokes per echo phase")
     parser.add_argument("--idle", type=float, default=10, help="seconds of idle")

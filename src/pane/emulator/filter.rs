@@ -13,6 +13,7 @@ use alacritty_terminal::vte::ansi::{
 };
 use unicode_width::UnicodeWidthChar;
 
+use super::history::{self, History};
 use super::{Ink, QueryReplies, view};
 
 const MARKS_PER_CELL: usize = 8;
@@ -23,6 +24,7 @@ const SPACER: char = '\0';
 
 pub struct FilteredTerm {
     pub term: Term<QueryReplies>,
+    pub history: History,
     pub replies: QueryReplies,
     pub inks: [[u8; 3]; 2],
     /// Text not yet written, a cell each. A row at a time is several times quicker than the
@@ -34,9 +36,11 @@ pub struct FilteredTerm {
 }
 
 impl FilteredTerm {
-    pub fn new(term: Term<QueryReplies>, replies: QueryReplies) -> Self {
+    pub fn new(mut term: Term<QueryReplies>, replies: QueryReplies) -> Self {
+        history::trim(term.grid_mut());
         Self {
             term,
+            history: History::default(),
             replies,
             inks: [[0xe5; 3], [0; 3]],
             run: Vec::new(),
@@ -49,7 +53,11 @@ impl FilteredTerm {
     }
 
     fn screen(&self) -> usize {
-        self.term.mode().contains(TermMode::ALT_SCREEN).into()
+        self.is_alternate().into()
+    }
+
+    pub fn is_alternate(&self) -> bool {
+        self.term.mode().contains(TermMode::ALT_SCREEN)
     }
 
     #[inline]
@@ -59,6 +67,7 @@ impl FilteredTerm {
             done += fill_row(&mut self.term, &self.run[done..]);
             if let Some(&c) = self.run.get(done) {
                 self.term.input(c);
+                self.history.take_from(self.term.grid_mut());
                 done += 1 + usize::from(self.run.get(done + 1) == Some(&SPACER));
             }
         }
@@ -124,6 +133,7 @@ macro_rules! forward {
         fn $name(&mut self, $($argument: $kind),*) {
             self.flush();
             self.term.$name($($argument),*);
+            self.history.take_from(self.term.grid_mut());
         }
     )*};
 }
@@ -154,6 +164,16 @@ impl Handler for FilteredTerm {
         self.flush();
         self.kitty = Default::default();
         self.term.reset_state();
+        self.history.clear();
+    }
+
+    fn clear_screen(&mut self, mode: ClearMode) {
+        self.flush();
+        if matches!(mode, ClearMode::Saved) && !self.is_alternate() {
+            self.history.clear();
+        }
+        self.term.clear_screen(mode);
+        self.history.take_from(self.term.grid_mut());
     }
 
     fn dynamic_color_sequence(&mut self, prefix: String, index: usize, terminator: &str) {
@@ -206,7 +226,6 @@ impl Handler for FilteredTerm {
         backspace();
         carriage_return();
         clear_line(mode: LineClearMode);
-        clear_screen(mode: ClearMode);
         clear_tabs(mode: TabulationClearMode);
         configure_charset(index: CharsetIndex, charset: StandardCharset);
         decaln();

@@ -1,7 +1,10 @@
 //! alacritty_terminal, made safe for whatever a command prints. No other folder names its types.
 
 mod filter;
+mod history;
 mod osc;
+mod row;
+mod select;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -11,19 +14,21 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Instant;
 
 use alacritty_terminal::event::{Event, EventListener};
-use alacritty_terminal::grid::{Cursor, Dimensions};
+use alacritty_terminal::grid::Dimensions;
 use alacritty_terminal::index::Line;
 use alacritty_terminal::term::{Config, Term, TermMode};
 use alacritty_terminal::vte::ansi::Processor;
 use ratatui::layout::Size;
 
 use self::filter::FilteredTerm;
+use self::history::HISTORY;
 use self::osc::{OscScanner, Piece};
+use self::row::Row;
+use self::select::Viewpoint;
 pub use self::view::xterm_colour;
 use super::Report;
 use super::input::{Modes, Tracking};
 
-const HISTORY: usize = 10_000;
 /// A smaller view shows a part: to reflow so narrow would push the history out.
 const SMALLEST: Size = Size::new(20, 4);
 const LARGEST: Size = Size::new(1000, 500);
@@ -41,6 +46,10 @@ pub struct Emulator {
     filter: FilteredTerm,
     replies: Receiver<String>,
     reports: Vec<Report>,
+    viewpoint: Viewpoint,
+    /// The last drawing showed history, so an echo has nothing to be laid over.
+    was_scrolled: bool,
+    is_unused: bool,
 }
 
 /// Where answers to a command's queries go, in the order of the asking.
@@ -91,10 +100,14 @@ impl Emulator {
             filter: FilteredTerm::new(term, QueryReplies(sender)),
             replies,
             reports: Vec::new(),
+            viewpoint: Viewpoint::default(),
+            was_scrolled: false,
+            is_unused: true,
         }
     }
 
     pub fn feed(&mut self, bytes: &[u8]) {
+        self.is_unused = false;
         self.catch_panic(|this| {
             let (parser, filter) = (&mut this.parser, &mut this.filter);
             this.osc.scan(bytes, |piece| match piece {
@@ -143,29 +156,50 @@ impl Emulator {
 
     /// True if that changed the size.
     pub fn resize(&mut self, size: Size) -> bool {
-        let before = self.size();
-        self.catch_panic(|this| this.filter.term.resize(GridSize(size)));
-        self.size() != before
+        let (before, size) = (self.size(), GridSize(size));
+        let size = Size::new(size.columns() as u16, size.screen_lines() as u16);
+        if size == before {
+            return false;
+        }
+        // To grow a terminal takes megabytes for a moment, and most are resized only before use.
+        if self.is_unused {
+            *self = self.blank(size);
+            return true;
+        }
+        self.catch_panic(|this| {
+            let is_main = !this.filter.is_alternate();
+            let FilteredTerm { term, history, .. } = &mut this.filter;
+            if is_main {
+                let joined = usize::from(size.width.div_ceil(before.width));
+                history.give_back(term.grid_mut(), usize::from(size.height) * joined);
+            }
+            if size.width != before.width {
+                history.reflow(size.width.into());
+                this.viewpoint = Viewpoint::default();
+            }
+            term.resize(GridSize(size));
+            history.take_from(term.grid_mut());
+            if is_main {
+                history::trim(term.grid_mut());
+            }
+        });
+        true
     }
 
     /// Moves what shows into the history, and forgets every mode of the last command.
     pub fn start_new_screen(&mut self) {
-        let mut next = self.blank();
-        let term = &mut self.filter.term;
-        let lines = (0..term.screen_lines()).map(Line::from);
+        let mut next = self.blank(self.size());
+        let FilteredTerm { term, history, .. } = &mut self.filter;
         let mut alternate = Vec::new();
         if term.mode().contains(TermMode::ALT_SCREEN) {
-            alternate.extend(lines.clone().map(|line| term.grid()[line].clone()));
+            alternate = used_rows(term);
             term.swap_alt();
+            history.take_from(term.grid_mut());
         }
-        let grid = next.filter.term.grid_mut();
-        std::mem::swap(grid, term.grid_mut());
-        (grid.cursor, grid.saved_cursor) = (Cursor::default(), Cursor::default());
-        view::move_to_history(grid);
-        for (line, row) in lines.zip(alternate) {
-            grid[line] = row;
-        }
-        view::move_to_history(grid);
+        (used_rows(term).into_iter().chain(alternate)).for_each(|row| history.push(row));
+        next.is_unused = history.end() == 0;
+        next.filter.history = std::mem::take(history);
+        next.viewpoint = std::mem::take(&mut self.viewpoint);
         *self = next;
     }
 
@@ -192,8 +226,8 @@ impl Emulator {
         self.filter.inks[ink as usize] = colour;
     }
 
-    fn blank(&self) -> Self {
-        let mut blank = Self::new(self.size());
+    fn blank(&self, size: Size) -> Self {
+        let mut blank = Self::new(size);
         blank.filter.inks = self.filter.inks;
         blank
     }
@@ -208,7 +242,23 @@ impl Emulator {
             if cfg!(test) {
                 std::panic::resume_unwind(fault);
             }
-            *self = self.blank();
+            *self = self.blank(self.size());
+        }
+        if self.viewpoint.is_alternate != self.filter.is_alternate() {
+            self.viewpoint = Viewpoint::default();
+            self.viewpoint.is_alternate = self.filter.is_alternate();
         }
     }
+}
+
+/// The screen's rows, down to the last that is not blank.
+fn used_rows(term: &Term<QueryReplies>) -> Vec<Row> {
+    let lines = (0..term.screen_lines()).map(Line::from);
+    let mut rows = Vec::from_iter(lines.map(|line| Row::of(&term.grid()[line][..])));
+    rows.truncate(
+        rows.iter()
+            .rposition(|row| row.width > 0)
+            .map_or(0, |last| last + 1),
+    );
+    rows
 }

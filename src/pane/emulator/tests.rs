@@ -111,6 +111,60 @@ fn a_new_page_keeps_both_screens_and_no_mode() {
     assert_eq!(emulator.selection().unwrap(), "main\nalternate\nnext");
 }
 
+fn everything(emulator: &mut Emulator) -> String {
+    emulator.scroll(Scroll::Top);
+    emulator.select(Some((Position::ORIGIN, Position::ORIGIN)));
+    emulator.scroll(Scroll::Bottom);
+    emulator.extend_selection(Position::MAX);
+    emulator.selection().unwrap()
+}
+
+fn painted(emulator: &mut Emulator) -> Buffer {
+    let mut buffer = Buffer::empty(Rect::new(0, 0, 40, 6));
+    emulator.paint(buffer.area, &mut buffer);
+    buffer
+}
+
+#[test]
+fn a_row_looks_the_same_in_the_history_and_stays_in_view() {
+    let mut emulator = fed("\x1b[1;31mred 한e\u{301}\x1b[0m\tx \x1b[44m  \x1b[0m");
+    let before = painted(&mut emulator);
+    emulator.feed(&[b'\n'; 20]);
+    emulator.scroll(Scroll::Top);
+    emulator.feed(&[b'\n'; 20]);
+    assert_eq!(painted(&mut emulator), before);
+}
+
+#[test]
+fn a_taller_screen_brings_rows_back_and_the_history_has_an_end() {
+    let mut emulator = fed((0..10_100).map(|n| format!("\r\n{n}")).collect::<String>());
+    assert_eq!(emulator.scrollback(), (0, HISTORY));
+    emulator.resize(Size::new(40, 8));
+    assert!(emulator.text().starts_with("10092\n"));
+    assert!(everything(&mut emulator).starts_with("94\n95\n"));
+}
+
+#[test]
+fn a_search_goes_through_wrapped_rows_and_around() {
+    let mut emulator = fed(format!(
+        "Needle one\r\n{}needle 한{}",
+        "x".repeat(37),
+        "\r\n".repeat(9)
+    ));
+    for (older, found) in [
+        (true, "needle"),
+        (true, "Needle"),
+        (true, "needle"),
+        (false, "Needle"),
+    ] {
+        assert!(emulator.search("needle", older));
+        assert_eq!(emulator.selection().unwrap(), found);
+    }
+    assert_eq!(emulator.scrollback(), (6, 6));
+    assert!(emulator.search("e 한", true) && !emulator.search("NEEDLE", true));
+    assert_eq!(emulator.selection().unwrap(), "e 한");
+}
+
 fn output() -> impl Strategy<Value = Vec<u8>> {
     let sequence = "\x1b\\[([0-9]{0,2}(;[0-9]{1,2})?[@A-HJ-MPSTXZbdmr]|4[hl]|\\?(6|7|1049)[hl])";
     let piece = prop_oneof![
@@ -139,8 +193,26 @@ proptest! {
         let guarded = fed(&bytes);
         let (ours, theirs) = (guarded.filter.term.grid(), bare.filter.term.grid());
         prop_assert_eq!(&ours.cursor, &theirs.cursor);
-        for line in (theirs.topmost_line().0..6).map(Line) {
+        for line in (0..6).map(Line) {
             prop_assert_eq!(&ours[line][..], &theirs[line][..]);
+        }
+        prop_assert_eq!(guarded.scrollback().1, theirs.history_size());
+        for back in 1..=theirs.history_size() {
+            let row = guarded.filter.history.get(guarded.filter.history.end() - back).unwrap();
+            prop_assert_eq!(&row.text, &Row::of(&theirs[Line(0) - back][..]).text);
+            prop_assert_eq!(&row.text, &Row::of(&row.padded(40)).text);
+        }
+    }
+
+    #[test]
+    fn any_resizes_keep_every_line(
+        lines in prop::collection::vec("[a-z한🚀]([a-z 한🚀]{0,70}[a-z])?", 1..40),
+        sizes in prop::collection::vec((20..90u16, 4..12u16), 1..4),
+    ) {
+        let mut emulator = fed(lines.join("\r\n") + "\r\n");
+        for (width, height) in sizes {
+            emulator.resize(Size::new(width, height));
+            prop_assert_eq!(everything(&mut emulator), lines.join("\n"));
         }
     }
 

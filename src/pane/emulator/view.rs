@@ -1,10 +1,10 @@
-//! Looking at the emulator: its cells, its text, its history and a selection in it.
+//! Draws the emulator's cells.
 
-use alacritty_terminal::grid::{self, Dimensions, Grid, GridCell};
-use alacritty_terminal::index::{Boundary, Column, Direction, Line, Point, Side};
-use alacritty_terminal::selection::{Selection, SelectionRange, SelectionType};
+use std::borrow::Cow;
+
+use alacritty_terminal::grid::Dimensions;
+use alacritty_terminal::index::Line;
 use alacritty_terminal::term::cell::{Cell, Flags};
-use alacritty_terminal::term::search::RegexSearch;
 use alacritty_terminal::term::{TermDamage, TermMode};
 use alacritty_terminal::vte::ansi;
 use ratatui::buffer::{self, Buffer};
@@ -13,7 +13,7 @@ use ratatui::style::{Color, Modifier};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::Emulator;
-use crate::pane::{Echo, Scroll};
+use crate::pane::Echo;
 
 const MODIFIERS: [(Flags, Modifier); 7] = [
     (Flags::BOLD, Modifier::BOLD),
@@ -28,27 +28,29 @@ const MODIFIERS: [(Flags, Modifier); 7] = [
 impl Emulator {
     /// Returns where the cursor shows. Cells in the default colours keep the buffer's.
     pub fn paint(&mut self, area: Rect, buffer: &mut Buffer) -> Option<Position> {
-        let selected = self.selected();
         for (y, row) in (area.top()..area.bottom()).zip(0..self.filter.term.screen_lines()) {
             let start = buffer.index_of(area.x, y);
             let targets = &mut buffer.content[start..][..area.width.into()];
-            self.paint_row(row, selected, targets);
+            self.paint_row(row, targets);
         }
         // Asking for the damage is what makes the terminal note where its cursor now is.
         let _ = self.filter.term.damage();
         self.filter.term.reset_damage();
+        self.was_scrolled = self.scrollback().0 > 0;
         self.cursor(area)
     }
 
     pub fn echo(&mut self, area: Rect) -> Option<Echo> {
+        if self.was_scrolled || self.scrollback().0 > 0 {
+            return None;
+        }
         let TermDamage::Partial(damage) = self.filter.term.damage() else {
             return None;
         };
         let damaged: Vec<_> = damage.map(|bounds| bounds.line).collect();
-        let selected = self.selected();
         let rows = damaged.into_iter().filter_map(|row| {
             let mut cells = Buffer::empty(area.rows().nth(row)?);
-            self.paint_row(row, selected, &mut cells.content);
+            self.paint_row(row, &mut cells.content);
             Some(cells)
         });
         Some(Echo {
@@ -58,163 +60,32 @@ impl Emulator {
     }
 
     /// `row` counts from the top of the view.
-    fn paint_row(
-        &self,
-        row: usize,
-        selected: Option<SelectionRange>,
-        targets: &mut [buffer::Cell],
-    ) {
-        let (grid, width) = (self.filter.term.grid(), targets.len());
-        let line = Line::from(row) - grid.display_offset();
-        for (column, (target, cell)) in targets.iter_mut().zip(&grid[line][..]).enumerate() {
+    fn paint_row(&self, row: usize, targets: &mut [buffer::Cell]) {
+        let (grid, history) = (self.filter.term.grid(), &self.filter.history);
+        let (number, width, selected) = (self.top() + row, targets.len(), self.selected());
+        let cells = match history.get(number) {
+            Some(row) => Cow::Owned(row.padded(grid.columns())),
+            None => Cow::Borrowed(&grid[Line::from(number - history.end())][..]),
+        };
+        for (column, (target, cell)) in targets.iter_mut().zip(cells.iter()).enumerate() {
             copy(cell, target, width - column);
-            if selected.is_some_and(|range| range.contains(Point::new(line, Column(column)))) {
+            if selected
+                .as_ref()
+                .is_some_and(|it| it.contains(&(number, column)))
+            {
                 target.modifier.toggle(Modifier::REVERSED);
             }
         }
     }
 
-    fn selected(&self) -> Option<SelectionRange> {
-        let term = &self.filter.term;
-        term.selection.as_ref()?.to_range(term)
-    }
-
     fn cursor(&self, area: Rect) -> Option<Position> {
         let term = &self.filter.term;
         let cursor = term.grid().cursor.point;
-        let row = cursor.line + term.grid().display_offset();
+        let row = cursor.line + self.scrollback().0;
         let y = area.y.checked_add(row.0.try_into().ok()?)?;
         let place = Position::new(area.x.checked_add(cursor.column.0 as u16)?, y);
         (term.mode().contains(TermMode::SHOW_CURSOR) && area.contains(place)).then_some(place)
     }
-
-    /// The rows of the screen, wherever the view has been scrolled to.
-    pub fn text(&self) -> String {
-        let grid = self.filter.term.grid();
-        let mut text = String::new();
-        for line in (0..grid.screen_lines()).map(Line::from) {
-            push_text(&grid[line][..], &mut text);
-            if !text.ends_with('\n') {
-                text.push('\n');
-            }
-        }
-        text.trim_end_matches('\n').to_owned()
-    }
-
-    pub fn scroll(&mut self, scroll: Scroll) {
-        self.filter.term.scroll_display(match scroll {
-            Scroll::Lines(count) => grid::Scroll::Delta(count.min(i32::MAX / 2)),
-            Scroll::Top => grid::Scroll::Top,
-            Scroll::Bottom => grid::Scroll::Bottom,
-        });
-    }
-
-    pub fn scrollback(&self) -> (usize, usize) {
-        let grid = self.filter.term.grid();
-        (grid.display_offset(), grid.history_size())
-    }
-
-    /// Letter case counts only if the text has a capital. The search wraps around.
-    pub fn search(&mut self, text: &str, older: bool) -> bool {
-        let Ok(mut pattern) = RegexSearch::new(&regex::escape(text)) else {
-            return false;
-        };
-        let term = &self.filter.term;
-        let origin = match (self.selected(), older) {
-            (Some(last), true) => last.start.sub(term, Boundary::None, 1),
-            (Some(last), false) => last.start.add(term, Boundary::None, 1),
-            (None, true) => self.point(Position::MAX),
-            (None, false) => self.point(Position::ORIGIN),
-        };
-        let direction = if older {
-            Direction::Left
-        } else {
-            Direction::Right
-        };
-        let found = term.search_next(&mut pattern, origin, direction, Side::Left, None);
-        let Some(found) = found.filter(|_| !text.is_empty()) else {
-            return false;
-        };
-        self.filter.term.scroll_to_point(*found.start());
-        self.filter.term.selection = Some(between(*found.start(), *found.end()));
-        true
-    }
-
-    pub fn select(&mut self, range: Option<(Position, Position)>) {
-        self.filter.term.selection = range.map(|(a, b)| between(self.point(a), self.point(b)));
-    }
-
-    pub fn extend_selection(&mut self, to: Position) {
-        let to = self.point(to);
-        if let Some(selection) = &mut self.filter.term.selection {
-            selection.update(to, Side::Right);
-            selection.include_all();
-        }
-    }
-
-    pub fn selection(&self) -> Option<String> {
-        let term = &self.filter.term;
-        let range = self.selected()?;
-        let mut text = String::new();
-        for line in (range.start.line.0..=range.end.line.0).map(Line) {
-            let row = &term.grid()[line][..];
-            let from = if line == range.start.line {
-                range.start.column.0
-            } else {
-                0
-            };
-            let to = if line == range.end.line {
-                range.end.column.0 + 1
-            } else {
-                row.len()
-            };
-            push_text(&row[from..to], &mut text);
-        }
-        Some(text.trim_end().to_owned()).filter(|text| !text.is_empty())
-    }
-
-    /// The cell at this place in the view, or the nearest.
-    fn point(&self, place: Position) -> Point {
-        let grid = self.filter.term.grid();
-        let line = Line(place.y.into()).min(grid.bottommost_line()) - grid.display_offset();
-        Point::new(line, Column(place.x.into()).min(grid.last_column()))
-    }
-}
-
-/// Appends the text of a row's cells, and a newline unless the row wraps.
-fn push_text(cells: &[Cell], text: &mut String) {
-    for cell in cells {
-        if !cell
-            .flags
-            .intersects(Flags::WIDE_CHAR_SPACER | Flags::LEADING_WIDE_CHAR_SPACER)
-        {
-            text.push(visible(cell.c));
-            text.extend(cell.zerowidth().unwrap_or_default());
-        }
-    }
-    if !cells
-        .last()
-        .is_some_and(|last| last.flags.contains(Flags::WRAPLINE))
-    {
-        text.truncate(text.trim_end_matches(' ').len());
-        text.push('\n');
-    }
-}
-
-fn between(from: Point, to: Point) -> Selection {
-    let mut selection = Selection::new(SelectionType::Simple, from, Side::Left);
-    selection.update(to, Side::Right);
-    selection.include_all();
-    selection
-}
-
-/// Scrolls the screen's rows, down to the last that is not blank, into the history.
-pub fn move_to_history(grid: &mut Grid<Cell>) {
-    let rows = grid.screen_lines();
-    let is_used = |&row: &usize| !grid[Line::from(row)][..].iter().all(Cell::is_empty);
-    let used = (0..rows).rfind(is_used).map_or(0, |last| last + 1);
-    grid.scroll_up(&(Line(0)..Line::from(rows)), used);
-    grid.reset_region(..);
 }
 
 /// `room` is how many columns are left for it.
