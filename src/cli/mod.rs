@@ -14,6 +14,7 @@ mod improve;
 mod land;
 mod list;
 mod log;
+mod man;
 mod new;
 mod note;
 mod open;
@@ -92,6 +93,8 @@ enum Command {
     Watch(watch::Options),
     Hook(hook::Options),
     Completions(completions::Options),
+    #[command(hide = true)]
+    Man(man::Options),
 }
 
 /// Every command takes the agent's flags, but its help shows only those that it acts on.
@@ -287,6 +290,7 @@ impl Cli {
             Command::Check(options) => check::run(&context, &options),
             Command::Polish(options) => polish::run(&context, &options),
             Command::Improve(options) => improve::run(&context, &options),
+            Command::Man(options) => man::run(&options),
             Command::Demo(options) => demo::run(&context, &options),
             Command::Doctor(options) => doctor::run(&context, &options),
             Command::Hook(options) => hook::run(&context, options),
