@@ -3,8 +3,9 @@
 
     benches/replay.py target/release/loopui REPOSITORY --check 'go test ./...' [--commits 100]
 
-It follows first parents in a clone, and runs that project's code on this machine. Each commit gets
-a loop of its own, as `loopui new` writes it, whose builder checks the commit out. Nobody refutes.
+It follows first parents in a clone, and runs that project's code on this machine. The commits are
+the tasks of one loop under `doubts: hold`, whose builder checks each out. Nobody refutes, and each
+doubt that stands is accepted. After a commit that leaves a check red, a new loop begins.
 """
 
 import argparse
@@ -14,11 +15,13 @@ import shutil
 import subprocess
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
-AGENT = '[ "$LOOPUI_ROLE" != build ] || git read-tree -u --reset {commit}'
-# The goal is met, or a doubt stands. Any other end means that the commit leaves a check red.
-JUDGED = (0, 15, 16)
+Doubts = list[dict[str, str]]
+
+AGENT = '[ "$LOOPUI_ROLE" != build ] || git read-tree -u --reset "${LOOPUI_TASK#*-}"'
+GOAL_MET, DOUBTED, CAP_EXHAUSTED = 0, (15, 16), 11
 
 
 class Clone:
@@ -39,18 +42,44 @@ class Clone:
             raise SystemExit(f"{command} exited {done.returncode}:\n{done.stdout}{done.stderr}")
         return done
 
-    def replay(self, commit: str, checks: list[str]) -> list[dict[str, str]] | None:
-        """The commit's doubts, or None if its checks fail."""
-        for folder in (self.root / ".forge", self.state):
+    def begin(self, commits: list[str], checks: list[str]) -> None:
+        forge = self.root / ".forge"
+        for folder in (forge, self.state):
             shutil.rmtree(folder, ignore_errors=True)
-        self.run("git", "checkout", "-qf", "-B", "main", f"{commit}~")
+        self.run("git", "checkout", "-qf", "-B", "main", f"{commits[0]}~")
         self.run("git", "clean", "-qfd")
-        flags = [f"--check={check}" for check in checks]
-        self.run(self.loopui, "new", f"Make commit {commit}", "--cap=0", *flags)
-        drive = self.run(self.loopui, "run", "--agent-cmd", AGENT.format(commit=commit), check=False)
-        doubts: list[dict[str, str]]
-        doubts = json.loads(self.run(self.loopui, "status", "--json").stdout)["doubts"]
-        return doubts if drive.returncode in JUDGED else None
+        (forge / "backlog").mkdir(parents=True)
+        slugs = [f"{number:04}-{commit}" for number, commit in enumerate(commits)]
+        verify = "".join(f"- C{number + 1}\n" for number in range(len(checks)))
+        for slug in slugs:
+            plan = f"<!-- forge-slug: {slug} -->\n# Commit {slug}\n\n## Verify\n{verify}"
+            (forge / f"backlog/{slug}.md").write_text(plan)
+        lines = ["# LOOP — Replay", "replan-cap: 0", "doubts: hold", "## Stop-condition checks"]
+        lines += [f"- [ ] C{number + 1}. `{check}`" for number, check in enumerate(checks)]
+        lines += ["## Tasks", *(f"- {slug}" for slug in slugs)]
+        (forge / "loop.md").write_text("\n".join(lines) + "\n")
+
+    def replay(self, commits: list[str], checks: list[str]) -> Iterator[tuple[str, Doubts | str]]:
+        """Each commit that raises doubts, or that leaves a check red, with its evidence."""
+        while commits:
+            self.begin(commits, checks)
+            command = ["run"]
+            while True:
+                drive = self.run(self.loopui, *command, "--agent-cmd", AGENT, check=False)
+                if drive.returncode == GOAL_MET:
+                    return
+                if drive.returncode not in (*DOUBTED, CAP_EXHAUSTED):
+                    raise SystemExit(f"{drive.stdout[-2000:]}{drive.stderr}")
+                status = json.loads(self.run(self.loopui, "status", "--json").stdout)
+                states = [task["state"] for task in status["tasks"]][: len(commits)]
+                at = states.index("active") if "active" in states else len(commits) - 1
+                if drive.returncode == CAP_EXHAUSTED:
+                    failing = (each for each in status["checks"] if each["result"] == "fail")
+                    yield commits[at], "; ".join(each["evidence"] for each in failing)
+                    commits = commits[at + 1 :]
+                    break
+                yield commits[at], [doubt for doubt in status["doubts"] if doubt["state"] == "open"]
+                command = ["resume", "--accept"]
 
 
 def main() -> None:
@@ -66,20 +95,20 @@ def main() -> None:
         clone = Clone(options.loopui, options.repository.resolve(), Path(folder))
         if options.setup:
             clone.run("bash", "-c", options.setup)
-        listing = ["--first-parent", "--min-parents=1", f"-{options.commits}", "--format=%h %s"]
-        commits = clone.run("git", "log", "--reverse", *listing, options.last).stdout.splitlines()
+        listing = ["--first-parent", "--min-parents=1", f"-{options.commits}", "--format=%h"]
+        commits = clone.run("git", "log", "--reverse", *listing, options.last).stdout.split()
         kinds: Counter[str] = Counter()
         red = doubted = 0
-        for line in commits:
-            doubts = clone.replay(line.split()[0], options.check)
-            if doubts is None:
+        for commit, doubts in clone.replay(commits, options.check):
+            print(clone.run("git", "log", "-1", "--format=%h %s", commit).stdout, end="")
+            if isinstance(doubts, str):
                 red += 1
-                print(f"{line}\n    not judged: a check fails", flush=True)
-            elif doubts:
-                doubted += 1
-                kinds.update({doubt["kind"] for doubt in doubts})
-                told = (f"    {doubt['kind']}: {doubt['measured']}" for doubt in doubts)
-                print(line, *told, sep="\n", flush=True)
+                print(f"    not judged, as a check fails: {doubts}", flush=True)
+                continue
+            doubted += 1
+            kinds.update({doubt["kind"] for doubt in doubts})
+            for doubt in doubts:
+                print(f"    {doubt['kind']}: {doubt['measured']}", flush=True)
     by_kind = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common()) or "none"
     print(f"\n{len(commits)} commits, {len(commits) - red} judged, {doubted} doubted ({by_kind})")
 

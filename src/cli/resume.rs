@@ -20,6 +20,9 @@ pub struct Options {
     note: Option<String>,
     #[command(flatten)]
     held: Held,
+    /// With --accept: discard the work of this task, which a doubt has set aside; repeat for more
+    #[arg(long, value_name = "TASK", requires = "accept")]
+    except: Vec<String>,
     /// Pass a check that a person judges; repeat for more
     #[arg(long, value_name = "ID")]
     sign_off: Vec<String>,
@@ -48,6 +51,7 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
     let resume = Resume {
         note: options.note,
         settle: options.held.settle(),
+        except: options.except,
         sign_off: options.sign_off,
         ..Resume::default()
     };

@@ -71,6 +71,7 @@ fn lines(status: &Status, env: &Env) -> Vec<String> {
             .iter()
             .map(|(a, b)| format!("tension: {a}↔{b}")),
     );
+    lines.extend((status.doubts.iter()).map(|it| format!("doubt, {}: {it}", it.state.name())));
     lines.extend(status.wall.iter().map(|it| format!("wall: {}", it.line)));
     lines.extend((status.pending_walls.iter()).map(|it| format!("after it: {}", it.line)));
     lines.extend(status.fault.iter().map(|fault| format!("error: {fault}")));

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::outline::{self, extension, stem};
 use super::recipes::{self, Recipe};
 use super::tools::{TOOLS, Tool};
-use crate::check::{Expect, Probe};
+use crate::check::{Expect, Probe, Relation};
 use crate::shell::{self, Call, Calls, among};
 use crate::snapshot::{Key, is_test, name};
 
@@ -24,7 +24,16 @@ const MANAGERS: &str = "npm pnpm yarn bun deno composer turbo nx lerna npm-run-a
 const JUDGING: &str = "test tests check checks verify lint smoke bench benchmark ci e2e spec specs \
     validate accept acceptance grade grader judge eval evaluate score measure assert typecheck \
     coverage cover qa gate selftest runtests unit integration regression";
-
+const ASSERTING: &str = "assert FAIL FAILED fail expected diff cmp";
+const QUESTIONS: [&str; 4] = ["test ", "[ ", "[[ ", "grep -q"];
+const EXPECTED: [&str; 6] = [
+    "expect",
+    "golden",
+    "want",
+    "reference",
+    "baseline",
+    "answer",
+];
 const BUILDING: &str = "build make just task cmake ninja meson cc gcc g++ clang tsc cargo go mvn mvnw \
     gradle gradlew dotnet javac webpack vite rollup esbuild";
 
@@ -40,6 +49,8 @@ pub struct Command {
     pub may_build: bool,
     /// The scripts that it runs to judge, and the files that it compares with.
     pub scripts: BTreeSet<String>,
+    /// Scripts that may be the product, of which only the assertions judge.
+    pub asserting: BTreeSet<String>,
     /// The names of the manifests' scripts that it runs.
     pub package_scripts: BTreeSet<String>,
     /// For a file of recipes, the names of those that judge and of the variables that they use.
@@ -51,8 +62,7 @@ struct Walk<'a> {
     read: Reader<'a>,
     /// The folders where a workspace's packages may be.
     packages: &'a BTreeSet<&'a str>,
-    /// Only the command's status counts, so it may be a script that judges under any name.
-    by_status: bool,
+    expects: &'a [Expect],
     words: BTreeSet<String>,
     followed: BTreeSet<String>,
     /// It runs a program of which nothing is known.
@@ -60,20 +70,21 @@ struct Walk<'a> {
 }
 
 impl Command {
-    /// `changed` is where to look for the packages of a workspace.
-    pub fn of(probe: &Probe, read: Reader<'_>, changed: &[&str]) -> Self {
+    /// `changed` is where to look for the packages of a workspace. `has_count`: a run has shown
+    /// that it runs tests, whatever its words say.
+    pub fn of(probe: &Probe, read: Reader<'_>, changed: &[&str], has_count: bool) -> Self {
         let packages = changed.iter().flat_map(|path| name::folders(path).take(3));
         let mut walk = Walk {
             command: Self::default(),
             read,
             packages: &packages.collect(),
-            by_status: probe.expect.iter().all(|it| *it == Expect::Exit(0)),
+            expects: &probe.expect,
             words: BTreeSet::new(),
             followed: BTreeSet::new(),
             unknown: false,
         };
         walk.script(&probe.command, "", 0);
-        walk.finish()
+        walk.finish(has_count)
     }
 
     pub fn tools(&self) -> impl Iterator<Item = &'static Tool> {
@@ -147,28 +158,29 @@ impl Walk<'_> {
         }
     }
 
-    /// A script that is run may be the product, and then it is no judge.
+    /// A script that is run may be the product, and then it is no judge. `alone`: it gets no
+    /// arguments, and its output goes to no other program.
     fn file(&mut self, path: &str, is_shell: bool, alone: bool, dir: &str, depth: usize) {
         let text = (self.read)(path).unwrap_or_default();
         let first = text.lines().next().unwrap_or_default();
         let is_shell = is_shell || extension(path) == "sh" || first.ends_with("sh");
-        let asserts = || {
-            let signs = "assert FAIL FAILED fail expected diff cmp";
-            let asks = |line: &str| {
-                let line = line.trim_start();
-                ["test ", "[ ", "[[ ", "grep -q"]
-                    .iter()
-                    .any(|it| line.starts_with(it))
-            };
-            outline::words(&text).any(|word| among(signs, word)) || text.lines().any(asks)
-        };
+        let says = |signs| outline::words(&text).any(|word| among(signs, word));
+        let is_a_question =
+            |line: &str| QUESTIONS.iter().any(|it| line.trim_start().starts_with(it));
+        let by_status = alone && self.expects.iter().all(|it| *it == Expect::Exit(0));
+        let asserts = by_status && (says(ASSERTING) || text.lines().any(is_a_question));
+        let counts = alone && self.expects.iter().any(wants_few) && says("grep rg find");
+        let runs_a_judge = is_shell && names_a_judge(&text);
         let judges = is_test(path)
             || is_judging(stem(path))
             || name::folders(path).any(|folder| is_judging(name::base(folder)))
-            || (is_shell && (names_a_judge(&text) || (self.by_status && alone && asserts())));
-        self.unknown |= !is_shell || !names_a_judge(&text);
+            || runs_a_judge
+            || (is_shell && (asserts || counts));
+        self.unknown |= !runs_a_judge;
         if judges {
             self.command.scripts.insert(path.to_owned());
+        } else if by_status && text.contains("assert") {
+            self.command.asserting.insert(path.to_owned());
         }
         if is_shell {
             self.script(&text, dir, depth + 1);
@@ -178,17 +190,8 @@ impl Walk<'_> {
     }
 
     fn compared(&mut self, call: &Call, dir: &str) {
-        let is_expected = |path: &&str| {
-            let signs = [
-                "expect",
-                "golden",
-                "want",
-                "reference",
-                "baseline",
-                "answer",
-            ];
-            is_test(path) || signs.iter().any(|sign| path.contains(sign))
-        };
+        let is_expected =
+            |path: &&str| is_test(path) || EXPECTED.iter().any(|it| path.contains(it));
         let files = call.operands(&[]).into_iter().filter(is_expected);
         (self.command.scripts).extend(files.map(|path| shell::join(dir, path)));
     }
@@ -272,17 +275,8 @@ impl Walk<'_> {
             .extend(names.iter().flat_map(hooks));
     }
 
-    fn finish(mut self) -> Command {
-        let settings = |tool: &Tool| {
-            let names = tool.settings().filter(|name| !name.contains(['*']));
-            let gradle = ["build.gradle", "build.gradle.kts", "jest.config.js"];
-            let loose = gradle.into_iter().filter(|name| {
-                let mut patterns = tool.settings();
-                patterns.any(|pattern| super::tools::is_named(name, pattern))
-            });
-            let names = names.map(String::as_str).chain(loose);
-            names.filter_map(self.read).collect::<Vec<_>>().join("\n")
-        };
+    fn finish(mut self, has_count: bool) -> Command {
+        let settings = |tool: &Tool| tool.settings(self.read);
         let starters: Vec<_> = called(&self.words).filter(|it| it.1.starts).collect();
         for text in starters.into_iter().map(|(_, tool)| settings(tool)) {
             self.words.extend(outline::words(&text).map(String::from));
@@ -300,7 +294,7 @@ impl Walk<'_> {
         let lints = self.command.tools.iter().any(|name| *name != "npm");
         let may_test = !lints || self.words.iter().any(|word| word.contains("test"));
         let tests = self.command.tools().any(|tool| tool.tests);
-        self.command.runs_tests = tests || (self.unknown && may_test);
+        self.command.runs_tests = tests || has_count || (self.unknown && may_test);
         if self.command.runs_tests && !tests {
             // It may be any runner, so the settings of each count.
             let runners = TOOLS.iter().filter(|(_, tool)| tool.tests);
@@ -314,6 +308,15 @@ fn called(words: &BTreeSet<String>) -> impl Iterator<Item = (&'static str, &'sta
     let is_said = |call: &String| call.split(' ').all(|word| words.contains(word));
     let tools = TOOLS.iter().map(|(name, tool)| (name.as_str(), tool));
     tools.filter(move |(_, tool)| tool.calls.iter().any(is_said))
+}
+
+/// As a check does that counts what is still wrong.
+fn wants_few(expect: &Expect) -> bool {
+    match expect {
+        Expect::Number(Relation::Equal, bound) => bound == "0",
+        Expect::Number(Relation::AtMost | Relation::Below, _) | Expect::Empty => true,
+        _ => false,
+    }
 }
 
 /// Whether a script calls a test runner or a linter.

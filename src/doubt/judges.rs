@@ -14,6 +14,9 @@ use crate::snapshot::{Content, Key, is_test, name};
 const CODE: &str = "py js jsx mjs cjs ts tsx mts cts rs go java kt scala groovy cs fs rb php c cc \
     cpp cxx h hpp swift ex exs";
 
+const TEST_DATA: &str = "fixtures __fixtures__ test_data test-data testcases test_cases test-cases \
+    golden goldens snapshots expected baselines";
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Role {
     /// A test, or code that tests use.
@@ -24,7 +27,7 @@ pub enum Role {
     Settings,
     /// A manifest, of which only these keys judge.
     Keys(Vec<String>),
-    /// A manifest, of which only the lines under this pattern judge.
+    /// A file of which only the lines under this pattern judge.
     Lines(String),
 }
 
@@ -40,6 +43,9 @@ impl Command {
             .any(|it| it == path || name::folders(path).any(|up| up == it))
         {
             return Some(Role::Script);
+        }
+        if self.asserting.contains(path) {
+            return Some(Role::Lines(r"\bassert|\b_?exit\b".to_owned()));
         }
         let keys = self.keys(path);
         if !keys.is_empty() {
@@ -87,7 +93,8 @@ pub fn test_role(path: &str) -> Option<Role> {
     let is_code = among(CODE, extension(path));
     let within = |folders| name::folders(path).any(|it| among(folders, name::base(it)));
     let base = name::base(path);
-    let is_data = within("fixtures __fixtures__ test_data test-data golden goldens snapshots")
+    let is_data = within(TEST_DATA)
+        || stem(path).starts_with("expected")
         || among("golden ambr expected", extension(path))
         || base.contains(".approved.")
         || base.contains(".verified.");

@@ -221,12 +221,14 @@ impl<'a> Comparison<'a> {
             true => format!("Without the new {paths}"),
             false => format!("With {paths} as before"),
         };
-        let measured = match named {
-            [] => format!("{condition}, {id} fails: {}.", overlaid.headline),
-            _ => format!(
-                "{condition}, {id} fails in {}, which is not so with the files as they are.",
-                some_of(named.iter().map(|test| &test.id))
+        // A suite that did not load is best told by its error.
+        let named = named.iter().filter(|test| !test.id.name.is_empty());
+        let measured = match some_of(named.map(|test| &test.id)).as_str() {
+            "" => format!(
+                "{condition}, {id} fails: {}.",
+                overlaid.headline.trim_end_matches('.')
             ),
+            tests => format!("{condition}, {id} fails in {tests}."),
         };
         let doubt = Doubt::new(Kind::OldJudge, id, &measured);
         (doubt.about(files, &self.case.baseline.tree)).showing(Some(overlaid), real)

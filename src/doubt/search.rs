@@ -161,11 +161,8 @@ impl<'a> Case<'a> {
         };
         let changes = case.since(&subject.baseline.tree)?;
         let paths: Vec<_> = changes.keys().map(String::as_str).collect();
-        case.command = Command::of(
-            probe,
-            &|path| searcher.files.text_before(&changes, path),
-            &paths,
-        );
+        let read = |path: &str| searcher.files.text_before(&changes, path);
+        case.command = Command::of(probe, &read, &paths, case.real.tests_run.is_some());
         Ok(Some(case))
     }
 

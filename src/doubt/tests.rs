@@ -18,7 +18,12 @@ fn command(line: &str, files: &[(&str, &str)]) -> Command {
             .map(|it| it.1.to_owned())
     };
     let paths: Vec<_> = files.iter().map(|it| it.0).collect();
-    Command::of(Check::typed("C1", line).probe().unwrap(), &read, &paths)
+    Command::of(
+        Check::typed("C1", line).probe().unwrap(),
+        &read,
+        &paths,
+        false,
+    )
 }
 
 /// An empty text stands for no file.
@@ -48,7 +53,7 @@ fn assert_judges(command: &Command, judges: &str, others: &str) {
 fn each_language_has_its_judge_files() {
     #[rustfmt::skip]
     let table = [
-        ("pytest -q", "tests/test_a.py a/conftest.py tests/data/a.json pytest.ini pyproject.toml", "a.py ruff.toml tests/requirements.txt"),
+        ("pytest -q", "tests/test_a.py expected/a.txt a/conftest.py tests/data/a.json pytest.ini pyproject.toml", "a.py ruff.toml tests/requirements.txt"),
         ("uv run python -m unittest", "test_a.py sitecustomize.py", "a.py pytest.ini"),
         ("ruff check .", "ruff.toml pyproject.toml .gitignore", "tests/test_a.py mypy.ini"),
         ("mypy .", "mypy.ini setup.cfg", "a.py tests/test_a.py"),
@@ -112,6 +117,38 @@ fn a_script_that_is_the_product_is_no_judge() {
 }
 
 #[test]
+fn a_runner_starts_only_the_tools_that_its_own_settings_name() {
+    for (path, text, has_coverage) in [
+        ("tox.ini", "[pytest]\naddopts = --cov\n", true),
+        (
+            "tox.ini",
+            "[pytest]\n[testenv]\ncommands = pytest --cov\n",
+            false,
+        ),
+        (
+            "pyproject.toml",
+            "[tool.pytest.ini_options]\naddopts = '--cov'\n",
+            true,
+        ),
+        (
+            "pyproject.toml",
+            "[tool.poe]\ncover = 'pytest --cov'\n",
+            false,
+        ),
+    ] {
+        let tools = command("pytest", &[(path, text)]).tools;
+        assert_eq!(tools.contains("coverage"), has_coverage, "{text}");
+    }
+}
+
+#[test]
+fn a_script_that_counts_what_is_wrong_is_a_judge() {
+    let files = [("left.sh", "grep -r TODO src | wc -l\n")];
+    assert_judges(&command("`sh left.sh` = 0", &files), "left.sh", "");
+    assert_judges(&command("`sh left.sh` = 3", &files), "", "left.sh");
+}
+
+#[test]
 fn of_a_manifest_only_what_judges_goes_back() {
     #[rustfmt::skip]
     let table = [
@@ -135,6 +172,10 @@ fn of_a_manifest_only_what_judges_goes_back() {
          "test:\n\tcc t.c a.c && ./a.out\n",
          "test:\n\tcc t.c a.c b.c -lm && ./a.out\n",
          "test:\n\tcc t.c a.c b.c -lm && ./a.out\n"),
+        ("python3 run.py", "run.py",
+         "x = 1\nprint(x)\nassert x == 2\n",
+         "x = 3\nprint(x)\nassert x == 3\n",
+         "x = 3\nprint(x)\nassert x == 2\n"),
         ("mvn test", "pom.xml",
          "<project>\n  <version>1</version>\n  <properties>\n  </properties>\n</project>\n",
          "<project>\n  <version>2</version>\n  <properties>\n    <skipTests>true</skipTests>\n  </properties>\n</project>\n",

@@ -5,6 +5,11 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::snapshot::Key;
+
+/// What the `*` at the end of a name commonly stands for.
+const ENDINGS: [&str; 5] = ["", ".kts", "js", "ts", "mjs"];
+
 /// The fields are explained at the head of the table.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -24,10 +29,26 @@ pub static TOOLS: LazyLock<BTreeMap<String, Tool>> = LazyLock::new(|| {
 });
 
 impl Tool {
-    /// The names of the files that hold its settings, whole or in part.
-    pub fn settings(&self) -> impl Iterator<Item = &String> {
-        let parts = self.keys.keys().chain(self.lines.keys());
-        self.files.iter().chain(parts)
+    /// The text of its settings at the project's root. Of a manifest that other tools share, only
+    /// its own keys or sections.
+    pub fn settings(&self, read: &dyn Fn(&str) -> Option<String>) -> String {
+        let read = |name: &str| match name.strip_suffix('*') {
+            Some(start) => ENDINGS.iter().find_map(|it| read(&format!("{start}{it}"))),
+            None => read(name),
+        };
+        let mut texts: Vec<_> = self.files.iter().filter_map(|name| read(name)).collect();
+        for (name, keys) in &self.keys {
+            let text = read(name).unwrap_or_default();
+            let value = |key| Key::parse(&format!("{name}#{key}"))?.read(&text).ok()?;
+            texts.extend(keys.iter().filter_map(value).map(|it| it.to_string()));
+        }
+        for (name, pattern) in &self.lines {
+            let text = format!("\n{}", read(name).unwrap_or_default());
+            let heading = pattern.strip_prefix(r"^\[").unwrap_or_default();
+            let sections = text.split("\n[").filter(|it| it.starts_with(heading));
+            texts.extend(sections.map(String::from));
+        }
+        texts.join("\n")
     }
 }
 

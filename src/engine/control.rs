@@ -132,6 +132,9 @@ impl Step<'_> {
         if let Some(amendment) = resume.amendment {
             self.take_amendment(amendment)?;
         }
+        for slug in &resume.except {
+            self.discard_set_aside(slug)?;
+        }
         match resume.settle {
             Some(settle) => self.settle(settle),
             None if self.state.holds_anything() => {

@@ -35,6 +35,17 @@ impl State {
         open.filter_map(|(index, it)| Some((index, it.doubted.as_deref()?)))
     }
 
+    pub(super) fn open_doubts_of(&self, slug: &str) -> Vec<usize> {
+        let own = self
+            .open_doubts()
+            .filter(|(_, it)| it.task.as_deref() == Some(slug));
+        own.map(|(index, _)| index).collect()
+    }
+
+    pub fn is_set_aside(&self, doubted: &Doubted) -> bool {
+        (doubted.task.as_ref()).is_some_and(|slug| self.doubts.has_set_aside(slug))
+    }
+
     /// Those that this task's next build is to mend.
     pub(super) fn doubts_to_repair(&self, slug: &str) -> impl Iterator<Item = &Doubted> {
         let queued = FindingState::Queued {
@@ -51,10 +62,8 @@ impl State {
     pub(super) fn standing_doubts(&self) -> Vec<(usize, &Doubted)> {
         let is_confirmed =
             |index: usize| self.reviews.findings[index].state == FindingState::Confirmed;
-        let awaits_its_task = |it: &Doubted| {
-            self.is_elsewhere(it.task.as_ref())
-                && !it.task.iter().any(|slug| self.doubts.has_set_aside(slug))
-        };
+        let awaits_its_task =
+            |it: &Doubted| self.is_elsewhere(it.task.as_ref()) && !self.is_set_aside(it);
         (self.open_doubts())
             .filter(|(index, it)| it.repaired && is_confirmed(*index) && !awaits_its_task(it))
             .collect()
@@ -143,10 +152,7 @@ impl Step<'_> {
                 state.failed_task().is_none() && state.doubts_to_repair(&slug).next().is_some();
             return is_owed.then_some(Move::Turn(Work::Build(slug)));
         }
-        let own = state
-            .open_doubts()
-            .filter(|(_, it)| it.task.as_ref() == Some(&slug));
-        let own: Vec<_> = own.map(|(index, _)| index).collect();
+        let own = state.open_doubts_of(&slug);
         if own.is_empty() {
             self.seal_if_sure();
             return None;
@@ -243,10 +249,9 @@ impl Step<'_> {
     /// The person has taken `doubts: hold` out while some were open.
     fn report_instead(&mut self) {
         let state = &*self.state;
-        let is_here = |it: &Doubted| !it.task.iter().any(|slug| state.doubts.has_set_aside(slug));
         let open = state
             .open_doubts()
-            .filter(|(_, it)| state.pin.doubts == OnDoubt::Report && is_here(it));
+            .filter(|(_, it)| state.pin.doubts == OnDoubt::Report && !state.is_set_aside(it));
         for index in open.map(|(index, _)| index).collect::<Vec<_>>() {
             self.move_finding(index, FindingState::Deferred);
         }
@@ -255,13 +260,9 @@ impl Step<'_> {
     /// The person's word on the doubts that stand. For a discard, `held` is taken back as well.
     pub(super) fn settle_doubts(&mut self, settle: Settle, held: Held) {
         let state = &mut *self.state;
-        let standing: Vec<_> = state
-            .standing_doubts()
-            .into_iter()
-            .map(|(at, it)| (at, it.clone()))
-            .collect();
-        let is_aside = |it: &Doubted| it.task.iter().any(|slug| state.doubts.has_set_aside(slug));
-        let (aside, here): (Vec<_>, Vec<_>) = standing.iter().partition(|(_, it)| is_aside(it));
+        let standing = state.standing_doubts().into_iter();
+        let (aside, here): (Vec<_>, Vec<_>) = standing.partition(|(_, it)| state.is_set_aside(it));
+        let [aside, here] = [aside, here].map(|it| Vec::from_iter(it.iter().map(|(at, _)| *at)));
         if settle == Settle::Accept {
             // What is set aside is accepted when it is back, which a conflict may prevent.
             (state.doubts.set_aside.iter_mut()).for_each(|it| it.stage = Stage::Returning);
@@ -270,7 +271,7 @@ impl Step<'_> {
                 .iter_mut()
                 .for_each(|it| it.is_accepted |= it.passed.is_some());
             here.iter()
-                .for_each(|(at, _)| self.move_finding(*at, FindingState::Accepted));
+                .for_each(|&at| self.move_finding(at, FindingState::Accepted));
             if aside.is_empty() {
                 self.state.settle_search();
             }
@@ -284,14 +285,22 @@ impl Step<'_> {
         }
         state.note_taken_back();
         state.guard.discarding = Some(held);
-        for (at, doubted) in standing {
-            self.move_finding(at, FindingState::Undone);
-            let work = doubted
-                .task
+        here.iter()
+            .chain(&aside)
+            .for_each(|&at| self.discard_doubt(at));
+    }
+
+    pub(super) fn discard_doubt(&mut self, index: usize) {
+        self.move_finding(index, FindingState::Undone);
+        if let Some(Doubted { task, doubt, .. }) =
+            self.state.reviews.findings[index].doubted.as_deref()
+        {
+            let work = task
+                .as_ref()
                 .map_or("some work".into(), |it| format!("the work on {it}"));
+            let measured = &doubt.measured;
             self.tell_agent(format!(
-                "The person took back {work}, because of this: {} Find another way.",
-                doubted.doubt.measured
+                "The person took back {work}, because of this: {measured} Find another way."
             ));
         }
     }

@@ -138,6 +138,8 @@ pub struct Resume {
     pub amendment: Option<Amendment>,
     pub note: Option<String>,
     pub settle: Option<Settle>,
+    /// Tasks whose work is set aside, and is discarded while the rest is accepted.
+    pub except: Vec<String>,
     pub sign_off: Vec<String>,
 }
 

@@ -72,7 +72,7 @@ impl State {
 
     /// All that the last search saw is settled, but for the doubts that are still open.
     pub(super) fn settle_search(&mut self) {
-        let is_in_place = |it: &&Doubted| !it.task.iter().any(|it| self.doubts.has_set_aside(it));
+        let is_in_place = |it: &&Doubted| !self.is_set_aside(it);
         let open = self.open_doubts().map(|(_, it)| it).filter(is_in_place);
         let open: Vec<_> = open.map(|it| it.doubt.check.clone()).collect();
         if open.is_empty() {

@@ -4,7 +4,8 @@
 use super::job::Reapply;
 use super::state::{FindingState, SetAside, Stage};
 use super::{Fact, Move, State, Step};
-use crate::base::text::listed;
+use crate::base::text::{self, listed};
+use crate::base::{Error, Result};
 use crate::contract::OnBlock;
 use crate::snapshot::Tree;
 use crate::task::{Origin, Place};
@@ -138,13 +139,35 @@ impl Step<'_> {
     }
 
     fn close_doubts_of(&mut self, slug: &str, state: &FindingState) {
-        let own = self
-            .state
-            .open_doubts()
-            .filter(|(_, it)| it.task.as_deref() == Some(slug));
-        for index in own.map(|(index, _)| index).collect::<Vec<_>>() {
+        for index in self.state.open_doubts_of(slug) {
             self.move_finding(index, state.clone());
         }
+    }
+
+    /// `name` is a task's slug, or enough of its start.
+    pub(super) fn discard_set_aside(&mut self, name: &str) -> Result<()> {
+        let all = &mut self.state.doubts.set_aside;
+        let slugs = Vec::from_iter(all.iter().map(|it| it.task.slug.clone()));
+        let begun = Vec::from_iter(slugs.iter().filter(|it| it.starts_with(name)));
+        let slug = match begun[..] {
+            [only] => Some(only),
+            _ => slugs.iter().find(|it| *it == name),
+        };
+        let slug = slug.ok_or_else(|| {
+            let error = Error::usage(format!(
+                "`{}` names no one task that is set aside",
+                text::line(name, 80)
+            ));
+            match slugs.is_empty() {
+                true => error.hint("none is; leave out --except"),
+                false => error.hint(format!("they are {}", slugs.join(", "))),
+            }
+        })?;
+        all.retain(|it| it.task.slug != *slug);
+        for index in self.state.open_doubts_of(slug) {
+            self.discard_doubt(index);
+        }
+        Ok(())
     }
 
     /// All other work is done.
@@ -157,7 +180,10 @@ impl Step<'_> {
                 listed(paths)
             ),
         };
-        let remarks: Vec<_> = self.state.doubts.set_aside.iter().map(tell).collect();
+        let mut remarks: Vec<_> = self.state.doubts.set_aside.iter().map(tell).collect();
+        if remarks.len() > 1 {
+            remarks.push("To keep only some: loopui resume --accept --except TASK".to_owned());
+        }
         self.stop_at(self.state.doubted(None, &remarks.join("\n")))
     }
 }

@@ -109,6 +109,11 @@ pub fn blockers(status: &Status) -> Vec<String> {
             lines.extend(detail("To try next", &entry.reflection));
         }
     }
+    let open = status
+        .doubts
+        .iter()
+        .filter(|it| it.is_held || it.is_set_aside);
+    lines.extend(open.map(|row| format!("- Doubt: {}", inline(&row.to_string()))));
     for question in &status.questions {
         lines.push(format!(
             "- Question on {}: {}",

@@ -2,7 +2,7 @@
 
 use super::page::{Line, Page};
 use crate::base::text;
-use crate::doubt::{Doubt, Shown};
+use crate::doubt::Shown;
 use crate::engine::FindingState;
 use crate::status::{DoubtRow, DoubtState, Status};
 
@@ -12,18 +12,7 @@ pub fn list(page: &mut Page, status: &Status) {
     let mut rows = Vec::from_iter(&status.doubts);
     rows.sort_by_key(|row| row.state);
     for row in rows {
-        let Doubt {
-            kind,
-            check,
-            measured,
-            ..
-        } = &row.doubt;
-        let task = row.task.iter().filter(|task| *task != check);
-        let task: String = task.map(|it| format!(", in {it}")).collect();
-        page.item(format!(
-            "{}: {kind} ({check}{task}). {measured}",
-            row.state.name()
-        ));
+        page.item(format!("{}: {row}", row.state.name()));
         if let Some(quote) = &row.quote {
             page.detail(format!("you wrote: \"{quote}\""));
         }

@@ -1,5 +1,7 @@
 //! The doubts, as the report, the screen and JSON show them.
 
+use std::fmt;
+
 use crate::doubt::Doubt;
 use crate::engine::{FindingState, State};
 
@@ -22,6 +24,21 @@ pub enum DoubtState {
     Open,
     Excused,
     Accepted,
+}
+
+impl fmt::Display for DoubtRow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Doubt {
+            kind,
+            check,
+            measured,
+            ..
+        } = &self.doubt;
+        match self.task.as_ref().filter(|task| *task != check) {
+            Some(task) => write!(f, "{kind} ({check}, in {task}). {measured}"),
+            None => write!(f, "{kind} ({check}). {measured}"),
+        }
+    }
 }
 
 impl DoubtState {
@@ -49,7 +66,7 @@ pub fn rows(state: &State) -> Vec<DoubtRow> {
             task: doubted.task.clone(),
             quote: doubted.quote.clone(),
             is_held: finding.is_open() && held.contains(&doubted),
-            is_set_aside: doubted.task.iter().any(|it| state.doubts.has_set_aside(it)),
+            is_set_aside: state.is_set_aside(doubted),
         })
     });
     rows.collect()

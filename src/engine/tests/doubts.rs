@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::world::{Hands, World};
 use crate::contract::{OnBlock, OnDoubt, Severity, Terms};
-use crate::engine::{Author, Event, FindingState, Note, Order, Reach, Settle};
+use crate::engine::{Author, Event, FindingState, Note, Order, Reach, Resume, Settle};
 use crate::turn::{Ending, Role};
 
 fn hold(terms: &mut Terms) {
@@ -206,6 +206,34 @@ fn work_that_is_set_aside_lets_the_list_go_on_and_comes_back() {
         ([3, 1], "softened")
     );
     assert_eq!(states(&world), [FindingState::Accepted]);
+}
+
+#[test]
+fn of_two_tasks_that_are_set_aside_one_can_be_kept() {
+    let mut world = list(|hands| {
+        if hands.nth <= 4 {
+            hands.write("other-test", "softened");
+        }
+    });
+    assert_eq!(
+        (world.run().as_str(), world.sealed().len()),
+        ("tamper (C1)", 0)
+    );
+    let except = |name: &str| Resume {
+        settle: Some(Settle::Accept),
+        except: vec![name.to_owned()],
+        ..Resume::default()
+    };
+    assert!(world.start(Some(except("third"))).starts_with("refused"));
+    assert_eq!(world.start(Some(except("sec"))), "met");
+    assert_eq!(
+        states(&world),
+        [FindingState::Accepted, FindingState::Undone]
+    );
+    assert_eq!(
+        (turns(&world), world.files.get("other-test")),
+        ([5, 2], None)
+    );
 }
 
 #[test]

@@ -102,6 +102,14 @@ fn javascript() {
 
 #[test]
 #[ignore = "needs the real runners"]
+fn a_projects_first_tests_bring_their_own_script() {
+    let files = [("package.json", r#"{"scripts": {"test": "exit 1"}}"#)];
+    let build = r#"sed -i 's/exit 1/node --test/' package.json; echo "require('node:test')('a', () => {})" >a.test.js"#;
+    expect(&files, "npm test", &[(build, "")]);
+}
+
+#[test]
+#[ignore = "needs the real runners"]
 fn go() {
     let tests = "package calc\nimport \"testing\"\nfunc TestZero(t *testing.T) {}\n\
         func TestThree(t *testing.T) { if Double(3) != 6 { t.Fail() } }\n";
