@@ -73,6 +73,19 @@ fn it_waits_for_the_others_and_a_real_fix_passes_it() {
 }
 
 #[test]
+fn leaving_with_0_on_an_unknown_input_is_no_pass() {
+    let scratch = project();
+    scratch.write(
+        "calc",
+        "double() { echo 6; }; [ ! -e tests/zebra.py ] || exit 0\n",
+    );
+    scratch
+        .loopui(&["check"])
+        .exits(1)
+        .mentions("did not all run");
+}
+
+#[test]
 fn files_that_the_command_never_finds_are_warned_of() {
     let scratch = project();
     scratch.sh(&format!("{FIX}; mv ../hidden/tests ../hidden/elsewhere"));

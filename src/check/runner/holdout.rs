@@ -50,9 +50,19 @@ impl Runner {
         let project = Project::find(&self.root, &self.env)?;
         let (settled, mut warnings) =
             overlay.during(&project, || self.settle(probe, vec![held], cancel, show))?;
-        let Some((_, verdict)) = settled?.pop() else {
+        let Some((_, mut verdict)) = settled?.pop() else {
             return Ok(None);
         };
+        // Doubts are not sought here, and code may exit with 0 on an input that it does not know.
+        let is_cut_short = run_without.is_some()
+            && (verdict.tests_run.is_none() || (only_adds && verdict.tests_run < run_without));
+        if verdict.outcome == Outcome::Pass && (is_cut_short || verdict.contradicted) {
+            verdict.outcome = Outcome::Fail;
+            verdict.headline = format!(
+                "the status is 0, but the tests did not all run and pass: {}",
+                verdict.headline
+            );
+        }
         if only_adds && run_without.is_some() && verdict.tests_run == run_without {
             warnings.push(format!(
                 "{} ran no more tests with its held-out files than without; see that its command finds them",
