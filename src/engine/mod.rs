@@ -54,7 +54,8 @@ pub use job::{Action, CheckRun, Checked, Done, Finish, Job, Measure, Purpose, Re
 pub use order::{Amendment, Author, Note, Order, Reach, Resume, Rules, Settle, Start, Stop};
 pub use prompt::{check_prompt_names, with_diff};
 pub use state::{
-    Best, Experiments, Figure, Finding, FindingState, Phase, Regression, State, Turn, TurnRecord,
+    Best, BuildResult, Experiment, ExperimentResult, Experiments, Figure, Finding, FindingState,
+    Judgement, Phase, Reading, Regression, ScoreChange, State, Turn, TurnRecord,
 };
 
 use crate::base::Error;

@@ -41,6 +41,10 @@ impl<'a> Page<'a> {
         }
     }
 
+    pub fn cells(&self) -> usize {
+        self.cells.into()
+    }
+
     pub fn height(&self) -> usize {
         self.lines.len()
     }

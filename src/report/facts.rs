@@ -12,6 +12,7 @@ use crate::task::{Origin, Place, Task, Verified};
 
 const EXCERPT_BYTES: usize = 1200;
 const RESULTS_SHOWN: usize = 30;
+const SCORES_SHOWN: usize = 60;
 
 /// Writes the tree that a snapshot would, through an index of its own.
 const TREE_COMMAND: &str =
@@ -21,7 +22,7 @@ const TREE_COMMAND: &str =
 pub fn checks(page: &mut Page, status: &Status) {
     page.section("Checks");
     for row in &status.checks {
-        check(page, row);
+        check(page, status, row);
     }
     for entry in (status.task_entries.iter()).filter(|it| it.standing == Standing::Fail) {
         page.item(format!(
@@ -48,7 +49,7 @@ pub fn checks(page: &mut Page, status: &Status) {
     }
 }
 
-fn check(page: &mut Page, row: &CheckRow) {
+fn check(page: &mut Page, status: &Status, row: &CheckRow) {
     let check = &row.check;
     let name = Line::from(format!("{} {}", mark(row.entry.standing), check.id));
     let result = |&passed: &bool| mark(Standing::of(passed));
@@ -80,6 +81,25 @@ fn check(page: &mut Page, row: &CheckRow) {
     }
     if !over_time.is_empty() {
         page.detail(format!("runs: {over_time}"));
+    }
+    if let Some(trend) = status.trend(row, SCORES_SHOWN) {
+        let bars: String = trend.marks.iter().map(|mark| mark.symbol).collect();
+        let first = row.readings.first().filter(|_| !row.is_measure());
+        let story = first
+            .zip(row.readings.last())
+            .map(|(first, last)| format!("{first} → {last}"));
+        let best = row.best.as_ref().filter(|_| trend.best.is_some());
+        let best = best.map(|best| format!("· best: {best}"));
+        let line = Line::from(if row.is_measure() {
+            "experiments:"
+        } else {
+            "score:"
+        })
+        .code(bars);
+        page.detail(
+            line.words(story.unwrap_or_default())
+                .words(best.unwrap_or_default()),
+        );
     }
     ledger(page, &row.entry);
     if check.is_held_out() && row.entry.standing == Standing::Fail {
@@ -166,7 +186,7 @@ pub fn turns(page: &mut Page, status: &Status) {
             Some(turn.ending.clone()).filter(|it| !it.is_empty()),
             took.map(text::span),
             (turn.files_changed > 0).then(|| text::count(turn.files_changed, "file")),
-            (turn.green).map(|green| format!("{green} of {} green", status.checks.len())),
+            status.effect_of(turn).map(|(_, words)| words),
             turn.usage.usd.map(|usd| format!("${usd:.2}")),
         ];
         page.item(Vec::from_iter(figures.into_iter().flatten()).join(" · "));

@@ -206,7 +206,8 @@ fn current(view: View, cx: Context<'_>) -> usize {
         (View::Checks, Some(live)) => checks.iter().position(|row| row.check.id == live.id),
         (View::Checks, None) => checks
             .iter()
-            .position(|row| row.entry.standing == Standing::Fail),
+            .position(|row| row.entry.standing == Standing::Fail)
+            .or_else(|| checks.iter().position(CheckRow::is_measure)),
         (View::Tasks, _) => first_in(Place::Active)
             .or_else(|| first_in(Place::Backlog))
             .or(tasks.len().checked_sub(1)),

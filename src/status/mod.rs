@@ -6,6 +6,7 @@ mod json;
 mod limit;
 mod meaning;
 mod remedy;
+mod trend;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -16,10 +17,13 @@ use jiff::Timestamp;
 pub use self::doubts::{DoubtRow, DoubtState};
 pub use self::limit::Limit;
 pub use self::remedy::{Act, Remedy, read_list};
+pub use self::trend::{Mark, Tone, Trend};
 use crate::base::Error;
 use crate::check::{Check, Score, TestChanges};
 use crate::contract::{Entry, Spent, Standing, Terms};
-use crate::engine::{Best, Experiments, Finding, Note, Question, Regression, TurnRecord, Wall};
+use crate::engine::{
+    Best, Experiments, Finding, Note, Question, Reading, Regression, TurnRecord, Wall,
+};
 use crate::settings::Flags;
 use crate::snapshot::{Change, Tree};
 use crate::task::Task;
@@ -117,6 +121,7 @@ pub struct CheckRow {
     pub entry: Entry,
     /// The latest results, oldest first; true for a pass.
     pub history: Vec<bool>,
+    pub readings: Vec<Reading>,
     pub duration: Option<Duration>,
     pub excerpt: String,
     pub flaky: bool,

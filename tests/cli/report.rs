@@ -141,3 +141,17 @@ fn completions_offer_the_commands() {
     let ask = ". ./loopui.bash; COMP_WORDS=(loopui rep) COMP_CWORD=1; _loopui loopui rep loopui";
     assert_eq!(scratch.sh(&format!("{ask}; echo $COMPREPLY")), "report\n");
 }
+
+#[test]
+fn the_report_shows_the_scores_over_time_and_what_each_turn_did() {
+    let scratch = Scratch::new();
+    scratch.write("left", "9\n");
+    scratch.contract(&["`cat left` = 0"]).cap(2);
+    scratch.role("build", "if [ $N = 1 ]; then echo 2; else echo 6; fi >left");
+    scratch.run().exits(exit::CAP);
+    let report = scratch
+        .loopui(&["report"])
+        .mentions("score: █▁▅ 9 from the bound → 6 from the bound");
+    let report = report.mentions("best: 2 from the bound, after turn 2");
+    report.mentions("▼ 9→2").mentions("▲ 2→6");
+}

@@ -71,6 +71,15 @@ impl ScoreChange {
     }
 }
 
+impl fmt::Display for Best {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.turn {
+            0 => write!(f, "{}, at the start", self.score),
+            turn => write!(f, "{}, after turn {turn}", self.score),
+        }
+    }
+}
+
 impl fmt::Display for Reading {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

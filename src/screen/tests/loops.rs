@@ -35,6 +35,7 @@ pub fn check(id: &str, text: &str) -> CheckRow {
         best: None,
         tests: Default::default(),
         held_out_output: String::new(),
+        readings: Vec::new(),
     }
 }
 

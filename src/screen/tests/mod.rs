@@ -4,6 +4,7 @@ mod commands;
 mod keys;
 mod loops;
 mod robustness;
+mod scores;
 mod views;
 mod walls;
 

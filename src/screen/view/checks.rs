@@ -1,18 +1,21 @@
 //! The checks: a row for each, and all that is known of one.
 
 use ratatui::layout::Rect;
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::ledger;
+use super::{experiments, ledger};
 use crate::base::text;
 use crate::check::{Binding, Names, TestChanges};
 use crate::contract::Standing;
 use crate::paint::{Page, figure, said, spread};
 use crate::screen::look::Context;
-use crate::status::{CheckRow, LiveCheck};
+use crate::status::{CheckRow, LiveCheck, Mark, Tone, Trend};
 
 const LIVE_LINES: usize = 12;
 const DETAIL_RESULTS: usize = 40;
+/// From this width a row has room for a duration beside its scores.
+const ROOMY: u16 = 52;
 
 pub fn row(row: &CheckRow, cells: u16, cx: Context<'_>) -> Line<'static> {
     let theme = cx.theme;
@@ -33,15 +36,32 @@ pub fn row(row: &CheckRow, cells: u16, cx: Context<'_>) -> Line<'static> {
             vec![Span::styled("held out", theme.dim)]
         }
         Binding::Bound(_) => {
-            let mut strip = results(
-                row,
-                usize::from(cells.saturating_sub(26) / 3).clamp(3, 10),
-                cx,
-            );
-            strip.extend(
-                time.map(|time| Span::styled(format!(" {:>5}", text::span(time)), theme.dim)),
-            );
-            strip
+            let time =
+                time.map(|time| Span::styled(format!(" {:>5}", text::span(time)), theme.dim));
+            let room = usize::from(cells.saturating_sub(26));
+            match cx.status.trend(row, (room / 2).clamp(4, 24)) {
+                Some(trend) => {
+                    let time = time.filter(|_| cells >= ROOMY || running(row, cx).is_some());
+                    let mut strip = sparkline(&trend, cx);
+                    strip.extend(
+                        trend
+                            .now
+                            .map(|now| Span::styled(format!(" {now}"), theme.text)),
+                    );
+                    strip.extend(
+                        trend
+                            .best
+                            .map(|best| Span::styled(format!(" best {best}"), theme.accent)),
+                    );
+                    strip.extend(time);
+                    strip
+                }
+                None => [
+                    results(row, (room / 3).clamp(3, 10), cx),
+                    Vec::from_iter(time),
+                ]
+                .concat(),
+            }
         }
     };
     if row.flaky {
@@ -84,7 +104,12 @@ pub fn detail(page: &mut Page<'_>, row: &CheckRow, cx: Context<'_>) {
     page.row(name(row, cx));
     page.gap();
     definition(page, row, cx);
-    if !row.history.is_empty() {
+    if row.is_measure() {
+        return experiments::detail(page, row, cx);
+    }
+    if let Some(trend) = cx.status.trend(row, DETAIL_RESULTS) {
+        scores(page, row, &trend, cx);
+    } else if !row.history.is_empty() {
         let mut strip = vec![Span::styled(format!("{:12}", "Results"), theme.dim)];
         strip.extend(results(row, DETAIL_RESULTS, cx));
         page.row(strip);
@@ -114,6 +139,44 @@ pub fn detail(page: &mut Page<'_>, row: &CheckRow, cx: Context<'_>) {
     } else if !output.trim().is_empty() {
         page.heading("Output");
         page.output(output.lines());
+    }
+}
+
+fn scores(page: &mut Page<'_>, row: &CheckRow, trend: &Trend, cx: Context<'_>) {
+    let theme = cx.theme;
+    let label = vec![Span::styled(format!("{:12}", "Score"), theme.dim)];
+    let now = row
+        .score
+        .map(|score| Span::styled(format!(" {score}"), theme.text));
+    page.row([label, sparkline(trend, cx), Vec::from_iter(now)].concat());
+    if let Some(best) = &row.best {
+        let place = trend.marks.iter().position(|mark| mark.is_best);
+        let pointer = place.map(|at| format!("{:at$}↑ ", "")).unwrap_or_default();
+        let lead = vec![
+            Span::styled(format!("{:12}", "Best"), theme.dim),
+            Span::styled(pointer, theme.accent),
+        ];
+        page.hanging(lead, &best.to_string(), theme.text);
+    }
+}
+
+/// The best is underlined as well as coloured, so that it shows without colours.
+fn sparkline(trend: &Trend, cx: Context<'_>) -> Vec<Span<'static>> {
+    let span = |mark: &Mark| {
+        let style = match mark.is_best {
+            true => cx.theme.accent.underlined(),
+            false => style(mark.tone, cx),
+        };
+        Span::styled(mark.symbol.to_string(), style)
+    };
+    trend.marks.iter().map(span).collect()
+}
+
+pub fn style(tone: Tone, cx: Context<'_>) -> Style {
+    match tone {
+        Tone::Good => cx.theme.pass,
+        Tone::Plain => cx.theme.text,
+        Tone::Bad => cx.theme.fail,
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod agent;
 mod checks;
+mod experiments;
 mod findings;
 mod footer;
 mod header;

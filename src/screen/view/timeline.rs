@@ -1,12 +1,14 @@
-//! Every turn that is kept: when it ran, what it changed, and where it left the checks.
+//! Every turn that is kept: when it ran, what it changed, and whether it helped.
 
 use ratatui::text::{Line, Span};
 
+use super::checks;
 use crate::base::text;
 use crate::engine::TurnRecord;
-use crate::paint::{Page, figure, said, spread};
+use crate::paint::{Page, figure, said, spread, width};
 use crate::screen::look::Context;
 use crate::snapshot::{Change, ChangeKind};
+use crate::turn::Role;
 
 /// From this width a row has room for its figures.
 const ROOMY: u16 = 62;
@@ -18,29 +20,7 @@ pub fn title(turn: &TurnRecord) -> String {
 }
 
 pub fn row(turn: &TurnRecord, cells: u16, cx: Context<'_>) -> Line<'static> {
-    let (theme, all) = (cx.theme, cx.status.checks.len());
-    let digits = cx
-        .status
-        .turns
-        .last()
-        .map_or(1, |last| last.number.to_string().len());
-    let task = turn
-        .attempt
-        .as_deref()
-        .or(turn.task.as_deref())
-        .unwrap_or_default();
-    let left = vec![
-        Span::styled(
-            format!(
-                "{:digits$} {} ",
-                turn.number,
-                cx.local(turn.started, "%H:%M")
-            ),
-            theme.dim,
-        ),
-        Span::styled(format!("{} ", turn.role), theme.title),
-        said(task, theme.text),
-    ];
+    let theme = cx.theme;
     let mut right = Vec::new();
     if let Some(ended) = turn.ended.filter(|_| cells >= ROOMY) {
         let files = (turn.files_changed > 0).then(|| text::count(turn.files_changed, "file"));
@@ -50,18 +30,59 @@ pub fn row(turn: &TurnRecord, cells: u16, cx: Context<'_>) -> Line<'static> {
             theme.dim,
         ));
     }
-    let (outcome, style) = match (turn.ended, turn.green) {
+    let (outcome, style) = match (turn.ended, cx.status.effect_of(turn)) {
         (None, _) if cx.is_driving() => ("running".to_owned(), theme.accent),
-        (_, Some(green)) => (
-            format!("{green}/{all} ✓"),
-            if green >= all { theme.pass } else { theme.text },
-        ),
+        (_, Some((tone, words))) => (words, checks::style(tone, cx)),
         _ if turn.ending == "finished" => (String::new(), theme.dim),
         _ => (text::line(&turn.ending, 14), theme.warn),
     };
-    let column = if cells >= ROOMY { 9 } else { 0 };
+    let column = if cells >= ROOMY { 14 } else { 0 };
     right.push(Span::styled(format!("{outcome:>column$}"), style));
+
+    let last = cx.status.turns.last();
+    let digits = last.map_or(1, |last| last.number.to_string().len());
+    let began = format!(
+        "{:digits$} {} ",
+        turn.number,
+        cx.local(turn.started, "%H:%M")
+    );
+    let (work, task) = work(turn);
+    let mut left = vec![
+        Span::styled(began, theme.dim),
+        Span::styled(work + " ", theme.title),
+    ];
+    let room = usize::from(cells).saturating_sub(width(&left) + width(&right) + 1);
+    left.push(said(&both_ends(task, room), theme.text));
     spread(left, right, cells)
+}
+
+/// A repair's label is its task's slug and a number, and the number is what sets it apart.
+fn work(turn: &TurnRecord) -> (String, &str) {
+    let label = turn
+        .attempt
+        .as_deref()
+        .or(turn.task.as_deref())
+        .unwrap_or_default();
+    match label
+        .rsplit_once("-repair-r")
+        .filter(|_| turn.role == Role::Build)
+    {
+        Some((task, round)) => (format!("repair {}", text::line(round, 6)), task),
+        None => (turn.role.to_string(), label),
+    }
+}
+
+/// Slugs often begin alike, so a long one loses its middle.
+fn both_ends(slug: &str, room: usize) -> String {
+    let letters: Vec<_> = slug.chars().collect();
+    if letters.len() <= room || room < 5 {
+        return slug.to_owned();
+    }
+    let (start, end) = (
+        &letters[..(room - 1) / 2],
+        &letters[letters.len() - room / 2..],
+    );
+    start.iter().chain(&['…']).chain(end).collect()
 }
 
 pub fn detail(page: &mut Page<'_>, turn: &TurnRecord, cx: Context<'_>) {
@@ -80,13 +101,17 @@ pub fn detail(page: &mut Page<'_>, turn: &TurnRecord, cx: Context<'_>) {
         &(cx.local(turn.started, "%a %H:%M:%S") + &ending.unwrap_or_default()),
         theme.text,
     );
-    if let Some(green) = turn.green {
-        page.field(
-            "Checks",
-            &format!("{green} of {} passed after it", cx.status.checks.len()),
-            theme.text,
-        );
+    if let Some(experiment) = cx.status.experiment_of(turn) {
+        page.field("Experiment", &experiment.to_string(), theme.text);
+    } else if let Some((tone, words)) = cx.status.effect_of(turn) {
+        page.field("Result", &words, checks::style(tone, cx));
     }
+    let scores = turn.judgement.iter().flat_map(|it| &it.scores);
+    page.field(
+        "Checks",
+        &Vec::from_iter(scores.map(ToString::to_string)).join("\n"),
+        theme.text,
+    );
     let tokens = turn
         .usage
         .tokens
