@@ -85,35 +85,46 @@ def project(loopui: Path, files: int = 200, checks: int = 1, tasks: int = 1) -> 
         yield Project(loopui, Path(home), files, checks, tasks)
 
 
+def on_screen(p: Project, name: str, *flags: str) -> Rows:
+    """With a screen open on a halted loop: its CPU, and how soon a save of its contract shows."""
+    setting = [f"{key}={value}" for key, value in p.env.items()]
+    unset = ["-u", "XDG_STATE_HOME", "-u", "XDG_CONFIG_HOME"]
+    command = ["env", *unset, *setting, p.loopui, "-C", str(p.root), *flags]
+    terminal = Terminal(shlex.join(command), p.home.name)
+    try:
+        terminal.ask(b"", "halted", 10)
+        terminal.drain(1)
+        processes = tagged(p.home.name)
+        before = cpu_seconds(processes)
+        terminal.drain(10)
+        used = 1000 * (cpu_seconds(processes) - before)
+        yield f"CPU at a wall, {name} open", f"{used:.2f} ms in 10 s"
+        text, times = p.contract.read_text(), []
+        for marker in map(chr, range(FIRST_ECHO, FIRST_ECHO + 200)):
+            terminal.drain(random.uniform(0.02, 0.04))
+            p.write("saved", text.replace("Goal", marker, 1))
+            start = time.perf_counter()
+            (p.root / "saved").rename(p.contract)
+            terminal.ask(b"", marker, 10)
+            times.append(1000 * (time.perf_counter() - start))
+        yield f"A saved `loop.md` to the {name}, p99", f"{sorted(times)[197]:.1f} ms"
+    finally:
+        os.close(terminal.fd)
+        os.waitpid(terminal.pid, 0)
+
+
 def screen(loopui: Path) -> Rows:
     with project(loopui, checks=5, tasks=10) as p:
         p.seconds(p.loopui, "halt")
-        setting = [f"{name}={value}" for name, value in p.env.items()]
-        unset = ["-u", "XDG_STATE_HOME", "-u", "XDG_CONFIG_HOME"]
-        command = ["env", *unset, *setting, p.loopui, "-C", str(p.root), "--agent-cmd", "true"]
-        terminal = Terminal(shlex.join(command), p.home.name)
-        try:
-            terminal.ask(b"", "halted", 10)
-            terminal.drain(1)
-            processes = tagged(p.home.name)
-            before = cpu_seconds(processes)
-            terminal.drain(10)
-            yield (
-                "CPU at a wall, screen open",
-                f"{1000 * (cpu_seconds(processes) - before):.2f} ms in 10 s",
-            )
-            text, times = p.contract.read_text(), []
-            for marker in map(chr, range(FIRST_ECHO, FIRST_ECHO + 200)):
-                terminal.drain(random.uniform(0.02, 0.04))
-                p.write("saved", text.replace("Goal", marker, 1))
-                start = time.perf_counter()
-                (p.root / "saved").rename(p.contract)
-                terminal.ask(b"", marker, 10)
-                times.append(1000 * (time.perf_counter() - start))
-            yield "A saved `loop.md` to the screen, p99", f"{sorted(times)[197]:.1f} ms"
-        finally:
-            os.close(terminal.fd)
-            os.waitpid(terminal.pid, 0)
+        yield from on_screen(p, "screen", "--agent-cmd", "true")
+
+
+def overview(loopui: Path) -> Rows:
+    with project(loopui, files=20) as p:
+        for number in range(49):
+            p.seconds(p.loopui, "new", "Other", "--check", CHECK, "--worktree", f"w{number}")
+        p.seconds(p.loopui, "halt")
+        yield from on_screen(p, "overview of 50 loops", "--all")
 
 
 def task(loopui: Path) -> Rows:
@@ -172,7 +183,7 @@ def night(loopui: Path) -> Rows:
 
 
 PARTS: dict[str, Callable[[Path], Rows]] = {
-    part.__name__: part for part in (screen, task, commands, scale, night)
+    part.__name__: part for part in (screen, overview, task, commands, scale, night)
 }
 
 

@@ -112,6 +112,14 @@ impl Agent {
         }
     }
 
+    /// What two agents with one usage limit have in common.
+    pub fn account(&self) -> &str {
+        match &self.kind {
+            Kind::BuiltIn(_) => self.name(),
+            Kind::Custom { command, .. } => command,
+        }
+    }
+
     pub fn model(&self) -> Option<&str> {
         self.model.as_deref()
     }

@@ -12,6 +12,7 @@ use super::{Env, text};
 
 /// A shorter value would also be found in text that has nothing to do with it.
 const SHORTEST: usize = 8;
+const MASK: &str = "[masked ";
 /// The usual values for local services, which are ordinary words in their output too.
 const PLACEHOLDERS: &str =
     "postgres password changeme localhost rabbitmq minioadmin development production disabled";
@@ -38,7 +39,7 @@ impl Secrets {
             for part in parts {
                 let json = Value::from(part).to_string();
                 let forms = [part, &json[1..json.len() - 1]];
-                all.extend(forms.map(|form| (form.to_owned(), format!("[masked ${name}]"))));
+                all.extend(forms.map(|form| (form.to_owned(), format!("{MASK}${name}]"))));
             }
         }
         all.sort_by_key(|(value, _)| Reverse(value.len()));
@@ -46,10 +47,14 @@ impl Secrets {
         Self(all)
     }
 
+    pub fn has_mask(text: &str) -> bool {
+        text.contains(MASK)
+    }
+
     /// The variable whose value is in this text.
     pub fn found_in(&self, text: &str) -> Option<&str> {
         let (_, mask) = self.0.iter().find(|(value, _)| text.contains(value))?;
-        Some(mask.trim_start_matches("[masked ").trim_end_matches(']'))
+        Some(mask.trim_start_matches(MASK).trim_end_matches(']'))
     }
 
     pub fn mask(&self, text: &str) -> String {

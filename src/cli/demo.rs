@@ -9,6 +9,7 @@ use super::{Context, open, run, say};
 use crate::base::{At, Env, Error, Result, child, file};
 use crate::contract::{WallKind, WallLine};
 use crate::engine::Resume;
+use crate::screen::FirstStep;
 use crate::settings::Flags;
 use crate::supervisor;
 
@@ -50,7 +51,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
     if headless {
         return without_screen(&context);
     }
-    let closed = open::run(&context, true);
+    let closed = open::run(&context, Some(FirstStep::DriveAndReview));
     // The project is about to be deleted, so no drive may go on in it.
     if supervisor::is_driving(&context.project()?) {
         supervisor::client::halt(&context.project()?, &context.env, "the demo was closed")?;

@@ -56,7 +56,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
         begin(context, &project, options, measure)?;
     }
     match options.screen {
-        true => open::run(context, true),
+        true => open::run(context, Some(crate::screen::FirstStep::Drive)),
         false => run::drive(context, &run::Options::default(), None),
     }
 }

@@ -54,6 +54,9 @@ pub struct Cli {
     /// Run as if started in DIR
     #[arg(short = 'C', global = true, value_name = "DIR", display_order = 100)]
     dir: Option<PathBuf>,
+    /// Show all your loops on one screen
+    #[arg(long)]
+    all: bool,
     #[command(flatten, next_help_heading = "Settings for this run")]
     flags: Flags,
     #[command(subcommand)]
@@ -267,8 +270,12 @@ impl Cli {
             flags: self.flags,
         };
         let Some(command) = self.command else {
-            return open::ask_and_run(&context);
+            return open::choose_and_run(&context, self.all);
         };
+        if self.all {
+            return Err(Error::usage("--all opens a screen, and takes no command")
+                .hint("for the queue, write `loopui run --all`"));
+        }
         match command {
             Command::Run { drive, queue } if queue.all => run_all::run(&context, &queue, &drive),
             Command::Run { drive, .. } => run::drive(&context, &drive, None),

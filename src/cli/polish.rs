@@ -44,7 +44,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
         None => begin(context, &project, options)?,
     }
     if options.screen {
-        open::run(context, true)
+        open::run(context, Some(crate::screen::FirstStep::Drive))
     } else {
         run::drive(context, &run::Options::default(), None)
     }

@@ -33,5 +33,5 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
         lock: None,
     });
     let link = supervisor::watch(&project, env, job)?;
-    Ok(client::attach(link, &context.caller(), false)?.0)
+    Ok(client::attach(link, &context.caller(), Default::default())?.0)
 }

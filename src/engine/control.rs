@@ -26,6 +26,11 @@ impl Step<'_> {
             Order::RetryNow => self.retry_now(),
             Order::Note(note) => self.take_note(&note)?,
             Order::Amend(amendment) => self.take_amendment(amendment)?,
+            Order::Builder(name) => {
+                self.person(format!("picked the agent {name}"));
+                self.state.builder = Some(name);
+                self.state.flags = self.state.flags.with_agent_of(&Default::default());
+            }
             Order::Settle(settle) => self.settle(settle),
         }
         Ok(())

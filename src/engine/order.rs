@@ -22,6 +22,8 @@ pub enum Order {
     RetryNow,
     Note(Note),
     Amend(Amendment),
+    /// The person has picked the agent that builds from the next turn on.
+    Builder(String),
     Settle(Settle),
 }
 

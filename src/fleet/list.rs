@@ -157,6 +157,29 @@ pub fn everywhere(here: Option<&Project>, env: &Env, with_past: bool) -> Result<
     Ok(loops)
 }
 
+/// These loops, with those that the paths belong to read again. `None` if that will not do, since
+/// a loop may have come or gone.
+pub fn read_again(loops: &[Loop], changed: &[PathBuf], env: &Env) -> Option<Vec<Loop>> {
+    let owns = |it: &Loop, path: &PathBuf| {
+        let Project { forge, state, .. } = &it.project;
+        path.starts_with(forge)
+            || path.starts_with(it.project.records())
+            || path.parent() == Some(state)
+    };
+    if changed.is_empty()
+        || !changed
+            .iter()
+            .all(|path| loops.iter().any(|it| owns(it, path)))
+    {
+        return None;
+    }
+    let fresh = |it: &Loop| match changed.iter().any(|path| owns(it, path)) {
+        true => Loop::read(it.project.clone(), env),
+        false => Some(it.clone()),
+    };
+    loops.iter().map(fresh).collect()
+}
+
 /// By its name, by its id or the start of that, or as `last`: the one that ended last.
 pub fn find(project: &Project, env: &Env, wanted: &str) -> Result<Loop> {
     let live = loops(project, env);

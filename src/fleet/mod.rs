@@ -14,5 +14,5 @@ mod work;
 pub use self::after::{enqueue, prepare};
 pub use self::land::{LandOptions, Landing};
 pub use self::leave::{abandon, refuse_abandoning, unlanded};
-pub use self::list::{Loop, checkouts, everywhere, find, loops};
+pub use self::list::{Loop, checkouts, everywhere, find, loops, read_again};
 pub use self::queue::{Queue, QueueLock, WORK_LEFT};

@@ -44,6 +44,9 @@ pub struct LoopDraft {
     pub review: ReviewGate,
     pub tasks: Vec<Draft>,
     pub worktree: bool,
+    /// In that worktree it waits for the queue, and perhaps for this other loop.
+    pub queued: bool,
+    pub after: Option<String>,
     /// `None` until the person changes what is proposed.
     pub preparation: Option<Preparation>,
 }
@@ -227,16 +230,13 @@ impl LoopDraft {
         imported.map(|it| it.progress.clone()).unwrap_or_default()
     }
 
-    /// The tasks as they are written. A title has one line, so each also gets a longer goal whole.
+    /// The tasks as they are written.
     pub fn plans(&self) -> Vec<Draft> {
-        let mut tasks = self.tasks.clone();
-        tasks.retain(|_| !self.improves());
-        for task in &mut tasks {
-            if self.goal.contains('\n') && task.goal != self.goal {
-                task.goal += &format!("\n\nThe whole loop's goal:\n\n{}", self.goal);
-            }
+        if self.improves() {
+            Vec::new()
+        } else {
+            self.tasks.clone()
         }
-        tasks
     }
 
     /// A loop with a measure makes its own tasks, one for each experiment.

@@ -59,6 +59,8 @@ pub enum Output {
     PickAgent,
     /// The contract is written, for this project, which may be a worktree: drive it.
     Created(Project),
+    /// It is written in a worktree, where it waits for the queue.
+    Queued,
     /// The person accepted this check.
     Check(Check),
     /// The person left the form.

@@ -16,6 +16,7 @@ pub use trail::{append, log_path, older_log_path};
 
 use crate::base::{At, Result};
 use crate::project::Project;
+use crate::settings::AgentChoice;
 
 pub fn path(project: &Project) -> PathBuf {
     project.records().join("journal")
@@ -24,8 +25,13 @@ pub fn path(project: &Project) -> PathBuf {
 /// Forgets the last loop, to make room for a new one. Its archive and rescued files stay.
 pub fn reset(project: &Project) -> Result<()> {
     let older_log = older_log_path(project);
-    let files =
-        [path(project), log_path(project), older_log].map(|file| (fs::remove_file(&file), file));
+    let files = [
+        path(project),
+        log_path(project),
+        older_log,
+        AgentChoice::path(project),
+    ]
+    .map(|file| (fs::remove_file(&file), file));
     let folders = [project.check_logs(), project.records().join("turns")];
     let folders = folders.map(|folder| (fs::remove_dir_all(&folder), folder));
     for (removed, path) in files.into_iter().chain(folders) {

@@ -11,7 +11,12 @@ pub enum Action {
     Diff,
     Undo,
     Talk,
+    PickAgent,
     NewLoop,
+    Overview,
+    Land,
+    RunQueue,
+    Abandon,
     Raise,
     Widen,
     Answer,
@@ -42,7 +47,21 @@ pub enum Action {
     PreviousMatch,
     Select,
     Copy,
+    Review(ReviewAction),
     Form(FormAction),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReviewAction {
+    /// Goes this many files on.
+    File(isize),
+    Hunk(isize),
+    TakeBack,
+    Comment,
+    Send,
+    Checks,
+    Land,
+    Zoom,
 }
 
 /// Each page of the form offers some of these.
@@ -67,6 +86,7 @@ pub enum FormAction {
     Skip,
     AskAgain,
     Worktree,
+    After,
     Agent,
     StartOver,
 }
@@ -103,6 +123,7 @@ pub enum Layer {
     Main,
     /// An opened text, or the pane's history.
     Reading,
+    Review,
     Form,
 }
 
@@ -142,7 +163,7 @@ const fn later(action: Action, name: &'static str, keys: &'static str, help: &'s
 }
 
 #[rustfmt::skip]
-pub const GROUPS: [Group; 6] = [
+pub const GROUPS: &[Group] = &[
     Group { title: "The loop", layers: &[Layer::Main], rows: &[
         row(Action::Run,       "run",        "r", "Start, resume, or retry now during a wait"),
         row(Action::Pause,     "pause",      "p", "Pause after this turn"),
@@ -150,10 +171,17 @@ pub const GROUPS: [Group; 6] = [
         row(Action::Note,      "note",       "n", "Leave a note for the agent's next turn"),
         row(Action::RunChecks, "run-checks", "c", "Run the checks now"),
         row(Action::Edit,      "edit",       "e", "Open the contract in $EDITOR"),
-        row(Action::Diff,      "diff",       "d", "Show the loop's changes, or the selected turn's"),
+        row(Action::Diff,      "diff",       "d", "Review the loop's changes, or show the selected turn's"),
         row(Action::Undo,      "undo",       "u", "Take back the last change, or from the selected turn on"),
         row(Action::Talk,      "talk",       "t", "Talk to the agent, outside the loop"),
+        later(Action::PickAgent, "pick-agent", "m", "Change the agent and the model, from the next turn"),
         row(Action::NewLoop,   "new-loop",   "N", "Begin a new loop"),
+    ] },
+    Group { title: "Many loops", layers: &[Layer::Main], rows: &[
+        later(Action::Overview, "all-loops", "A", "Show all loops"),
+        later(Action::Land,     "land",      "L", "Land the finished loop"),
+        later(Action::RunQueue, "run-queue", "Q", "Among all loops: run the queue, now or later"),
+        later(Action::Abandon,  "abandon",   "D", "Among all loops: abandon the selected one"),
     ] },
     Group { title: "At a wall", layers: &[Layer::Main], rows: &[
         row(Action::Raise,   "raise",    "+", "Raise the cap, or the budget that ran out"),
@@ -185,7 +213,7 @@ pub const GROUPS: [Group; 6] = [
         row(Action::DetailDown,           "detail-down",   "J",         "Scroll the details down"),
         row(Action::DetailUp,             "detail-up",     "K",         "Scroll the details up"),
     ] },
-    Group { title: "Everywhere", layers: &[Layer::Main, Layer::Reading], rows: &[
+    Group { title: "Everywhere", layers: &[Layer::Main, Layer::Reading, Layer::Review], rows: &[
         row(Action::Agent,                  "agent",     "ctrl-]",          "Leave the agent's pane, or enter it"),
         row(Action::Move(Motion::Down),     "down",      "j down",          "Down"),
         row(Action::Move(Motion::Up),       "up",        "k up",            "Up"),
@@ -202,10 +230,24 @@ pub const GROUPS: [Group; 6] = [
     Group { title: "In a text or the pane's history", layers: &[Layer::Reading], rows: &[
         row(Action::Left,          "left",           "h left shift-tab", "Previous tab, or cursor left"),
         row(Action::Right,         "right",          "l right tab",      "Next tab, or cursor right"),
+        row(Action::Select,        "select",         "v space",          "Begin a selection in the pane"),
+    ] },
+    Group { title: "In a text, the history or the review", layers: &[Layer::Reading, Layer::Review], rows: &[
         row(Action::NextMatch,     "next-match",     "n",                "Next match"),
         row(Action::PreviousMatch, "previous-match", "N",                "Previous match"),
-        row(Action::Select,        "select",         "v space",          "Begin a selection in the pane"),
         row(Action::Copy,          "copy",           "y",                "Copy the text, the selection or the line"),
+    ] },
+    Group { title: "In the review", layers: &[Layer::Review], rows: &[
+        later(Action::Review(ReviewAction::File(1)),  "review-next-file",     "tab J l right",      "Next file"),
+        later(Action::Review(ReviewAction::File(-1)), "review-previous-file", "shift-tab K h left", "Previous file"),
+        later(Action::Review(ReviewAction::Hunk(1)),  "review-next-hunk",     "] space",            "Next hunk"),
+        later(Action::Review(ReviewAction::Hunk(-1)), "review-previous-hunk", "[",                  "Previous hunk"),
+        later(Action::Review(ReviewAction::TakeBack), "review-take-back",     "u",                  "Take back the file"),
+        later(Action::Review(ReviewAction::Comment),  "review-comment",       "a enter",            "Comment on the line, or change the comment"),
+        later(Action::Review(ReviewAction::Send),     "review-send",          "r",                  "Make each comment a task for the agent"),
+        later(Action::Review(ReviewAction::Checks),   "review-checks",        "c",                  "Run the checks again"),
+        later(Action::Review(ReviewAction::Land),     "review-land",          "L",                  "Land the loop"),
+        later(Action::Review(ReviewAction::Zoom),     "review-zoom",          "z",                  "Hide the list, or show it"),
     ] },
     Group { title: "In the form", layers: &[Layer::Form], rows: &[
         row(Action::Form(FormAction::Next),        "form-next",           "enter",     "Next page, or keep what was typed"),
@@ -226,11 +268,18 @@ pub const GROUPS: [Group; 6] = [
         row(Action::Form(FormAction::Undo),        "form-undo",           "u",         "Take back an accepted rewrite"),
         row(Action::Form(FormAction::Skip),        "form-skip",           "s",         "Skip the agent's turn, or stop the checks"),
         row(Action::Form(FormAction::AskAgain),    "form-ask-again",      "r",         "Ask the agent again"),
-        row(Action::Form(FormAction::Worktree),    "form-worktree",       "w",         "Work in a worktree, or here"),
+        row(Action::Form(FormAction::Worktree),    "form-worktree",       "w",         "Work here, in a worktree, or in the queue"),
+        later(Action::Form(FormAction::After),     "form-after",          "b",         "Build on another loop's result"),
         later(Action::Form(FormAction::Agent),     "form-agent",          "m ctrl-o",  "Pick the agent and the model"),
         row(Action::Form(FormAction::StartOver),   "form-start-over",     "ctrl-n",    "Throw the draft away"),
     ] },
 ];
+
+impl From<ReviewAction> for Action {
+    fn from(action: ReviewAction) -> Self {
+        Self::Review(action)
+    }
+}
 
 impl From<FormAction> for Action {
     fn from(action: FormAction) -> Self {

@@ -5,7 +5,7 @@ mod key;
 
 use std::collections::BTreeMap;
 
-pub use action::{Action, FormAction, GROUPS, Layer, Motion, Row, View};
+pub use action::{Action, FormAction, GROUPS, Layer, Motion, ReviewAction, Row, View};
 pub use key::Key;
 
 use crate::base::{Error, Result};
@@ -30,7 +30,7 @@ impl Binding {
 impl Keymap {
     pub fn new(own: &BTreeMap<String, Vec<String>>) -> Result<Self> {
         let mut bindings = Vec::new();
-        for group in &GROUPS {
+        for group in GROUPS {
             for row in group.rows {
                 let read = |name| parse(row, name);
                 let keys: Result<_> = match own.get(row.name) {
@@ -225,7 +225,7 @@ mod tests {
     fn the_docs_hold_the_table() {
         let keymap = Keymap::new(&BTreeMap::new()).unwrap();
         let mut tables = String::new();
-        for group in &GROUPS {
+        for group in GROUPS {
             let head = "| Key | Does | Name |\n| --- | --- | --- |";
             writeln!(tables, "### {}\n\n{head}", group.title).unwrap();
             for row in group.rows {

@@ -20,6 +20,9 @@ pub enum Target {
     Row(View, usize),
     Detail,
     Pane,
+    /// The review's list away from its rows, and a line beside that list.
+    List,
+    Line(usize),
     /// A dialog's choice, or a reader's tab.
     Choice(usize),
 }

@@ -15,6 +15,7 @@ pub struct Field {
     label: &'static str,
     area: TextArea<'static>,
     one_line: bool,
+    most_bytes: usize,
     /// The text is a proposal that the person has not touched, so typing replaces it.
     proposed: bool,
 }
@@ -30,6 +31,7 @@ impl Field {
             label,
             area,
             one_line: false,
+            most_bytes: limits::NOTE_BYTES,
             proposed: false,
         }
     }
@@ -41,6 +43,11 @@ impl Field {
             proposed: !proposal.is_empty(),
             ..Self::new("", &text::line(proposal, limits::NOTE_BYTES), "")
         }
+    }
+
+    #[must_use]
+    pub fn up_to(self, most_bytes: usize) -> Self {
+        Self { most_bytes, ..self }
     }
 
     pub fn text(&self) -> String {
@@ -75,8 +82,8 @@ impl Field {
             typed = typed.replace(['\n', '\t'], " ");
         }
         let kept = self.area.lines().iter().filter(|_| !self.proposed);
-        if kept.map(|line| line.len() + 1).sum::<usize>() + typed.len() > limits::NOTE_BYTES + 1 {
-            let most = limits::NOTE_BYTES / 1024;
+        if kept.map(|line| line.len() + 1).sum::<usize>() + typed.len() > self.most_bytes + 1 {
+            let most = self.most_bytes / 1024;
             return Err(format!(
                 "That is over {most} KiB. Put it in a file and name that."
             ));

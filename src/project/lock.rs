@@ -16,7 +16,7 @@ use crate::base::{At, Env, Error, Result, file};
 const LOCK: &str = "lock";
 const DRIVE: &str = "drive.json";
 /// A record for each forge root that has been driven.
-const LOOPS: &str = "driven";
+pub const LOOPS: &str = "driven";
 const VERSION: u32 = 1;
 /// How long a dead supervisor's lock may linger.
 const STALE_LOCK_WAIT: Duration = Duration::from_millis(500);

@@ -1,6 +1,6 @@
 //! What the loop's turns did to the project's files, read from their snapshots.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::archive::Record;
@@ -96,6 +96,12 @@ impl<'a> History<'a> {
     /// The paths that the loop changed.
     pub fn paths(&mut self) -> Result<BTreeSet<String>> {
         Ok(paths(self.whole()?.changes))
+    }
+
+    /// The loop's changes as a unified diff for each path.
+    pub(super) fn patches(&mut self) -> Result<BTreeMap<String, String>> {
+        let Span { from, to, changes } = self.span(None)?;
+        self.store.patches(&from, &to, &changes)
     }
 
     /// The held files, against what they were before the last turn that changed one.

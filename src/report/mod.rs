@@ -1,5 +1,6 @@
 //! What a person reads afterwards: the report, and the texts behind the screen's rows.
 
+mod changes;
 mod claims;
 mod doubts;
 mod experiments;
@@ -12,6 +13,7 @@ mod summary;
 mod tests;
 mod undo;
 
+pub use changes::{Changes, FileDiff, changes};
 pub use history::{FileStat, History};
 pub use undo::Undo;
 

@@ -2,15 +2,19 @@
 
 use super::look::Context;
 use super::offer;
+use super::review::{Recheck, Review};
 use super::scene::Mode;
 use super::state::State;
-use crate::keys::{Action, View};
+use crate::keys::{Action, ReviewAction, View};
 use crate::status::LoopState;
 
 type Allowed = Result<(), &'static str>;
 
 pub fn obstacle(action: Action, state: &State, cx: Context<'_>) -> Option<&'static str> {
-    judge(action, state, cx).err()
+    match cx.mode {
+        Mode::Overview => state.overview.obstacle(action),
+        Mode::Drive | Mode::Watch => judge(action, state, cx).err(),
+    }
 }
 
 pub fn allowed(action: Action, state: &State, cx: Context<'_>) -> bool {
@@ -31,6 +35,7 @@ fn judge(action: Action, state: &State, cx: Context<'_>) -> Allowed {
     let driving = writable.and(need(cx.is_driving(), "the loop is not running"));
     let stopped = need(!cx.is_driving(), "pause or halt the loop first");
     let hosting = need(cx.pane.is_hosting(), "no agent is running");
+    let review = state.review.as_ref();
     match action {
         Action::Run => amendable.and(need(
             status.state != LoopState::Running || status.pausing,
@@ -38,7 +43,9 @@ fn judge(action: Action, state: &State, cx: Context<'_>) -> Allowed {
         )),
         Action::Pause => driving.and(need(!status.pausing, "it is pausing already")),
         Action::Halt => driving,
-        Action::Note | Action::Answer | Action::Raise | Action::Widen => amendable,
+        Action::Note | Action::PickAgent | Action::Answer | Action::Raise | Action::Widen => {
+            amendable
+        }
         Action::RunChecks => amendable
             .and(stopped)
             .and(need(cx.live.check.is_none(), "they are running")),
@@ -54,10 +61,27 @@ fn judge(action: Action, state: &State, cx: Context<'_>) -> Allowed {
             .and(stopped)
             .and(need(cx.live.talks, "this agent holds no conversations"))
             .and(need(hosting.is_err(), "an agent is in the pane already")),
-        Action::NewLoop => writable.and(parses).and(need(
-            matches!(status.state, LoopState::None | LoopState::Done),
-            "this loop is not finished",
+        Action::NewLoop => writable.and(parses).and(stopped),
+        Action::Overview => need(cx.mode == Mode::Drive, "watch stays with its loop"),
+        Action::Land | Action::Review(ReviewAction::Land) => {
+            writable.and(need(unfinished.is_err(), "the goal is not met"))
+        }
+        Action::RunQueue | Action::Abandon => Err("that is done among all loops"),
+        Action::Review(ReviewAction::TakeBack) => writable.and(stopped).and(need(
+            review.and_then(Review::path).is_some(),
+            "no file is selected",
         )),
+        Action::Review(ReviewAction::Comment) => writable,
+        Action::Review(ReviewAction::Send) => need(
+            review.is_some_and(|it| !it.comments.is_empty()),
+            "there is no comment",
+        ),
+        Action::Review(ReviewAction::Checks) => {
+            let is_running = review.is_some_and(|it| matches!(it.recheck, Recheck::Running));
+            writable
+                .and(stopped)
+                .and(need(!is_running, "they are running"))
+        }
         Action::Bind => amendable.and(stopped),
         Action::SignOff => amendable
             .and(need(

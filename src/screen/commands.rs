@@ -78,6 +78,9 @@ impl State {
             !runs_commands(request) || self.commands_were_shown(Chosen::Ask(request.clone()), cx)
         });
         requests
+            .iter()
+            .for_each(|it| self.overview.note_request(it));
+        requests
     }
 }
 

@@ -5,11 +5,11 @@
 mod ability;
 mod commands;
 mod control;
-
 mod look;
 mod offer;
 mod overlay;
-
+mod overview;
+mod review;
 mod scene;
 mod state;
 #[cfg(test)]
@@ -23,7 +23,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Position;
 
 pub use look::Look;
-pub use scene::{Mode, Request, Response, Scene};
+pub use scene::{Arrival, FirstStep, Landing, LoopRequest, Mode, Origin, Request, Response, Scene};
 use state::State;
 
 use crate::pane::Echo;
@@ -47,6 +47,17 @@ impl Screen {
 
     pub fn offer_agents(&mut self, agents: Vec<AgentChoice>) {
         self.state.agents = agents;
+    }
+
+    pub fn arrive(&mut self, Arrival { origin, first }: Arrival) {
+        if let Origin::Loop(project) = &origin {
+            self.state.overview.selected = Some(project.forge.clone());
+        }
+        (self.state.origin, self.state.first_step) = (origin, first);
+    }
+
+    pub fn origin(&self) -> Origin {
+        self.state.origin.clone()
     }
 
     /// To be called first, and after each new status: it may open the inquiry or the report.

@@ -1,5 +1,6 @@
 //! The keys that a wall offers: those of its remedies, and the screen's own tools.
 
+use crate::engine::{Cause, Need, Wall};
 use crate::keys::Action;
 use crate::status::{Act, Remedy, Status};
 
@@ -18,6 +19,49 @@ impl Act {
             Self::Back(_) => Action::Best,
             Self::Plans | Self::Resume => Action::Run,
         }
+    }
+}
+
+impl Status {
+    /// What the wall asks, and the answer to fill in.
+    pub(super) fn question(&self) -> (String, String) {
+        let question = match (self.wall.as_ref(), self.questions.first()) {
+            // What a builder proposes at a `safety` wall is the very thing that it was stopped from.
+            (
+                Some(Wall {
+                    cause: Cause::Blocked(Need::Permission, it),
+                    ..
+                }),
+                _,
+            ) => {
+                return (it.reason.clone(), String::new());
+            }
+            (
+                Some(Wall {
+                    cause: Cause::Blocked(_, it),
+                    ..
+                }),
+                _,
+            ) => it,
+            (
+                Some(Wall {
+                    cause: Cause::Parked(_),
+                    ..
+                }),
+                Some(it),
+            ) => it,
+            (Some(wall), _) => {
+                return (
+                    format!("{}\n{}", wall.line, self.meaning(&wall.cause)),
+                    String::new(),
+                );
+            }
+            (None, _) => return Default::default(),
+        };
+        (
+            question.reason.clone(),
+            question.proposal.clone().unwrap_or_default(),
+        )
     }
 }
 

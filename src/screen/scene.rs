@@ -1,20 +1,53 @@
 //! What goes into the screen, and what comes out.
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use crate::base::Result;
-use crate::engine::{Amendment, Logged, Settle};
+use crate::engine::{Amendment, Logged, Resume, Settle};
+use crate::fleet::Loop;
 use crate::inquiry;
 use crate::pane::Pane;
 use crate::project::Project;
-use crate::report::Query;
+use crate::report::{Changes, Query};
+use crate::settings::AgentChoice;
 use crate::status::{Live, Status};
+use crate::task::Draft;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     Drive,
     /// Read-only, with the pane focused if it hosts a command.
     Watch,
+    /// Of every loop, and of no one loop's own.
+    Overview,
+}
+
+/// How the person comes to a screen.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Arrival {
+    pub origin: Origin,
+    pub first: Option<FirstStep>,
+}
+
+/// Where `esc` leads back to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Origin {
+    #[default]
+    Shell,
+    Overview,
+    Loop(Project),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FirstStep {
+    Drive,
+    /// Drives, and opens the review once the goal is met.
+    DriveAndReview,
+    Review,
+    NewLoop,
+    /// In the overview: asks whether to land the loop that the person came from.
+    Land,
 }
 
 /// All that the screen shows.
@@ -39,9 +72,24 @@ pub enum Request {
     Note(String),
     Amend(Amendment),
     Settle(Settle),
+    /// For this loop, from its next turn on.
+    ChooseAgent(AgentChoice),
     /// Takes back this turn and those after it.
     Undo(u32),
     Lookup(Query),
+    /// Reads the loop's changes, for the review.
+    Changes,
+    /// Takes back all that the loop did to this file.
+    TakeBack(String),
+    /// Runs a finished loop's checks.
+    Recheck,
+    /// Adds these tasks; to a finished loop, as a new one.
+    FollowUp(Vec<Draft>),
+    /// Goes to the screen of all loops.
+    Overview(Option<FirstStep>),
+    /// From the overview.
+    Loop(Project, LoopRequest),
+    NewLoopInCheckout,
     FormIo(inquiry::IoRequest),
     CancelFormIo,
     /// The inquiry wrote a contract for this project, which may be a new worktree: drive it.
@@ -59,7 +107,39 @@ pub enum Request {
 }
 
 #[derive(Clone, Debug)]
+pub enum LoopRequest {
+    Open(Option<FirstStep>),
+    Drive(Option<Box<Resume>>),
+    Pause,
+    Halt,
+    Land(Landing),
+    Abandon,
+    /// For its whole repository.
+    RunQueue {
+        at: Option<String>,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Landing {
+    Merge,
+    MergeOrMend,
+    PullRequest,
+}
+
+#[derive(Clone, Debug)]
 pub enum Response {
+    Changes(Result<Changes>),
+    TakenBack,
+    Rechecked {
+        passed: bool,
+        output: String,
+    },
+    /// With the new loop, if the tasks went to one.
+    FollowedUp(Option<Project>),
+    Loops(Vec<Loop>),
+    /// A request for this loop has ended.
+    LoopFree(Project),
     Lookup(Query, Result<String>),
     Inquiry(inquiry::IoResponse),
     /// A request was refused or failed; or went well, with something to say.

@@ -7,12 +7,14 @@ use ratatui::layout::Position;
 
 use super::look::Context;
 use super::overlay::{Dialog, Reader};
-use super::scene::{Mode, Request};
+use super::overview::Overview;
+use super::review::Review;
+use super::scene::{FirstStep, Mode, Origin, Request};
 use crate::base::Result;
 use crate::contract::Standing;
 use crate::engine::{Question, TurnRecord};
 use crate::inquiry::Form;
-use crate::keys::View;
+use crate::keys::{Action, View};
 use crate::paint::Targets;
 use crate::settings::{AgentChoice, ListedCommand};
 use crate::status::{CheckRow, Held};
@@ -36,7 +38,15 @@ pub struct State {
     /// What was last searched for.
     pub search_text: String,
 
+    pub origin: Origin,
+    /// What the person came to do, until that is begun.
+    pub first_step: Option<FirstStep>,
+    /// They came only for the review, so leaving it leaves the screen.
+    pub came_to_review: bool,
+    pub overview: Overview,
+
     /// Each of these lies over those before it.
+    pub review: Option<Review>,
     pub inquiry: Option<Inquiry>,
     pub reader: Option<Reader>,
     pub dialog: Option<Dialog>,
@@ -48,8 +58,8 @@ pub struct State {
     pub steps: VecDeque<Step>,
     /// The person asked to resume, so the last of those starts the drive.
     pub resuming: bool,
-    /// The person has given the agent an answer at this wall.
-    pub answered: bool,
+    /// The remedies taken on the way there. The status may not show them yet.
+    pub taken: Vec<Action>,
 
     /// As last seen, to notice a change.
     pub situation: Option<Situation>,
@@ -107,7 +117,8 @@ pub enum Purpose {
 pub enum Step {
     Bind(String),
     SignOff(String),
-    Answer(Question),
+    /// With its number among the wall's questions, and how many those are.
+    Answer(Question, (usize, usize)),
 }
 
 /// What the person should be looking at.
@@ -125,7 +136,7 @@ pub enum Situation {
 impl State {
     pub fn new(mode: Mode, project_commands: Vec<ListedCommand>) -> Self {
         let pane = match mode {
-            Mode::Drive => PaneMode::Watching,
+            Mode::Drive | Mode::Overview => PaneMode::Watching,
             Mode::Watch => PaneMode::Expecting,
         };
         Self {

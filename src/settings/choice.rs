@@ -29,7 +29,7 @@ impl AgentChoice {
         project.records().join("agent.json")
     }
 
-    pub(super) fn read(project: &Project) -> Result<Option<Self>> {
+    pub fn read(project: &Project) -> Result<Option<Self>> {
         let path = Self::path(project);
         let Some(text) = file::read_text(&path, limits::SETTINGS_BYTES)? else {
             return Ok(None);

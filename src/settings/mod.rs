@@ -99,6 +99,19 @@ pub struct Notify {
 }
 
 impl Flags {
+    pub fn name_an_agent(&self) -> bool {
+        self.agent.is_some() || self.agent_cmd.is_some()
+    }
+
+    #[must_use]
+    pub fn with_agent_of(&self, other: &Self) -> Self {
+        Self {
+            agent: other.agent.clone(),
+            agent_cmd: other.agent_cmd.clone(),
+            ..self.clone()
+        }
+    }
+
     /// The same again, for another loopui.
     pub fn arguments(&self) -> Vec<String> {
         let flags = [

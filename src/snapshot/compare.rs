@@ -94,6 +94,30 @@ impl Store {
         Ok(Secrets::of(self.git.env()).mask_bytes(&patch).into_owned())
     }
 
+    /// These changes as a unified diff for each path.
+    pub fn patches(
+        &self,
+        from: &str,
+        to: &str,
+        changes: &[Change],
+    ) -> Result<BTreeMap<String, String>> {
+        // A header quotes an odd name, so the names come from a listing in the same order.
+        let names = self.diff(&["--name-only", "-z"], from, to, changes)?;
+        let whole = self.diff(&["-p"], from, to, changes)?;
+        let whole = Secrets::of(self.git.env()).mask_bytes(&whole);
+        let mut patches: Vec<String> = Vec::new();
+        for line in String::from_utf8_lossy(&whole).split_inclusive('\n') {
+            match patches.last_mut() {
+                // A file that became a link has its header twice.
+                Some(last) if !line.starts_with("diff --git ") || last.starts_with(line) => {
+                    last.push_str(line)
+                }
+                _ => patches.push(line.to_owned()),
+            }
+        }
+        Ok(name::split(&names).zip(patches).collect())
+    }
+
     /// The lines that these changes add and remove, by path. A binary file has no lines.
     pub fn lines(
         &self,

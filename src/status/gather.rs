@@ -49,6 +49,7 @@ impl Status {
             gains: state.gains,
             experiments: state.experiments.clone(),
             flags: state.flags.clone(),
+            builder: state.builder.clone(),
             wall: state.walls.standing.clone(),
             pending_walls: state.walls.pending.clone(),
             signing: state.sign_offs.for_next_drive.clone(),

@@ -128,6 +128,17 @@ impl Status {
         self.entries().filter(is_concerned).collect()
     }
 
+    /// The answers given so far to the questions that the wall was raised for.
+    pub fn answers(&self) -> &[String] {
+        let (Some(terms), Some(&Cause::Parked(asked))) =
+            (&self.terms, self.wall.as_ref().map(|it| &it.cause))
+        else {
+            return &[];
+        };
+        let given = asked.saturating_sub(self.questions.len());
+        &terms.decisions[terms.decisions.len().saturating_sub(given)..]
+    }
+
     /// The whole ledger: the checks, then the tasks that have commands of their own.
     pub fn entries(&self) -> impl Iterator<Item = &Entry> + Clone {
         let of_checks = self.checks.iter().map(|row| &row.entry);

@@ -72,6 +72,8 @@ pub struct Status {
     pub notes: Vec<Note>,
     /// Oldest first.
     pub turns: Vec<TurnRecord>,
+    /// The name of the agent that the last drive built with.
+    pub builder: Option<String>,
     pub activity: Option<Activity>,
     /// A pause is asked for, and the turn in hand is still going.
     pub pausing: bool,

@@ -57,6 +57,11 @@ pub fn watch(project: &Project, env: &Env, job: Option<Invocation>) -> Result<Li
     in_foreground(project, env, Purpose::Watch(job), None)
 }
 
+/// The screen of all loops. It takes no lock, and `project` is where a new loop would begin.
+pub fn overview(project: &Project, env: &Env) -> Result<Link> {
+    in_foreground(project, env, Purpose::Overview, None)
+}
+
 fn in_foreground(
     project: &Project,
     env: &Env,

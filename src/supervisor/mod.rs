@@ -12,6 +12,7 @@ mod viewer;
 mod watcher;
 mod wire;
 
-pub use self::launch::{ARGUMENT, Place, main, reach, watch};
+pub use self::launch::{ARGUMENT, Place, main, overview, reach, watch};
+pub use self::link::Link;
 use crate::project::lock;
 pub use crate::project::lock::{is_alive, is_driving, live_project};

@@ -8,7 +8,8 @@ use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher a
 
 use super::lock;
 use crate::base::{At, Env, Result};
-use crate::project::{Project, Repository};
+use crate::fleet::{self, Loop};
+use crate::project::{self, Project, Repository};
 
 /// A save is several events, and the file is whole only after the last.
 const DEBOUNCE: Duration = Duration::from_millis(8);
@@ -48,6 +49,37 @@ impl Watcher {
                 if watches.wait(&messages).is_none() {
                     return;
                 }
+            }
+        };
+        let thread = std::thread::Builder::new().name("watcher".into());
+        thread.spawn(watch).at("watch", &root)?;
+        Ok(Self(sender))
+    }
+
+    /// Calls `changed` with every loop of this user's, at first and after each change to one.
+    pub fn of_all_loops(
+        here: Project,
+        env: Env,
+        changed: impl Fn(Result<Vec<Loop>>) + Send + 'static,
+    ) -> Result<Self> {
+        let (sender, messages) = mpsc::channel();
+        let (events, home) = (sender.clone(), project::state_home(&env)?);
+        let root = here.root.clone();
+        let watch = move || {
+            let (mut watches, mut loops) = (Watches::new(events), Vec::new());
+            let mut paths = Some(Vec::new());
+            while let Some(touched) = paths {
+                let read = match fleet::read_again(&loops, &touched, &env) {
+                    Some(loops) => Ok(loops),
+                    None => fleet::everywhere(Some(&here), &env, false),
+                };
+                loops = read.clone().unwrap_or_default();
+                changed(read);
+                // What was written before its folder was watched would be missed.
+                paths = match watches.watch(WatchedPaths::of_all(&here, &loops, &home)) {
+                    true => Some(Vec::new()),
+                    false => watches.wait(&messages),
+                };
             }
         };
         let thread = std::thread::Builder::new().name("watcher".into());
@@ -101,6 +133,23 @@ impl WatchedPaths {
         paths_watched
     }
 
+    /// The loops' own paths, and those where a new one would first show.
+    fn of_all(here: &Project, loops: &[Loop], state_home: &Path) -> Self {
+        let mut all = Self::of(here, true);
+        for one in loops.iter().map(|it| Self::of(&it.project, true)) {
+            all.folders.extend(one.folders);
+            all.files.extend(one.files);
+            all.roots.extend(one.roots);
+        }
+        all.roots.sort();
+        all.roots.dedup();
+        all.folders.push(state_home.to_owned());
+        let states = state_home.read_dir().into_iter().flatten().flatten();
+        all.folders
+            .extend(states.map(|state| state.path().join(project::lock::LOOPS)));
+        all
+    }
+
     fn watched(&self) -> Vec<PathBuf> {
         let parents = self.files.iter().filter_map(|file| file.parent());
         let mut watched = Vec::new();
@@ -150,14 +199,16 @@ impl Watches {
         }
     }
 
-    fn watch(&mut self, paths_watched: WatchedPaths) {
+    /// Returns whether a folder is watched now that was not.
+    fn watch(&mut self, paths_watched: WatchedPaths) -> bool {
         let wanted = paths_watched.watched();
         self.paths_watched = paths_watched;
         self.unwatch(|folder| !wanted.iter().any(|each| each == folder));
         let Some(system) = &mut self.system else {
-            return;
+            return false;
         };
         self.complete = true;
+        let before = self.held.len();
         for folder in wanted {
             if folder.is_dir() && !self.held.contains(&folder) {
                 match system.watch(&folder, RecursiveMode::NonRecursive) {
@@ -166,6 +217,7 @@ impl Watches {
                 }
             }
         }
+        self.held.len() > before
     }
 
     fn unwatch(&mut self, which: impl Fn(&Path) -> bool) {
@@ -176,9 +228,9 @@ impl Watches {
         }
     }
 
-    /// Returns after a batch of changes, or `None` when it is time to stop.
-    fn wait(&mut self, messages: &Receiver<Wake>) -> Option<()> {
-        let mut began = None;
+    /// Returns a batch of changed paths, empty if any may have changed; `None` when it is time to stop.
+    fn wait(&mut self, messages: &Receiver<Wake>) -> Option<Vec<PathBuf>> {
+        let (mut began, mut changed) = (None, Vec::new());
         let mut due = (!self.complete).then(|| Instant::now() + POLL);
         loop {
             let message = match due.map(|due| due.checked_duration_since(Instant::now())) {
@@ -186,7 +238,7 @@ impl Watches {
                 Some(left) => left.and_then(|left| messages.recv_timeout(left).ok()),
             };
             match message {
-                None => return Some(()),
+                None => return Some(changed),
                 Some(Wake::Stop) => return None,
                 Some(Wake::Look) => self.unwatch(|_| true),
                 Some(Wake::Paths(paths))
@@ -194,6 +246,7 @@ impl Watches {
                 {
                     // A folder that has been made anew needs a new watch.
                     self.unwatch(|folder| paths.iter().any(|each| folder.starts_with(each)));
+                    changed.extend(paths);
                 }
                 Some(Wake::Paths(_)) => continue,
             }

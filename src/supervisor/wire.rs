@@ -10,6 +10,7 @@ use crate::base::{Error, Result};
 use crate::engine::{Logged, Stop};
 use crate::pane::Ink;
 use crate::project::Project;
+use crate::screen::Arrival;
 
 /// The number after the `+` goes up with any change to these messages.
 pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+2");
@@ -38,11 +39,11 @@ impl Greeting {
 pub enum Up {
     /// Gets an answer. Whoever starts a drive is also told how it goes.
     Command(Command),
-    /// Asks for the screen, with `start` as if `r` were pressed.
+    /// Asks for the screen.
     Attach {
         caller: Caller,
         size: (u16, u16),
-        start: bool,
+        arrival: Arrival,
     },
     Input(Event),
     Ink(Ink, [u8; 3]),
@@ -74,7 +75,12 @@ pub enum Down {
     /// The screen goes on under another supervisor: this project's.
     Move {
         project: Project,
-        start: bool,
+        arrival: Arrival,
+    },
+    /// It goes on as the overview, from this checkout.
+    Overview {
+        checkout: PathBuf,
+        arrival: Arrival,
     },
     /// The screen is closed, perhaps with a last word.
     Closed(Result<Option<String>>),

@@ -92,13 +92,6 @@ fn from_an_empty_project_through_the_form_and_a_wall_to_the_goal() {
         .sees("Your decision")
         .keys("bash, please")
         .keys(ENTER);
-    eventually("the answer is recorded", || {
-        scratch
-            .read(CONTRACT)
-            .contains("bash, please")
-            .then_some(())
-    });
-    terminal.keys("r");
     until_done(&scratch);
     assert_eq!(scratch.turns("inquire"), ["checks", "grill"]);
     assert!(scratch.prompt("build", 2).contains("bash, please"));
@@ -215,16 +208,12 @@ fn a_task_list_is_driven_in_a_worktree_and_the_checkout_stays_as_it_was() {
         .mentions("a project-files");
     let terminal = Terminal::open(&scratch, &[]);
     terminal
-        .sees("Open which?")
+        .sees("1 to review")
         .keys(ENTER)
         .sees("Measured by loopui");
     terminal.close();
     let terminal = Terminal::open(&scratch, &[]);
-    terminal
-        .sees("Open which?")
-        .keys("0")
-        .keys(ENTER)
-        .sees("New loop");
+    terminal.sees("1 to review").keys("N").sees("New loop");
     let there = scratch.root.with_file_name("a project-files");
     scratch
         .loopui(&["report", "-C", there.to_str().unwrap()])

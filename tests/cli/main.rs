@@ -25,6 +25,7 @@ mod monorepo;
 mod new;
 mod notice;
 mod outside;
+mod overview;
 mod picture;
 mod pitfalls;
 mod processes;

@@ -1,4 +1,4 @@
-//! Makes the README's picture from the demo: `cargo test --test cli picture -- --ignored`.
+//! Makes the docs' pictures from the demo: `cargo test --test cli picture -- --ignored`.
 
 use std::fmt::Write;
 
@@ -19,24 +19,32 @@ const PALETTE: [&str; 8] = [
 ];
 
 #[test]
-#[ignore = "writes assets/screen.svg"]
+#[ignore = "writes the pictures in assets/"]
 fn the_readme_picture() {
     let scratch = Scratch::bare();
     let mut terminal = Terminal::open(&scratch, &["demo"]);
     terminal.resize(SIZE.0, SIZE.1).sees("What you can do");
     terminal.until("the footer is drawn", |shown| shown.contains("q quit"));
-    let picture = svg(&terminal.cells());
-    terminal.keys("q");
+    save("screen", "loopui at a tension wall in its demo", &terminal);
+    terminal
+        .keys("r")
+        .sees("Tests, their settings")
+        .sees("L land");
+    save(
+        "review",
+        "loopui's review at the end of its demo",
+        &terminal,
+    );
+    terminal.keys("qq");
     terminal.exits(0);
-    assert!(picture.contains("tension"));
-    std::fs::write(
-        concat!(env!("CARGO_MANIFEST_DIR"), "/assets/screen.svg"),
-        picture,
-    )
-    .unwrap();
 }
 
-fn svg(rows: &[Vec<Cell>]) -> String {
+fn save(name: &str, title: &str, terminal: &Terminal<'_>) {
+    let path = format!("{}/assets/{name}.svg", env!("CARGO_MANIFEST_DIR"));
+    std::fs::write(path, svg(title, &terminal.cells())).unwrap();
+}
+
+fn svg(title: &str, rows: &[Vec<Cell>]) -> String {
     let (width, height) = (
         rows[0].len() * CELL.0 + 2 * MARGIN,
         rows.len() * CELL.1 + 2 * MARGIN,
@@ -44,7 +52,7 @@ fn svg(rows: &[Vec<Cell>]) -> String {
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {width} {height}' font-size='15' \
          font-family='ui-monospace, Menlo, Consolas, DejaVu Sans Mono, monospace'>\n\
-         <title>loopui at a tension wall in its demo</title>\n\
+         <title>{title}</title>\n\
          <rect width='{width}' height='{height}' rx='8' fill='{BACKGROUND}'/>\n"
     );
     for (row, cells) in rows.iter().enumerate() {

@@ -88,12 +88,7 @@ fn a_sign_off_leaves_nothing_to_decide() {
     let scratch = Scratch::new();
     scratch.contract(&["`test -d .`", "It reads well\n  evidence: external"]);
     let terminal = at_the_wall(&scratch, exit::UNVERIFIABLE);
-    terminal
-        .keys("s")
-        .sees("Sign off C2?")
-        .keys("y")
-        .sees("signed off")
-        .keys("r");
+    terminal.keys("s").sees("Sign off C2?").keys("y");
     meets_the_goal(terminal);
 }
 
@@ -135,6 +130,53 @@ fn going_back_to_the_best_turn_restores_its_files() {
         .sees("Undo turn 3")
         .keys("y");
     terminal.until("the file is back", |_| scratch.read("mode") == "a\n");
-    terminal.sees("Done").keys(ENTER).keys("q");
+    terminal
+        .sees("Done")
+        .keys(ENTER)
+        .sees("Before the loop goes on")
+        .keys("qq");
     terminal.exits(0);
+}
+
+#[test]
+fn another_agent_takes_the_next_turn_and_that_is_no_tampering() {
+    let scratch = Scratch::new();
+    scratch.user_settings("agents.other.command = 'WHO=other bash \"$SIDE/agent.sh\"'");
+    scratch
+        .contract(&["`test -s a -a -s b`"])
+        .task("a", "`test -s a`")
+        .task("b", "C1");
+    scratch.role("build", "hold; echo ${WHO:-first} >$LOOPUI_TASK");
+    let terminal = Terminal::open(&scratch, &["--agent", "scripted"]);
+    terminal.sees("r start").keys("r");
+    scratch.held();
+    terminal
+        .keys("m")
+        .sees("Which agent?")
+        .keys("2")
+        .sees("Which model?")
+        .keys(ENTER)
+        .sees("takes the next turn");
+    scratch.release();
+    meets_the_goal(terminal);
+    assert_eq!(
+        [scratch.read("a"), scratch.read("b")],
+        ["first\n", "other\n"]
+    );
+}
+
+#[test]
+fn the_screen_goes_on_with_the_agent_that_a_flag_gave_the_last_drive() {
+    let scratch = Scratch::new();
+    scratch.contract(&["`grep -x flag who`"]).task("work", "C1");
+    scratch.role("build", r#"[ $N = 1 ] && reply '{"blocked": {"kind": "fork", "reason": "Who?"}}' || echo $WHO >who"#);
+    scratch
+        .loopui(&["run", "--agent-cmd", "WHO=flag bash \"$SIDE/agent.sh\""])
+        .exits(exit::FORK);
+    let terminal = Terminal::open(&scratch, &[]);
+    terminal
+        .sees("as in the last drive")
+        .keys("aYou")
+        .keys(ENTER);
+    meets_the_goal(terminal);
 }

@@ -28,7 +28,7 @@ use crate::service::Services;
 use crate::settings::{AgentChoice, Flags, Settings, Sources};
 use crate::shell::safety::Policy;
 use crate::task::Draft;
-use crate::{import, worktree};
+use crate::{fleet, import, worktree};
 
 /// Work that the form cannot do itself.
 #[derive(Clone, Debug)]
@@ -82,9 +82,17 @@ pub enum Operation {
         terms: Box<Terms>,
         progress: Box<Progress>,
         tasks: Vec<Draft>,
-        worktree: Option<(String, Preparation)>,
+        worktree: Option<NewWorktree>,
         revision: u64,
     },
+}
+
+#[derive(Clone, Debug)]
+pub struct NewWorktree {
+    pub name: String,
+    /// The loop whose result it begins from.
+    pub after: Option<String>,
+    pub preparation: Preparation,
 }
 
 #[derive(Clone, Debug)]
@@ -308,26 +316,39 @@ impl IoContext<'_> {
         terms: Terms,
         progress: &Progress,
         tasks: &[Draft],
-        worktree: Option<(String, Preparation)>,
+        worktree: Option<NewWorktree>,
     ) -> Result<Project> {
         // The drive must not begin beside a turn or a check that is still being stopped.
         let _alone = (lock(self.project, "turn")?, lock(self.project, "checks")?);
-        let project = match worktree {
-            Some((name, Preparation { setup, copy })) => {
-                let settings = Settings {
-                    setup: Some(setup).filter(|it| !it.is_empty()),
-                    copy,
-                    ..self.settings()?
-                };
-                worktree::open(self.project, self.env, &settings, &name)?
+        let write = |project: &Project| {
+            let project = import::create_with(project, self.env, terms, progress, tasks)?;
+            if let FormAgent::New(Some(choice)) = self.agent {
+                choice.clone().save(&project)?;
             }
-            None => self.project.clone(),
+            Ok(project)
         };
-        let project = import::create_with(&project, self.env, terms, progress, tasks)?;
-        if let FormAgent::New(Some(choice)) = self.agent {
-            choice.clone().save(&project)?;
-        }
-        Ok(project)
+        let Some(NewWorktree {
+            name,
+            after,
+            preparation,
+        }) = worktree
+        else {
+            return write(self.project);
+        };
+        let settings = Settings {
+            setup: Some(preparation.setup).filter(|it| !it.is_empty()),
+            copy: preparation.copy,
+            ..self.settings()?
+        };
+        let checkout = Project::find(&self.project.checkout(), self.env)?;
+        fleet::enqueue(
+            &checkout,
+            self.env,
+            &settings,
+            &name,
+            after.as_deref(),
+            write,
+        )
     }
 }
 

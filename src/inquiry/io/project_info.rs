@@ -4,10 +4,10 @@ use super::{IoContext, Suite};
 use crate::agent::{Agent, Choice};
 use crate::base::Result;
 use crate::discovery::{self, Offer};
-use crate::import;
 use crate::inquiry::draft::Preparation;
 use crate::project::Git;
 use crate::turn::Role;
+use crate::{fleet, import};
 
 #[derive(Clone, Debug)]
 pub struct ProjectInfo {
@@ -26,6 +26,10 @@ pub struct ProjectInfo {
     /// A worktree needs one.
     pub has_commit: bool,
     pub preparation: Preparation,
+    /// A contract is here already.
+    pub has_loop: bool,
+    /// The names of the worktrees that hold a loop, oldest first.
+    pub worktrees: Vec<String>,
 }
 
 /// The agent that would take a role.
@@ -69,7 +73,11 @@ impl ProjectInfo {
             suites: Suite::find(root, package.as_deref()),
             inquirer: agent_for(Role::Inquire),
             builder: agent_for(Role::Build),
-            by_flag: context.flags.agent.is_some() || context.flags.agent_cmd.is_some(),
+            by_flag: context.flags.name_an_agent(),
+            has_loop: context.project.contract().exists(),
+            worktrees: (fleet::loops(context.project, context.env).iter())
+                .filter_map(|it| it.project.worktree_name().map(String::from))
+                .collect(),
             has_commit: git.and_then(|git| git.has_commit("HEAD")) == Ok(true),
             package,
         }

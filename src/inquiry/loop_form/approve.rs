@@ -2,7 +2,7 @@
 
 use super::LoopForm;
 use crate::contract::{Contract, Terms};
-use crate::inquiry::io::Operation;
+use crate::inquiry::io::{NewWorktree, Operation};
 use crate::inquiry::state::{PageKey, describe};
 
 use crate::inquiry::page::FormPage;
@@ -18,10 +18,33 @@ impl LoopForm {
         self.state.info.as_ref().is_some_and(|info| info.has_commit)
     }
 
-    pub(super) fn worktree(&self) -> Option<String> {
+    /// This checkout has an unfinished loop of its own.
+    fn must_queue(&self) -> bool {
+        self.state.info.as_ref().is_some_and(|info| info.has_loop)
+    }
+
+    pub(super) fn is_queued(&self) -> bool {
+        self.must_queue() || (self.draft.queued && self.offers_worktree())
+    }
+
+    fn other_loops(&self) -> &[String] {
+        self.state.info.as_ref().map_or(&[], |info| &info.worktrees)
+    }
+
+    pub(super) fn worktree(&self) -> Option<NewWorktree> {
         let slug = task::slug(&self.draft.title(), |_| false);
-        let words: Vec<_> = slug.split('-').take(5).collect();
-        (self.draft.worktree && self.offers_worktree()).then(|| words.join("-"))
+        let words = Vec::from_iter(slug.split('-').take(5)).join(" ");
+        let others = self.other_loops();
+        let after = self
+            .draft
+            .after
+            .clone()
+            .filter(|it| self.is_queued() && others.contains(it));
+        (self.is_queued() || (self.draft.worktree && self.offers_worktree())).then(|| NewWorktree {
+            name: task::slug(&words, |name| others.iter().any(|it| it == name)),
+            after,
+            preparation: self.preparation(),
+        })
     }
 
     pub(super) fn approve_keys(&self) -> Vec<PageKey> {
@@ -29,22 +52,23 @@ impl LoopForm {
             .state
             .info
             .as_ref()
-            .is_some_and(|info| info.builder.is_ok());
-        let mut keys = vec![PageKey::new(
-            FormAction::Next,
-            if drives {
-                "approve and drive"
-            } else {
-                "approve"
-            },
-        )];
-        if self.offers_worktree() {
-            let meaning = if self.draft.worktree {
-                "work here"
-            } else {
-                "use a worktree"
+            .is_some_and(|it| it.builder.is_ok());
+        let approve = match (self.is_queued(), drives) {
+            (true, _) => "approve and queue",
+            (false, true) => "approve and drive",
+            (false, false) => "approve",
+        };
+        let mut keys = vec![PageKey::new(FormAction::Next, approve)];
+        if self.offers_worktree() && !self.must_queue() {
+            let next = match (self.draft.worktree, self.draft.queued) {
+                (_, true) => "work here",
+                (true, false) => "queue it",
+                (false, false) => "worktree or queue",
             };
-            keys.push(PageKey::new(FormAction::Worktree, meaning));
+            keys.push(PageKey::new(FormAction::Worktree, next));
+        }
+        if self.is_queued() && !self.other_loops().is_empty() {
+            keys.push(PageKey::new(FormAction::After, "build on"));
         }
         keys.extend(
             self.worktree()
@@ -55,7 +79,15 @@ impl LoopForm {
 
     pub(super) fn approve_act(&mut self, action: FormAction) {
         if action == FormAction::Worktree {
-            self.draft.worktree ^= true;
+            let draft = &mut self.draft;
+            (draft.worktree, draft.queued) = (!draft.queued, draft.worktree && !draft.queued);
+        } else if action == FormAction::After {
+            // From the newest back, and then to none.
+            let others = self.other_loops();
+            let place = others
+                .iter()
+                .position(|it| Some(it) == self.draft.after.as_ref());
+            self.draft.after = others[..place.unwrap_or(others.len())].last().cloned();
         } else if action == FormAction::Edit {
             self.edit_preparation();
         } else if !self.has_shown_setup() {
@@ -63,11 +95,15 @@ impl LoopForm {
         } else if !self.passes_first_run() {
             self.begin_first_run();
         } else if self.viewport.has_shown(PERMISSIONS) {
+            let goal = self.draft.goal.clone();
             let create = Operation::CreateLoop {
-                terms: Box::new(self.draft.terms()),
+                terms: Box::new(Terms {
+                    goal,
+                    ..self.draft.terms()
+                }),
                 progress: Box::new(self.draft.progress()),
                 tasks: self.draft.plans(),
-                worktree: self.worktree().map(|name| (name, self.preparation())),
+                worktree: self.worktree(),
                 revision: self.saved.as_ref().map_or(0, |saved| saved.0) + 1,
             };
             self.state.awaited = Some(self.state.send(create));
@@ -77,6 +113,7 @@ impl LoopForm {
     pub(super) fn write_approve(&self, page: &mut FormPage<'_>) {
         page.ask(
             match (self.state.awaited, self.worktree()) {
+                (None, _) if self.is_queued() => "Queue this loop?",
                 (None, _) => "Start this loop?",
                 (Some(_), None) => "Writing the contract…",
                 (Some(_), Some(_)) => "Preparing the worktree…",
@@ -110,7 +147,16 @@ impl LoopForm {
         });
         let worktree = self.state.key(FormAction::Worktree);
         let place = match self.worktree() {
-            Some(name) => format!("a worktree of its own, on the branch loopui/{name}"),
+            Some(NewWorktree { name, after, .. }) => {
+                let when = match after {
+                    Some(after) => {
+                        format!(". It waits for the queue, and begins from the result of {after}.")
+                    }
+                    None if self.is_queued() => ". It waits for the queue.".to_owned(),
+                    None => String::new(),
+                };
+                format!("a worktree of its own, on the branch loopui/{name}{when}")
+            }
             None if self.offers_worktree() => {
                 format!("here. Will you keep editing? Then press {worktree} for a worktree.")
             }

@@ -10,6 +10,7 @@ use crate::inquiry::draft::{Imported, LoopDraft};
 use crate::inquiry::fields::Fields;
 use crate::inquiry::io::{List, Operation, ProjectInfo, Quickstart};
 use crate::inquiry::page::FormPage;
+use crate::inquiry::prompt::FACT_BYTES;
 use crate::keys::FormAction;
 use crate::paint::Field;
 
@@ -27,7 +28,8 @@ impl LoopForm {
                 "Goal",
                 &self.draft.goal,
                 "such as: parse ISO week dates, like 2026-W53-5",
-            ),
+            )
+            .up_to(FACT_BYTES),
             Field::new(
                 "Task list or LOOP.md (optional)",
                 list,

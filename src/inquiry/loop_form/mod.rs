@@ -215,7 +215,12 @@ impl Pages for LoopForm {
             Some(IoResult::HeldOut(folder)) => self.add_held_out_check(&folder),
             Some(IoResult::Created(project)) => {
                 self.saved = None;
-                self.state.outputs.push(Output::Created(project));
+                let output = if self.is_queued() {
+                    Output::Queued
+                } else {
+                    Output::Created(project)
+                };
+                self.state.outputs.push(output);
             }
             _ => return,
         }

@@ -122,7 +122,7 @@ impl LoopForm {
             None => {
                 self.draft.tasks.push(Draft {
                     title: text::line(&self.draft.title(), 100),
-                    goal: self.draft.goal.clone(),
+                    goal: self.draft.title(),
                     verify,
                     ..Draft::default()
                 });

@@ -39,11 +39,11 @@ fn every_printable_key_types_in_the_goal_and_the_draft_has_it() {
 #[test]
 fn a_paste_is_text_and_one_past_the_limit_is_refused() {
     let mut bench = Bench::new(true);
-    for pasted in ["two\r\nlines\x1b[31m".to_owned(), "x".repeat(9000)] {
+    for pasted in ["two\r\nlines\x1b[31m".to_owned(), "x".repeat(99_000)] {
         bench.form.input(&Event::Paste(pasted));
         bench.serve();
     }
-    assert_eq!(bench.sees("over 8 KiB").draft.goal, "two\nlines");
+    assert_eq!(bench.sees("over 96 KiB").draft.goal, "two\nlines");
 }
 
 #[test]

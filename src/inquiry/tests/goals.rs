@@ -27,9 +27,9 @@ fn a_pasted_issue_keeps_its_lines_and_its_first_is_the_title() {
         .press("enter enter enter");
     bench.reply(json!({"tasks": [{"title": "One"}, {"title": "Two"}]}));
     let (terms, tasks, worktree) = bench.press("enter enter enter w enter").created();
-    assert_eq!(terms.goal, "Weeks are off by one");
+    assert_eq!(bench.draft.terms().goal, "Weeks are off by one");
     assert_eq!(worktree.unwrap(), "weeks-are-off-by-one");
-    assert!(tasks.iter().all(|task| task.goal.contains(block)));
+    assert!(terms.goal.contains(block) && tasks.len() == 2);
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn a_charter_that_is_found_gives_the_goal_the_checks_and_the_terms() {
         .created();
     assert_eq!(texts(&terms), ["C1. `cargo test week`"]);
     assert_eq!(
-        (&*terms.goal, terms.cap, terms.on_block),
+        (&*bench.draft.title(), terms.cap, terms.on_block),
         ("Parse weeks", 8, OnBlock::Collect)
     );
     assert_eq!(

@@ -16,8 +16,8 @@ use serde_json::{Value, json};
 
 use super::draft::{Imported, LoopDraft};
 use super::io::{
-    AgentInfo, FormAgent, HeldOutSource, IoResult, List, Operation, ProjectInfo, Protectable,
-    Quickstart, Suite,
+    AgentInfo, FormAgent, HeldOutSource, IoResult, List, NewWorktree, Operation, ProjectInfo,
+    Protectable, Quickstart, Suite,
 };
 use super::prompt::StagePrompt;
 use super::reply::Reply;
@@ -167,6 +167,8 @@ impl Bench {
             builder: agent,
             by_flag: false,
             has_commit: true,
+            has_loop: false,
+            worktrees: vec!["first".into(), "second".into()],
         }
     }
 
@@ -186,7 +188,7 @@ impl Bench {
                 Output::Help | Output::PickAgent => {}
                 Output::Cancel => self.turn = None,
                 Output::Check(check) => self.accepted = Some(check),
-                Output::Closed | Output::Created(_) => self.closed = true,
+                Output::Closed | Output::Queued | Output::Created(_) => self.closed = true,
             }
         }
     }
@@ -264,7 +266,16 @@ impl Bench {
                 tasks,
                 worktree,
                 ..
-            } => self.created = Some((*terms, tasks, worktree.map(|it| it.0))),
+            } => {
+                self.created = {
+                    let place = |it: NewWorktree| {
+                        it.after.map_or(it.name.clone(), |after| {
+                            format!("{} after {after}", it.name)
+                        })
+                    };
+                    Some((*terms, tasks, worktree.map(place)))
+                }
+            }
         }
     }
 

@@ -178,7 +178,7 @@ fn a_worktree_is_offered_and_a_failure_to_create_loses_nothing() {
     let id = bench.last_id;
     bench.respond(id, IoResult::Ended(Err(Error::failure("setup failed"))));
     assert_eq!(
-        bench.sees("setup failed").press("w enter").created().2,
+        bench.sees("setup failed").press("w w enter").created().2,
         None
     );
 }
@@ -236,4 +236,18 @@ fn the_review_can_be_turned_off() {
         .sees("cannot be read");
     let (terms, ..) = bench.press("ctrl-u enter enter enter enter").created();
     assert_eq!(terms.review, None);
+}
+
+#[test]
+fn a_queued_loop_can_build_on_another() {
+    let mut bench = planned(json!([]));
+    bench
+        .press("enter enter b w w")
+        .sees("Queue this loop?")
+        .press("b")
+        .sees("result of second");
+    assert_eq!(
+        bench.press("b enter").created().2.unwrap(),
+        "parse-iso-week-dates after first"
+    );
 }

@@ -3,6 +3,7 @@
 use crate::keys::Key;
 use crate::screen::look::Context;
 use crate::screen::overlay::{Chosen, Menu, Prompt, Subject};
+use crate::screen::scene::Request;
 use crate::screen::state::State;
 use crate::settings::AgentChoice;
 
@@ -29,6 +30,9 @@ impl State {
 
     pub(super) fn choose_agent(&mut self, choice: AgentChoice, cx: Context<'_>) {
         self.dialog = None;
-        self.with_form(cx, |form| form.choose_agent(choice));
+        match self.form() {
+            Some(_) => self.with_form(cx, |form| form.choose_agent(choice)),
+            None => self.ask(Request::ChooseAgent(choice)),
+        }
     }
 }

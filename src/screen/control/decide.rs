@@ -1,14 +1,14 @@
 //! The decisions that a wall asks of a person, one dialog at a time.
 
 use crate::contract::patterns;
-use crate::engine::{Amendment, Cause, Need, Question, Settle};
+use crate::engine::{Amendment, Cause, Question, Settle};
 use crate::screen::keys::{Action, Key, View};
 use crate::screen::look::Context;
 use crate::screen::offer;
 use crate::screen::overlay::{Chosen, Dialog, Menu, Picker, Prompt, Subject};
 use crate::screen::scene::Request;
 use crate::screen::state::{PaneMode, State, Step};
-use crate::status::{Act, CheckRow, Limit, LoopState};
+use crate::status::{Act, CheckRow, Limit, LoopState, Remedy};
 
 impl State {
     /// Drives, unless something is left to decide: then that is asked first.
@@ -19,79 +19,108 @@ impl State {
             LoopState::Running => return self.ask(Request::Drive),
             _ => {}
         }
-        let mut open = status.remedies();
-        // An answer that was just sent may not be in the status yet.
-        let is_sent =
-            |act: &Act| self.answered && *act == Act::Answer && status.questions.is_empty();
-        open.retain(|it| it.is_needed && !is_sent(&it.act));
         self.resuming = true;
+        self.resume(cx);
+    }
+
+    /// Taking a wall's remedy resumes the loop, as `loopui answer` does.
+    pub(super) fn note_remedy(&mut self, action: Action, cx: Context<'_>) {
+        let edits_selected = action == Action::Bind && self.view == View::Checks;
+        let is_remedy =
+            (self.resuming || cx.status.wall.is_some()) && offer::act(action, cx.status).is_some();
+        if is_remedy && action != Action::Run && (self.resuming || !edits_selected) {
+            self.resuming = true;
+            self.taken.push(action);
+        }
+    }
+
+    /// The remedies that the loop still needs before it can go on.
+    fn undecided(&self, cx: Context<'_>) -> Vec<Remedy> {
+        let took = |action| self.taken.contains(&action);
+        // A wider scope releases the files that were held for lying outside it.
+        let is_settled = took(Action::Accept)
+            || took(Action::Discard)
+            || (took(Action::Widen) && cx.status.held.edit.is_none());
+        let mut open = cx.status.remedies();
+        open.retain(|remedy| match remedy.act {
+            _ if !remedy.is_needed || took(remedy.act.action()) => false,
+            Act::Accept | Act::Discard => !is_settled,
+            Act::Raise(_) | Act::Check(_) => true,
+            // Any one of the others is an answer to the wall.
+            _ => self.taken.is_empty(),
+        });
+        open
+    }
+
+    fn resume(&mut self, cx: Context<'_>) {
+        let open = self.undecided(cx);
         match &open[..] {
-            [] => return self.next_step(cx),
+            [] => return self.drive(cx),
             // No drive begins with a check unbound, so there is nothing to choose.
-            [only] if matches!(only.act, Act::Check(_)) => return self.bind(cx),
+            [only] if matches!(only.act, Act::Check(_)) => return self.perform(Action::Bind, cx),
             _ => {}
         }
         let key = |action| cx.keys.keys(action).first().copied();
+        let is_open = |act: fn(&Act) -> bool| open.iter().any(|remedy| act(&remedy.act));
         let mut menu = Menu::new("Before the loop goes on", "");
-        if !status.held.is_empty() {
+        if is_open(|act| *act == Act::Accept) {
             self.set_view(View::Wall);
             menu = menu.choice(
                 key(Action::Diff),
                 "read the diff first",
                 Chosen::Do(Action::Open),
             );
+        } else if is_open(|act| matches!(act, Act::Allow(_))) {
+            let words = "tell the agent what to do instead";
+            menu = menu.choice(key(Action::Answer), words, Chosen::Do(Action::Answer));
         }
-        for remedy in open {
+        for remedy in &open {
             let action = remedy.act.action();
-            menu = menu.choice(key(action), remedy.label, Chosen::Do(action));
+            menu = menu.choice(key(action), &remedy.label, Chosen::Do(action));
         }
-        if status.held.is_empty() && status.unbound().is_empty() {
-            menu = menu.choice(key(Action::Run), "resume as it is", Chosen::Skip);
+        if !is_open(|act| matches!(act, Act::Accept | Act::Check(_))) {
+            menu = menu.choice(key(Action::Run), "resume as it is", Chosen::Drive);
         }
         self.dialog = Some(menu.into());
     }
 
     /// Sends off what the person decided, and goes on.
     pub(super) fn decided(&mut self, request: Request, cx: Context<'_>) {
-        if cx.status.wall.is_some()
-            && !self.resuming
-            && matches!(request, Request::Amend(_) | Request::Settle(_))
-        {
-            self.say(
-                format!("Recorded. {} resumes.", cx.keys.name(Action::Run)),
-                cx,
-            );
-        }
         let names_members = matches!(request, Request::Amend(Amendment::Members(_)));
         self.ask(request);
         if names_members {
-            self.drive()
+            self.start()
         } else {
             self.next_step(cx)
         }
     }
 
     pub(super) fn next_step(&mut self, cx: Context<'_>) {
-        let status = cx.status;
-
         match self.steps.pop_front() {
             Some(Step::Bind(id)) => self.begin_check(&id, cx),
             Some(Step::SignOff(id)) => self.dialog = Some(sign_off_menu(id, cx).into()),
-            Some(Step::Answer(question)) => self.dialog = Some(question_prompt(question).into()),
-            None if !self.resuming => {}
-            None if status.lacks_members() => {
-                self.dialog = Some(Dialog::Picker(Picker::new(&status.strangers)));
+            Some(Step::Answer(question, place)) => {
+                self.dialog = Some(question_prompt(question, place).into())
             }
-            None => self.drive(),
+            None if self.resuming => self.resume(cx),
+            None => {}
         }
     }
 
     pub(super) fn abandon_steps(&mut self) {
         self.steps.clear();
+        self.taken.clear();
         self.resuming = false;
     }
 
-    fn drive(&mut self) {
+    pub(super) fn drive(&mut self, cx: Context<'_>) {
+        match cx.status.lacks_members() {
+            true => self.dialog = Some(Dialog::Picker(Picker::new(&cx.status.strangers))),
+            false => self.start(),
+        }
+    }
+
+    fn start(&mut self) {
         self.abandon_steps();
         self.pane = PaneMode::Watching;
         self.ask(Request::Drive);
@@ -138,6 +167,7 @@ impl State {
         let now = match paths.filter(|paths| !paths.is_empty()) {
             Some(paths) => format!("The loop may change {paths}."),
             None if needed.is_empty() => {
+                self.abandon_steps();
                 return self.say("The contract sets no limit on paths.", cx);
             }
             None => "A path that you name here is no longer protected.".to_owned(),
@@ -155,27 +185,22 @@ impl State {
     pub(super) fn answer_questions(&mut self, cx: Context<'_>) {
         let status = cx.status;
         if !status.questions.is_empty() {
-            return self.walk(status.questions.iter().cloned().map(Step::Answer), cx);
+            let given = status.answers().len();
+            let all = given + status.questions.len();
+            let questions = status.questions.iter().cloned().zip(given + 1..);
+            return self.walk(questions.map(|(it, nth)| Step::Answer(it, (nth, all))), cx);
         }
-        let wall = status.wall.as_ref();
-        // What a builder proposes at a `safety` wall is the very thing that it was stopped from.
-        let proposal = match wall.map(|wall| &wall.cause) {
-            Some(Cause::Blocked(need, question)) if *need != Need::Permission => {
-                question.proposal.as_deref()
-            }
-            _ => None,
-        };
-        let proposal = proposal.unwrap_or_default();
-        let asked = wall.map(|it| {
-            it.cause
-                .question()
-                .map_or(it.line.to_string(), String::from)
-                + "\n\n"
-        });
-        let body = asked.unwrap_or_default()
-            + "Your answer is kept under Decisions, and every later turn gets it.";
-        self.dialog =
-            Some(Prompt::new(Subject::Answer(None), "Your decision", &body, proposal).into());
+        let (asked, proposal) = status.question();
+        let body = asked + "\n\nYour answer is kept under Decisions, and every later turn gets it.";
+        self.dialog = Some(
+            Prompt::new(
+                Subject::Answer(None),
+                "Your decision",
+                body.trim_start(),
+                &proposal,
+            )
+            .into(),
+        );
     }
 
     pub(super) fn bind(&mut self, cx: Context<'_>) {
@@ -232,6 +257,7 @@ impl State {
         // Nobody settles what they have not been shown.
         if self.view != View::Wall {
             self.set_view(View::Wall);
+            self.abandon_steps();
             return self.say(
                 "This is what is held. Press the key again to settle it.",
                 cx,
@@ -251,14 +277,14 @@ fn sign_off_menu(id: String, cx: Context<'_>) -> Menu {
     let words = check.map(|check| check.text.as_str()).unwrap_or_default();
     let body = format!("{words}\n\nYour word holds for the files as they are now.");
     Menu::new(format!("Sign off {id}?"), body)
-        .choice(Some('n'.into()), "not yet", Chosen::Skip)
+        .choice(Some('n'.into()), "not yet", Chosen::Cancel)
         .yes(
             "yes, I have seen that it holds",
             Request::Amend(Amendment::SignOff(id)),
         )
 }
 
-fn question_prompt(question: Question) -> Prompt {
+fn question_prompt(question: Question, (nth, all): (usize, usize)) -> Prompt {
     let Question {
         task,
         mut reason,
@@ -268,7 +294,7 @@ fn question_prompt(question: Question) -> Prompt {
     if let Some(advice) = advice {
         reason = format!("{reason}\n\nA second agent says: {advice}");
     }
-    let title = format!("{task} asks");
+    let title = format!("{task} asks ({nth} of {all})");
     Prompt::new(
         Subject::Answer(Some(task)),
         &title,

@@ -2,11 +2,12 @@
 
 use crossterm::event::{Event, KeyCode};
 
+use super::overview;
 use crate::engine::Amendment;
 use crate::keys::{Action, Key, Layer};
 use crate::screen::look::Context;
 use crate::screen::overlay::{Chosen, Dialog, Prompt, Subject};
-use crate::screen::scene::Request;
+use crate::screen::scene::{LoopRequest, Request};
 use crate::screen::state::State;
 use crate::settings::AgentChoice;
 use crate::status::read_list;
@@ -86,7 +87,12 @@ impl State {
             Chosen::Ask(request) => self.decided(request, cx),
             Chosen::Bind(id) => self.begin_check(&id, cx),
             Chosen::Agent(agent) => self.ask_for_model(agent),
-            Chosen::Skip => self.next_step(cx),
+            Chosen::Remedy(it, act) => self.take_remedy(it, act),
+            Chosen::DropComments(then) => {
+                self.review.iter_mut().for_each(|it| it.comments.clear());
+                self.perform(then, cx);
+            }
+            Chosen::Drive => self.drive(cx),
             Chosen::Cancel => self.abandon_steps(),
         }
     }
@@ -101,6 +107,11 @@ impl State {
                 let model = (!typed.is_empty()).then_some(typed);
                 return self.choose_agent(AgentChoice { agent, model }, cx);
             }
+            Subject::Comment => {
+                self.dialog = None;
+                return self.review.as_mut().map_or((), |it| it.comment(typed));
+            }
+            Subject::Filter => return (self.dialog, self.overview.filter) = (None, typed),
             _ if typed.is_empty() => {
                 return prompt.refuse("Type something, or press esc.".to_owned());
             }
@@ -108,14 +119,19 @@ impl State {
                 (self.dialog, self.search_text) = (None, typed);
                 return self.find_next(true, cx);
             }
-            Subject::Note => Request::Note(typed),
-            Subject::Answer(task) => {
-                self.answered = true;
-                Request::Amend(Amendment::Decide {
-                    task,
-                    answer: typed,
-                })
+            Subject::Remedy(it, act) => match overview::answer(&it, &act, Some(&typed)) {
+                Ok(request) => request,
+                Err(fault) => return prompt.refuse(fault),
+            },
+            Subject::QueueTime(project) => {
+                let at = (typed != "now").then_some(typed);
+                Request::Loop(project, LoopRequest::RunQueue { at })
             }
+            Subject::Note => Request::Note(typed),
+            Subject::Answer(task) => Request::Amend(Amendment::Decide {
+                task,
+                answer: typed,
+            }),
             Subject::Paths => match read_list(&typed) {
                 Ok(paths) => Request::Amend(Amendment::AddPaths(paths)),
                 Err(fault) => return prompt.refuse(fault.message),

@@ -1,11 +1,12 @@
 //! Turns the screen to what has just happened, and takes in responses.
 
 use crate::base::{Error, text};
-use crate::keys::View;
+use crate::keys::{Action, ReviewAction, View};
 use crate::report::Query;
 use crate::screen::look::Context;
 use crate::screen::overlay::Menu;
-use crate::screen::scene::{Mode, Request, Response};
+use crate::screen::review::Recheck;
+use crate::screen::scene::{FirstStep, Mode, Request, Response};
 use crate::screen::state::{PaneMode, Situation, State};
 use crate::status::LoopState;
 
@@ -14,6 +15,9 @@ const TOAST_CHARS: usize = 70;
 
 impl State {
     pub fn follow_status(&mut self, cx: Context<'_>) {
+        if cx.mode == Mode::Overview {
+            return;
+        }
         let status = cx.status;
         let situation = match (status.state, &status.wall) {
             // Running the checks at a wall changes nothing about it.
@@ -29,6 +33,10 @@ impl State {
             self.turn_to(&situation, cx);
             self.situation = Some(situation);
         }
+        self.take_first_step(cx);
+        self.review
+            .iter_mut()
+            .for_each(|review| review.follow(status));
         let held = &status.held;
         if self.held != *held {
             (self.held, self.held_diff) = (held.clone(), None);
@@ -41,12 +49,31 @@ impl State {
         }
     }
 
+    fn take_first_step(&mut self, cx: Context<'_>) {
+        let is_met = cx.status.state == LoopState::Done;
+        match self
+            .first_step
+            .take_if(|step| *step != FirstStep::DriveAndReview || is_met)
+        {
+            Some(step @ (FirstStep::Review | FirstStep::DriveAndReview)) => {
+                self.came_to_review = step == FirstStep::Review;
+                self.open_review(cx);
+            }
+            Some(FirstStep::NewLoop) if self.form().is_none() => self.perform(Action::NewLoop, cx),
+            Some(FirstStep::Land) => self.perform(Action::Land, cx),
+            _ => {}
+        }
+    }
+
     fn turn_to(&mut self, situation: &Situation, cx: Context<'_>) {
-        (self.answered, self.report) = (false, None);
+        self.report = None;
         if *situation == Situation::Driving && self.resuming {
             // Someone else has resumed it.
             self.dialog = None;
             self.abandon_steps();
+        }
+        if self.review.is_some() && self.situation.is_some() {
+            self.ask(Request::Changes);
         }
         self.follow_with_form(situation, cx);
         let in_the_pane = matches!(self.pane, PaneMode::Typing | PaneMode::History { .. });
@@ -63,6 +90,38 @@ impl State {
 
     pub fn receive(&mut self, response: Response, cx: Context<'_>) {
         match response {
+            Response::Changes(files) => {
+                if let Some(review) = &mut self.review {
+                    review.receive(files, cx.status);
+                }
+            }
+            Response::TakenBack => {
+                if let Some(review) = &mut self.review {
+                    (review.is_stale, review.recheck) = (true, Recheck::NotAsked);
+                }
+                let key = cx.keys.name(ReviewAction::Checks.into());
+                self.say(format!("Taken back. {key} runs the checks again."), cx);
+                self.ask(Request::Changes);
+                self.show(self.view);
+            }
+            Response::Rechecked { passed, output } => {
+                if let Some(review) = &mut self.review {
+                    review.recheck = Recheck::Ended { passed, output };
+                    review.follow(cx.status);
+                }
+            }
+            Response::FollowedUp(created) => {
+                (self.review, self.came_to_review) = (None, false);
+                match created {
+                    Some(project) => self.ask(Request::DriveNew(project)),
+                    None => self.set_view(View::Tasks),
+                }
+            }
+            Response::Loops(loops) => {
+                self.overview.receive(loops);
+                self.take_first_step(cx);
+            }
+            Response::LoopFree(project) => _ = self.overview.busy.remove(&project.forge),
             Response::Inquiry(response) => self.with_form(cx, |form| form.receive(response)),
             Response::Outcome(Ok(words)) => {
                 let words = words.trim_end();
@@ -89,7 +148,8 @@ impl State {
     }
 
     fn refused(&mut self, error: &Error) {
-        (self.toast, self.resuming) = (None, false);
+        self.toast = None;
+        self.abandon_steps();
         if self.pane == PaneMode::Expecting {
             self.pane = PaneMode::Watching;
         }

@@ -5,7 +5,7 @@ use crate::inquiry::{Form, Output};
 use crate::keys::Action;
 use crate::screen::look::Context;
 use crate::screen::overlay::Chosen;
-use crate::screen::scene::{Mode, Request};
+use crate::screen::scene::{Mode, Origin, Request};
 use crate::screen::state::{Inquiry, Purpose, Situation, State};
 use crate::status::LoopState;
 
@@ -50,7 +50,7 @@ impl State {
     }
 
     fn open_form(&mut self, form: Form, purpose: Purpose, cx: Context<'_>) {
-        (self.reader, self.dialog) = (None, None);
+        (self.reader, self.dialog, self.review) = (None, None, None);
         self.leave_pane(cx);
         self.inquiry = Some(Inquiry { form, purpose });
         self.with_form(cx, |_| {});
@@ -62,6 +62,7 @@ impl State {
             return;
         };
         change(form);
+        let is_for_a_loop = *purpose == Purpose::NewLoop;
         let mut outputs = form.take_outputs();
         if *purpose == Purpose::Hidden {
             outputs.retain(|output| matches!(output, Output::Created(_)));
@@ -76,6 +77,7 @@ impl State {
                     self.inquiry = None;
                     self.ask(Request::DriveNew(project));
                 }
+                Output::Queued => self.ask(Request::Overview(None)),
                 Output::Check(check) => {
                     self.inquiry = None;
                     self.decided(Request::Amend(Amendment::Check(check)), cx);
@@ -83,7 +85,9 @@ impl State {
                 Output::Closed => {
                     self.inquiry = None;
                     self.abandon_steps();
-                    if cx.status.state == LoopState::None {
+                    if self.origin == Origin::Overview && is_for_a_loop {
+                        self.ask(Request::Overview(None));
+                    } else if cx.status.state == LoopState::None {
                         self.ask(Request::Quit);
                     }
                 }

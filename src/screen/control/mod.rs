@@ -6,9 +6,11 @@ mod dialog;
 mod follow;
 mod form;
 mod mouse;
+mod overview;
 mod pane;
 mod perform;
 mod read;
+mod review;
 
 use crossterm::event::{Event, KeyEventKind};
 
@@ -57,6 +59,8 @@ impl State {
     pub fn layer(&self) -> Layer {
         if self.reader.is_some() || matches!(self.pane, PaneMode::History { .. }) {
             Layer::Reading
+        } else if self.review.is_some() {
+            Layer::Review
         } else {
             Layer::Main
         }

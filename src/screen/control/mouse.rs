@@ -7,6 +7,7 @@ use crate::keys::{Action, Motion, View};
 use crate::paint::Target;
 use crate::screen::look::Context;
 use crate::screen::overlay::{Chosen, Dialog};
+use crate::screen::scene::Mode;
 use crate::screen::state::{PaneMode, State, rows};
 
 const WHEEL_ROWS: isize = 3;
@@ -46,7 +47,8 @@ impl State {
                 self.set_view(view);
                 self.choose(view, row, cx);
             }
-            Target::Detail | Target::Pane => {}
+            Target::Line(line) => self.review.iter_mut().for_each(|it| it.select_line(line)),
+            Target::Detail | Target::Pane | Target::List => {}
         }
     }
 
@@ -59,6 +61,11 @@ impl State {
             (Some(Dialog::Help(help)), _) => help.action(Some(index)).map(Chosen::Do),
             (Some(Dialog::Picker(picker)), _) => return picker.toggle(Some(index)),
             (None, Some(reader)) => return reader.turn_to(index),
+            (None, None) if cx.mode == Mode::Overview => self
+                .overview
+                .select(index)
+                .then_some(Chosen::Do(Action::Open)),
+            (None, None) => return self.review.iter_mut().for_each(|it| it.select(index)),
             _ => None,
         };
         if let Some(chosen) = chosen {
@@ -82,6 +89,14 @@ impl State {
             (Some(Dialog::Prompt(prompt)), ..) => prompt.frame.scroll(turn * WHEEL_ROWS),
             _ if in_form => self.perform(Action::Move(motion), cx),
             (None, Some(reader), _) => reader.scroll(turn * WHEEL_ROWS),
+            _ if cx.mode == Mode::Overview => self.overview.step(turn),
+            (.., Some(Target::List | Target::Choice(_))) => {
+                self.review.iter_mut().for_each(|it| it.step_item(turn))
+            }
+            _ if self.review.is_some() => self
+                .review
+                .iter_mut()
+                .for_each(|it| it.step(turn * WHEEL_ROWS)),
             (.., Some(Target::Panel(view) | Target::Row(view, _))) if rows(view, cx) > 0 => {
                 self.step_list(view, turn, cx);
             }

@@ -38,7 +38,7 @@ impl State {
 
     pub(super) fn enter_pane(&mut self, cx: Context<'_>) {
         self.leave_pane(cx);
-        (self.reader, self.dialog) = (None, None);
+        (self.reader, self.dialog, self.review) = (None, None, None);
         self.abandon_steps();
         self.set_view(View::Agent);
         self.pane = PaneMode::Typing;

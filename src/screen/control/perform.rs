@@ -1,7 +1,5 @@
 //! Carries out an action, whether a key, a click or the help asked for it.
 
-use std::time::Duration;
-
 use crate::base::text;
 use crate::keys::{Action, Layer, Motion, View};
 use crate::paint::{Target, figure, scroll};
@@ -9,12 +7,11 @@ use crate::report::Query;
 use crate::screen::ability::{allowed, obstacle};
 use crate::screen::look::Context;
 use crate::screen::overlay::{Chosen, Dialog, Help, Menu, Prompt, Subject};
-use crate::screen::scene::{Mode, Request};
-use crate::screen::state::{PaneMode, State, rows};
+use crate::screen::overview;
+use crate::screen::scene::{FirstStep, Mode, Origin, Request};
+use crate::screen::state::{PaneMode, Situation, State, rows};
 use crate::status::Activity;
 
-/// A turn this old has work in hand that a stray key should not cut short.
-const TURN_WORTH_ASKING: Duration = Duration::from_mins(1);
 const DETAIL_ROWS: isize = 3;
 
 impl State {
@@ -23,18 +20,27 @@ impl State {
             self.abandon_steps();
             return self.say(format!("Not now: {why}."), cx);
         }
+        if self.layer() == Layer::Main && self.form().is_none() {
+            self.note_remedy(action, cx);
+        }
         match action {
             Action::Help => {
-                let help = self
-                    .form()
-                    .map_or_else(|| Help::new(self.layer()), Help::for_form);
+                let help = match self.form() {
+                    Some(form) => {
+                        Help::listing(form.keys().iter().map(|it| (it.action, it.meaning)))
+                    }
+                    None if cx.mode == Mode::Overview => Help::listing(overview::KEYS),
+                    None => Help::new(self.layer()),
+                };
                 self.dialog = Some(Dialog::Help(help));
             }
             Action::Suspend => self.ask(Request::Suspend),
+            _ if cx.mode == Mode::Overview => self.act_in_overview(action, cx),
             Action::Agent => self.enter_pane(cx),
             _ if self.form().is_some() => self.with_form(cx, |form| form.perform(action)),
             Action::Search => self.open_search(cx),
             _ if self.layer() == Layer::Reading => self.read(action, cx),
+            _ if self.layer() == Layer::Review => self.act_in_review(action, cx),
 
             Action::Run => self.run(cx),
             Action::Pause => self.ask(Request::Pause),
@@ -56,7 +62,10 @@ impl State {
                 self.pane = PaneMode::Expecting;
                 self.ask(Request::Talk);
             }
+            Action::PickAgent => self.ask_for_agent(cx),
             Action::NewLoop => self.begin_new_loop(cx),
+            Action::Overview => self.ask(Request::Overview(None)),
+            Action::Land => self.ask(Request::Overview(Some(FirstStep::Land))),
 
             Action::Raise => self.raise(cx),
             Action::Widen => self.widen(cx),
@@ -84,6 +93,9 @@ impl State {
             | Action::PreviousMatch
             | Action::Select
             | Action::Copy
+            | Action::RunQueue
+            | Action::Abandon
+            | Action::Review(_)
             | Action::Form(_) => {}
         }
     }
@@ -138,6 +150,16 @@ impl State {
     }
 
     fn back(&mut self, cx: Context<'_>) {
+        let home = match self.situation {
+            Some(Situation::Wall(_) | Situation::Fault) => View::Wall,
+            Some(Situation::Done) => View::Report,
+            _ => View::Agent,
+        };
+        let is_at_home =
+            [View::Agent, home].contains(&self.view) && !self.zoomed && cx.pane.scrollback().0 == 0;
+        if is_at_home && self.origin == Origin::Overview {
+            return self.ask(Request::Overview(None));
+        }
         self.leave_pane(cx);
         self.scroll_pane(isize::MAX, cx);
         if !std::mem::take(&mut self.zoomed) {
@@ -147,13 +169,10 @@ impl State {
     }
 
     fn halt(&mut self, cx: Context<'_>) {
-        if let Some(Activity::Turn { since, .. }) = cx.status.activity
-            && let age = figure::between(since, cx.now)
-            && age >= TURN_WORTH_ASKING
-        {
+        if let Some(Activity::Turn { since, .. }) = cx.status.activity {
             let body = format!(
                 "This turn has run for {}. Its files stay, and its task is built again on resuming.",
-                text::span(age)
+                text::span(figure::between(since, cx.now))
             );
             let key = |action| cx.keys.keys(action).first().copied();
             let menu = Menu::new("Halt now?", body)

@@ -46,10 +46,7 @@ impl State {
 
     pub(super) fn open_diff(&mut self, cx: Context<'_>) {
         let Some(turn) = self.selected_turn(cx) else {
-            return self.open_one(
-                "The loop's changes",
-                Tab::lookup("", Query::Diff(None), Format::Diff),
-            );
+            return self.open_review(cx);
         };
         let number = turn.number;
         let mut tabs = [
@@ -67,7 +64,7 @@ impl State {
     /// Makes the view searchable. False if it holds nothing.
     pub(super) fn begin_reading(&mut self, cx: Context<'_>) -> bool {
         match self.view {
-            _ if self.layer() == Layer::Reading => {}
+            _ if self.layer() != Layer::Main => {}
             View::Agent => self.enter_history(),
             _ if !allowed(Action::Open, self, cx) => return false,
             View::Report => self.open_selected(cx),
@@ -100,9 +97,10 @@ impl State {
         if let PaneMode::History { selecting, .. } = &mut self.pane {
             *selecting = false;
         }
-        let found = match &mut self.reader {
-            Some(reader) => reader.search(&self.search_text, onward),
-            None => cx.pane.search(&self.search_text, onward),
+        let found = match (&mut self.reader, &mut self.review) {
+            (Some(reader), _) => reader.search(&self.search_text, onward),
+            (None, Some(review)) => review.search(&self.search_text, onward),
+            (None, None) => cx.pane.search(&self.search_text, onward),
         };
         if !found {
             self.say(format!("No match for “{}”.", self.search_text), cx);

@@ -4,7 +4,6 @@ use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use super::frame::centred;
-use crate::inquiry::Form;
 use crate::keys::{Action, GROUPS, Key, Keymap, Layer};
 use crate::paint::{Canvas, bottom, scroll::Selection};
 
@@ -40,12 +39,11 @@ impl Help {
         Self::of(entries.skip(1).collect())
     }
 
-    /// Only the keys of the form's page, each with its meaning there.
-    pub fn for_form(form: &Form) -> Self {
-        let rows = form
-            .keys()
+    /// Only these keys, each with its meaning here.
+    pub fn listing(keys: impl IntoIterator<Item = (Action, &'static str)>) -> Self {
+        let rows = keys
             .into_iter()
-            .map(|key| Entry::Row(key.action, key.meaning));
+            .map(|(action, does)| Entry::Row(action, does));
         Self::of(
             [Entry::Heading("On this page")]
                 .into_iter()

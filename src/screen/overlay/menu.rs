@@ -5,10 +5,12 @@ use ratatui::text::Span;
 
 use super::Dialog;
 use super::frame::Frame;
+use crate::fleet::Loop;
 use crate::keys::{Action, Key, Motion};
 use crate::paint::{Canvas, said, scroll::Selection};
 use crate::screen::scene::Request;
 use crate::settings::ListedCommand;
+use crate::status::Act;
 
 pub struct Menu {
     pub frame: Frame,
@@ -30,10 +32,14 @@ pub enum Chosen {
     Bind(String),
     /// Goes on to ask for this agent's model.
     Agent(String),
+    /// In the overview.
+    Remedy(Box<Loop>, Act),
+    /// Forgets the review's comments, and goes on to this.
+    DropComments(Action),
     /// Counts these as shown, and goes on.
     AcceptCommands(Vec<ListedCommand>, Box<Chosen>),
-    /// Goes on to the next decision.
-    Skip,
+    /// Resumes with nothing more decided.
+    Drive,
     Cancel,
 }
 

@@ -6,8 +6,10 @@ use ratatui::layout::Rect;
 use super::Dialog;
 use super::frame::Frame;
 
+use crate::fleet::Loop;
 use crate::paint::{Canvas, Field, split_rows};
-use crate::status::Limit;
+use crate::project::Project;
+use crate::status::{Act, Limit};
 
 pub struct Prompt {
     pub subject: Subject,
@@ -24,6 +26,11 @@ pub enum Subject {
     Raise(Limit),
     Paths,
     Search,
+    Comment,
+    Filter,
+    Remedy(Box<Loop>, Act),
+    /// For this loop's repository.
+    QueueTime(Project),
     /// For this agent.
     Model(String),
 }
@@ -54,8 +61,12 @@ impl Prompt {
         let mut page = Frame::page(canvas, within, 2);
         page.prose(self.fault.as_deref().unwrap_or_default(), canvas.theme.fail);
         let rows = match self.subject {
-            Subject::Note | Subject::Answer(_) | Subject::Paths => 5,
-            Subject::Raise(_) | Subject::Search | Subject::Model(_) => 3,
+            Subject::Note
+            | Subject::Answer(_)
+            | Subject::Paths
+            | Subject::Comment
+            | Subject::Remedy(_, Act::Answer | Act::Note) => 5,
+            _ => 3,
         };
         let area = self
             .frame

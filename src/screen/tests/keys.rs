@@ -37,7 +37,7 @@ fn q_asks_only_while_the_loop_runs() {
 }
 
 #[test]
-fn a_halt_asks_only_before_cutting_a_long_turn_short() {
+fn a_halt_asks_before_it_cuts_a_turn_short() {
     let mut rig = Rig::new(loops::running());
     assert_eq!(
         rig.press("h").sees("Halt now?").press("p").asked(),
@@ -45,7 +45,24 @@ fn a_halt_asks_only_before_cutting_a_long_turn_short() {
     );
     assert_eq!(rig.press("h h").asked(), "[Halt]");
     rig.change(|world| world.now = minute(36));
+    assert_eq!(rig.press("h esc").asked(), "[]");
+    rig.change(|world| world.status.activity = None);
     assert_eq!(rig.press("h").asked(), "[Halt]");
+}
+
+#[test]
+fn another_agent_and_model_can_be_picked() {
+    let mut rig = Rig::new(loops::paused());
+    let agents = ["claude", "codex"].map(|name| crate::settings::AgentChoice {
+        agent: name.into(),
+        model: None,
+    });
+    rig.screen.offer_agents(agents.into());
+    rig.press("m 1").write("big").press("enter");
+    assert_eq!(
+        rig.asked(),
+        r#"[ChooseAgent(AgentChoice { agent: "claude", model: Some("big") })]"#
+    );
 }
 
 #[test]
@@ -142,12 +159,16 @@ fn rows_tabs_offers_and_hints_take_clicks() {
 fn an_opened_text_is_searched_round_its_end_and_copied_whole() {
     let text: String = (1..=90).map(|number| format!("Row {number}.\n")).collect();
     let mut rig = Rig::new(loops::paused());
-    rig.press("d")
-        .supply(Query::Diff(None), &text)
+    rig.press("7 d")
+        .supply(Query::Diff(Some(3)), &text)
         .press("G")
         .sees("Row 90.");
     rig.press("/").write("row 7.").press("enter").sees("Row 7.");
-    assert_eq!(rig.press("y").asked(), format!("[Copy({text:?})]"));
+    assert!(
+        rig.press("y")
+            .asked()
+            .ends_with(&format!("Copy({text:?})]"))
+    );
     assert_eq!(rig.press("q").sees("Ledger").asked(), "[]");
 }
 

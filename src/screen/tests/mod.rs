@@ -3,6 +3,8 @@
 mod commands;
 mod keys;
 mod loops;
+mod overview;
+mod review;
 mod robustness;
 mod scores;
 mod views;
@@ -187,6 +189,15 @@ impl Rig {
 
     fn sees(&mut self, words: &str) -> &mut Self {
         self.find(words);
+        self
+    }
+
+    /// At the smallest usual size and at a large one.
+    fn snapshots(&mut self, name: &str) -> &mut Self {
+        for size in [(150, 45), (80, 24)] {
+            self.size = size;
+            self.snapshot(&format!("{name}-{}x{}", size.0, size.1));
+        }
         self
     }
 

@@ -5,10 +5,10 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use ratatui::style::{Color, Modifier};
 
-use super::{Rig, loops};
+use super::{Rig, loops, overview};
 use crate::base::{Env, Error};
 use crate::keys::GROUPS;
-use crate::report::Query;
+use crate::report::{FileDiff, Query};
 use crate::screen::{Mode, Response};
 use crate::settings::Settings;
 use crate::status::{LiveCheck, Status};
@@ -47,6 +47,22 @@ fn unruly() -> Rig {
     rig
 }
 
+/// That wall's own screen, its review, and an overview that lists it.
+fn unruly_screens() -> [Rig; 3] {
+    let file = FileDiff {
+        change: loops::changed(HOSTILE),
+        lines: Some((1, 1)),
+        is_judge: false,
+        patch: format!("@@ -1 +4294967295,2 @@ {HOSTILE}\n-{HOSTILE}\n+{HOSTILE}\n+\n{HOSTILE}"),
+    };
+    let mut review = unruly();
+    review
+        .press("d")
+        .receive(super::review::changes(vec![file]));
+    let listed = overview::named(HOSTILE, HOSTILE, unruly().world.status, 0);
+    [unruly(), review, overview::watching(vec![listed])]
+}
+
 fn assert_clean(rig: &mut Rig) {
     let text = rig.text();
     let unsafe_char = |c: char| c != '\n' && (c.is_control() || c == '\u{202e}');
@@ -81,6 +97,15 @@ fn every_view_and_dialog_draws_at_any_size() {
                 rig.size = (width, height);
                 assert_eq!(rig.cells().area.width, width);
             }
+        }
+    }
+    for mut rig in unruly_screens().into_iter().skip(1) {
+        for size in [0, 1, 2, 3, 6, 16, 61]
+            .map(|width| [0, 1, 2, 3, 5, 18].map(|height| (width, height)))
+            .concat()
+        {
+            rig.size = size;
+            assert_clean(rig.press("j"));
         }
     }
     for size in [(0, 0), (1, 1), (3, 2), (20, 5), (300, 90)] {
@@ -147,13 +172,13 @@ fn without_colour_the_focus_and_the_selection_still_show() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 12, max_shrink_iters: 0, rng_seed: RngSeed::Fixed(9), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 18, max_shrink_iters: 0, rng_seed: RngSeed::Fixed(9), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn no_run_of_keys_clicks_and_resizes_breaks_it(steps in prop::collection::vec((0..70usize, 0..130u16, 0..36u16), 60)) {
+    fn no_run_of_keys_clicks_and_resizes_breaks_it(steps in prop::collection::vec((0..110usize, 0..130u16, 0..36u16), 60), screen in 0..3usize) {
         let rows = GROUPS.iter().flat_map(|group| group.rows);
         let keys: Vec<_> = rows.filter_map(|row| row.keys.split(' ').next()).collect();
-        let mut rig = unruly();
+        let rig = &mut unruly_screens()[screen];
         for (choice, x, y) in steps {
             match (keys.get(choice), choice % 5) {
                 (Some(key), _) => rig.press(key),
@@ -166,7 +191,7 @@ proptest! {
                     rig.send(&Event::Resize(x, y))
                 }
             };
-            assert_clean(&mut rig);
+            assert_clean(rig);
         }
     }
 }

@@ -18,7 +18,7 @@ fn no_progress() {
     rig.snapshot("wall-no-progress")
         .press("n")
         .write("Use ?")
-        .press("enter r");
+        .press("enter");
     assert_eq!(rig.asked(), r#"[Note("Use ?"), Drive]"#);
 }
 
@@ -39,7 +39,10 @@ fn cap_exhausted() {
         .sees("That buys nothing")
         .press("x enter")
         .sees("Write it like 6");
-    assert_eq!(rig.press("ctrl-u 9 enter").asked(), "[Amend(Cap(9))]");
+    assert_eq!(
+        rig.press("ctrl-u 9 enter").asked(),
+        "[Amend(Cap(9)), Drive]"
+    );
     assert_eq!(rig.press("r esc r r").asked(), "[Drive]");
     rig.change(|world| terms(&mut world.status).cap = 9);
     assert_eq!(rig.press("r").asked(), "[Drive]");
@@ -76,7 +79,7 @@ fn a_fork_with_the_agents_question() {
         .sees("answer the agent")
         .press("esc a")
         .write("An error")
-        .press("enter r");
+        .press("enter");
     assert_eq!(
         rig.asked(),
         r#"[Amend(Decide { task: None, answer: "An error" }), Drive]"#
@@ -151,18 +154,66 @@ fn a_fork_with_parked_questions_asks_each_with_its_proposal() {
 }
 
 #[test]
+fn the_answers_given_and_the_questions_left_are_counted() {
+    let mut status = stopped_by(Cause::Parked(3));
+    status.questions = vec![
+        question("name", "Which name?", None),
+        question("size", "How big?", None),
+    ];
+    terms(&mut status).decisions = vec!["Older → one".into(), "Which format? → JSON".into()];
+    let mut rig = Rig::new(status);
+    rig.snapshot("wall-fork-answered")
+        .press("a")
+        .sees("name asks (2 of 3)");
+    assert!(
+        !rig.write("iso")
+            .press("enter esc")
+            .asked()
+            .contains("Drive")
+    );
+}
+
+#[test]
+fn what_a_safety_wall_stopped_is_not_proposed_as_the_answer() {
+    let wanted = question("ship", "It needs a deploy.", Some("Run make deploy"));
+    let mut rig = Rig::new(stopped_by(Cause::Blocked(Need::Permission, wanted)));
+    assert_eq!(
+        rig.press("r enter enter").sees("Type something").asked(),
+        "[]"
+    );
+}
+
+#[test]
+fn an_answer_leads_on_to_what_else_the_loop_needs() {
+    let mut rig = Rig::new(Status {
+        round: 3,
+        ..walled("no-progress (C2)")
+    });
+    rig.press("n")
+        .write("Use ?")
+        .press("enter")
+        .sees("Before the loop goes on");
+    assert_eq!(
+        rig.press("enter enter").asked(),
+        r#"[Note("Use ?"), Amend(Cap(6)), Drive]"#
+    );
+}
+
+#[test]
 fn safety_is_never_allowed_by_enter_alone() {
     let mut rig = Rig::new(stopped_by(Cause::Danger(Danger {
         class: "deploy".to_owned(),
         action: "cargo publish".to_owned(),
     })));
     assert_eq!(
-        rig.snapshot("wall-safety").press("r enter enter").asked(),
+        rig.snapshot("wall-safety")
+            .press("r enter enter esc r ! enter")
+            .asked(),
         "[]"
     );
     assert_eq!(
         rig.press("! y").asked(),
-        r#"[Amend(Allow("cargo publish"))]"#
+        r#"[Amend(Allow("cargo publish")), Drive]"#
     );
 }
 
@@ -229,7 +280,7 @@ fn budget_exhausted() {
     rig.snapshot("wall-budget").press("+ enter");
     assert_eq!(
         rig.asked(),
-        "[Amend(Budget(Budget { tokens: None, usd: Some(3.0), time: None, turns: Some(20) }))]"
+        "[Amend(Budget(Budget { tokens: None, usd: Some(3.0), time: None, turns: Some(20) })), Drive]"
     );
 }
 
@@ -261,7 +312,7 @@ fn going_back_to_the_best_turn_lists_the_files_and_asks() {
     rig.sees("go back to turn 1 (1/2 green)").press("B");
     rig.supply(Query::UndoPreview(3), "M src/week.rs\n")
         .snapshot("undo");
-    assert_eq!(rig.press("y").asked(), "[Undo(3)]");
+    assert_eq!(rig.press("y").asked(), "[Undo(3), Drive]");
 }
 
 #[test]

@@ -4,10 +4,12 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use crate::keys::{Action, Motion, View};
+use crate::keys::{Action, Motion, ReviewAction, View};
 use crate::paint::{Canvas, Hint, Target, after, said, spread};
 use crate::screen::ability::allowed;
 use crate::screen::look::Context;
+use crate::screen::overview;
+use crate::screen::scene::{Mode, Origin};
 use crate::screen::state::{PaneMode, State};
 use crate::status::LoopState;
 
@@ -82,6 +84,14 @@ fn hints(state: &State, cx: Context<'_>) -> (Vec<Hint>, usize) {
         vec![(Action::Agent, "type to agent")]
     } else if state.reader.is_some() || matches!(state.pane, PaneMode::History { .. }) {
         reading(state)
+    } else if cx.mode == Mode::Overview {
+        [
+            &overview::KEYS[..],
+            &[(Action::Help, "help"), (Action::Quit, "quit")],
+        ]
+        .concat()
+    } else if state.review.is_some() {
+        reviewing()
     } else {
         main(state, cx)
     };
@@ -108,6 +118,27 @@ fn reading(state: &State) -> Vec<(Action, &'static str)> {
     keys
 }
 
+fn reviewing() -> Vec<(Action, &'static str)> {
+    let own = [
+        (ReviewAction::Send, "send"),
+        (ReviewAction::Land, "land"),
+        (ReviewAction::File(1), "file"),
+        (ReviewAction::Hunk(1), "hunk"),
+        (ReviewAction::Comment, "comment"),
+        (ReviewAction::TakeBack, "take back"),
+        (ReviewAction::Checks, "checks"),
+    ];
+    let shared = [
+        (Action::Search, "search"),
+        (Action::Help, "help"),
+        (Action::Back, "back"),
+    ];
+    own.map(|(action, does)| (action.into(), does))
+        .into_iter()
+        .chain(shared)
+        .collect()
+}
+
 fn main(state: &State, cx: Context<'_>) -> Vec<(Action, &'static str)> {
     let status = cx.status;
     let run = match status.state {
@@ -116,7 +147,17 @@ fn main(state: &State, cx: Context<'_>) -> Vec<(Action, &'static str)> {
         LoopState::Ready if status.turns.is_empty() => "start",
         _ => "resume",
     };
-    let mut keys = vec![(Action::Run, run), (Action::NewLoop, "new loop")];
+    let mut keys = vec![(Action::Run, run)];
+    if status.state == LoopState::Done {
+        keys.extend([
+            (Action::Diff, "review"),
+            (Action::Land, "land"),
+            (Action::NewLoop, "new loop"),
+        ]);
+    }
+    if state.origin == Origin::Overview {
+        keys.push((Action::Overview, "all loops"));
+    }
     keys.extend(match state.view {
         View::Agent if cx.live.needs_you.is_some() => &[(Action::Open, "answer the agent")][..],
         View::Agent => &[(Action::Open, "type to agent")],
@@ -132,7 +173,7 @@ fn main(state: &State, cx: Context<'_>) -> Vec<(Action, &'static str)> {
             (Action::Undo, "undo from here"),
         ],
         View::Wall if !status.held.is_empty() => &[(Action::Open, "whole diff")],
-        View::Report => &[(Action::Open, "open to copy"), (Action::Diff, "diff")],
+        View::Report => &[(Action::Open, "open to copy")],
         View::Log | View::Findings => &[(Action::Search, "search")],
         View::Wall | View::Ledger | View::Tension => &[],
     });
@@ -154,6 +195,7 @@ fn main(state: &State, cx: Context<'_>) -> Vec<(Action, &'static str)> {
         (Action::Note, "note"),
         (Action::NextView, "views"),
         (Action::Zoom, "zoom"),
+        (Action::Overview, "all loops"),
         (Action::Help, "help"),
         (Action::Quit, if cx.is_driving() { "leave" } else { "quit" }),
     ] {

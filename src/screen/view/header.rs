@@ -11,6 +11,7 @@ use crate::contract::Budget;
 use crate::paint::{Canvas, figure, said, spread, width};
 use crate::screen::look::Context;
 use crate::screen::scene::Mode;
+use crate::screen::state::State;
 use crate::status::{Activity, LoopState};
 use crate::task::Place;
 
@@ -31,9 +32,10 @@ enum Priority {
 
 type Item = (Priority, Span<'static>);
 
-pub fn draw(canvas: &mut Canvas<'_>, area: Rect, cx: Context<'_>) {
+pub fn draw(canvas: &mut Canvas<'_>, area: Rect, state: &State, cx: Context<'_>) {
     let theme = cx.theme;
     let goal = match &cx.status.terms {
+        _ if cx.mode == Mode::Overview => said("All loops", theme.title),
         Some(terms) => said(&terms.goal, theme.title),
         None => said(
             &cx.status
@@ -48,7 +50,15 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, cx: Context<'_>) {
     let room =
         usize::from(area.width).saturating_sub(width(&left).min(left[0].width() + GOAL_CELLS));
 
-    let mut items = items(cx);
+    let mut items = match cx.mode {
+        Mode::Overview => state
+            .overview
+            .tally(cx)
+            .into_iter()
+            .map(|it| (Priority::Normal, it))
+            .collect(),
+        Mode::Drive | Mode::Watch => items(cx),
+    };
     let cells = |items: &[Item]| items.iter().map(|item| item.1.width() + 3).sum::<usize>();
     while items.len() > 1 && cells(&items) > room {
         let lowest = (0..items.len()).rev().min_by_key(|&index| items[index].0);

@@ -27,6 +27,7 @@ pub struct Panel {
     pub view: View,
     pub area: Rect,
     pub first: bool,
+    pub is_empty: bool,
 }
 
 /// The header, the body and the footer.
@@ -47,7 +48,13 @@ pub fn around_form(body: Rect, with_pane: bool, typing: bool) -> [Rect; 2] {
 }
 
 pub fn plan(body: Rect, state: &State, cx: Context<'_>) -> Plan {
-    if state.zoomed || body.height < STAGE_ROWS + STRIP_ROWS || body.width < STRIP_CELLS {
+    // A doubt is judged by its diff, which needs the rows.
+    let has_doubt = state.view == View::Wall && cx.status.doubts.iter().any(|it| it.is_held);
+    if state.zoomed
+        || (has_doubt && body.width < WIDE)
+        || body.height < STAGE_ROWS + STRIP_ROWS
+        || body.width < STRIP_CELLS
+    {
         Plan {
             stage: body,
             panels: Vec::new(),
@@ -73,6 +80,8 @@ fn beside(body: Rect, cx: Context<'_>) -> Plan {
             (View::Tasks, rows(View::Tasks, cx)),
             (View::Timeline, usize::MAX),
         ]);
+    } else {
+        wanted_rows.push((View::Tasks, rows(View::Tasks, cx)));
     }
     Plan {
         stage,
@@ -102,6 +111,10 @@ fn under(body: Rect, view: View, cx: Context<'_>) -> Plan {
     } else {
         wanted_rows.push((View::Wall, wanted));
     }
+    let tasks = (View::Tasks, rows(View::Tasks, cx));
+    if least_rows(&wanted_rows) + least_rows(&[tasks]) < usize::from(height) {
+        wanted_rows.push(tasks);
+    }
     let [stage, strip] = split_rows(rest, rest.height - height);
     let [left, right] = split_columns(strip, body.width.div_ceil(2));
     let mut panels = stack(left, &[(View::Checks, 1)]);
@@ -109,10 +122,15 @@ fn under(body: Rect, view: View, cx: Context<'_>) -> Plan {
     Plan { stage, panels }
 }
 
-/// Gives each panel a row, the wall all that it wants, and shares out the rest in turn.
+/// A title for each panel, and a row for each that is not empty.
+fn least_rows(wanted_rows: &[(View, usize)]) -> usize {
+    wanted_rows.iter().map(|&(_, rows)| 1 + rows.min(1)).sum()
+}
+
+/// Gives each panel the least that it needs, the wall all that it wants, and shares out the rest in turn.
 fn stack(area: Rect, wanted_rows: &[(View, usize)]) -> Vec<Panel> {
-    let mut heights = vec![1; wanted_rows.len()];
-    let mut spare = usize::from(area.height).saturating_sub(2 * wanted_rows.len() + 1);
+    let mut heights = Vec::from_iter(wanted_rows.iter().map(|&(_, rows)| rows.min(1)));
+    let mut spare = usize::from(area.height).saturating_sub(least_rows(wanted_rows) + 1);
     while spare > 0 {
         let mut wanting: Vec<_> = (0..wanted_rows.len())
             .filter(|&i| heights[i] < wanted_rows[i].1)
@@ -120,7 +138,12 @@ fn stack(area: Rect, wanted_rows: &[(View, usize)]) -> Vec<Panel> {
         if let Some(&wall) = wanting.iter().find(|&&i| wanted_rows[i].0 == View::Wall) {
             wanting = vec![wall];
         } else if wanting.is_empty() {
-            wanting.push(0);
+            wanting.push(
+                heights
+                    .iter()
+                    .position(|&rows| rows > 0)
+                    .unwrap_or(heights.len() - 1),
+            );
         }
         for index in wanting.into_iter().take(spare) {
             heights[index] += 1;
@@ -128,11 +151,16 @@ fn stack(area: Rect, wanted_rows: &[(View, usize)]) -> Vec<Panel> {
         }
     }
     let mut y = area.y;
-    let panel = |(&(view, _), rows): (&(View, usize), usize)| {
+    let panel = |(&(view, wanted), rows): (&(View, usize), usize)| {
         let (first, height) = (y == area.y, rows as u16 + 2);
         let area = Rect { y, height, ..area }.intersection(area);
         y += height - 1;
-        Panel { view, area, first }
+        Panel {
+            view,
+            area,
+            first,
+            is_empty: wanted == 0,
+        }
     };
     wanted_rows.iter().zip(heights).map(panel).collect()
 }

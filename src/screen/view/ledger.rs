@@ -24,16 +24,6 @@ pub fn notable<'a>(cx: Context<'a>) -> impl Iterator<Item = &'a Entry> {
 pub fn glance(area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
     let (theme, height) = (cx.theme, usize::from(area.height));
     let entries: Vec<_> = notable(cx).take(height).collect();
-    if entries.is_empty() {
-        let run = cx
-            .status
-            .entries()
-            .any(|entry| entry.standing != Standing::NotRun);
-        return vec![Line::styled(
-            if run { "nothing failing" } else { "empty" },
-            theme.dim,
-        )];
-    }
     let roomy = entries.len() * 2 <= height;
     let mut lines = Vec::new();
     for entry in entries {

@@ -29,6 +29,8 @@ pub use timeline::title as turn_title;
 use super::ability::obstacle;
 use super::look::Context;
 use super::overlay::Dialog;
+use super::overview;
+use super::scene::Mode;
 use super::state::{PaneMode, State, rows};
 use crate::inquiry::Form;
 use crate::keys::View;
@@ -57,14 +59,24 @@ pub fn draw(buffer: &mut Buffer, state: &mut State, cx: Context<'_>) -> Option<P
         let spinner = figure::spinner(figure::between(Timestamp::UNIX_EPOCH, cx.now));
         inquiry.form.draw(canvas, area, spinner);
     }
-    header::draw(canvas, top, cx);
+    header::draw(canvas, top, state, cx);
     let mut cursor = match (beside_form, &mut state.reader) {
         (Some([_, area]), _) => agent::draw(canvas, area, state, cx),
         (None, Some(reader)) => {
             reader.draw(canvas, body);
             None
         }
-        (None, None) => views(canvas, body, state, cx),
+        (None, None) if cx.mode == Mode::Overview => {
+            state.overview.draw(canvas, body, cx);
+            None
+        }
+        (None, None) => match &mut state.review {
+            Some(review) => {
+                review.draw(canvas, body, cx);
+                None
+            }
+            None => views(canvas, body, state, cx),
+        },
     };
     if dialogs(canvas, body, state, cx) {
         cursor = None;
@@ -163,6 +175,7 @@ pub fn next_tick(state: &State, cx: Context<'_>) -> Option<Duration> {
     [
         spins.then_some(figure::SPINNER_STEP),
         activity,
+        overview::next_tick(&state.overview, cx),
         cx.status
             .clock
             .map(|_| figure::clock_step(header::time_spent(cx))),

@@ -3,13 +3,13 @@
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::symbols::{border, line};
-use ratatui::text::Span;
+use ratatui::text::{Line, Span};
 
 use super::layout::{Panel, split_rows};
 use super::{checks, ledger, tasks, tension, wall};
 use crate::contract::Standing;
 use crate::keys::{Action, View};
-use crate::paint::{Canvas, Target, scroll, spread, width};
+use crate::paint::{Canvas, Target, after, scroll, spread, width};
 use crate::screen::look::Context;
 use crate::screen::state::{State, rows};
 
@@ -33,7 +33,13 @@ pub fn draw(canvas: &mut Canvas<'_>, panels: &[Panel], state: &mut State, cx: Co
         canvas.restyle(*area, theme.focus);
         canvas.restyle(area.inner(Margin::new(1, 1)), Style::new());
     }
-    for &Panel { view, area, .. } in panels {
+    for &Panel {
+        view,
+        area,
+        is_empty,
+        ..
+    } in panels
+    {
         canvas.mark(area, Target::Panel(view));
         let taken = canvas.label(area, title(view, cx));
         if view == state.view {
@@ -41,6 +47,16 @@ pub fn draw(canvas: &mut Canvas<'_>, panels: &[Panel], state: &mut State, cx: Co
         }
         let inner = area.inner(Margin::new(2, 1));
         match view {
+            _ if is_empty => {
+                let none = Line::styled("· none ", theme.dim);
+                canvas.lines(
+                    Rect {
+                        height: 1,
+                        ..after(area, taken)
+                    },
+                    [&none],
+                );
+            }
             View::Ledger => canvas.lines(inner, &ledger::glance(inner, cx)),
             View::Tension => canvas.lines(inner, &tension::glance(inner, cx)),
             View::Wall => canvas.lines(inner, &wall::glance(inner.width, cx)),

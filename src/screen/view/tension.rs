@@ -43,9 +43,6 @@ fn traded(regression: &Regression, cx: Context<'_>) -> impl Iterator<Item = Vec<
 
 pub fn glance(area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
     let (theme, height) = (cx.theme, usize::from(area.height));
-    if cx.status.tension.is_empty() {
-        return vec![Line::styled("none", theme.dim)];
-    }
     let roomy = glance_rows(cx) <= height;
     let mut lines = Vec::new();
     for pair in cx.status.tension.iter().take(height) {

@@ -9,12 +9,13 @@ use super::panels::JOINED;
 use super::{checks, ledger, tension};
 use crate::base::{Error, Result, text};
 use crate::contract::{Entry, Standing};
-use crate::engine::{Cause, Wall};
+use crate::engine::{Cause, Need, Question, Wall};
 use crate::screen::ability::allowed;
 use crate::screen::keys::{Action, View};
 use crate::screen::look::Context;
 use crate::screen::offer;
 use crate::screen::paint::{Canvas, Format, Page, Target, after, figure, said, spread, width};
+use crate::screen::review::write_doubt;
 use crate::screen::state::State;
 use crate::status::{Activity, LoopState};
 
@@ -58,12 +59,7 @@ pub fn glance(cells: u16, cx: Context<'_>) -> Vec<Line<'static>> {
         let key = cx.keys.name(Action::Show(View::Wall));
         page.prose(&format!("changes are held · {key} shows them"), theme.warn);
     }
-    let lines = page.into_lines();
-    if lines.is_empty() {
-        vec![Line::styled("none", theme.dim)]
-    } else {
-        lines
-    }
+    page.into_lines()
 }
 
 pub fn detail(page: &mut Page<'_>, held_diff: Option<&Result<String>>, cx: Context<'_>) {
@@ -94,7 +90,10 @@ pub fn detail(page: &mut Page<'_>, held_diff: Option<&Result<String>>, cx: Conte
     if let Some(wall) = &status.wall {
         story(page, wall, cx);
     }
-    if !status.held.is_empty() {
+    let doubts = status.doubts.iter().filter(|row| row.is_held);
+    doubts.clone().for_each(|row| write_doubt(page, row, cx));
+    let holds_more = status.held.edit.is_some() || !status.held.items.is_empty();
+    if !status.held.is_empty() && (holds_more || doubts.count() == 0) {
         held(page, held_diff, cx);
     }
     for entry in status.concerned() {
@@ -141,11 +140,18 @@ fn located(fault: &Error, cx: Context<'_>) -> String {
 fn story(page: &mut Page<'_>, wall: &Wall, cx: Context<'_>) {
     let (theme, status) = (cx.theme, cx.status);
     page.gap();
+    if let Cause::Blocked(need, question) = &wall.cause {
+        asks(page, question, *need != Need::Permission, cx);
+        page.gap();
+    }
     page.prose(&wall.line.to_string(), theme.fail);
     page.prose(&status.meaning(&wall.cause), theme.text);
     page.gap();
-    page.output(wall.account.lines());
-    page.gap();
+    // At these the account only quotes the questions.
+    if !matches!(wall.cause, Cause::Blocked(..) | Cause::Parked(_)) {
+        page.output(wall.account.lines());
+        page.gap();
+    }
     match (&wall.cause, &status.terms) {
         (Cause::Danger(danger), _) => {
             page.field("Action", &danger.action, theme.accent);
@@ -164,23 +170,20 @@ fn story(page: &mut Page<'_>, wall: &Wall, cx: Context<'_>) {
     for next in &status.pending_walls {
         page.field("After it", &next.line.to_string(), theme.warn);
     }
+    let (given, left) = (status.answers(), status.questions.len());
+    if !given.is_empty() {
+        page.prose(
+            &format!("{} answered, {left} left", given.len()),
+            theme.title,
+        );
+    }
     for question in &status.questions {
         page.gap();
-        page.row(vec![
-            Span::styled("? ", theme.warn),
-            said(&question.task, theme.title),
-        ]);
-        page.field("Asks", &question.reason, theme.text);
-        page.field(
-            "Proposes",
-            question.proposal.as_deref().unwrap_or_default(),
-            theme.accent,
-        );
-        page.field(
-            "Advice",
-            question.advice.as_deref().unwrap_or_default(),
-            theme.text,
-        );
+        asks(page, question, true, cx);
+    }
+    page.gap();
+    for answer in given {
+        page.hanging(vec![Span::styled("✓ ", theme.pass)], answer, theme.text);
     }
     page.field(
         "Your answer",
@@ -190,6 +193,27 @@ fn story(page: &mut Page<'_>, wall: &Wall, cx: Context<'_>) {
     for note in &status.notes {
         page.field("Note", &note.to_string(), theme.text);
     }
+}
+
+/// A proposal that is not `on_offer` is what the agent was stopped from doing.
+fn asks(page: &mut Page<'_>, question: &Question, on_offer: bool, cx: Context<'_>) {
+    let theme = cx.theme;
+    page.hanging(
+        vec![Span::styled("? ", theme.warn)],
+        &question.reason,
+        theme.title,
+    );
+    page.field("  Task", &question.task, theme.text);
+    let proposal = question.proposal.as_deref().unwrap_or_default();
+    match on_offer {
+        true => page.field("  Proposes", proposal, theme.accent),
+        false => page.field("  Wanted", proposal, theme.warn),
+    }
+    page.field(
+        "  Advice",
+        question.advice.as_deref().unwrap_or_default(),
+        theme.text,
+    );
 }
 
 fn held(page: &mut Page<'_>, diff: Option<&Result<String>>, cx: Context<'_>) {

@@ -16,10 +16,12 @@ use super::signals::SignalHandler;
 use super::terminal::{self, FullScreen};
 use super::title;
 use crate::base::{Env, Error, Result};
+use crate::project::Project;
+use crate::screen::Arrival;
 use crate::supervisor::driver::Caller;
 use crate::supervisor::link::{Link, Sender};
 use crate::supervisor::wire::{Down, TerminalStatus, Up};
-use crate::supervisor::{Place, reach};
+use crate::supervisor::{Place, overview, reach};
 
 /// After a signal, how long a stalled terminal or an editor may keep this process.
 const EXIT_WAIT: Duration = Duration::from_secs(5);
@@ -36,7 +38,7 @@ pub fn require_terminal(env: &Env) -> Result<()> {
 }
 
 /// Shows the screen until it is closed. Returns the exit code, and any message to print after it.
-pub fn attach(link: Link, caller: &Caller, start: bool) -> Result<(u8, Option<String>)> {
+pub fn attach(link: Link, caller: &Caller, arrival: Arrival) -> Result<(u8, Option<String>)> {
     let current = Arc::new(Mutex::new(link.sender.clone()));
     let handed_over = Arc::new(AtomicBool::new(false));
     let (sender, editing) = (current.clone(), handed_over.clone());
@@ -53,6 +55,7 @@ pub fn attach(link: Link, caller: &Caller, start: bool) -> Result<(u8, Option<St
         std::process::exit(128 + signal);
     })?;
     let mut client = Client {
+        input: None,
         terminal: None,
         link,
         caller,
@@ -62,7 +65,7 @@ pub fn attach(link: Link, caller: &Caller, start: bool) -> Result<(u8, Option<St
         bell: false,
         terminal_status: None,
     };
-    let ending = client.serve(start);
+    let ending = client.serve(arrival);
     drop(client);
     match signals.exit_code() {
         Some(code) => Ok((code, None)),
@@ -72,7 +75,8 @@ pub fn attach(link: Link, caller: &Caller, start: bool) -> Result<(u8, Option<St
 
 struct Client<'a> {
     /// In this order, so that reading stops before the terminal is given back.
-    terminal: Option<(InputReader, FullScreen)>,
+    input: Option<InputReader>,
+    terminal: Option<FullScreen>,
     link: Link,
     caller: &'a Caller,
     /// The way to hang up, for a signal.
@@ -85,11 +89,12 @@ struct Client<'a> {
 }
 
 impl Client<'_> {
-    fn serve(&mut self, start: bool) -> Result<Option<String>> {
-        self.ask_for_screen(start);
+    fn serve(&mut self, arrival: Arrival) -> Result<Option<String>> {
+        self.ask_for_screen(arrival);
         loop {
             match self.link.receive()? {
                 Down::Attached { mouse, bell } => {
+                    self.terminal.take_if(|_| mouse != self.mouse);
                     (self.mouse, self.bell) = (mouse, bell);
                     self.take_terminal()?;
                 }
@@ -104,32 +109,48 @@ impl Client<'_> {
                 Down::Copy(text) => write(&format!("\x1b]52;c;{}\x07", STANDARD.encode(text)))?,
                 Down::Edit(path) => self.hand_over(|env| edit(&path, env))?,
                 Down::Suspend => self.hand_over(|_| suspend())?,
-                Down::Move { project, start } => {
-                    self.terminal = None;
-                    self.link = reach(&project, &self.caller.env, Place::Background, None)?;
-                    *self.current.lock().unwrap_or_else(PoisonError::into_inner) =
-                        self.link.sender.clone();
-                    self.ask_for_screen(start);
+                Down::Move { project, arrival } => {
+                    self.move_to(|env| reach(&project, env, Place::Background, None), arrival)?
                 }
+                Down::Overview { checkout, arrival } => self.move_to(
+                    |env| overview(&Project::find(&checkout, env)?, env),
+                    arrival,
+                )?,
                 Down::Closed(ending) => return ending,
                 Down::Answer(_) | Down::Underway | Down::Logged(_) | Down::Stopped(_) => {}
             }
         }
     }
 
-    fn ask_for_screen(&self, start: bool) {
+    /// The terminal is kept, so the shell does not show in between and no key is lost.
+    fn move_to(
+        &mut self,
+        connect: impl FnOnce(&Env) -> Result<Link>,
+        arrival: Arrival,
+    ) -> Result<()> {
+        self.input = None;
+        self.link = connect(&self.caller.env)?;
+        *self.current.lock().unwrap_or_else(PoisonError::into_inner) = self.link.sender.clone();
+        self.ask_for_screen(arrival);
+        Ok(())
+    }
+
+    fn ask_for_screen(&self, arrival: Arrival) {
         let (caller, size) = (self.caller.clone(), terminal::size());
         self.link.sender.send(&Up::Attach {
             caller,
             size,
-            start,
+            arrival,
         });
     }
 
     /// The reader begins by sending the size, which brings a whole frame.
     fn take_terminal(&mut self) -> Result<()> {
-        let full_screen = FullScreen::new(self.mouse)?;
-        self.terminal = Some((InputReader::start(self.link.sender.clone())?, full_screen));
+        match self.terminal {
+            Some(_) => write(terminal::ASK_COLOURS)?,
+            None => self.terminal = Some(FullScreen::new(self.mouse)?),
+        }
+        self.input = Some(InputReader::start(self.link.sender.clone())?);
         let terminal_status = self.terminal_status.as_ref();
         terminal_status.map_or(Ok(()), |terminal_status| {
             write(&title::sequence(terminal_status, false))
@@ -138,6 +159,7 @@ impl Client<'_> {
 
     fn hand_over(&mut self, program: impl FnOnce(&Env) -> Result<()>) -> Result<()> {
         self.handed_over.store(true, Ordering::SeqCst);
+        self.input = None;
         self.terminal = None;
         if let Err(error) = program(&self.caller.env) {
             self.link.sender.send(&Up::Trouble(error));

@@ -12,11 +12,11 @@ pub use self::attach::{attach, require_terminal};
 pub use self::follow::{Ending, follow};
 pub use self::signals::SignalHandler;
 pub use self::terminal::install_panic_hook;
-use super::driver::Command;
+use super::driver::{Caller, Command};
 use super::wire::Up;
 use super::{Place, reach};
 use crate::base::{Env, Result};
-use crate::engine::Note;
+use crate::engine::{Note, Resume};
 use crate::project::Project;
 
 /// Returns once any turn has ended and the wall is written.
@@ -25,7 +25,22 @@ pub fn halt(project: &Project, env: &Env, reason: &str) -> Result<()> {
 }
 
 pub fn note(project: &Project, env: &Env, note: Note) -> Result<()> {
+    command(project, env, Command::Note(note))
+}
+
+pub fn command(project: &Project, env: &Env, command: Command) -> Result<()> {
     let mut link = reach(project, env, Place::Foreground, None)?;
-    link.sender.send(&Up::Command(Command::Note(note)));
+    link.sender.send(&Up::Command(command));
+    link.answer()
+}
+
+/// Starts a drive in the background, and returns once that is accepted.
+pub fn start(project: &Project, caller: Caller, resume: Option<Box<Resume>>) -> Result<()> {
+    let mut link = reach(project, &caller.env, Place::Background, None)?;
+    link.sender.send(&Up::Command(Command::Start {
+        caller,
+        once: false,
+        resume,
+    }));
     link.answer()
 }

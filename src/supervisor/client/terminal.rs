@@ -18,7 +18,7 @@ const MODES_OFF: &str =
     "\x1b[?2026l\x1b[<u\x1b[?1004l\x1b[?2004l\x1b[?7h\x1b[m\x1b[?1049l\x1b[?25h";
 const MOUSE_ON: &str = "\x1b[?1002h\x1b[?1006h";
 const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1002l";
-const ASK_COLOURS: &str = "\x1b]10;?\x1b\\\x1b]11;?\x1b\\";
+pub const ASK_COLOURS: &str = "\x1b]10;?\x1b\\\x1b]11;?\x1b\\";
 const ASK_IDENTITY: &str = "\x1b[c";
 const LONGEST_ROUND_TRIP: Duration = Duration::from_secs(1);
 

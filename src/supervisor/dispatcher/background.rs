@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::process::Stdio;
 use std::sync::mpsc;
 use std::thread::JoinHandle;
 
 use super::{Inbox, Input};
 use crate::agent::{Agent, Choice};
-use crate::base::{Cancel, Error, Result};
+use crate::base::child::Child;
+use crate::base::{At, Cancel, Error, Result, limits};
 use crate::keeper::{self, Exit, Invocation};
 use crate::pane::{Pane, Signal};
 use crate::project::Project;
@@ -91,6 +94,37 @@ impl Background {
             let _ = thread.join();
         }
     }
+}
+
+pub struct Printed {
+    pub passed: bool,
+    pub output: String,
+}
+
+impl Printed {
+    pub fn into_result(self) -> Result<String> {
+        match self.passed {
+            true => Ok(self.output),
+            false => Err(Error::usage(self.output.trim_start_matches("error: "))),
+        }
+    }
+}
+
+/// Runs one of loopui's own commands, so that a key does just what the command does.
+pub fn own_command(dir: &Path, caller: &Caller, args: &[&str], cancel: &Cancel) -> Result<Printed> {
+    let run = || {
+        let mut command = keeper::myself(&caller.env)?;
+        command
+            .current_dir(dir)
+            .args(caller.flags.arguments())
+            .args(args);
+        Child::start(command.stdin(Stdio::null()))?.wait(limits::TIME, cancel)
+    };
+    let printed = run().at("run loopui in", dir)?;
+    Ok(Printed {
+        passed: printed.status.success(),
+        output: printed.words(),
+    })
 }
 
 /// A conversation with the agent, who is given the report. Blocks until it has ended.

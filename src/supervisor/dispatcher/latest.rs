@@ -12,7 +12,7 @@ use crate::engine::Logged;
 use crate::journal;
 use crate::pane::Pane;
 use crate::project::Project;
-use crate::screen::Scene;
+use crate::screen::{Response, Scene};
 use crate::status::{Live, LoopState, Status};
 use crate::supervisor::lock;
 use crate::supervisor::wire::TerminalStatus;
@@ -26,6 +26,8 @@ pub struct Latest {
     pub live: Live,
     pub log: Vec<Logged>,
     pub pane: Pane,
+    /// For the overview, until its screen has been told.
+    pub loops: Option<Response>,
 }
 
 impl Latest {
@@ -35,6 +37,7 @@ impl Latest {
             live: Live::default(),
             log: Vec::new(),
             pane,
+            loops: None,
         }
     }
 

@@ -3,6 +3,7 @@
 mod background;
 mod drive;
 mod latest;
+mod loops;
 mod peers;
 mod screen;
 
@@ -25,10 +26,11 @@ use super::watcher::Watcher;
 use super::wire::{Down, Up};
 use crate::base::{At, Env, Error, Result};
 use crate::engine::Logged;
+use crate::fleet::Loop;
 use crate::keeper::Invocation;
 use crate::pane::Pane;
 use crate::project::Project;
-use crate::screen::Response;
+use crate::screen::{Arrival, Mode, Response};
 use crate::status::Status;
 
 /// After so many events in a row the sockets get a turn.
@@ -38,6 +40,8 @@ pub enum Purpose {
     Drive(Ownership),
     /// Reads only, and hosts this command once the screen is up.
     Watch(Option<Invocation>),
+    /// Shows every loop, and supervises none.
+    Overview,
 }
 
 /// The lock and the socket, which make a process the project's supervisor.
@@ -50,8 +54,8 @@ enum Input {
     Connected(tokio::net::UnixStream),
     Heard(PeerId, Up),
     HungUp(PeerId),
-    /// A client's settings have been read; with `true`, it wants a drive at once.
-    ScreenOpened(PeerId, Result<Box<Viewer>>, bool),
+    /// A client's settings have been read.
+    ScreenOpened(PeerId, Result<Box<Viewer>>, Arrival),
     /// From the driver of this generation.
     Update(u32, Update),
     Answered {
@@ -63,6 +67,7 @@ enum Input {
     Files(Project),
     /// The files as they now stand, where there is no driver to say.
     Read(Project, Box<Status>, Vec<Logged>),
+    Loops(Result<Vec<Loop>>),
     ForScreen(Response),
     WorkDone(WorkId),
     PaneChanged,
@@ -82,6 +87,7 @@ impl Inbox {
 struct Dispatcher {
     project: Project,
     env: Env,
+    mode: Mode,
     inbox: Inbox,
     peers: Peers,
     /// The command that this supervisor runs inside of, and leaves with.
@@ -113,7 +119,7 @@ pub fn run(project: Project, env: Env, purpose: Purpose, owner: Option<UnixStrea
             Purpose::Drive(ownership) => {
                 Some(peers::for_tokio(&ownership.listener).at("supervise", &root)?)
             }
-            Purpose::Watch(_) => None,
+            Purpose::Watch(_) | Purpose::Overview => None,
         };
         match owner {
             Some(owner) => {
@@ -133,17 +139,23 @@ pub fn run(project: Project, env: Env, purpose: Purpose, owner: Option<UnixStrea
 impl Dispatcher {
     fn new(project: Project, env: Env, inbox: Inbox, purpose: &Purpose) -> Result<Self> {
         let (waker, files) = (inbox.clone(), inbox.clone());
-        let (watching, hosted) = match purpose {
-            Purpose::Drive(_) => (false, None),
-            Purpose::Watch(hosted) => (true, hosted.clone()),
+        let (mode, hosted) = match purpose {
+            Purpose::Drive(_) => (Mode::Drive, None),
+            Purpose::Watch(hosted) => (Mode::Watch, hosted.clone()),
+            Purpose::Overview => (Mode::Overview, None),
         };
-        let watcher = Watcher::spawn(project.clone(), env.clone(), watching, move |project| {
-            files.send(if watching {
-                latest::read(project)
-            } else {
-                Input::Files(project.clone())
-            });
-        })?;
+        let (here, own_env) = (project.clone(), env.clone());
+        let watcher = match mode {
+            Mode::Drive => Watcher::spawn(here, own_env, false, move |it| {
+                files.send(Input::Files(it.clone()))
+            }),
+            Mode::Watch => {
+                Watcher::spawn(here, own_env, true, move |it| files.send(latest::read(it)))
+            }
+            Mode::Overview => {
+                Watcher::of_all_loops(here, own_env, move |it| files.send(Input::Loops(it)))
+            }
+        }?;
         let mut dispatcher = Self {
             latest: Latest::new(Pane::new(move || waker.send(Input::PaneChanged))),
             peers: Peers::new(inbox.clone(), project.root.clone()),
@@ -157,12 +169,15 @@ impl Dispatcher {
             unanswered: 0,
             signalled: false,
             env,
+            mode,
             inbox,
             hosted,
             watcher,
         };
-        if !watching {
-            dispatcher.start_driver(project)?;
+        match mode {
+            Mode::Drive => dispatcher.start_driver(project)?,
+            Mode::Watch => {}
+            Mode::Overview => dispatcher.latest.status = Some(Default::default()),
         }
         Ok(dispatcher)
     }
@@ -232,7 +247,7 @@ impl Dispatcher {
                     self.interrupt();
                 }
             }
-            Input::ScreenOpened(peer, viewer, start) => self.open_screen(peer, viewer, start),
+            Input::ScreenOpened(peer, viewer, arrival) => self.open_screen(peer, viewer, arrival),
             Input::Update(generation, update) if generation == self.generation => {
                 self.update(update)
             }
@@ -246,6 +261,11 @@ impl Dispatcher {
             Input::Read(project, status, log) => {
                 (self.project, self.latest.log) = (project, log);
                 self.update(Update::Status(status.into()));
+            }
+            Input::Loops(loops) => {
+                self.latest.loops =
+                    Some(loops.map_or_else(|error| Response::Outcome(Err(error)), Response::Loops));
+                self.refresh();
             }
             Input::ForScreen(response) => self.tell(response),
             Input::WorkDone(work) => {
@@ -267,11 +287,7 @@ impl Dispatcher {
 
     /// Returns once nothing that it started is left.
     async fn leave(mut self) {
-        let project = self.project.clone();
-        self.close_screen(Down::Move {
-            project,
-            start: false,
-        });
+        self.move_screen(self.project.clone(), None);
         self.background.end_all();
         self.driver = None;
         self.peers.flush(Duration::from_secs(2)).await;

@@ -3,15 +3,17 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use super::background::{self, Kind};
+use super::background::{self, Kind, Printed, own_command};
 use super::drive::Asker;
 use super::peers::PeerId;
-use super::{Dispatcher, Input};
-use crate::base::{Error, Result};
+use super::{Dispatcher, Input, loops};
+use crate::base::{Cancel, Error, Result};
 use crate::engine::{Author, Note};
+use crate::import;
 use crate::project::Project;
-use crate::report;
-use crate::screen::{Mode, Request, Response, Scene};
+use crate::report::{self, History, Undo};
+use crate::screen::{Arrival, FirstStep, LoopRequest, Mode, Origin, Request, Response, Scene};
+use crate::status::LoopState;
 use crate::supervisor::driver::{Caller, Command};
 use crate::supervisor::viewer::Viewer;
 use crate::supervisor::wire::{Down, Up};
@@ -31,18 +33,13 @@ impl Dispatcher {
         if let Up::Attach {
             caller,
             size,
-            start,
+            arrival,
         } = message
         {
-            let project = self.project.clone();
-            let mode = if self.driver.is_some() {
-                Mode::Drive
-            } else {
-                Mode::Watch
-            };
+            let (project, mode) = (self.project.clone(), self.mode);
             return self.background.start(Kind::Other, move |_, inbox| {
                 let viewer = Viewer::open(&project, caller, size.into(), mode);
-                inbox.send(Input::ScreenOpened(peer, viewer.map(Box::new), start));
+                inbox.send(Input::ScreenOpened(peer, viewer.map(Box::new), arrival));
                 Ok(())
             });
         }
@@ -63,9 +60,9 @@ impl Dispatcher {
         &mut self,
         peer: PeerId,
         viewer: Result<Box<Viewer>>,
-        starting: bool,
+        arrival: Arrival,
     ) {
-        let viewer = match viewer {
+        let mut viewer = match viewer {
             Ok(viewer) if self.peers.has(peer) => viewer,
             refused => return self.peers.send(peer, &Down::Closed(refused.map(|_| None))),
         };
@@ -73,6 +70,11 @@ impl Dispatcher {
             "The screen has moved to another terminal.".into(),
         ))));
         let (mouse, bell) = (viewer.settings.mouse, viewer.settings.notify.bell);
+        let starting = matches!(
+            arrival.first,
+            Some(FirstStep::Drive | FirstStep::DriveAndReview)
+        );
+        viewer.screen.arrive(arrival);
         self.client = Some(ScreenClient {
             peer,
             viewer,
@@ -92,6 +94,21 @@ impl Dispatcher {
             self.latest.pane.leave();
             self.background.cancel(None);
         }
+    }
+
+    /// Sends the client on to this project's supervisor.
+    pub(super) fn move_screen(&mut self, project: Project, first: Option<FirstStep>) {
+        let origin = match (self.mode, &self.client) {
+            (Mode::Overview, _) => Origin::Overview,
+            (_, client) => client
+                .as_ref()
+                .map(|it| it.viewer.screen.origin())
+                .unwrap_or_default(),
+        };
+        self.close_screen(Down::Move {
+            project,
+            arrival: Arrival { origin, first },
+        });
     }
 
     pub(super) fn close_if_quitting(&mut self) {
@@ -121,6 +138,7 @@ impl Dispatcher {
             return;
         };
         let starting = std::mem::take(&mut client.starting);
+        let adopted = (self.latest.status.as_ref()).and_then(|it| client.viewer.adopt_agent(it));
         let hosted = self
             .hosted
             .take()
@@ -131,6 +149,9 @@ impl Dispatcher {
             None => {}
         }
         self.ask_screen(|viewer, scene| viewer.screen.refresh(scene));
+        if let Some(response) = adopted.map(Response::Outcome).or(self.latest.loops.take()) {
+            self.tell(response);
+        }
         if starting {
             self.carry_out(Request::Drive);
         }
@@ -182,6 +203,15 @@ impl Dispatcher {
         let (Some(client), Some(status)) = (&mut self.client, self.latest.status.clone()) else {
             return;
         };
+        let is_for_new_loop = matches!(status.state, LoopState::None | LoopState::Done);
+        let prepared = match &request {
+            Request::ChooseAgent(choice) => client.viewer.choose_agent(choice),
+            Request::FormIo(_) if is_for_new_loop => client.viewer.drop_adopted_agent(),
+            _ => Ok(()),
+        };
+        if let Err(error) = prepared {
+            return self.tell(Response::Outcome(Err(error)));
+        }
         let caller = client.viewer.caller.clone();
         let (project, pane) = (self.project.clone(), self.latest.pane.clone());
         let mut command = |command| self.command(command, Asker::Screen(None));
@@ -201,26 +231,86 @@ impl Dispatcher {
                 let asker = Asker::Screen(Some("Noted for the agent's next turn."));
                 self.command(Command::Note(Note { author, text }), asker);
             }
+            Request::ChooseAgent(choice) => {
+                let asker = Asker::Screen(Some("That agent takes the next turn."));
+                self.command(Command::ChooseAgent(choice), asker);
+            }
             Request::Amend(amendment) => command(Command::Amend(amendment)),
             Request::Settle(settle) => command(Command::Settle(caller, settle)),
-            Request::Undo(_) | Request::Talk if self.drive.is_some() => {
+            Request::Undo(_) | Request::TakeBack(_) | Request::Talk if self.drive.is_some() => {
                 let refusal =
                     Error::usage("the loop is being driven").hint("pause or halt it first");
                 self.tell(Response::Outcome(Err(refusal)));
             }
-            Request::Undo(turn) => self.background.start(Kind::Other, move |_, inbox| {
-                let said = report::undo(&project, &caller.env, &status, turn);
-                inbox.send(Input::ForScreen(Response::Outcome(said)));
-                Ok(())
+            Request::Undo(turn) => self.respond(move |_| {
+                Ok(Response::Outcome(report::undo(
+                    &project,
+                    &caller.env,
+                    &status,
+                    turn,
+                )))
             }),
             Request::Talk => self.background.start(Kind::Other, move |cancel, _| {
                 background::talk(&project, &caller, &status, &pane, cancel)
             }),
-            Request::Lookup(query) => self.background.start(Kind::Other, move |_, inbox| {
+            Request::Lookup(query) => self.respond(move |_| {
                 let text = report::lookup(&project, &caller.env, &status, &query);
-                inbox.send(Input::ForScreen(Response::Lookup(query, text)));
-                Ok(())
+                Ok(Response::Lookup(query, text))
             }),
+            Request::Changes => self.respond(move |_| {
+                Ok(Response::Changes(report::changes(
+                    &project,
+                    &caller.env,
+                    &status,
+                )))
+            }),
+            Request::TakeBack(path) => self.respond(move |_| {
+                let history = History::open(&project, &caller.env, &status)?.only(vec![path]);
+                Undo::plan(history, None)?.apply(&project)?;
+                Ok(Response::TakenBack)
+            }),
+            Request::Recheck => self.respond(move |cancel| {
+                let printed = own_command(&project.root, &caller, &["check"], cancel);
+                let Printed { passed, output } = printed.unwrap_or_else(|error| Printed {
+                    passed: false,
+                    output: error.message,
+                });
+                Ok(Response::Rechecked { passed, output })
+            }),
+            Request::FollowUp(tasks) => self.respond(move |cancel| match &status.terms {
+                Some(terms) if status.state == LoopState::Done => Ok(Response::FollowedUp(Some(
+                    import::follow_up(&project, &caller.env, terms, &tasks)?,
+                ))),
+                _ => {
+                    for task in &tasks {
+                        own_command(
+                            &project.root,
+                            &caller,
+                            &["task", "add", "--", &task.goal],
+                            cancel,
+                        )?
+                        .into_result()?;
+                    }
+                    Ok(Response::FollowedUp(None))
+                }
+            }),
+            Request::Overview(first) => {
+                let (checkout, origin) = (project.checkout(), Origin::Loop(project));
+                self.close_screen(Down::Overview {
+                    checkout,
+                    arrival: Arrival { origin, first },
+                });
+            }
+            Request::NewLoopInCheckout => self.move_screen(project, Some(FirstStep::NewLoop)),
+            Request::Loop(project, LoopRequest::Open(first)) => self.move_screen(project, first),
+            Request::Loop(project, request) => {
+                self.background.start(Kind::Other, move |_, inbox| {
+                    let outcome = loops::carry_out(&project, caller, request);
+                    inbox.send(Input::ForScreen(Response::LoopFree(project)));
+                    inbox.send(Input::ForScreen(Response::Outcome(outcome)));
+                    Ok(())
+                })
+            }
             Request::FormIo(io) => self.background.start(Kind::Form, move |cancel, inbox| {
                 let answer = |answer| inbox.send(Input::ForScreen(Response::Inquiry(answer)));
                 io.run(
@@ -252,14 +342,20 @@ impl Dispatcher {
         }
     }
 
+    /// Does blocking work on a thread, and tells the screen its response or its error.
+    fn respond(&mut self, work: impl FnOnce(&Cancel) -> Result<Response> + Send + 'static) {
+        self.background.start(Kind::Other, move |cancel, inbox| {
+            work(cancel).map(|response| inbox.send(Input::ForScreen(response)))
+        });
+    }
+
     fn drive_new(&mut self, project: Project, caller: Caller) {
         if project.root != self.project.root {
-            return self.close_screen(Down::Move {
-                project,
-                start: true,
-            });
+            return self.move_screen(project, Some(FirstStep::Drive));
         }
         self.latest.log.clear();
+        // The drive reads the same files, and reports any fault in them.
+        let _ = (self.client.as_mut()).map(|it| it.viewer.read_choice(&project));
         let start = Command::Start {
             caller,
             once: false,

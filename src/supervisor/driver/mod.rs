@@ -17,11 +17,11 @@ use std::thread::{Builder, JoinHandle};
 use serde::{Deserialize, Serialize};
 
 use self::thread::DriverThread;
-use crate::base::{Env, Error, Result};
+use crate::base::{Env, Error, Result, Secrets};
 use crate::engine::{Amendment, Finish, Logged, Note, Resume, Settle, Stop};
 use crate::pane::Pane;
 use crate::project::Project;
-use crate::settings::Flags;
+use crate::settings::{AgentChoice, Flags};
 use crate::status::{Live, Status};
 
 /// Who asks for a drive, and so whose environment and flags it runs with.
@@ -31,6 +31,24 @@ pub struct Caller {
     pub flags: Flags,
     /// The folder that it was started in, from the project's root.
     pub folder: String,
+}
+
+impl Caller {
+    /// Takes over the agent that a flag gave the loop's last drive, unless this caller names one.
+    /// Returns whether it did.
+    pub fn adopt_agent(&mut self, status: &Status) -> bool {
+        // A command is stored with its secrets masked, and would not run so.
+        let is_masked = status
+            .flags
+            .agent_cmd
+            .as_deref()
+            .is_some_and(Secrets::has_mask);
+        let adopts = status.flags.name_an_agent() && !self.flags.name_an_agent() && !is_masked;
+        if adopts {
+            self.flags = self.flags.with_agent_of(&status.flags);
+        }
+        adopts
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,6 +71,8 @@ pub enum Command {
     RetryNow,
     Note(Note),
     Amend(Amendment),
+    /// From the next turn on, and in place of any flag's.
+    ChooseAgent(AgentChoice),
     Settle(Caller, Settle),
 }
 

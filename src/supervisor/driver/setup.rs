@@ -1,16 +1,18 @@
 //! What one drive works with: its caller's environment, the settings, and the agents.
 
 use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
 use super::Caller;
 use crate::agent::{self, Agent, Choice, Level};
 use crate::base::Secrets;
 use crate::base::{Env, Error, Result, file, limits};
+use crate::contract::Budget;
 use crate::engine::{self, Reach, Resume, Rules, Settle, State, Turn};
 use crate::fleet;
 use crate::project::{Project, Repository};
 use crate::service::Services;
-use crate::settings::{AgentRef, Flags, Settings, Sources};
+use crate::settings::{AgentChoice, Flags, Settings, Sources};
 use crate::turn::Role;
 use crate::worktree;
 
@@ -23,9 +25,12 @@ pub struct Setup {
     pub rules: Rules,
     /// What the preflight found that does not stop the drive.
     pub warnings: Vec<String>,
-    /// By role, and by whether it is the fallback.
-    agents: BTreeMap<(Role, bool), Agent>,
+    /// The person may change them while a job runs.
+    agents: Mutex<Agents>,
 }
+
+/// By role, and by whether it is the fallback.
+type Agents = BTreeMap<(Role, bool), Agent>;
 
 impl Setup {
     pub fn new(
@@ -81,7 +86,7 @@ impl Setup {
                 &env,
                 Some(project.keeper_lock()),
             ),
-            agents: BTreeMap::new(),
+            agents: Mutex::default(),
             project: project.clone(),
             env,
             settings,
@@ -94,15 +99,15 @@ impl Setup {
         Ok(setup)
     }
 
-    fn find_agents(&mut self, state: &State) -> Result<()> {
+    fn agents_for(&self, settings: &Settings, budget: Budget) -> Result<Agents> {
+        let mut agents = Agents::new();
         let choices = [
             Some(Choice::Primary),
             self.rules.has_fallback.then_some(Choice::Fallback),
         ];
         for choice in choices.into_iter().flatten() {
             for role in Role::ALL.into_iter().filter(|&role| role != Role::Inquire) {
-                let agent = Agent::find(&self.settings, role, choice, &self.env)?;
-                let budget = state.pin.budget;
+                let agent = Agent::find(settings, role, choice, &self.env)?;
                 let blind = [
                     (
                         "budget-tokens",
@@ -119,12 +124,27 @@ impl Setup {
                     return Err(Error::usage(message)
                         .hint("use `budget-time` or `budget-turns` in its place"));
                 }
-                self.agents
-                    .insert((role, choice == Choice::Fallback), agent);
+                agents.insert((role, choice == Choice::Fallback), agent);
             }
         }
-        let builder = self.agents.get(&(Role::Build, false));
+        Ok(agents)
+    }
+
+    pub fn choose_agent(&self, choice: &AgentChoice, budget: Budget) -> Result<()> {
+        let sources = Sources {
+            choice: Some(Box::new(choice.clone())),
+            ..self.sources.clone()
+        };
+        let agents = self.agents_for(&Settings::resolve(&sources, &Flags::default())?, budget)?;
+        *self.agents.lock().unwrap_or_else(PoisonError::into_inner) = agents;
+        Ok(())
+    }
+
+    fn find_agents(&mut self, state: &State) -> Result<()> {
+        let agents = self.agents_for(&self.settings, state.pin.budget)?;
+        let builder = agents.get(&(Role::Build, false));
         self.rules.builder = builder.map(|agent| agent.name().to_owned());
+        self.agents = agents.into();
         for diagnosis in agent::preflight(&self.project, &self.settings, &self.env, &state.pin) {
             match diagnosis.level {
                 Level::Ok => {}
@@ -140,18 +160,17 @@ impl Setup {
     }
 
     /// What is the same for two drives whose builders share a usage limit.
-    pub fn account(&self, fallback: bool) -> Option<&str> {
-        let agent = self.agents.get(&(Role::Build, fallback))?;
-        Some(match &self.settings.agent.agent {
-            Some(AgentRef::Command(command)) if !fallback => command,
-            _ => agent.name(),
-        })
+    pub fn account(&self, fallback: bool) -> Option<String> {
+        let agents = self.agents.lock().unwrap_or_else(PoisonError::into_inner);
+        Some(agents.get(&(Role::Build, fallback))?.account().to_owned())
     }
 
-    pub fn agent(&self, turn: &Turn) -> Result<&Agent> {
+    pub fn agent(&self, turn: &Turn) -> Result<Agent> {
         let role = turn.work.role();
-        self.agents
+        let agents = self.agents.lock().unwrap_or_else(PoisonError::into_inner);
+        agents
             .get(&(role, turn.fallback))
+            .cloned()
             .ok_or_else(|| Error::failure(format!("no agent for the role {role}")))
     }
 }

@@ -207,6 +207,22 @@ impl DriverThread {
             }
             Command::Note(note) => self.order(Order::Note(note)),
             Command::Amend(amendment) => self.order(Order::Amend(amendment)),
+            Command::ChooseAgent(choice) => {
+                let budget = self
+                    .open_loop()?
+                    .stored
+                    .state
+                    .as_ref()
+                    .map(|it| it.pin.budget);
+                if let Some(drive) = &self.drive {
+                    drive
+                        .runner
+                        .setup
+                        .choose_agent(&choice, budget.unwrap_or_default())?;
+                }
+                choice.clone().save(&self.project)?;
+                self.order(Order::Builder(choice.agent))
+            }
             Command::Interrupt => Ok(()),
         }
     }

@@ -15,8 +15,8 @@ use crate::agent::{self, Agent, Choice};
 use crate::base::Result;
 use crate::project::Project;
 use crate::screen::{Look, Mode, Request, Scene, Screen};
-use crate::settings::{Settings, Sources, project_commands};
-use crate::status::Live;
+use crate::settings::{AgentChoice, Flags, Settings, Sources, project_commands};
+use crate::status::{Live, Status};
 use crate::turn::Role;
 
 /// No real terminal is larger, and every cell costs memory.
@@ -24,12 +24,22 @@ const LARGEST: Size = Size::new(1000, 500);
 
 pub struct Viewer {
     pub caller: Caller,
+    sources: Sources,
     pub settings: Settings,
     pub screen: Screen,
     pub pace: Pace,
     /// The agent that a drive from this screen would use.
     agent: Option<Agent>,
+    agent_source: AgentSource,
     encoder: Encoder,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum AgentSource {
+    /// The settings or a flag; the last drive's agent may yet take the place of the former.
+    Open,
+    LastDrive,
+    Person,
 }
 
 impl Viewer {
@@ -40,7 +50,7 @@ impl Viewer {
         let look = Look::load(&settings, &caller.env)?;
         let agent = match mode {
             Mode::Drive => builder(&settings, &caller)?,
-            Mode::Watch => None,
+            Mode::Watch | Mode::Overview => None,
         };
         let mut screen = Screen::new(look, mode, project_commands(&sources, &caller.flags)?);
         screen.offer_agents(agent::installed(&settings, &caller.env));
@@ -49,9 +59,60 @@ impl Viewer {
             encoder: blank(size, &caller),
             pace: Pace::default(),
             caller,
+            sources,
             settings,
             agent,
+            agent_source: if mode == Mode::Drive {
+                AgentSource::Open
+            } else {
+                AgentSource::Person
+            },
         })
+    }
+
+    /// Goes on with the agent that a flag gave the last drive. Returns what to say, if it does.
+    pub fn adopt_agent(&mut self, status: &Status) -> Option<Result<String>> {
+        if self.agent_source != AgentSource::Open || !self.caller.adopt_agent(status) {
+            return None;
+        }
+        self.agent_source = AgentSource::LastDrive;
+        let name = status.builder.as_deref().unwrap_or_default();
+        Some(
+            self.find_agent()
+                .map(|()| format!("The agent is {name}, as in the last drive.")),
+        )
+    }
+
+    /// For a new loop, which owes nothing to the last.
+    pub fn drop_adopted_agent(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.agent_source, AgentSource::Person) != AgentSource::LastDrive
+        {
+            return Ok(());
+        }
+        self.caller.flags = self.caller.flags.with_agent_of(&Flags::default());
+        self.find_agent()
+    }
+
+    /// The choice takes the place of any agent that a flag named.
+    pub fn choose_agent(&mut self, choice: &AgentChoice) -> Result<()> {
+        self.caller.flags = self.caller.flags.with_agent_of(&Flags::default());
+        (self.sources.choice, self.agent_source) =
+            (Some(Box::new(choice.clone())), AgentSource::Person);
+        self.find_agent()
+    }
+
+    /// Takes in the choice of a loop that was written since the screen opened.
+    pub fn read_choice(&mut self, project: &Project) -> Result<()> {
+        self.sources.choice = Sources::read(project, &self.caller.env)?.choice;
+        self.find_agent()
+    }
+
+    fn find_agent(&mut self) -> Result<()> {
+        self.settings = Settings::resolve(&self.sources, &self.caller.flags)?;
+        self.agent = builder(&self.settings, &self.caller)?;
+        self.screen
+            .offer_agents(agent::installed(&self.settings, &self.caller.env));
+        Ok(())
     }
 
     /// Fills in what the driver knows only during a drive.

@@ -17,9 +17,22 @@ expect() {
 }
 
 case $1 in
-simple) expect 90s 90; expect 15m 900; expect 2h 7200 ;;
-compound) expect 1h30m 5400; expect 2m5s 125; expect '1h 30m' 5400 ;;
-refuse) expect soon refused; expect 5x refused; expect '1h or so' refused ;;
+simple)
+    expect 90 90
+    expect 90s 90
+    expect 15m 900
+    expect 2h 7200
+    ;;
+compound)
+    expect 1h30m 5400
+    expect 2m5s 125
+    expect '1h 30m' 5400
+    ;;
+refuse)
+    expect soon refused
+    expect 5x refused
+    expect '1h or so' refused
+    ;;
 esac
 echo "== $failed failed, $passed passed in ${SECONDS}s =="
 ((failed == 0))
