@@ -321,7 +321,10 @@ fn wants_few(expect: &Expect) -> bool {
 
 /// Whether a script calls a test runner or a linter.
 fn names_a_judge(script: &str) -> bool {
-    let words = outline::words(script).map(String::from).collect();
+    let code = script
+        .lines()
+        .filter(|it| !it.trim_start().starts_with('#'));
+    let words = code.flat_map(outline::words).map(String::from).collect();
     let builds = "npm go-vet dotnet-build maven gradle rake tsc clang-tidy";
     called(&words).any(|(name, _)| !among(builds, name) || words.contains("test"))
 }

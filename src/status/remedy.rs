@@ -46,7 +46,7 @@ impl Status {
             let (discard, accept) = match self.doubts.iter().any(|it| it.is_held) {
                 true => (
                     "take the work back, to be built again",
-                    "keep the work, verify it and seal it",
+                    "keep the work, and verify it again",
                 ),
                 false => ("take back what is held", "keep what is held"),
             };
