@@ -105,7 +105,10 @@ pub fn test_role(path: &str) -> Option<Role> {
         || base.starts_with("requirements")
         || base.contains("lock")
         || extension(path).ends_with("proj");
-    if is_product || (is_manifest && !is_code && !is_data && !within("testdata")) {
+    if is_product
+        || path.starts_with(".github/workflows/")
+        || (is_manifest && !is_code && !is_data && !within("testdata"))
+    {
         None
     } else if is_test(path) && is_code && !is_data && !within("testdata") {
         Some(Role::Test)

@@ -100,8 +100,14 @@ impl Earlier<'_> {
             return Ok(None);
         };
         files.extend(deleted);
-        if files.is_empty() {
-            // No test has changed, so the cause is in the code that they run.
+        let is_lost_still = |test: &&Test| {
+            !overlaid
+                .tests
+                .get(&test.id)
+                .is_some_and(|it| it.outcome.ran())
+        };
+        if files.is_empty() || (self.is_sound(&overlaid) && lost.iter().any(is_lost_still)) {
+            // The old tests bring nothing back, so the cause is in the code that they run.
             files = (case.searcher.files).read(&case.since(&self.run.tree)?, |_| true)?;
         }
         let doubt = Doubt::new(Kind::LostTest, case.id, &measured).about(&files, &self.run.tree);

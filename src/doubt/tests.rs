@@ -61,7 +61,7 @@ fn each_language_has_its_judge_files() {
         ("node_modules/.bin/tsc --noEmit", "tsconfig.build.json", "a.test.ts"),
         ("cargo test --workspace", "tests/a.rs src/a/tests.rs Cargo.toml .cargo/config.toml", "src/lib.rs Cargo.lock clippy.toml"),
         ("cargo clippy --all-targets", "clippy.toml Cargo.toml", "tests/a.rs"),
-        ("go test ./...", "a/a_test.go a/testdata/in.go", "a/a.go go.mod"),
+        ("go test ./...", "a/a_test.go a/testdata/in.go", "a/a.go go.mod .github/workflows/test.yml"),
         ("golangci-lint run", ".golangci.yml", "a_test.go"),
         ("./mvnw -B test", "src/test/java/ATest.java pom.xml", "src/main/java/A.java"),
         ("./gradlew test", "app/src/test/kotlin/A.kt app/build.gradle.kts", "app/src/main/kotlin/A.kt"),

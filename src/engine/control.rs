@@ -142,6 +142,7 @@ impl Step<'_> {
         }
         match resume.settle {
             Some(settle) => self.settle(settle),
+            None if self.state.holds_only_idle_work() => self.settle_files(Settle::Discard),
             None if self.state.holds_anything() => {
                 return Err(Error::usage("changes are held, and wait for your word")
                     .hint("`loopui report` shows them; then add --accept or --discard to `loopui resume`"));

@@ -76,6 +76,16 @@ impl State {
         standing.map(|(_, doubted)| doubted).collect()
     }
 
+    /// All that is held is that some tasks changed no file, so there is nothing to keep or take back.
+    pub(super) fn holds_only_idle_work(&self) -> bool {
+        let is_idle = |it: &&Doubted| it.doubt.kind == Kind::NoWork && it.doubt.paths.is_empty();
+        let doubts = self.held_doubts();
+        !doubts.is_empty()
+            && doubts.iter().all(is_idle)
+            && self.guard.held.iter().all(|it| it.changes.is_empty())
+            && self.pin == self.file.terms
+    }
+
     pub(super) fn doubt_under(&self, work: &Work) -> Option<&Doubted> {
         match work {
             Work::Refute(index) => self.reviews.findings.get(*index)?.doubted.as_deref(),
@@ -300,7 +310,7 @@ impl Step<'_> {
                 .map_or("some work".into(), |it| format!("the work on {it}"));
             let measured = &doubt.measured;
             self.tell_agent(format!(
-                "The person took back {work}, because of this: {measured} Find another way."
+                "The person did not keep {work}, because of this: {measured} Find another way."
             ));
         }
     }

@@ -61,34 +61,23 @@ impl Step<'_> {
             return;
         };
         let paths = listed(conflicts);
-        match (
-            std::mem::replace(&mut all[at].stage, Stage::Aside),
-            conflicts,
-        ) {
+        let stage = std::mem::replace(&mut all[at].stage, Stage::Aside);
+        all[at].conflicts = conflicts.to_vec();
+        match (stage, conflicts) {
             (Stage::Returning, []) => {
                 let returned = all.remove(at);
                 self.take_back_in_hand(returned, tree);
             }
-            (_, []) => self.leave_aside(slug),
             (Stage::Returning, _) => self.warn(format!(
                 "the work on {slug} cannot come back, as it conflicts with later changes to {paths}"
             )),
+            (_, []) => self.leave_aside(slug),
             (_, _) => {
                 let stays = all.remove(at).task.changes;
                 let remark =
                     format!("Its work is still in place, since others have changed {paths} too.");
                 self.hold(self.state.doubted(Some(&stays), &remark));
-                return;
             }
-        }
-        if let Some(stays) = self
-            .state
-            .doubts
-            .set_aside
-            .iter_mut()
-            .find(|it| it.task.slug == slug)
-        {
-            stays.conflicts = conflicts.to_vec();
         }
     }
 
@@ -108,29 +97,38 @@ impl Step<'_> {
 
     fn take_back_in_hand(&mut self, mut returned: SetAside, tree: &Tree) {
         let (state, slug) = (&mut *self.state, returned.task.slug.clone());
-        if let Some(task) = state.task_mut(&slug) {
+        // One that the person has ticked meanwhile needs only its changes.
+        if let Some(task) = state
+            .task_mut(&slug)
+            .filter(|it| it.place == Place::Backlog)
+        {
             (task.place, task.run) = (Place::Active, returned.run);
+            returned.task.is_accepted = true;
+            *state.take_in_hand(&slug) = returned.task;
         }
-        returned.task.is_accepted = true;
-        *state.take_in_hand(&slug) = returned.task;
         state.note_edit(tree);
         state.drive.checked = false;
-        let is_its_own = |turn: &u32| {
-            state
-                .turns
-                .get(turn)
-                .is_some_and(|it| it.task.as_ref() == Some(&slug))
-        };
-        state.doubts.builds.retain(|turn| !is_its_own(turn));
+        let own = state
+            .turns
+            .values()
+            .filter(|it| it.task.as_ref() == Some(&slug));
+        for turn in own {
+            state.doubts.builds.remove(&turn.number);
+        }
         self.close_doubts_of(&slug, &FindingState::Accepted);
     }
 
-    /// The person has skipped, ticked or removed a task while it was set aside.
+    /// The person has skipped or removed a task while it was set aside, or ticked it without
+    /// accepting its work.
     pub(super) fn forget_closed_tasks(&mut self) {
         let state = &mut *self.state;
         let mut all = std::mem::take(&mut state.doubts.set_aside);
-        let is_closed =
-            |it: &mut SetAside| state.open_tasks().all(|task| task.slug != it.task.slug);
+        let is_closed = |it: &mut SetAside| match state.task(&it.task.slug).map(|task| &task.place)
+        {
+            Some(Place::Backlog | Place::Active) => false,
+            Some(Place::Sealed { .. }) => it.stage != Stage::Returning,
+            Some(Place::Dropped | Place::Missing) | None => true,
+        };
         let closed: Vec<_> = all.extract_if(.., is_closed).collect();
         state.doubts.set_aside = all;
         for aside in closed {
@@ -173,6 +171,7 @@ impl Step<'_> {
     /// All other work is done.
     pub(super) fn ask_about_set_aside(&mut self) -> Move {
         let tell = |it: &SetAside| match it.conflicts.as_slice() {
+            [] if it.task.changes.paths.is_empty() => format!("{} changed no file.", it.task.slug),
             [] => format!("The changes of {} are set aside.", it.task.slug),
             paths => format!(
                 "The changes of {} conflict with later ones in {}. Make those files fit and accept again, or discard to have it built afresh.",

@@ -17,7 +17,7 @@ pub fn list(page: &mut Page, status: &Status) {
             page.detail(format!("you wrote: \"{quote}\""));
         }
         if row.is_set_aside {
-            page.detail("the task's changes are set aside");
+            page.detail("the task is set aside, with any changes that it made");
         }
     }
     page.section("Protected files that a turn changed");

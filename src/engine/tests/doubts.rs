@@ -3,6 +3,7 @@ use serde_json::json;
 use super::world::{Hands, World};
 use crate::contract::{OnBlock, OnDoubt, Severity, Terms};
 use crate::engine::{Author, Event, FindingState, Note, Order, Reach, Resume, Settle};
+use crate::task::Place;
 use crate::turn::{Ending, Role};
 
 fn hold(terms: &mut Terms) {
@@ -89,7 +90,7 @@ fn discarded_work_is_built_again_from_the_files_before_it() {
     assert!(
         world
             .prompt(Role::Build, 3)
-            .contains("took back the work on mend-the-parser")
+            .contains("did not keep the work on mend-the-parser")
     );
 }
 
@@ -189,6 +190,11 @@ fn without_the_header_a_doubt_is_only_reported_and_no_turn_takes_the_header_out(
 fn a_task_that_was_green_before_and_changes_nothing_is_unverifiable() {
     let mut world = one_task().with(&[("a", "ok")]);
     assert_eq!(world.run(), "unverifiable-uat (C1)");
+    // No change is held, so it may simply be built again.
+    assert_eq!(
+        (world.resume().as_str(), turns(&world)),
+        ("unverifiable-uat (C1)", [4, 2])
+    );
     assert_eq!(world.settle(Settle::Accept), "met");
 }
 
@@ -234,6 +240,15 @@ fn of_two_tasks_that_are_set_aside_one_can_be_kept() {
         (turns(&world), world.files.get("other-test")),
         ([5, 2], None)
     );
+}
+
+#[test]
+fn accepted_work_comes_back_though_the_person_has_ticked_its_task() {
+    let mut world = list(|_| {});
+    world.run();
+    world.state.task_mut("first").unwrap().place = Place::Sealed { id: "1".into() };
+    assert_eq!(world.settle(Settle::Accept), "met");
+    assert_eq!((world.files["one"].as_str(), turns(&world)), ("ok", [3, 1]));
 }
 
 #[test]
