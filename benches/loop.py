@@ -138,6 +138,13 @@ def task(loopui: Path) -> Rows:
             )
 
 
+def moved(loopui: Path) -> Rows:
+    with project(loopui, files=100_000) as p:
+        p.seconds(p.loopui, "run", "--agent-cmd", f"mv src lib; {BUILD}")
+        report = p.median_ms(p.loopui, "report", times=5)
+        yield "`report` after a turn that moved 100,000 files", f"{report / 1000:.1f} s"
+
+
 def commands(loopui: Path) -> Rows:
     with project(loopui, checks=5, tasks=10) as p:
         p.seconds(p.loopui, "run", "--once", "--agent-cmd", BUILD, code=3)
@@ -183,7 +190,7 @@ def night(loopui: Path) -> Rows:
 
 
 PARTS: dict[str, Callable[[Path], Rows]] = {
-    part.__name__: part for part in (screen, overview, task, commands, scale, night)
+    part.__name__: part for part in (screen, overview, task, moved, commands, scale, night)
 }
 
 

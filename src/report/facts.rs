@@ -1,5 +1,6 @@
 //! What loopui saw for itself: checks, tasks, turns and files.
 
+use super::history::FILES_COUNTED;
 use super::history::FileStat;
 use super::page::{Line, Page};
 use crate::base::{Result, text};
@@ -211,7 +212,9 @@ pub fn files(page: &mut Page, stat: &Result<Vec<FileStat>>) {
             page.list(files, |page, it| page.item(file(it)));
             let lines = files.iter().filter_map(|file| file.lines);
             let (added, removed) = lines.fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
-            if files.len() > 1 {
+            if files.len() > FILES_COUNTED {
+                page.item(format!("{} files in all", files.len()));
+            } else if files.len() > 1 {
                 page.item(format!("{} files in all, +{added} -{removed}", files.len()));
             }
         }

@@ -31,9 +31,18 @@ struct Span {
     changes: Vec<Change>,
 }
 
-/// The loop's changes, file by file.
+/// Counting lines reads every file, so a report on more than this many goes without.
+pub const FILES_COUNTED: usize = 10_000;
+
+/// The loop's changes, file by file, for a report.
 pub fn stat(project: &Project, env: &Env, status: &Status) -> Result<Vec<FileStat>> {
-    History::open(project, env, status)?.stat(None)
+    let mut history = History::open(project, env, status)?;
+    let span = history.span(None)?;
+    if span.changes.len() <= FILES_COUNTED {
+        return history.with_lines(span);
+    }
+    let uncounted = |change| FileStat { change, lines: None };
+    Ok(span.changes.into_iter().map(uncounted).collect())
 }
 
 impl<'a> History<'a> {
@@ -84,7 +93,11 @@ impl<'a> History<'a> {
     }
 
     pub fn stat(&mut self, turn: Option<u32>) -> Result<Vec<FileStat>> {
-        let Span { from, to, changes } = self.span(turn)?;
+        let span = self.span(turn)?;
+        self.with_lines(span)
+    }
+
+    fn with_lines(&self, Span { from, to, changes }: Span) -> Result<Vec<FileStat>> {
         let lines = self.store.lines(&from, &to, &changes)?;
         let stat = |change: Change| FileStat {
             lines: lines.get(&change.path).copied(),
