@@ -7,7 +7,7 @@ use super::merged;
 use super::trees::Trees;
 use crate::archive::{After, Record};
 use crate::base::{Env, Error, Result};
-use crate::project::{Project, lock};
+use crate::project::{Git, Project, lock};
 use crate::settings::{PROJECT_FILE, Settings};
 use crate::snapshot;
 use crate::worktree::start::{self, Uncommitted};
@@ -110,6 +110,10 @@ pub fn prepare(project: &Project, env: &Env, settings: &Settings) -> Result<()> 
         .flat_map(|it| it.own_files())
         .for_each(|path| drop(files.remove(&path)));
     snapshot::write_files(&project.root, &files)?;
+    if !earlier.is_past() {
+        let git = Git::in_project(&project.root, env)?;
+        worktree::copy_repositories(&git, &earlier.project.root, project)?;
+    }
     worktree::set_up(&project.checkout(), &project.root, env, settings)?;
     start::note(&project.root, &files)?;
     record.after = Some(After {

@@ -41,7 +41,10 @@ pub fn stat(project: &Project, env: &Env, status: &Status) -> Result<Vec<FileSta
     if span.changes.len() <= FILES_COUNTED {
         return history.with_lines(span);
     }
-    let uncounted = |change| FileStat { change, lines: None };
+    let uncounted = |change| FileStat {
+        change,
+        lines: None,
+    };
     Ok(span.changes.into_iter().map(uncounted).collect())
 }
 

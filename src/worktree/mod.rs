@@ -9,7 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use self::environment::environment;
-pub use self::seed::sources as copy_sources;
+pub use self::seed::{repositories as copy_repositories, sources as copy_sources};
 use crate::base::{At, Cancel, Env, Error, Result, file};
 use crate::keeper::{self, Invocation};
 use crate::project::{Git, OWN_BRANCH, Project, Repository};

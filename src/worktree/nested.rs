@@ -8,6 +8,8 @@ use crate::base::{At, Result, file};
 use crate::project::{Git, Project, Repository};
 use crate::snapshot::name;
 
+const FETCH: [&str; 4] = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
+
 /// The repositories directly in the one at `root` that it does not ignore, from its top.
 pub(super) fn list(git: &Git, root: &Path) -> Result<Vec<PathBuf>> {
     let listed = git
@@ -22,7 +24,7 @@ pub(super) fn list(git: &Git, root: &Path) -> Result<Vec<PathBuf>> {
     Ok(folders.filter(is_own).collect())
 }
 
-/// Makes `to` a clone of `from`, at `commit`. It may be tried again after a failure.
+/// Makes `to` a clone of `from`, at `commit`. One that is there already is brought up to date.
 pub(super) fn clone(
     git: &Git,
     from: &Path,
@@ -35,6 +37,8 @@ pub(super) fn clone(
     if Repository::at(to).is_none() {
         let clone = ["clone", "--quiet", "--no-checkout"].map(Path::new);
         git.run(&[&clone[..], &[from, to]].concat())?;
+    } else if original.has_commit("HEAD")? {
+        copy.run(&[&FETCH.map(Path::new)[..], &[from, Path::new("HEAD")]].concat())?;
     }
     let wanted = r"^(user\.|remote\.origin\.(url|pushurl)$|commit\.gpgsign$)";
     let settings = original.attempt(&["config", "--local", "-z", "--get-regexp", wanted], b"")?;
@@ -74,9 +78,8 @@ pub fn fetch_back(git: &Git, checkout: &Path, worktree: &Project) -> Result<()> 
                 .has_commit(&format!("{head}^{{commit}}"))?
         {
             let target = PathBuf::from(format!("+HEAD:refs/loopui/{name}"));
-            let fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"].map(Path::new);
             git.within(&original)
-                .run(&[&fetch[..], &[&clone, &target]].concat())?;
+                .run(&[&FETCH.map(Path::new)[..], &[&clone, &target]].concat())?;
         }
     }
     Ok(())

@@ -56,16 +56,25 @@ fn repository(git: &Git, checkout: &Path, worktree: &Project, folder: &Path) -> 
     present
         .iter()
         .try_for_each(|path| copy(checkout, worktree, path))?;
-    for inner in nested::list(&git, &checkout.join(folder))? {
+    repositories_in(&git, checkout, worktree, folder)
+}
+
+/// Makes the repositories nested in the worktree as they are in `checkout`.
+pub fn repositories(git: &Git, checkout: &Path, worktree: &Project) -> Result<()> {
+    repositories_in(git, checkout, worktree, Path::new(""))
+}
+
+fn repositories_in(git: &Git, checkout: &Path, worktree: &Project, folder: &Path) -> Result<()> {
+    for inner in nested::list(git, &checkout.join(folder))? {
         let inner = folder.join(inner);
         nested::clone(
-            &git,
+            git,
             &checkout.join(&inner),
             &worktree.root.join(&inner),
             None,
             worktree,
         )?;
-        repository(&git, checkout, worktree, &inner)?;
+        repository(git, checkout, worktree, &inner)?;
     }
     Ok(())
 }

@@ -238,3 +238,24 @@ fn work_in_a_submodule_lands_with_its_commit_and_is_never_dropped() {
         }
     }
 }
+
+#[test]
+fn a_later_loop_begins_from_an_earlier_ones_work_in_a_submodule() {
+    let scratch = Scratch::new();
+    scratch.sh(
+        "git init -q ~/lib; git -C ~/lib commit -qm first --allow-empty
+                git -c protocol.file.allow=always submodule -q add ~/lib; git commit -qm lib",
+    );
+    let first = "cd lib; touch a; git add a; git commit -qm a; touch b";
+    scratch.role(
+        "build",
+        &format!("if [ $N = 1 ]; then {first}; else touch c; fi"),
+    );
+    let new = |check, more: &[&str]| {
+        let new = ["new", "Go on", "--check", check, "--worktree"];
+        scratch.loopui(&[&new, more].concat()).exits(0);
+    };
+    new("ls lib/a", &["one"]);
+    new("ls lib/a lib/b c", &["two", "--after", "one"]);
+    scratch.loopui(&["run", "--all"]).exits(exit::MET);
+}
