@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::base::{At, Result, file, text};
+use crate::base::{Result, file, text};
 use crate::project::Project;
 use crate::snapshot::Tree;
 
@@ -87,15 +87,13 @@ impl Record {
     }
 
     pub(super) fn stored(project: &Project) -> Option<Self> {
-        let record: Self = serde_json::from_slice(&fs::read(path(project)).ok()?).ok()?;
+        let record: Self = file::read_json(&path(project))?;
         (record.version == VERSION).then_some(record)
     }
 
     pub fn write(&self, project: &Project) -> Result<()> {
-        let path = path(project);
-        let json = serde_json::to_vec(self).map_err(Into::into);
         file::private_folder(&project.records())?;
-        file::write(&path, json.at("write", &path)?)
+        file::write_json(&path(project), self)
     }
 }
 

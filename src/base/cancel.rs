@@ -45,11 +45,8 @@ impl Cancel {
 
     /// Waits this long, unless cancelled first.
     pub fn sleep(&self, span: Duration) {
-        drop(
-            self.0
-                .1
-                .wait_timeout_while(self.lock(), span, |inner| !inner.cancelled),
-        );
+        let (_, wake) = &*self.0;
+        drop(wake.wait_timeout_while(self.lock(), span, |inner| !inner.cancelled));
     }
 
     fn lock(&self) -> MutexGuard<'_, Inner> {

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
 use super::{At, Error, Result, limits};
@@ -86,21 +88,27 @@ pub fn is_abandoned(name: &str) -> bool {
 
 /// Replaces the file in one step, creating its folder if need be.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    persist(staged(path, bytes.as_ref())?, path)
+    persist(staged(path, bytes.as_ref())?, path).map(drop)
 }
 
 pub fn write_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
-    persist(
-        staged_with(path, bytes, Some(Permissions::from_mode(mode)))?,
-        path,
-    )
+    let mode = Some(Permissions::from_mode(mode));
+    persist(staged_with(path, bytes, mode)?, path).map(drop)
 }
 
-fn persist(file: NamedTempFile, path: &Path) -> Result<()> {
-    file.persist(path)
-        .map(drop)
-        .map_err(|fault| fault.error)
-        .at("write", path)
+/// Puts a [`staged`] file in its place.
+pub fn persist(file: NamedTempFile, path: &Path) -> Result<File> {
+    file.persist(path).map_err(Into::into).at("write", path)
+}
+
+/// What [`write_json`] stored. `None` if the file is missing or damaged.
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    let json = serde_json::to_vec(value).map_err(Into::into);
+    write(path, json.at("write", path)?)
 }
 
 /// What is in a folder, in no order. One that cannot be read is empty.

@@ -3,6 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use itertools::Itertools;
+
+use super::text;
+
 const BOM: char = '\u{feff}';
 
 #[derive(Clone, Copy, Debug)]
@@ -87,8 +91,7 @@ impl<'a> Document<'a> {
 
     /// These lines as they stand, with `\n` between them.
     pub fn text(&self, lines: Range<usize>) -> String {
-        let texts: Vec<_> = self.lines[lines].iter().map(|line| line.text).collect();
-        texts.join("\n")
+        self.lines[lines].iter().map(|line| line.text).join("\n")
     }
 
     /// The lines under the first subheading whose [`keyword`] is `wanted`.
@@ -213,11 +216,20 @@ pub fn with_box(line: &str, body: &str, ticked: bool) -> String {
 
 /// One line of text as a code span, whatever backticks it holds.
 pub fn span(code: &str) -> String {
-    let longest = code.split(|c| c != '`').map(str::len).max();
-    let fence = "`".repeat(longest.unwrap_or(0) + 1);
+    let fence = "`".repeat(most_backticks(code) + 1);
     let edged = code.starts_with(['`', ' ']) || code.ends_with(['`', ' ']);
     let pad = if edged { " " } else { "" };
     format!("{fence}{pad}{code}{pad}{fence}")
+}
+
+/// Lines of text as a code block, inside a fence that nothing in them can close.
+pub fn block(language: &str, code: &str) -> String {
+    let fence = "`".repeat(most_backticks(code).max(2) + 1);
+    format!("{fence}{language}\n{code}\n{fence}")
+}
+
+fn most_backticks(code: &str) -> usize {
+    code.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
 /// The code span that opens `text`, and what follows it.
@@ -245,19 +257,13 @@ pub fn inert(text: &str) -> String {
 
 /// Wrapped lines as the one line that they stand for.
 pub fn unwrapped(text: &str) -> String {
-    let lines = text
-        .split(['\n', '\r'])
-        .map(str::trim)
-        .filter(|line| !line.is_empty());
-    lines.collect::<Vec<_>>().join(" ")
+    let lines = text.split(['\n', '\r']).map(str::trim);
+    lines.filter(|line| !line.is_empty()).join(" ")
 }
 
 /// A name in lower case with `-` between its words, however it was spaced or emphasised.
 pub fn keyword(name: &str) -> String {
-    let words = name
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("-").to_lowercase()
+    text::words(name).join("-").to_lowercase()
 }
 
 /// Reads `key: value`, also as `**key:** value`. The key is a [`keyword`], less any `(remark)`.

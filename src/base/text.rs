@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use itertools::Itertools;
 use regex::Regex;
 
 /// Compiles a pattern that is written in the source.
@@ -17,23 +18,16 @@ pub fn plain(text: &str) -> String {
     });
     let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let harmless = |&c: &char| matches!(c, '\n' | '\t') || !(c.is_control() || reorders(c));
-    if text.contains('\x1b') {
-        ESCAPE
-            .replace_all(text, "")
-            .chars()
-            .filter(harmless)
-            .collect()
-    } else {
-        text.chars().filter(harmless).collect()
-    }
+    let text = match text.contains('\x1b') {
+        true => ESCAPE.replace_all(text, ""),
+        false => text.into(),
+    };
+    text.chars().filter(harmless).collect()
 }
 
 /// [`plain`] text on one line of at most `most` characters.
 pub fn line(text: &str, most: usize) -> String {
-    clip(
-        &plain(text).split_whitespace().collect::<Vec<_>>().join(" "),
-        most,
-    )
+    clip(&plain(text).split_whitespace().join(" "), most)
 }
 
 /// At most `most` characters, with an ellipsis where some were cut.
@@ -80,6 +74,16 @@ pub fn leading_json_string(text: &str) -> Option<(String, &str)> {
     let mut strings = serde_json::Deserializer::from_str(text).into_iter();
     let string = strings.next()?.ok()?;
     Some((string, &text[strings.byte_offset()..]))
+}
+
+/// The runs of letters and digits.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|it| !it.is_empty())
+}
+
+pub fn has_any(text: &str, parts: &[&str]) -> bool {
+    parts.iter().any(|part| text.contains(part))
 }
 
 pub fn hex(bytes: &[u8]) -> String {

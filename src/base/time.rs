@@ -23,13 +23,8 @@ pub fn write(time: Duration) -> String {
 /// The next `01:00` on the clock, counting the present minute; or a date with its time.
 pub fn moment(text: &str, now: &ZonedDateTime) -> Option<Timestamp> {
     let text = text.trim();
-    let local = |it: DateTime| {
-        Some(
-            it.to_zoned_datetime(now.time_zone().clone())
-                .ok()?
-                .timestamp(),
-        )
-    };
+    let zone = now.time_zone();
+    let local = |it: DateTime| Some(it.to_zoned_datetime(zone.clone()).ok()?.timestamp());
     let Ok(time) = Time::strptime("%H:%M", text) else {
         return text.parse().ok().or_else(|| local(text.parse().ok()?));
     };

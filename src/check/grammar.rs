@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use super::{Binding, Check, Probe, expect, placeholder, span};
 use crate::base::{limits, markdown, text, time};
 use crate::shell::{self, Call, Calls};
@@ -13,7 +15,8 @@ const BIND: &str = "add an indented line: run: `command` → expectation";
 const HELD_OUT: &str = "This runs once the other checks pass, with further tests that are held out: \
     do not look for them. Only code that meets the goal in general will pass them.";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 enum Key {
     Run,
     Repeat,
@@ -82,7 +85,7 @@ impl Check {
         if moved.probe().is_some_and(|it| it.command == command) {
             return moved;
         }
-        let expected = Vec::from_iter(probe.expect.iter().map(ToString::to_string)).join(", ");
+        let expected = probe.expect.iter().join(", ");
         moved.bound_to(&format!("{} {expected}", quote(&command)))
     }
 
@@ -101,18 +104,18 @@ impl Check {
             !matches!(setting.key, Key::Run | Key::Evidence) && new.get(setting.key).is_none()
         };
         let settings = new.settings.iter().chain(old.settings.iter().filter(kept));
-        lines.extend(settings.map(|it| format!("{}: {}", it.key.name(), joined(&it.lines))));
+        lines.extend(settings.map(|it| format!("{}: {}", it.key, joined(&it.lines))));
         Self::parse(&self.id, &lines.join("\n"))
     }
 
     /// As the contract words it, since its prose may say more than its command; but with no word of
     /// where its held-out files are.
     pub fn for_the_agent(&self) -> String {
-        let lines = self.text.lines().map(|line| match Key::of(line.trim()) {
+        let shown = |line| match Key::of(str::trim(line)) {
             Some((Key::Holdout, _)) => HELD_OUT,
             _ => line,
-        });
-        lines.collect::<Vec<_>>().join("\n")
+        };
+        self.text.lines().map(shown).join("\n")
     }
 
     /// A copy that runs with this folder's files laid over the project. `None` if it runs nothing,
@@ -149,7 +152,7 @@ impl Probe {
             (Key::Holdout, self.holdout.clone()),
         ];
         for (key, value) in settings {
-            text.extend(value.map(|value| format!("\n{}: {value}", key.name())));
+            text.extend(value.map(|value| format!("\n{key}: {value}")));
         }
         text
     }
@@ -190,16 +193,17 @@ fn written(input: &str) -> String {
     };
     if trimmed.is_empty() || trimmed.starts_with('`') || labelled || parts.settings.iter().any(set)
     {
-        let lines = trimmed
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty());
-        lines.collect::<Vec<_>>().join("\n")
+        filled_lines(trimmed).join("\n")
     } else if trimmed.ends_with('\\') {
         quote(input.trim_start())
     } else {
         quote(&trimmed.replace("\r\n", "\n"))
     }
+}
+
+fn filled_lines(text: &str) -> Vec<&str> {
+    let lines = text.lines().map(str::trim);
+    lines.filter(|line| !line.is_empty()).collect()
 }
 
 /// Tells ``Lint: `make lint` `` from a bare command with backticks, such as ``cat - `ls` ``.
@@ -212,25 +216,11 @@ fn is_typed_label(before: &str) -> bool {
 }
 
 impl Key {
-    fn name(self) -> &'static str {
-        ["run", "repeat", "timeout", "junit", "holdout", "evidence"][self as usize]
-    }
-
     fn of(line: &str) -> Option<(Self, &str)> {
         let (name, value) = line
             .trim_start_matches(['-', '*', '+', ' '])
             .split_once(':')?;
-        let named = |key: &Self| key.name().eq_ignore_ascii_case(name.trim_end());
-        let key = [
-            Self::Run,
-            Self::Repeat,
-            Self::Timeout,
-            Self::Junit,
-            Self::Holdout,
-            Self::Evidence,
-        ]
-        .into_iter()
-        .find(named)?;
+        let key = name.trim_end().parse().ok()?;
         let value = value.trim();
         let external = value
             .get(..8)
@@ -241,11 +231,7 @@ impl Key {
 
 impl<'a> Parts<'a> {
     fn of(text: &'a str) -> Self {
-        let lines: Vec<_> = text
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty())
-            .collect();
+        let lines = filled_lines(text);
         let mut parts = Self::default();
         let mut at = 0;
         while let Some(&line) = lines.get(at) {
@@ -272,14 +258,13 @@ impl<'a> Parts<'a> {
         Some(joined(&setting.lines))
     }
 
+    fn read<T>(&self, key: Key, parse: fn(&str) -> Result<T, String>) -> Result<Option<T>, String> {
+        self.get(key).as_deref().map(parse).transpose()
+    }
+
     fn binding(&self) -> Result<Binding, String> {
-        for (at, Setting { key, .. }) in self.settings.iter().enumerate() {
-            if self.settings[..at]
-                .iter()
-                .any(|earlier| earlier.key == *key)
-            {
-                return Err(format!("it has two `{}:` lines; keep one", key.name()));
-            }
+        if let Some(key) = self.settings.iter().map(|it| it.key).duplicates().next() {
+            return Err(format!("it has two `{key}:` lines; keep one"));
         }
         let mut probe = match (self.get(Key::Run), self.get(Key::Evidence)) {
             (None, Some(_)) => return Ok(Binding::External),
@@ -294,31 +279,16 @@ impl<'a> Parts<'a> {
                 "its command holds the placeholder {gap}; fill it in"
             ));
         }
-        if let Some(value) = self.get(Key::Repeat) {
-            probe.repeat = repeat(&value)?;
-        }
-        probe.timeout = self
-            .get(Key::Timeout)
-            .map(|value| timeout(&value))
-            .transpose()?;
-        probe.junit = self
-            .get(Key::Junit)
-            .map(|value| junit(&value))
-            .transpose()?;
-        probe.holdout = self
-            .get(Key::Holdout)
-            .map(|value| holdout(&value))
-            .transpose()?;
+        probe.repeat = self.read(Key::Repeat, repeat)?.unwrap_or(1);
+        probe.timeout = self.read(Key::Timeout, timeout)?;
+        probe.junit = self.read(Key::Junit, junit)?;
+        probe.holdout = self.read(Key::Holdout, holdout)?;
         Ok(Binding::Bound(probe))
     }
 
     fn inline(&self) -> Result<Probe, String> {
-        if self
-            .prose
-            .iter()
-            .skip(1)
-            .any(|line| line.starts_with("```"))
-        {
+        let mut below = self.prose.iter().skip(1);
+        if below.any(|line| line.starts_with("```")) {
             return Err(format!("a fenced block is not run; {BIND}"));
         }
         statement(&joined(&self.prose)).map_err(|reason| match self.prose.as_slice() {

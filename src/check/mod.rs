@@ -8,11 +8,9 @@ mod placeholder;
 #[cfg(test)]
 mod properties;
 mod runner;
-#[allow(dead_code)]
 mod score;
 mod span;
 mod test_changes;
-#[allow(dead_code)]
 mod test_list;
 mod verdict;
 

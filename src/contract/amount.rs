@@ -1,5 +1,7 @@
 //! Counts, money and time as people type them. One that could mean two things is not read.
 
+use itertools::Itertools;
+
 use super::Spent;
 use crate::base::text;
 pub use crate::base::time::{read as time, write as write_time};
@@ -28,12 +30,8 @@ pub fn tokens(text: &str) -> Option<u64> {
 
 /// `7.50`, `$7.50` or `7.50 USD`.
 pub fn dollars(text: &str) -> Option<f64> {
-    decimal(
-        text.to_lowercase()
-            .trim_end_matches("usd")
-            .trim()
-            .trim_matches('$'),
-    )
+    let text = text.to_lowercase();
+    decimal(text.trim_end_matches("usd").trim().trim_matches('$'))
 }
 
 fn decimal(text: &str) -> Option<f64> {
@@ -69,9 +67,5 @@ pub fn write_spent(spent: &Spent) -> String {
         // An empty sum is a negative zero.
         spent.usd.map(|usd| format!("${}", usd.abs())),
     ];
-    figures
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join(" · ")
+    figures.into_iter().flatten().join(" · ")
 }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use itertools::Itertools;
+
 use super::Fault;
 use super::list::{ListEditor, Wanted};
 use super::outline::{Bullet, Outline, Part};
@@ -126,10 +128,8 @@ pub fn write(
             }
         }
     });
-    editor.set(
-        &rows.iter().map(|row| row.bullet).collect::<Vec<_>>(),
-        wanted.collect(),
-    );
+    let old = rows.iter().map(|row| row.bullet).collect_vec();
+    editor.set(&old, wanted.collect());
 }
 
 /// A check's text as a bullet holds it: every line but the first is indented, so none can leave.
@@ -145,5 +145,5 @@ pub fn unindented(text: &str) -> String {
 fn realigned(text: &str, between: &str) -> String {
     let lines = text.split(['\n', '\r']).map(str::trim).enumerate();
     let kept = lines.filter(|&(nth, line)| nth == 0 || !line.is_empty());
-    kept.map(|(_, line)| line).collect::<Vec<_>>().join(between)
+    kept.map(|(_, line)| line).join(between)
 }

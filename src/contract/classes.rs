@@ -34,19 +34,14 @@ pub fn read(list: &str) -> Vec<String> {
             rest = after;
             continue;
         }
-        let mut depth = 0;
-        let end = rest.find(|c| {
-            depth += i32::from(c == '(') - i32::from(c == ')');
-            depth <= 0 && is_separator(c)
-        });
-        let (item, after) = rest.split_at(end.unwrap_or(rest.len()));
+        let (item, after) = patterns::first_item(rest, is_separator);
         let name = markdown::keyword(item.split('(').next().unwrap_or(item));
         let known = CLASSES
             .iter()
             .zip(SPELLINGS)
             .find(|(class, forms)| **class == name || forms.contains(&name.as_str()));
         // An unclosed bracket hides the items after it.
-        unclear |= known.is_none() || depth > 0;
+        unclear |= known.is_none() || item.matches('(').count() > item.matches(')').count();
         match known {
             Some((class, _)) => named.push((*class).to_owned()),
             None if matches!(

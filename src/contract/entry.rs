@@ -1,6 +1,8 @@
 //! One ledger entry: `fail ×1 · regressed: ×0 · last-evidence: "…" · tried: a, b`.
 
-use super::{Entry, Standing};
+use itertools::Itertools;
+
+use super::{Entry, Standing, patterns};
 use crate::base::markdown;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,14 +137,12 @@ impl<'a> Record<'a> {
 }
 
 fn segment(kind: Kind, entry: &Entry) -> Option<String> {
-    let Entry {
-        stalls, regressed, ..
-    } = entry;
+    let (stalls, regressed) = (entry.stalls, entry.regressed);
     Some(match kind {
         Kind::Result => match entry.standing {
             Standing::Pass => format!("pass ×{stalls}"),
             Standing::Fail => format!("fail ×{stalls}"),
-            Standing::NotRun if *stalls == 0 => "not-run".to_owned(),
+            Standing::NotRun if stalls == 0 => "not-run".to_owned(),
             Standing::NotRun => format!("not-run ×{stalls}"),
         },
         Kind::Regressed => format!("regressed: ×{regressed}"),
@@ -159,10 +159,7 @@ fn segment(kind: Kind, entry: &Entry) -> Option<String> {
                     quote(label)
                 }
             };
-            format!(
-                "tried: {}",
-                entry.tried.iter().map(label).collect::<Vec<_>>().join(", ")
-            )
+            format!("tried: {}", entry.tried.iter().map(label).join(", "))
         }
         Kind::Tried | Kind::Unknown => return None,
     })
@@ -235,11 +232,8 @@ fn unquoted(value: &str) -> String {
     } else {
         inside.to_owned()
     };
-    let pieces: Vec<_> = joined
-        .split("\\\\")
-        .map(|piece| piece.replace("\\\"", "\""))
-        .collect();
-    pieces.join("\\")
+    let pieces = joined.split("\\\\");
+    pieces.map(|piece| piece.replace("\\\"", "\"")).join("\\")
 }
 
 fn standing(result: &str) -> Option<Standing> {
@@ -257,12 +251,8 @@ fn standing(result: &str) -> Option<Standing> {
 /// The number in `×2` or `x2`.
 fn count(text: &str) -> u32 {
     let number = |after: &str| {
-        after
-            .trim_start()
-            .split(|c: char| !c.is_ascii_digit())
-            .next()?
-            .parse()
-            .ok()
+        let mut runs = after.trim_start().split(|c: char| !c.is_ascii_digit());
+        runs.next()?.parse().ok()
     };
     text.split(['×', 'x', 'X'])
         .skip(1)
@@ -291,12 +281,7 @@ fn labels(list: &str) -> Vec<String> {
             rest = after;
             continue;
         }
-        let mut depth = 0;
-        let end = rest.find(|c| {
-            depth += i32::from(c == '(') - i32::from(c == ')');
-            depth <= 0 && matches!(c, ',' | '·')
-        });
-        let (label, after) = rest.split_at(end.unwrap_or(rest.len()));
+        let (label, after) = patterns::first_item(rest, |c| matches!(c, ',' | '·'));
         labels.extend((!is_placeholder(label)).then(|| label.trim().to_owned()));
         rest = after;
     }

@@ -40,7 +40,7 @@ pub fn replace(path: &Path, expected: &str, new: &str) -> Result<Option<String>>
         Err(Errno::NOENT | Errno::INVAL | Errno::NOSYS | Errno::NOTSUP | Errno::PERM) => {
             staged
                 .persist(&target)
-                .map_err(|fault| fault.error)
+                .map_err(Into::into)
                 .at("write", path)?;
         }
         Err(errno) => return Err(io::Error::from(errno)).at("write", path),

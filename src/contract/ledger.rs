@@ -97,8 +97,5 @@ pub fn write(
         });
         entries = &entries[taken..];
     }
-    editor.set(
-        &rows.iter().map(|row| row.bullet).collect::<Vec<_>>(),
-        wanted,
-    );
+    editor.set(&Vec::from_iter(rows.iter().map(|row| row.bullet)), wanted);
 }

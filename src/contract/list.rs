@@ -25,18 +25,10 @@ pub struct ListEditor<'a> {
 impl<'a> ListEditor<'a> {
     pub fn new(outline: &'a Outline<'a>, part: Part, edits: &'a mut Edits) -> Self {
         let section = outline.section(part);
-        let empty_end = || {
-            Some(
-                outline
-                    .document
-                    .content_end(section.extents.first()?.clone()),
-            )
+        let end = match (section.bullets.last(), section.extents.first()) {
+            (Some(last), _) => Some(last.lines.end),
+            (None, extent) => extent.map(|lines| outline.document.content_end(lines.clone())),
         };
-        let end = section
-            .bullets
-            .last()
-            .map(|last| last.lines.end)
-            .or_else(empty_end);
         Self {
             outline,
             part,

@@ -1,5 +1,7 @@
 //! Lists of paths and single commands, written so that any text comes back as it went in.
 
+use itertools::Itertools;
+
 use crate::base::{markdown, text};
 
 const SEPARATORS: [char; 3] = [',', ';', '·'];
@@ -34,11 +36,7 @@ pub fn read(list: &str) -> Result<Vec<String>, String> {
 }
 
 pub fn write(paths: &[String]) -> String {
-    paths
-        .iter()
-        .map(|path| write_path(path))
-        .collect::<Vec<_>>()
-        .join(", ")
+    paths.iter().map(|path| write_path(path)).join(", ")
 }
 
 pub fn write_path(path: &str) -> String {
@@ -82,6 +80,16 @@ pub fn without_remark(value: &str) -> &str {
             rest.starts_with('(') || opens_remark(rest)
         });
     remark.map_or(value, |(at, _)| value[..at].trim_end())
+}
+
+/// The item that opens a list, and what follows it. A separator in brackets is the item's own.
+pub fn first_item(list: &str, is_separator: impl Fn(char) -> bool) -> (&str, &str) {
+    let mut depth = 0;
+    let end = list.find(|c| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        depth <= 0 && is_separator(c)
+    });
+    list.split_at(end.unwrap_or(list.len()))
 }
 
 pub fn looks_like_path(word: &str) -> bool {

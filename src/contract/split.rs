@@ -121,47 +121,36 @@ fn bullets<'a>(lines: &[Line<'a>], extent: Range<usize>, part: Part) -> Vec<Bull
 }
 
 fn refuse_broken(document: &Document<'_>) -> Result<(), Fault> {
-    let conflict = |line: &Line<'_>| {
-        ["<<<<<<<", ">>>>>>>"]
-            .iter()
-            .any(|mark| line.text.starts_with(mark))
+    let opening = |marks: &[&str]| {
+        let mut lines = document.lines.iter();
+        lines.position(|line| marks.iter().any(|mark| line.text.starts_with(mark)))
     };
-    if let Some(at) = document.lines.iter().position(conflict) {
-        return Err(Fault::new(
-            at,
-            "this is a merge conflict",
-            "keep one side and delete the markers",
-        ));
-    }
-    if let Some(at) = document
-        .lines
-        .iter()
-        .position(|line| line.text.starts_with('\x1b'))
-    {
-        return Err(Fault::new(
-            at,
-            "this line begins with a terminal's colour code",
-            "delete the code",
-        ));
-    }
-    match document.unclosed {
-        Some(at) => Err(Fault::new(
-            at,
-            "this code fence or comment is never closed, so it hides the rest of the contract",
-            "close it or delete it",
-        )),
+    let refuse = |at: Option<usize>, message, hint| match at {
+        Some(at) => Err(Fault::new(at, message, hint)),
         None => Ok(()),
-    }
+    };
+    refuse(
+        opening(&["<<<<<<<", ">>>>>>>"]),
+        "this is a merge conflict",
+        "keep one side and delete the markers",
+    )?;
+    refuse(
+        opening(&["\x1b"]),
+        "this line begins with a terminal's colour code",
+        "delete the code",
+    )?;
+    refuse(
+        document.unclosed,
+        "this code fence or comment is never closed, so it hides the rest of the contract",
+        "close it or delete it",
+    )
 }
 
 /// Says why a pasted contract's checks have no heading, where that is the cause.
 fn refuse_hidden_heading(lines: &[Line<'_>]) -> Result<(), Fault> {
     let is_checks = |title: &str| Part::named(title) == Some(Part::Checks);
-    if lines
-        .iter()
-        .filter_map(Line::heading)
-        .any(|found| is_checks(found.1))
-    {
+    let mut headings = lines.iter().filter_map(Line::heading);
+    if headings.any(|(_, title)| is_checks(title)) {
         return Ok(());
     }
     let Some(at) = lines.iter().position(|line| is_checks(line.text)) else {

@@ -85,6 +85,11 @@ impl Terms {
             .find(|check| check.id.eq_ignore_ascii_case(id))
     }
 
+    /// The checks that loopui can run.
+    pub fn bound_checks(&self) -> impl Iterator<Item = &Check> {
+        self.checks.iter().filter(|check| check.probe().is_some())
+    }
+
     /// The check whose number the loop is to make better, if it is that kind of loop.
     pub fn measure(&self) -> Option<(&Check, Direction)> {
         (self.checks.iter()).find_map(|check| Some((check, check.probe()?.direction()?)))

@@ -10,39 +10,28 @@ use crate::base::text;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WallLine(String);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Each with its exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
 pub enum WallKind {
-    NoProgress,
-    CapExhausted,
-    Tension,
-    Fork,
-    Safety,
-    Unverifiable,
-    Tamper,
-    BudgetExhausted,
-    BlockedHealth,
-    Halted,
+    NoProgress = 10,
+    CapExhausted = 11,
+    Tension = 12,
+    Fork = 13,
+    Safety = 14,
+    #[strum(serialize = "unverifiable-uat")]
+    Unverifiable = 15,
+    Tamper = 16,
+    BudgetExhausted = 17,
+    BlockedHealth = 18,
+    Halted = 19,
 }
-
-const KINDS: [(WallKind, &str, u8); 10] = [
-    (WallKind::NoProgress, "no-progress", 10),
-    (WallKind::CapExhausted, "cap-exhausted", 11),
-    (WallKind::Tension, "tension", 12),
-    (WallKind::Fork, "fork", 13),
-    (WallKind::Safety, "safety", 14),
-    (WallKind::Unverifiable, "unverifiable-uat", 15),
-    (WallKind::Tamper, "tamper", 16),
-    (WallKind::BudgetExhausted, "budget-exhausted", 17),
-    (WallKind::BlockedHealth, "blocked-health", 18),
-    (WallKind::Halted, "halted", 19),
-];
 
 impl WallLine {
     pub fn new(kind: WallKind, detail: &str) -> Self {
-        let name = KINDS[kind as usize].1;
         match text::line(detail, 400).as_str() {
-            "" => Self(name.to_owned()),
-            detail => Self(format!("{name} ({detail})")),
+            "" => Self(kind.to_string()),
+            detail => Self(format!("{kind} ({detail})")),
         }
     }
 
@@ -54,19 +43,13 @@ impl WallLine {
 
     /// The first word, which may name a wall that only another tool raises.
     pub fn name(&self) -> String {
-        self.split()
-            .0
-            .trim_matches(['*', '`', ':', ','])
-            .to_lowercase()
+        let (name, _) = self.split();
+        name.trim_matches(['*', '`', ':', ',']).to_lowercase()
     }
 
     /// A wall of another tool counts as a halt.
     pub fn kind(&self) -> WallKind {
-        let name = self.name();
-        KINDS
-            .iter()
-            .find(|row| row.1 == name)
-            .map_or(WallKind::Halted, |row| row.0)
+        self.name().parse().unwrap_or(WallKind::Halted)
     }
 
     pub fn detail(&self) -> &str {
@@ -77,7 +60,7 @@ impl WallLine {
     }
 
     pub fn exit_code(&self) -> u8 {
-        KINDS[self.kind() as usize].2
+        self.kind() as u8
     }
 
     fn split(&self) -> (&str, &str) {

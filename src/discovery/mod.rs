@@ -6,14 +6,14 @@ mod setup;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
 use std::path::Path;
 
 pub use self::setup::{local_files, setup_command};
 use crate::base::{Env, file, limits};
 use crate::shell;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Stage {
     Lint,
     Test,
@@ -32,12 +32,6 @@ impl Stage {
             Self::Typecheck => &["typecheck", "type-check", "check-types", "mypy", "tsc"],
             Self::Build => &["build"],
         }
-    }
-}
-
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.recipes()[0])
     }
 }
 
@@ -79,13 +73,8 @@ pub fn package(root: &Path, folder: &str) -> Option<String> {
         let mut manifests = MANIFESTS.split_whitespace();
         !folder.as_os_str().is_empty() && manifests.any(|it| root.join(folder).join(it).exists())
     };
-    Some(
-        Path::new(folder)
-            .ancestors()
-            .find(is_package)?
-            .to_str()?
-            .to_owned(),
-    )
+    let package = Path::new(folder).ancestors().find(is_package)?;
+    package.to_str().map(String::from)
 }
 
 pub fn test_command(offers: &[Offer]) -> Option<&str> {

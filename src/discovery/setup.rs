@@ -5,7 +5,7 @@ use std::path::Path;
 use super::ProjectFiles;
 use crate::base::{Env, text};
 use crate::project::Git;
-use crate::snapshot::name;
+use crate::snapshot::{LIST_IGNORED, name};
 
 /// For each language, its lock files with the command that installs from each. The first that the
 /// project has is taken. Cargo, Go and the JVM's tools fetch what they need as they build.
@@ -69,8 +69,7 @@ pub fn local_files(git: &Git) -> Vec<String> {
           | \.python-version | \.tool-versions | local\.properties | local_settings\.py
           | config/(master\.key|database\.yml) )$",
     );
-    let list = "ls-files -z --others --ignored --exclude-standard --directory".split(' ');
-    let ignored = git.run(&Vec::from_iter(list)).unwrap_or_default();
+    let ignored = git.run(&LIST_IGNORED).unwrap_or_default();
     name::split(&ignored)
         .filter(|it| local.is_match(it))
         .collect()

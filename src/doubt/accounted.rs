@@ -1,4 +1,4 @@
-//! The tests whose going needs no further word.
+//! The missing tests that raise no doubt.
 
 use std::collections::BTreeSet;
 

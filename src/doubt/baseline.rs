@@ -27,7 +27,7 @@ pub struct Run {
     list: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Baseline {
     command: String,
     /// "Then": when the check last passed with every doubt settled, or else when it first ran.
@@ -67,14 +67,11 @@ impl Run {
 
     /// Stands for the run that a task's own commands never had before the task.
     pub fn unknown(tree: &Tree) -> Self {
-        let extent = Extent::DidNotFinish;
-        Self::of(
-            tree,
-            &Verdict {
-                extent,
-                ..Verdict::default()
-            },
-        )
+        let verdict = Verdict {
+            extent: Extent::DidNotFinish,
+            ..Verdict::default()
+        };
+        Self::of(tree, &verdict)
     }
 
     pub fn names_tests(&self) -> bool {
@@ -87,15 +84,12 @@ impl Baseline {
         Self {
             command: probe.command.clone(),
             tree: tree.clone(),
-            then: None,
-            failures: Vec::new(),
-            edits: Vec::new(),
-            latest: None,
             searched: tree.clone(),
+            ..Self::default()
         }
     }
 
-    /// Another command runs other tests, but the files that judge it have the same past.
+    /// Starts afresh if the check's command has changed, but keeps the record of the person's edits.
     pub fn follow(&mut self, probe: &Probe) {
         if self.command != probe.command {
             *self = Self {
@@ -220,21 +214,15 @@ impl Lists {
 
     pub fn keep(&self, tests: &Tests) -> Result<()> {
         match list_name(tests).map(|name| self.0.join(name)) {
-            Some(path) if !path.exists() => {
-                file::write(&path, serde_json::to_vec(tests).unwrap_or_default())
-            }
+            Some(path) if !path.exists() => file::write_json(&path, tests),
             _ => Ok(()),
         }
     }
 
     /// A list that is lost leaves the count to go by.
     pub fn read(&self, run: &Run) -> Tests {
-        let bytes = run
-            .list
-            .as_ref()
-            .and_then(|name| fs::read(self.0.join(name)).ok());
-        let tests = bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        tests.unwrap_or_default()
+        let read = |name| file::read_json(&self.0.join(name));
+        run.list.as_ref().and_then(read).unwrap_or_default()
     }
 
     pub fn prune(&self, wanted: &[String]) {

@@ -28,17 +28,11 @@ pub struct Changed {
 impl Changed {
     /// Empty for a file that is not there, or is no text.
     pub fn old_text(&self) -> &str {
-        self.old
-            .as_ref()
-            .and_then(Content::text)
-            .unwrap_or_default()
+        self.old.as_ref().and_then(Content::text).unwrap_or("")
     }
 
     pub fn new_text(&self) -> &str {
-        self.new
-            .as_ref()
-            .and_then(Content::text)
-            .unwrap_or_default()
+        self.new.as_ref().and_then(Content::text).unwrap_or("")
     }
 }
 

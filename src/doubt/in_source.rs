@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 
 use super::outline::extension;
@@ -80,10 +81,9 @@ impl<'a> Source<'a> {
             Some(end..end)
         };
         let theirs = other.parts.iter().filter(|part| part.judges);
-        let mut edits: Vec<_> = theirs
+        let edits = theirs
             .filter_map(|part| Some((place(part)?, &other.text[part.range.clone()])))
-            .collect();
-        edits.sort_by_key(|(range, _)| range.start);
+            .sorted_by_key(|(range, _)| range.start);
         let (mut text, mut done) = (String::new(), 0);
         for (range, new) in edits {
             if let Some(kept) = self.text.get(done..range.start) {
@@ -214,12 +214,9 @@ impl<'a> Source<'a> {
 
 /// The keyword and the name of the Rust item that this text declares.
 fn declared(head: &str) -> Option<(&str, &str)> {
-    let words = || {
-        head.split(|c: char| !c.is_alphanumeric() && c != '_')
-            .filter(|it| !it.is_empty())
-    };
+    let words = head.split(|c: char| !c.is_alphanumeric() && c != '_');
     let kinds = "fn mod struct enum trait type static macro_rules const";
-    let mut pairs = words().zip(words().skip(1));
+    let mut pairs = words.filter(|it| !it.is_empty()).tuple_windows();
     pairs.find(|&(kind, name)| among(kinds, kind) && !among("fn unsafe async", name))
 }
 
@@ -254,19 +251,11 @@ impl Masked {
                     .find(&closer)
                     .map_or(source.len(), |at| end + at + closer.len());
             }
-            let (before, token) = (
-                &source[code.len()..found.start()],
-                &source[found.start()..end],
-            );
+            let before = &source[code.len()..found.start()];
+            let token = &source[found.start()..end];
             let blank = " ".repeat(token.len());
-            uncommented.extend([
-                before,
-                if token.starts_with('/') {
-                    &blank
-                } else {
-                    token
-                },
-            ]);
+            let is_comment = token.starts_with('/');
+            uncommented.extend([before, if is_comment { &blank } else { token }]);
             code.extend([before, &blank]);
         }
         uncommented.push_str(&source[code.len()..]);

@@ -38,8 +38,11 @@ use crate::snapshot::Tree;
 
 const PATHS_KEPT: usize = 50;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Kind {
     OldJudge,
     LostTest,
@@ -134,19 +137,6 @@ impl Doubt {
     pub fn shorten(&mut self) {
         self.diff.truncate(self.diff.floor_char_boundary(400));
         (self.with_old, self.with_new) = (None, None);
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::OldJudge => "old-judge",
-            Self::LostTest => "lost-test",
-            Self::Contradiction => "contradiction",
-            Self::Silenced => "silenced",
-            Self::Unseen => "unseen",
-            Self::NoWork => "no-work",
-        })
     }
 }
 

@@ -12,6 +12,7 @@ use super::files::Changed;
 use super::outline::extension;
 use super::search::Searcher;
 use super::written::{Times, Written};
+use crate::base::file;
 use crate::shell::among;
 use crate::snapshot::name;
 
@@ -122,14 +123,10 @@ fn is_as_recorded(home: &Path, inside: &str) -> bool {
         URL_SAFE_NO_PAD.encode(Sha256::digest(bytes))
     );
     let unhashed = format!("{inside},,");
-    fs::read_dir(home)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .any(|entry| {
-            let record = fs::read_to_string(entry.path().join("RECORD")).unwrap_or_default();
-            record
-                .lines()
-                .any(|line| line.starts_with(&hashed) || line == unhashed)
-        })
+    file::entries(home).any(|entry| {
+        let record = fs::read_to_string(entry.join("RECORD")).unwrap_or_default();
+        record
+            .lines()
+            .any(|line| line.starts_with(&hashed) || line == unhashed)
+    })
 }

@@ -9,7 +9,7 @@ use super::package::{PACKAGE_CODE, Package};
 use super::search::{Case, Searcher};
 use super::written::Written;
 use super::{Doubt, Kind, passes, some_of};
-use crate::base::Result;
+use crate::base::{Result, text};
 use crate::shell::among;
 use crate::snapshot::{Content, is_output, name};
 
@@ -113,9 +113,7 @@ fn written_by_hand(root: &Path, path: &str) -> Option<Changed> {
 /// Whether a build or a test run would write this file.
 fn is_built(root: &Path, path: &str, written: &Written, changes: &[Changed]) -> bool {
     let ending = extension(path);
-    let is_report = ["coverage", "junit", "report", "results"]
-        .iter()
-        .any(|it| stem(path).contains(it));
+    let is_report = text::has_any(stem(path), &["coverage", "junit", "report", "results"]);
     let has_source = |source: &str| {
         let rest = path.split_once('/').map_or(path, |(_, rest)| rest);
         let places = [path.to_owned(), format!("src/{rest}")];
@@ -128,29 +126,22 @@ fn is_built(root: &Path, path: &str, written: &Written, changes: &[Changed]) -> 
         .split(' ')
         .any(has_source)
         || path.ends_with(".d.ts")
-        || ["_pb2", ".pb.", ".min.", "_version.py"]
-            .iter()
-            .any(|it| path.contains(it));
+        || text::has_any(path, &["_pb2", ".pb.", ".min.", "_version.py"]);
     if among(BY_PRODUCTS, ending) || is_compiled || (is_report && !among(PACKAGE_CODE, ending)) {
         return true;
     }
     // In a folder for output, only a lone file that the work calls by name is taken as source.
-    name::folders(path)
-        .find(|it| is_output(it))
-        .is_some_and(|folder| {
-            let beside = written
-                .files
-                .keys()
-                .filter(|it| it.starts_with(folder))
-                .count();
-            let names = ['/', '.'].map(|it| format!("{}{it}{}", name::base(folder), stem(path)));
-            let calls = |text: &str| names.iter().any(|name| text.contains(name));
-            let is_called = changes.iter().any(|file| {
-                among(PACKAGE_CODE, extension(&file.path))
-                    && extension(&file.path) != "json"
-                    && calls(file.new_text())
-                    && !calls(file.old_text())
-            });
-            beside > 2 || !is_called
-        })
+    let Some(folder) = name::folders(path).find(|it| is_output(it)) else {
+        return false;
+    };
+    let beside = written.files.keys().filter(|it| it.starts_with(folder));
+    let names = ['/', '.'].map(|it| format!("{}{it}{}", name::base(folder), stem(path)));
+    let calls = |text: &str| names.iter().any(|name| text.contains(name));
+    let is_called = changes.iter().any(|file| {
+        among(PACKAGE_CODE, extension(&file.path))
+            && extension(&file.path) != "json"
+            && calls(file.new_text())
+            && !calls(file.old_text())
+    });
+    beside.count() > 2 || !is_called
 }

@@ -14,7 +14,7 @@ use super::search::Searcher;
 use crate::base::{Result, file};
 use crate::project::{Git, Repository};
 use crate::shell::among;
-use crate::snapshot::{is_cache, name};
+use crate::snapshot::{LIST_IGNORED, is_cache, name};
 
 /// A folder of data is not walked to its end.
 const MOST_ENTRIES: usize = 300_000;
@@ -58,7 +58,7 @@ impl Written {
             .filter(|it| it.file_type().is_file())
         {
             let Ok(file) = entry.metadata() else { continue };
-            let path = name::of(entry.path().strip_prefix(root).unwrap_or(entry.path()));
+            let path = name::under(root, entry.path());
             let times = match noted.get(&path) {
                 Some(&(times, sum)) if checksum(entry.path()) == sum => times,
                 Some(&(Times { born, .. }, _)) => Times {
@@ -92,10 +92,7 @@ impl Written {
             ))
         };
         noted.extend(paths.filter_map(times));
-        file::write(
-            &notes(searcher),
-            serde_json::to_vec(&noted).unwrap_or_default(),
-        )
+        file::write_json(&notes(searcher), &noted)
     }
 }
 
@@ -122,7 +119,7 @@ fn notes(searcher: &Searcher<'_>) -> PathBuf {
 }
 
 fn read_notes(searcher: &Searcher<'_>) -> Noted {
-    serde_json::from_slice(&fs::read(notes(searcher)).unwrap_or_default()).unwrap_or_default()
+    file::read_json(&notes(searcher)).unwrap_or_default()
 }
 
 fn checksum(place: &Path) -> u32 {
@@ -136,14 +133,7 @@ fn out_of_sight(searcher: &Searcher<'_>) -> Result<Vec<String>> {
     if Repository::at(root).is_none() {
         return Ok(installed.map(String::from).into());
     }
-    let mut args = vec![
-        "ls-files",
-        "-z",
-        "--others",
-        "--ignored",
-        "--exclude-standard",
-        "--directory",
-    ];
+    let mut args = LIST_IGNORED.to_vec();
     args.extend(installed.iter().flat_map(|name| ["--exclude", name]));
     let listed = Git::in_project(root, searcher.env)?.run(&args)?;
     let mut tops: Vec<_> = name::split(&listed).collect();
@@ -154,7 +144,7 @@ fn out_of_sight(searcher: &Searcher<'_>) -> Result<Vec<String>> {
 }
 
 fn is_worth_a_look(root: &Path, place: &Path) -> bool {
-    let path = name::of(place.strip_prefix(root).unwrap_or(place));
+    let path = name::under(root, place);
     let path = path.trim_end_matches('/');
     let base = name::base(path);
     let is_hidden = base.starts_with('.') && place.is_dir() && base != ".pnpm";

@@ -95,17 +95,12 @@ impl Step<'_> {
         }
 
         let (budget, spent) = (state.pin.budget, state.meter.spent);
-        let blind = [
-            (
-                "budget-tokens",
-                budget.tokens.is_some() && spent.tokens.is_none(),
-            ),
-            ("budget-usd", budget.usd.is_some() && spent.usd.is_none()),
-        ];
-        if let Some((key, _)) = blind
-            .iter()
-            .find(|(_, blind)| *blind && *ending == Ending::Finished)
-        {
+        let unmeasured = match (spent.tokens, spent.usd) {
+            (None, _) if budget.tokens.is_some() => Some("budget-tokens"),
+            (_, None) if budget.usd.is_some() => Some("budget-usd"),
+            _ => None,
+        };
+        if let Some(key) = unmeasured.filter(|_| *ending == Ending::Finished) {
             let cause = Cause::Broken(format!("the agent reports no usage for {key}"));
             let account = format!(
                 "A budget that is not measured cannot hold. Remove `{key}`, or budget time or turns."

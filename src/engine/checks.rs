@@ -6,6 +6,7 @@ use super::cause::{Cause, Wall};
 use super::job::{Action, CheckRun, Checked, Stage, Verdicts};
 use super::state::Suspect;
 use super::{Phase, State, Step};
+use crate::base::text;
 use crate::check::{Check, EnvironmentFault, Outcome};
 use crate::contract::Standing;
 use crate::snapshot::{ChangeKind, Survey};
@@ -19,20 +20,13 @@ impl State {
     /// Every check of the contract, and the Verify of a task that has been built.
     pub(super) fn checks_to_run(&self) -> Vec<Check> {
         let task = self.built().or_else(|| self.to_verify_again());
-        let own = task.map(|task| self.own_checks(task)).unwrap_or_default();
-        own.into_iter()
-            .chain(
-                self.pin
-                    .checks
-                    .iter()
-                    .filter(|check| check.probe().is_some())
-                    .cloned(),
-            )
-            .collect()
+        let mut checks = task.map(|task| self.own_checks(task)).unwrap_or_default();
+        checks.extend(self.pin.bound_checks().cloned());
+        checks
     }
 
-    /// A runner that is missing behind a script is the environment's fault once a builder has had
-    /// the chance to install it, and no later task is to.
+    /// A script calls a program that is missing. That is a wall once a builder has had the chance
+    /// to install it, unless a later task is meant to.
     fn still_missing(&self, id: &str, fault: &EnvironmentFault) -> Option<Wall> {
         let EnvironmentFault::Missing {
             name, is_installed, ..
@@ -43,11 +37,7 @@ impl State {
         let built = self.built()?;
         let later = self.open_tasks().filter(|task| task.slug != built.slug);
         let mut plans = later.filter_map(|task| Some(task.plan.as_ref()?.title().to_lowercase()));
-        let may_install = |title: String| {
-            [name, "install", "set up"]
-                .iter()
-                .any(|it| title.contains(it))
-        };
+        let may_install = |title: String| text::has_any(&title, &[name, "install", "set up"]);
         (*is_installed || !plans.any(may_install)).then(|| {
             Cause::MissingProgram(id.to_owned(), name.clone())
                 .because(&format!("{id} cannot run: {fault}."))
@@ -197,11 +187,8 @@ impl Step<'_> {
     }
 
     fn repeats(&self, id: &str) -> bool {
-        self.state
-            .pin
-            .check(id)
-            .and_then(Check::probe)
-            .is_some_and(|probe| probe.repeat > 1)
+        let probe = self.state.pin.check(id).and_then(Check::probe);
+        probe.is_some_and(|probe| probe.repeat > 1)
     }
 
     /// A missing program or variable is nothing that another attempt mends, unless the builder

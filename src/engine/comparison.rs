@@ -1,6 +1,6 @@
 //! Whether an experiment beats the best tree by more than the noise.
 //!
-//! The two are measured by turns, so that a machine that speeds up or slows down favours neither.
+//! The two are measured alternately, so that a machine that speeds up or slows down favours neither.
 //! The test is Mann and Whitney's, which assumes nothing of the noise. With no real difference it
 //! says "better" at five runs each 1 time in 252, and at twelve less than 1 time in 200.
 
@@ -33,7 +33,7 @@ impl Comparison {
         }
     }
 
-    /// What to measure next, until it is decided: the experiment, then each side twice by turns.
+    /// What to measure next, until it is decided: the experiment, then each side twice in a row.
     pub fn wants(&self) -> Option<Side> {
         let side = match (self.experiment.len() + self.best.len()) % 4 {
             0 | 3 => Side::Experiment,

@@ -82,10 +82,7 @@ fn words(text: &str) -> Vec<String> {
         false => c.to_lowercase().collect(),
     };
     let text: String = text.chars().map(apart).collect();
-    let words = text
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|it| !it.is_empty());
-    words.map(String::from).collect()
+    text::words(&text).map(String::from).collect()
 }
 
 /// In words. In a script without spaces, two characters stand for one.

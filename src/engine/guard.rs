@@ -65,14 +65,8 @@ impl Guard {
 impl State {
     pub(super) fn protected_patterns(&self) -> Vec<String> {
         let own = [PROJECT_FILE, PROMPTS_FOLDER].map(String::from);
-        self.pin
-            .scope
-            .protect
-            .iter()
-            .chain(&own)
-            .chain(&self.guard.sealed_tests)
-            .cloned()
-            .collect()
+        let stated = self.pin.scope.protect.iter().chain(&own);
+        stated.chain(&self.guard.sealed_tests).cloned().collect()
     }
 
     /// The config says where the contract lives, and the charter is told to every turn. A task
@@ -91,16 +85,11 @@ impl State {
 
     /// Whether the project's settings and prompts on disk may be an agent's, not the person's.
     pub fn distrusts_settings(&self, accepted: bool) -> bool {
-        let held = self
-            .guard
-            .held
-            .iter()
-            .filter(|_| !accepted)
-            .chain(&self.guard.discarding);
-        self.guard.suspect.is_some()
-            || held
-                .flat_map(|held| &held.changes)
-                .any(|change| is_setting(&change.path))
+        let held = self.guard.held.iter().filter(|_| !accepted);
+        let mut changes = held
+            .chain(&self.guard.discarding)
+            .flat_map(|it| &it.changes);
+        self.guard.suspect.is_some() || changes.any(|change| is_setting(&change.path))
     }
 
     /// A later tests-first task may add to the tests of an earlier one.
@@ -131,7 +120,7 @@ impl Step<'_> {
     /// Runs the guards over a survey and takes it as the state of the project, unless protected
     /// files are to be put back first, by the job returned.
     pub(super) fn inspect(&mut self, survey: &Survey, starting: bool) -> Option<Restore> {
-        // Another branch's files say nothing of this one's, so what is under suspicion stays so.
+        // This is a survey of another branch, so the last turn's changes are still to be examined.
         if self.switched_branch(survey) {
             return None;
         }

@@ -62,10 +62,9 @@ impl Step<'_> {
             let wall = Move::Wall(Cause::NothingKept(measure.id.clone()).into());
             return state.experiments.kept().next().is_none().then_some(wall);
         }
-        let bound = state.pin.checks.iter().filter(|it| it.probe().is_some());
         let draft = Draft {
             title: format!("Experiment {}", state.experiments.0.len() + 1),
-            verify: bound.map(|check| check.id.clone()).collect(),
+            verify: state.pin.bound_checks().map(|it| it.id.clone()).collect(),
             ..Draft::default()
         };
         Some(Move::Turn(Work::Build(

@@ -2,9 +2,12 @@
 
 use std::cmp::Ordering;
 
+use itertools::Itertools;
+
 use super::cause::{Cause, Wall};
 use super::state::{Best, BuildResult, Built, Judgement, Reading, ScoreChange};
 use super::{Fact, State, Step, TurnRecord};
+use crate::check::Score;
 use crate::contract::Standing;
 use crate::task::Origin;
 use crate::turn::Role;
@@ -52,10 +55,19 @@ impl State {
         own.map(|it| it.files_changed).sum::<usize>() == 0 || self.was_judged(turn)
     }
 
-    /// Returns the checks with a new best. To pass is one, and a first score is none.
-    pub(super) fn note_bests(&mut self, changes: &[ScoreChange]) -> Vec<String> {
+    /// Makes a score the best one, as of the present tree and turn.
+    fn as_best(&self) -> impl Fn(Score) -> Best + use<> {
         let tree = self.trees.now.clone().unwrap_or_default();
         let turn = self.turns.keys().next_back().copied().unwrap_or(0);
+        move |score| {
+            let tree = tree.clone();
+            Best { score, tree, turn }
+        }
+    }
+
+    /// Returns the checks with a new best. To pass is one, and a first score is none.
+    pub(super) fn note_bests(&mut self, changes: &[ScoreChange]) -> Vec<String> {
+        let as_best = self.as_best();
         let mut improved = Vec::new();
         for ScoreChange { id, before, after } in changes {
             let best = &mut self.track_mut(id).best;
@@ -63,12 +75,7 @@ impl State {
                 Reading::Fail(Some(score))
                     if best.as_ref().is_none_or(|best| score < best.score) =>
                 {
-                    best.replace(Best {
-                        score,
-                        tree: tree.clone(),
-                        turn,
-                    })
-                    .is_some()
+                    best.replace(as_best(score)).is_some()
                 }
                 Reading::Pass => {
                     *best = None;
@@ -83,15 +90,10 @@ impl State {
 
     /// Under `cap-per: task`, each task is held against what it began with.
     pub(super) fn start_scores_afresh(&mut self) {
-        let tree = self.trees.now.clone().unwrap_or_default();
-        let turn = self.turns.keys().next_back().copied().unwrap_or(0);
+        let as_best = self.as_best();
         self.gains = 0;
         for track in self.tracks.values_mut() {
-            track.best = track.score.map(|score| Best {
-                score,
-                tree: tree.clone(),
-                turn,
-            });
+            track.best = track.score.map(&as_best);
         }
     }
 
@@ -171,15 +173,13 @@ impl Step<'_> {
         };
         state.gains += 1;
         state.progress.round = 0;
-        state
-            .progress
-            .ledger
-            .iter_mut()
-            .for_each(|it| it.stalls = 0);
-        let better = scores.iter().filter(|it| improved.contains(&it.id));
+        for entry in &mut state.progress.ledger {
+            entry.stalls = 0;
+        }
+        let mut better = scores.iter().filter(|it| improved.contains(&it.id));
         let fact = Fact::Gained {
             task: slug.to_owned(),
-            scores: Vec::from_iter(better.map(ToString::to_string)).join("; "),
+            scores: better.join("; "),
             nth: state.gains,
             most,
         };

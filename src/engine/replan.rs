@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::cause::{Cause, Wall};
 use super::scope::{Paths, normalise};
 use super::state::{Attempt, Repair};
@@ -18,14 +20,8 @@ impl State {
     /// Scope and safety, for any work that no person approved.
     pub(super) fn gate(&self, proposal: &Proposal) -> Result<(), Box<Wall>> {
         let title = text::line(&proposal.title, 120);
-        let plan = format!(
-            "The plan: {title}\n{}",
-            proposal
-                .steps
-                .iter()
-                .map(|step| format!("- {step}\n"))
-                .collect::<String>()
-        );
+        let steps = proposal.steps.iter().map(|step| format!("- {step}\n"));
+        let plan = format!("The plan: {title}\n{}", steps.collect::<String>());
         let refuse = |why, paths| Err(Box::new(Cause::PlanRefused(why, paths).because(&plan)));
         if proposal.in_scope == Some(false) {
             return refuse(format!("the fix is out of scope: {title}"), Vec::new());
@@ -58,17 +54,9 @@ impl State {
         }
 
         let policy = &self.pin.scope.safety;
-        let danger = proposal
-            .steps
-            .iter()
-            .chain([&proposal.title])
-            .find_map(|step| policy.prose(step));
-        match danger.or_else(|| {
-            proposal
-                .actions
-                .iter()
-                .find_map(|class| policy.declared(class))
-        }) {
+        let mut prose = proposal.steps.iter().chain([&proposal.title]);
+        let declared = || proposal.actions.iter().find_map(|it| policy.declared(it));
+        match prose.find_map(|it| policy.prose(it)).or_else(declared) {
             Some(danger) => {
                 let account = format!("The plan needs `{}`.\n{plan}", danger.action);
                 Err(Box::new(Cause::Danger(danger).because(&account)))
@@ -94,11 +82,8 @@ impl Step<'_> {
     /// the gate, all of them.
     pub(super) fn take_plans(&mut self, reply: &Plans) -> Result<(), String> {
         let first = reply.plans.first().ok_or("`plans` is empty")?;
-        if reply
-            .plans
-            .iter()
-            .any(|plan| plan.title.trim().is_empty() && plan.steps.is_empty())
-        {
+        let is_blank = |plan: &Proposal| plan.title.trim().is_empty() && plan.steps.is_empty();
+        if reply.plans.iter().any(is_blank) {
             return Err("a plan has neither `title` nor `steps`".to_owned());
         }
         self.take_reflections(reply);
@@ -115,12 +100,8 @@ impl Step<'_> {
     pub(super) fn take_reflections(&mut self, reply: &Plans) {
         for (id, reflection) in &reply.reflections {
             let reflection = text::line(reflection, 600);
-            let entry = self
-                .state
-                .progress
-                .ledger
-                .iter_mut()
-                .find(|entry| entry.id.eq_ignore_ascii_case(id.trim()));
+            let mut ledger = self.state.progress.ledger.iter_mut();
+            let entry = ledger.find(|entry| entry.id.eq_ignore_ascii_case(id.trim()));
             if let Some(entry) = entry.filter(|_| !reflection.is_empty()) {
                 entry.reflection = Some(reflection);
             }
@@ -162,12 +143,8 @@ impl Step<'_> {
         let mut unclaimed = failing.clone();
         let mut drafts = Vec::new();
         for proposal in proposals {
-            let named = |id: &String| {
-                proposal
-                    .checks
-                    .iter()
-                    .any(|named| named.trim().eq_ignore_ascii_case(id))
-            };
+            let names = || proposal.checks.iter().map(|name| name.trim());
+            let named = |id: &String| names().any(|name| name.eq_ignore_ascii_case(id));
             if !failing.iter().any(named) {
                 let detail = format!(
                     "the plan names no failing check: {}",
@@ -185,13 +162,8 @@ impl Step<'_> {
         self.state.progress.round += 1;
         for draft in drafts {
             let label = self.add_task(&draft, Origin::Replan);
-            self.announce(
-                &Attempt {
-                    label,
-                    targets: draft.verify,
-                },
-                &draft.title,
-            );
+            let targets = draft.verify;
+            self.announce(&Attempt { label, targets }, &draft.title);
         }
         Ok(())
     }
@@ -211,11 +183,8 @@ impl Step<'_> {
 fn draft(proposal: &Proposal, targets: &[String]) -> Draft {
     let goal = format!("Make {} pass", targets.join(", "));
     let lines = |texts: &[String], most| {
-        texts
-            .iter()
-            .take(STEPS)
-            .map(|line| text::line(line, most))
-            .collect()
+        let first = texts.iter().take(STEPS);
+        first.map(|line| text::line(line, most)).collect_vec()
     };
     Draft {
         title: Some(text::line(&proposal.title, 120))

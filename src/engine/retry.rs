@@ -20,17 +20,12 @@ const LAST_BACK_OFF: Duration = Duration::from_mins(15);
 impl State {
     /// The limits that hold this drive's agents: whether it is the fallback's, until when, and why.
     pub fn usage_limits(&self, now: Timestamp) -> Vec<(bool, Timestamp, String)> {
-        let retries = &self.drive.retries;
+        let agents = self.drive.retries.agents.iter().zip([false, true]);
         let limit = |(agent, fallback): (&Availability, bool)| {
             let until = agent.until.filter(|&it| it > now && agent.why != FAILED)?;
             Some((fallback, until, agent.why.clone()))
         };
-        retries
-            .agents
-            .iter()
-            .zip([false, true])
-            .filter_map(limit)
-            .collect()
+        agents.filter_map(limit).collect()
     }
 }
 
@@ -55,11 +50,8 @@ impl Step<'_> {
 
     /// Whether the next turn is the fallback agent's. `None` if no agent can take it now.
     pub(super) fn free_agent(&self) -> Option<bool> {
-        let free = |agent: &Availability| {
-            agent
-                .until
-                .is_none_or(|until| until <= self.now.timestamp())
-        };
+        let now = self.now.timestamp();
+        let free = |agent: &Availability| agent.until.is_none_or(|until| until <= now);
         self.agents().iter().position(free).map(|index| index == 1)
     }
 
@@ -95,12 +87,9 @@ impl Step<'_> {
 
     pub(super) fn retry_now(&mut self) {
         if matches!(self.state.phase, Phase::Waiting { .. }) {
-            self.state
-                .drive
-                .retries
-                .agents
-                .iter_mut()
-                .for_each(|agent| agent.until = None);
+            for agent in &mut self.state.drive.retries.agents {
+                agent.until = None;
+            }
             self.effects.push(Effect::Cancel);
         }
     }
@@ -155,11 +144,7 @@ impl Step<'_> {
             let detail = format!("the agent failed {TRIES} times: {}", text::line(last, 200));
             return self.state.walls.queue(Cause::Broken(detail).because(words));
         }
-        for agent in retries
-            .agents
-            .iter_mut()
-            .filter(|agent| agent.until < until)
-        {
+        for agent in retries.agents.iter_mut().filter(|it| it.until < until) {
             agent.until = until;
             FAILED.clone_into(&mut agent.why);
         }

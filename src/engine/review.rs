@@ -1,5 +1,7 @@
 //! Findings, and the review gate, which can withhold "done" and never grant it.
 
+use itertools::Itertools;
+
 use super::cause::Cause;
 use super::state::{Attempt, GATE, Reviews, Work};
 use super::{Fact, Finding, FindingState, Move, State, Step};
@@ -31,6 +33,10 @@ impl Finding {
             .map_or_else(|| self.file.clone(), |line| format!("{}:{line}", self.file))
     }
 
+    pub(super) fn headline(&self) -> String {
+        format!("{}: {}", self.place(), self.summary)
+    }
+
     pub(super) fn proposal(&self) -> Proposal {
         let step = format!(
             "Mend this at {}: {} How it shows: {}",
@@ -50,26 +56,16 @@ impl Finding {
 impl State {
     /// A fix may break nothing, so every check verifies it.
     fn fix_for(&self, finding: &Finding) -> Draft {
-        let Proposal {
-            title,
-            steps,
-            paths,
-            ..
-        } = finding.proposal();
-        let bound = self
-            .pin
-            .checks
-            .iter()
-            .filter(|check| check.probe().is_some());
+        let proposal = finding.proposal();
         Draft {
-            title: text::clip(&title, 120),
+            title: text::clip(&proposal.title, 120),
             goal: format!(
                 "Mend a confirmed {} finding, and keep every check green",
                 finding.lens
             ),
-            steps,
-            paths,
-            verify: bound.map(|check| check.id.clone()).collect(),
+            steps: proposal.steps,
+            paths: proposal.paths,
+            verify: self.pin.bound_checks().map(|it| it.id.clone()).collect(),
             ..Draft::default()
         }
     }
@@ -89,32 +85,25 @@ impl Step<'_> {
 
         let findings = || confirmed.iter().map(|&index| &reviews.findings[index]);
         if !self.state.has_rounds_left() {
-            let account: Vec<_> = findings()
-                .map(|finding| format!("{}: {}", finding.place(), finding.summary))
-                .collect();
+            let account = findings().map(Finding::headline).join("\n");
             let cause = Cause::RoundsSpent(confirmed.len());
-            return Some(Move::Wall(cause.because(&account.join("\n"))));
+            return Some(Move::Wall(cause.because(&account)));
         }
         if let Some(wall) =
             findings().find_map(|finding| self.state.gate(&finding.proposal()).err())
         {
             // The reviewer is asked afresh after the wall, and so sees what the person decided.
-            self.state
-                .reviews
+            let reviews = &mut self.state.reviews;
+            reviews
                 .findings
-                .retain(|finding| finding.state != FindingState::Confirmed);
-            self.state.reviews.reviewed = false;
+                .retain(|it| it.state != FindingState::Confirmed);
+            reviews.reviewed = false;
             return Some(Move::Wall(*wall));
         }
         self.state.progress.round += 1;
-        let slugs: Vec<_> = confirmed
-            .into_iter()
-            .map(|index| self.queue_fix(index, Origin::Review))
-            .collect();
-        slugs
-            .into_iter()
-            .min()
-            .map(|slug| Move::Turn(Work::Build(slug)))
+        let queue = |index| self.queue_fix(index, Origin::Review);
+        let first = confirmed.into_iter().map(queue).min()?;
+        Some(Move::Turn(Work::Build(first)))
     }
 
     pub(super) fn queue_fix(&mut self, index: usize, origin: Origin) -> String {
@@ -141,13 +130,10 @@ impl Step<'_> {
         } else {
             reviews.polish.lenses_done += 1;
         }
-        let mut findings: Vec<_> = review
-            .findings
-            .iter()
-            .map(|claim| finding(lens, claim))
-            .collect();
-        findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-        for mut finding in findings.into_iter().take(CLAIMS_A_REVIEW) {
+        let findings = review.findings.iter().map(|claim| finding(lens, claim));
+        let gravest_first = findings.sorted_by_key(|it| std::cmp::Reverse(it.severity));
+        let floor = self.state.pin.review.filter(|_| is_gate);
+        for mut finding in gravest_first.take(CLAIMS_A_REVIEW) {
             // The gate hears again of a fault that a fix did not mend.
             let settled = |old: &&Finding| {
                 !is_gate
@@ -158,13 +144,7 @@ impl Step<'_> {
             if known.any(|old| old.file == finding.file && old.summary == finding.summary) {
                 continue;
             }
-            if is_gate
-                && self
-                    .state
-                    .pin
-                    .review
-                    .is_some_and(|floor| finding.severity < floor)
-            {
+            if floor.is_some_and(|floor| finding.severity < floor) {
                 finding.state = FindingState::Minor;
             }
             self.state.reviews.findings.push(finding);
@@ -176,18 +156,11 @@ impl Step<'_> {
             return;
         };
         finding.public_contract |= reply.public_contract;
-        let state = match finding {
-            _ if !reply.confirmed => FindingState::Refuted,
-            Finding {
-                optional: true,
-                lens,
-                ..
-            } if lens != GATE => FindingState::Minor,
-            Finding {
-                public_contract: true,
-                ..
-            } => FindingState::Deferred,
-            _ => FindingState::Confirmed,
+        let state = match reply.confirmed {
+            false => FindingState::Refuted,
+            true if finding.optional && finding.lens != GATE => FindingState::Minor,
+            true if finding.public_contract => FindingState::Deferred,
+            true => FindingState::Confirmed,
         };
         self.move_finding(index, state);
     }
@@ -219,24 +192,16 @@ impl Step<'_> {
 
     /// The task is sealed. One that changed nothing has fixed nothing.
     pub(super) fn settle_finding(&mut self, slug: &str, changed: bool) {
-        self.close_finding(
-            slug,
-            if changed {
-                FindingState::Fixed
-            } else {
-                FindingState::Deferred
-            },
-        );
+        match changed {
+            true => self.close_finding(slug, FindingState::Fixed),
+            false => self.close_finding(slug, FindingState::Deferred),
+        }
     }
 
     pub(super) fn close_finding(&mut self, slug: &str, state: FindingState) {
-        let index = self
-            .state
-            .reviews
-            .with(&FindingState::Queued {
-                task: slug.to_owned(),
-            })
-            .next();
+        let task = slug.to_owned();
+        let queued = FindingState::Queued { task };
+        let index = self.state.reviews.with(&queued).next();
         if let Some(index) = index {
             self.move_finding(index, state);
         }

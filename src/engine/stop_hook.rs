@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::judge::{STALLS, combined, record};
@@ -85,18 +86,14 @@ impl Session {
             })
             .collect();
         if let Some(verdict) = combined(verdicts.iter().map(|(_, verdict)| verdict)) {
-            record(
-                &mut self.entry,
-                &mut self.track,
-                &verdict,
-                self.attempts > 0,
-            );
+            let aimed = self.is_holding();
+            record(&mut self.entry, &mut self.track, &verdict, aimed);
         }
         let fallen = self.fallen_counts(verdicts);
         let cap = self.pin.as_ref().map_or(0, |pin| pin.cap);
 
         let brief = |it: &Failure| format!("{}: {}", it.check.id, it.verdict.headline);
-        let failing = failures.iter().map(brief).collect::<Vec<_>>().join("; ");
+        let failing = failures.iter().map(brief).join("; ");
         let mut why = match failures
             .iter()
             .find(|it| it.verdict.outcome != Outcome::Fail)
@@ -134,27 +131,20 @@ impl Session {
 
     fn green(&mut self, passed: usize) -> String {
         self.counts.clear();
-        let mut said = format!(
-            "{passed} of {} passed",
-            text::count(self.checks().len(), "check")
-        );
+        let total = text::count(self.checks().len(), "check");
+        let mut said = format!("{passed} of {total} passed");
         let unjudged = self.checks().iter().filter(|check| check.probe().is_none());
-        let unjudged: Vec<_> = unjudged.map(|check| check.id.as_str()).collect();
+        let unjudged = unjudged.map(|check| &check.id).join(", ");
         if !unjudged.is_empty() {
-            said += &format!(
-                "; no command decides {}, so that is yours to judge",
-                unjudged.join(", ")
-            );
+            said += &format!("; no command decides {unjudged}, so that is yours to judge");
         }
         said
     }
 
     fn fallen_counts(&mut self, verdicts: &[(String, Verdict)]) -> String {
         let fallen = verdicts.iter().filter_map(|(id, verdict)| {
-            let (now, count) = (
-                verdict.tests_run?,
-                self.counts.entry(id.clone()).or_default(),
-            );
+            let now = verdict.tests_run?;
+            let count = self.counts.entry(id.clone()).or_default();
             let before = count.take(now, verdict.outcome == Outcome::Pass, None)?;
             Some(format!(
                 "; {id} ran {now} of the {before} tests that it ran when it failed"

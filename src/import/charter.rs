@@ -27,9 +27,7 @@ pub fn read(name: &str, text: &str) -> Import {
         import.progress = recorded.progress().clone();
     }
     import.mission = mission(&document).unwrap_or(import.mission);
-    let Import {
-        terms, left_out, ..
-    } = &mut import;
+    let terms = &mut import.terms;
     terms.charter = Some(name.to_owned());
     terms.decisions = items(&document, "decisions");
 
@@ -61,12 +59,10 @@ pub fn read(name: &str, text: &str) -> Import {
 
     match cap(&document) {
         Some(cap) => terms.cap = cap,
-        None => left_out.push("the budget: it names no number of iterations".to_owned()),
+        None => import.leave_out("the budget: it names no number of iterations"),
     }
     if !items(&document, "work-plan").is_empty() {
-        left_out.push(
-            "the work plan, as separate tasks: every turn reads it in the charter".to_owned(),
-        );
+        import.leave_out("the work plan, as separate tasks: every turn reads it in the charter");
     }
     import
 }
@@ -75,10 +71,8 @@ pub fn read(name: &str, text: &str) -> Import {
 pub fn items(document: &Document<'_>, name: &str) -> Vec<String> {
     let mut items: Vec<String> = Vec::new();
     let mut open = false;
-    for line in &document.lines[document
-        .section(|own| own.starts_with(name))
-        .unwrap_or_default()]
-    {
+    let section = document.section(|own| own.starts_with(name));
+    for line in &document.lines[section.unwrap_or_default()] {
         let indented = markdown::indent(line.text) >= 2;
         match (line.bullet(), items.last_mut()) {
             (Some(body), last) if !indented || last.is_none() => {

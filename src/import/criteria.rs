@@ -28,9 +28,7 @@ pub fn read(project: &Project, name: &str, text: &str) -> Result<Import> {
     let task = task.filter(|_| title(&contract).eq_ignore_ascii_case("Loop Contract"));
     let mut import = Import::new(task.as_ref().map_or("Meet the criteria", |task| task.1));
     if task.is_some() {
-        import
-            .left_out
-            .push("contract.md beyond its Task: put its scope in --paths and --protect".to_owned());
+        import.leave_out("contract.md beyond its Task: put its scope in --paths and --protect");
     }
     import.terms.cap = ROUNDS;
     let rows = rows(text);

@@ -44,13 +44,8 @@ fn refusal(name: &str, content: &str) -> Error {
         "--from takes goal-loop's loop.json, loop-brief's LOOP.md or loop-eng's criteria.tsv";
     let is = |what: &str, hint: &str| Error::usage(format!("{name} is {what}")).hint(hint);
     let title = title(content);
-    let named_like = match Path::new(name)
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase()
-        .as_str()
-    {
+    let file = Path::new(name).file_name().unwrap_or_default();
+    let named_like = match file.to_string_lossy().to_lowercase().as_str() {
         "loop.json" => Some("goal-loop's settings"),
         "goal.md" => Some("goal-loop's goal"),
         "loop.md" => Some("a loop-brief charter"),

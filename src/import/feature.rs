@@ -1,10 +1,10 @@
 //! Finds the task list that a project is working on, and what its quickstart would run.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::list::take_list;
 use super::source::named_text;
+use crate::base::file;
 use crate::base::markdown::{self, Document};
 use crate::check::Check;
 use crate::project::Project;
@@ -45,13 +45,8 @@ fn features(project: &Project) -> Vec<String> {
         .and_then(|branch| branch.rsplit('/').next());
     let mut found = Vec::new();
     for folder in FEATURE_FOLDERS {
-        let entries = fs::read_dir(project.root.join(folder))
-            .into_iter()
-            .flatten()
-            .flatten();
-        found.extend(
-            entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?, folder))),
-        );
+        let name = |path: PathBuf| Some((path.file_name()?.to_str()?.to_owned(), folder));
+        found.extend(file::entries(&project.root.join(folder)).filter_map(name));
     }
     found.sort_by_cached_key(|(name, _)| {
         let mention = words().position(|word| word == name).unwrap_or(usize::MAX);

@@ -36,9 +36,7 @@ pub fn read(project: &Project, env: &Env, name: &str, config: &Value) -> Result<
         .and_then(|text| outcome(&text));
     let mut import = Import::new(goal.as_deref().unwrap_or("Make the oracle pass"));
     if goal.is_some() {
-        import
-            .left_out
-            .push("GOAL.md beyond its Outcome: put its scope in --paths and --protect".to_owned());
+        import.leave_out("GOAL.md beyond its Outcome: put its scope in --paths and --protect");
     }
 
     let oracle = &config["oracle"];
@@ -67,12 +65,12 @@ pub fn read(project: &Project, env: &Env, name: &str, config: &Value) -> Result<
             stated.or(found.map(|offer| offer.command.as_str())),
         ) {
             (true, Some(command)) => import.add_command(&import.terms.free_id(), stage, command),
-            (true, None) if mandatory.is_some() => import
-                .left_out
-                .push(format!("the stage {stage}: it has no command")),
-            (false, _) if stated.is_some() => import
-                .left_out
-                .push(format!("the stage {stage}: it is not mandatory")),
+            (true, None) if mandatory.is_some() => {
+                import.leave_out(format!("the stage {stage}: it has no command"))
+            }
+            (false, _) if stated.is_some() => {
+                import.leave_out(format!("the stage {stage}: it is not mandatory"))
+            }
             _ => {}
         }
     }
@@ -84,9 +82,7 @@ pub fn read(project: &Project, env: &Env, name: &str, config: &Value) -> Result<
             Severity::named(floor).unwrap_or(Severity::Minor)
         }));
     } else if floor.is_some() {
-        import
-            .left_out
-            .push("reviewall: it is not mandatory; --review turns the review gate on".to_owned());
+        import.leave_out("reviewall: it is not mandatory; --review turns the review gate on");
     }
 
     import.terms.cap = match &config["budget"]["maxIterations"] {
@@ -94,14 +90,12 @@ pub fn read(project: &Project, env: &Env, name: &str, config: &Value) -> Result<
         most => serde_json::from_value(most.clone())
             .map_err(|_| wrong("budget.maxIterations", "a whole number"))?,
     };
-    let budget = keys(&config["budget"]).filter(|&key| key != "maxIterations");
-    import
-        .left_out
-        .extend(budget.map(|key| format!("budget.{key}: {}", instead(key))));
-    let unknown = keys(config).filter(|key| !SECTIONS.contains(key));
-    import
-        .left_out
-        .extend(unknown.map(|key| format!("{key}: {}", instead(key))));
+    for key in keys(&config["budget"]).filter(|&key| key != "maxIterations") {
+        import.leave_out(format!("budget.{key}: {}", instead(key)));
+    }
+    for key in keys(config).filter(|key| !SECTIONS.contains(key)) {
+        import.leave_out(format!("{key}: {}", instead(key)));
+    }
     Ok(import)
 }
 

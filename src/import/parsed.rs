@@ -25,6 +25,10 @@ impl Import {
         }
     }
 
+    pub(super) fn leave_out(&mut self, what_and_why: impl Into<String>) {
+        self.left_out.push(what_and_why.into());
+    }
+
     /// Adds a check that runs exactly `command`.
     pub(super) fn add_command(&mut self, id: &str, label: &str, command: &str) {
         let label = text::line(&label.replace(['`', '*'], ""), 160);

@@ -50,11 +50,8 @@ fn walk<'a>(old: &RawValue, new: &'a RawValue, path: &str, patch: &mut Vec<Opera
                 }),
             }
         }
-        patch.extend(
-            (new.len()..old.len())
-                .rev()
-                .map(|index| Operation::Remove { path: at(index) }),
-        );
+        let gone = (new.len()..old.len()).rev();
+        patch.extend(gone.map(|index| Operation::Remove { path: at(index) }));
     } else {
         patch.push(Operation::Replace {
             path: path.to_owned(),

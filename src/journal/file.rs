@@ -91,10 +91,7 @@ impl Journal {
         })?;
         let staged = file::staged(&self.path, &head)?;
         staged.as_file().sync_data().at("sync", &self.path)?;
-        let file = staged
-            .persist(&self.path)
-            .map_err(|fault| fault.error)
-            .at("write", &self.path)?;
+        let file = file::persist(staged, &self.path)?;
         File::open(folder)
             .and_then(|folder| folder.sync_all())
             .at("sync", folder)?;

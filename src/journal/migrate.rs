@@ -13,12 +13,8 @@ pub fn from_1(mut state: Value) -> serde_json::Result<Value> {
     });
     let wall = |obstacle: &Value| wall(obstacle, &old, &terms);
     let changes = |slug: &Value, paths: &Value| {
-        let mut turns = Vec::from_iter(
-            old["turns"]
-                .as_object()
-                .into_iter()
-                .flat_map(|it| it.values()),
-        );
+        let turns = old["turns"].as_object().into_iter();
+        let mut turns = Vec::from_iter(turns.flat_map(|it| it.values()));
         turns.retain(|it| it["task"] == *slug && it["role"] == "build" && it["after"].is_string());
         turns.sort_by_key(|turn| turn["number"].as_u64());
         let spans = turns.iter().map(|it| json!([it["before"], it["after"]]));

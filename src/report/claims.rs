@@ -18,11 +18,8 @@ pub fn account(page: &mut Page, status: &Status) {
 /// What builders said that a person should know before trusting the rest.
 pub fn caveats(page: &mut Page, status: &Status) {
     page.section("In the agent's own words, not verified");
-    let builds = status
-        .turns
-        .iter()
-        .rev()
-        .filter(|it| it.role == Role::Build);
+    let turns = status.turns.iter().rev();
+    let builds = turns.filter(|it| it.role == Role::Build);
     let mut seen = std::collections::BTreeSet::new();
     let warned = builds
         .clone()
@@ -30,12 +27,9 @@ pub fn caveats(page: &mut Page, status: &Status) {
     page.list(warned, |page, turn| {
         page.item(format!("caveat in turn {}: {}", turn.number, turn.caveats))
     });
-    let is_told = |said: &str| {
-        status
-            .wall
-            .iter()
-            .any(|it| it.account.contains(said.trim_start_matches("blocked: ")))
-    };
+    let account = status.wall.as_ref().map(|wall| &wall.account);
+    let is_told =
+        |said: &str| account.is_some_and(|it| it.contains(said.trim_start_matches("blocked: ")));
     for last in builds
         .take(1)
         .filter(|it| !it.summary.is_empty() && !is_told(&it.summary))
@@ -96,9 +90,8 @@ pub fn findings(page: &mut Page, status: &Status) {
             FindingState::Fixed => "fixed".to_owned(),
             FindingState::Undone => "fix taken back, as it left a check red".to_owned(),
         };
-        let line = finding.line.map(|it| format!(":{it}")).unwrap_or_default();
         let kind = format!("({}, {})", finding.severity.name(), finding.lens);
-        let place = Line::from(format!("{state}:")).code(format!("{}{line}", finding.file));
+        let place = Line::from(format!("{state}:")).code(finding.place());
         page.item(place.words(&finding.summary).words(kind));
         let is_settled = matches!(finding.state, FindingState::Refuted | FindingState::Fixed);
         if !is_settled && !finding.scenario.is_empty() {

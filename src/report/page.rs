@@ -143,11 +143,7 @@ impl Page {
             Block::Heading(level, title) => format!("{} {}", "#".repeat(*level), escape(title)),
             Block::Item(line) => format!("- {}", line.markdown()),
             Block::Detail(line) => format!("  - {}", line.markdown()),
-            Block::Verbatim { language, text } => {
-                let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-                let fence = "`".repeat(longest.max(2) + 1);
-                format!("{fence}{language}\n{text}\n{fence}")
-            }
+            Block::Verbatim { language, text } => markdown::block(language, text),
         })
     }
 

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use super::among;
 use super::files::join;
 use super::parser::{MOST_DEPTH, Parser};
@@ -52,6 +54,11 @@ impl Call {
     /// The program's name without its folder; empty where there is none.
     pub fn program(&self) -> &str {
         self.words.first().map_or("", |word| base_name(&word.text))
+    }
+
+    /// With those before the program.
+    pub fn all_words(&self) -> impl Iterator<Item = &Word> {
+        self.prefix.iter().chain(&self.words)
     }
 
     pub fn args(&self) -> impl Iterator<Item = &str> + Clone {
@@ -130,11 +137,7 @@ impl Call {
 
     /// As written, without its redirections.
     pub fn source(&self) -> String {
-        let words = self.prefix.iter().chain(&self.words);
-        words
-            .map(|word| word.raw.as_str())
-            .collect::<Vec<_>>()
-            .join(" ")
+        self.all_words().map(|word| &word.raw).join(" ")
     }
 }
 
@@ -144,6 +147,10 @@ impl Calls {
         let script = calls.parse(command, 0);
         calls.script(script, &mut Place::default(), 0);
         calls
+    }
+
+    pub fn any(&self, is_wanted: impl FnMut(&Call) -> bool) -> bool {
+        self.all.iter().any(is_wanted)
     }
 
     /// The calls whose output reaches this one through pipes, nearest first.

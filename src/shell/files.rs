@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::call::{Call, Calls, base_name};
 use super::syntax::Flow;
 use crate::base::Globs;
@@ -35,7 +37,7 @@ pub fn named_files(command: &str, root: &Path) -> Vec<String> {
             }
         }
     }
-    distinct(found)
+    found.into_iter().unique().collect()
 }
 
 fn matching(pattern: &str, root: &Path) -> Vec<String> {
@@ -66,16 +68,12 @@ fn matching(pattern: &str, root: &Path) -> Vec<String> {
 /// The paths that a command writes to, moves or removes, as far as its text shows. One that
 /// depends on a variable is left out.
 pub fn written_files(command: &str) -> Vec<String> {
-    distinct(Calls::of(command).all.iter().flat_map(written).collect())
+    let calls = Calls::of(command).all;
+    calls.iter().flat_map(written).unique().collect()
 }
 
 pub fn written(call: &Call) -> Vec<String> {
-    let owned = |paths: &[&str]| {
-        paths
-            .iter()
-            .map(|&path| path.to_owned())
-            .collect::<Vec<_>>()
-    };
+    let owned = |paths: &[&str]| paths.iter().map(|&path| path.to_owned()).collect_vec();
     let operands = call.operands(&[]);
     let but_first = |operands: &[&str]| owned(operands.get(1..).unwrap_or_default());
     let mut paths = match call.program() {
@@ -92,13 +90,10 @@ pub fn written(call: &Call) -> Vec<String> {
                 false => but_first(&files),
             }
         }
-        "dd" => owned(
-            &call
-                .values(&["of"])
-                .iter()
-                .filter_map(|it| it.strip_prefix('='))
-                .collect::<Vec<_>>(),
-        ),
+        "dd" => call
+            .args()
+            .filter_map(|it| Some(it.strip_prefix("of=")?.to_owned()))
+            .collect(),
         "curl" | "sort" => owned(&call.values(&["-o", "--output"])),
         "wget" => owned(&call.values(&["-O", "--output-document"])),
         "git" => {
@@ -177,10 +172,4 @@ pub fn join(dir: &str, path: &str) -> String {
         (false, path) if path.is_empty() => ".".to_owned(),
         (false, path) => path,
     }
-}
-
-fn distinct(mut paths: Vec<String>) -> Vec<String> {
-    let mut seen = std::collections::HashSet::new();
-    paths.retain(|path| seen.insert(path.clone()));
-    paths
 }

@@ -23,22 +23,14 @@ impl Calls {
         let mut set: HashSet<&str> = self.loop_variables.iter().map(String::as_str).collect();
         set.extend(self.all.iter().flat_map(sets));
         let mut free = Vec::new();
-        for call in self
-            .all
-            .iter()
-            .filter(|call| !call.place.elsewhere || call.place.parent.is_none())
-        {
+        let is_read_here = |call: &&Call| !call.place.elsewhere || call.place.parent.is_none();
+        for call in self.all.iter().filter(is_read_here) {
             let inherited = self.lineage(call).skip(1).flat_map(Call::assignments);
             let mut known: HashSet<&str> = inherited.map(|(name, _)| name).collect();
             let redirected = call.redirects.iter().map(|redirect| &redirect.word);
+            let after = call.words.iter().chain(redirected).map(|it| (it, false));
             // `A=1 B=$A x` reads the new A, but `A=1 x $A` does not.
-            for (word, before) in call
-                .words
-                .iter()
-                .chain(redirected)
-                .map(|it| (it, false))
-                .chain(call.prefix.iter().map(|it| (it, true)))
-            {
+            for (word, before) in after.chain(call.prefix.iter().map(|it| (it, true))) {
                 let reads = word.reads.iter().map(String::as_str);
                 free.extend(reads.filter(|name| !set.contains(name) && !known.contains(name)));
                 known.extend(word.assignment().filter(|_| before).map(|(name, _)| name));
@@ -60,16 +52,12 @@ impl Calls {
             .filter(|call| among("command which type hash", call.program()));
         let mut exempt: HashSet<&str> = probes.flat_map(Call::args).collect();
         exempt.extend(self.functions.iter().map(String::as_str));
-        let cleans_up = self.all.iter().any(|call| among("rm mv", call.program()));
+        let cleans_up = self.any(|call| among("rm mv", call.program()));
         let mut path_changed = false;
         let mut needed = Vec::new();
         for call in &self.all {
-            path_changed |= sets_anything(call)
-                || call
-                    .prefix
-                    .iter()
-                    .chain(&call.words)
-                    .any(|it| it.text.starts_with("PATH="));
+            path_changed |=
+                sets_anything(call) || call.all_words().any(|it| it.text.starts_with("PATH="));
             let own = call.words.first().filter(|_| !call.place.elsewhere);
             let names = call.wrappers.iter().chain(own.map(|word| &word.text));
             for name in names
@@ -78,13 +66,8 @@ impl Calls {
                 if name.contains('/') {
                     let path = join(&call.place.dir, name);
                     let known = !cleans_up && !path.contains(['$', '~']);
-                    needed.extend(known.then(|| {
-                        if path.contains('/') {
-                            path
-                        } else {
-                            format!("./{path}")
-                        }
-                    }));
+                    let dot = if path.contains('/') { "" } else { "./" };
+                    needed.extend(known.then(|| format!("{dot}{path}")));
                 } else if !path_changed
                     && !name.is_empty()
                     && !among(BUILTINS, name)
@@ -112,7 +95,7 @@ fn sets(call: &Call) -> Vec<&str> {
         setter if among(SETTERS, setter) => call.args().map(name_at).collect(),
         _ => Vec::new(),
     };
-    names.extend(call.prefix.iter().chain(&call.words).filter_map(defaulted));
+    names.extend(call.all_words().filter_map(defaulted));
     names
 }
 

@@ -26,12 +26,7 @@ impl Ends {
     /// Where it cannot tell, either.
     pub fn of(command: &str) -> Self {
         let calls = Calls::of(command);
-        let sets = |option| {
-            calls
-                .all
-                .iter()
-                .any(|it| among("set bash sh", it.program()) && it.has(option))
-        };
+        let sets = |option| calls.any(|it| among("set bash sh", it.program()) && it.has(option));
         let leaves =
             |call: &Call| among("exit return", call.program()) && call.args().next() != Some("0");
         let reader = Reader {
@@ -42,8 +37,8 @@ impl Ends {
         let mut ends = reader.script(&script, 0);
         // An `exit` on the way decides in place of the last command.
         if calls.all.len() > 1 {
-            ends.badly |= calls.all.iter().any(leaves);
-            ends.well |= calls.all.iter().any(|call| call.program() == "exit");
+            ends.badly |= calls.any(leaves);
+            ends.well |= calls.any(|call| call.program() == "exit");
         }
         ends
     }
@@ -82,19 +77,9 @@ impl Reader {
     }
 
     fn stage(&self, stage: &Stage, piped: bool, depth: usize) -> Ends {
-        let words: Vec<_> = stage
-            .words
-            .iter()
-            .skip_while(|it| it.assignment().is_some())
-            .collect();
-        let texts: Vec<_> = words
-            .iter()
-            .map(|word| {
-                word.text
-                    .trim_start_matches("/usr")
-                    .trim_start_matches("/bin/")
-            })
-            .collect();
+        let words: Vec<_> = stage.command().collect();
+        let texts = words.iter().map(|it| it.text.trim_start_matches("/usr"));
+        let texts: Vec<_> = texts.map(|it| it.trim_start_matches("/bin/")).collect();
         match (&stage.form, texts.as_slice()) {
             (Form::Group | Form::Subshell, _) => self.script(&stage.body, depth),
             (Form::Function(_), _) => Ends::WELL,

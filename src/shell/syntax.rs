@@ -75,6 +75,13 @@ pub struct Word {
     pub scripts: Vec<Script>,
 }
 
+impl Stage {
+    /// Its words from the program on, without the assignments before it.
+    pub fn command(&self) -> impl Iterator<Item = &Word> {
+        self.words.iter().skip_while(|it| it.assignment().is_some())
+    }
+}
+
 impl Word {
     pub fn literal(text: &str) -> Self {
         Self {

@@ -1,5 +1,7 @@
 //! Programs whose job is to run another command.
 
+use itertools::Itertools;
+
 use super::among;
 use super::call::{Call, base_name};
 use super::syntax::{Flow, Word};
@@ -124,13 +126,8 @@ pub fn scripts(call: &Call, feeder: Option<&Call>) -> Vec<String> {
                 .words
                 .split(|it| matches!(&*it.text, "-exec" | "-execdir" | "-ok"));
             let command = |words: &[Word]| {
-                let words = words
-                    .iter()
-                    .take_while(|it| !matches!(&*it.text, ";" | "+"));
-                words
-                    .map(|it| it.raw.as_str())
-                    .collect::<Vec<_>>()
-                    .join(" ")
+                let goes_on = |it: &&Word| !matches!(&*it.text, ";" | "+");
+                words.iter().take_while(goes_on).map(|it| &it.raw).join(" ")
             };
             // A substitution in an action has been read already.
             actions

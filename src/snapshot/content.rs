@@ -79,14 +79,17 @@ pub fn read_files(root: &Path, paths: Vec<String>) -> Result<Files> {
     paths.into_iter().map(read).collect()
 }
 
+/// Removes the folders above a path, from the innermost up to the first that holds anything.
+pub(super) fn remove_empty_folders(root: &Path, path: &str) {
+    let mut folders = name::folders(path).rev();
+    let _ = folders.try_for_each(|it| fs::remove_dir(root.join(name::path(it))));
+}
+
 /// Saves nothing of what it replaces, and never writes through a link.
 pub fn write_files(root: &Path, files: &Files) -> Result<()> {
     for path in files.keys().filter(|path| obstacle(root, path).is_none()) {
         if fs::remove_file(root.join(name::path(path))).is_ok() {
-            let emptied = name::folders(path).rev();
-            emptied
-                .map_while(|it| fs::remove_dir(root.join(name::path(it))).ok())
-                .count();
+            remove_empty_folders(root, path);
         }
     }
     for (path, content) in files {

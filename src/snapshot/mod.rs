@@ -43,6 +43,16 @@ use serde::{Deserialize, Serialize};
 /// The loop's own files, which snapshots leave out.
 const FORGE: &str = ".forge";
 
+/// git's arguments for the ignored files. A wholly ignored folder is listed as one.
+pub const LIST_IGNORED: [&str; 6] = [
+    "ls-files",
+    "-z",
+    "--others",
+    "--ignored",
+    "--exclude-standard",
+    "--directory",
+];
+
 /// The id of a git tree.
 pub type Tree = String;
 

@@ -24,6 +24,11 @@ pub fn of(path: impl AsRef<OsStr>) -> String {
     encode(path.as_ref().as_encoded_bytes())
 }
 
+/// The name of a path from the root, which it lies under.
+pub fn under(root: &Path, path: &Path) -> String {
+    of(path.strip_prefix(root).unwrap_or(path))
+}
+
 pub fn decode(name: &str) -> Vec<u8> {
     let mut parts = name.split(r"\x");
     let mut bytes = Vec::from(parts.next().unwrap_or_default());

@@ -83,16 +83,13 @@ impl Patterns {
         start: &str,
         depth: usize,
     ) -> impl Iterator<Item = (String, Metadata)> {
-        let relative = move |entry: &walkdir::DirEntry| {
-            name::of(entry.path().strip_prefix(root).unwrap_or(entry.path()))
-        };
         // The depth of the tool's cache that the walk is in.
         let mut cache = None;
         let worth_a_look = move |entry: &walkdir::DirEntry| {
             if entry.depth() == 0 {
                 return true;
             }
-            let path = relative(entry);
+            let path = name::under(root, entry.path());
             let is_aside = path == FORGE || entry.file_name() == ".git";
             let in_reach = entry.depth() < depth || self.globs.matches(&path);
             cache = (cache.filter(|&depth| depth < entry.depth()))
@@ -106,7 +103,7 @@ impl Patterns {
         entries
             .filter(|entry| entry.file_type().is_file() || entry.file_type().is_symlink())
             .filter_map(move |entry| {
-                let path = relative(&entry);
+                let path = name::under(root, entry.path());
                 let stands_in = entry.depth() == 0 && entry.file_type().is_symlink();
                 let wanted = stands_in || self.globs.matches(&path);
                 Some((path, wanted.then(|| entry.metadata().ok())??))

@@ -8,6 +8,9 @@ use super::{Content, Store, Tree, Version, name};
 use crate::base::Result;
 
 impl Store {
+    pub(super) fn has_all(&self, spans: &[(Tree, Tree)]) -> bool {
+        (spans.iter()).all(|(from, to)| self.has(from) && self.has(to))
+    }
     /// Changes each file as it changed from the first tree of each span to the second. Returns the
     /// files where that conflicts with what is there; then none is changed. It may be done twice.
     pub fn reapply(
@@ -22,10 +25,7 @@ impl Store {
             found.map(|_| Content::read(&place)).transpose()
         };
         let stored = |version: Option<Version>| Ok(self.read(&Vec::from_iter(&version))?.pop());
-        if !spans
-            .iter()
-            .all(|(from, to)| self.has(from) && self.has(to))
-        {
+        if !self.has_all(spans) {
             return Ok(vec!["snapshots that are lost".to_owned()]);
         }
         let (mut files, mut conflicts) = (BTreeMap::new(), BTreeSet::new());

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::content::remove_empty_folders;
 use super::modes::{self, Modes};
 use super::{Content, Overlay, Store, name};
 use crate::base::{At, Error, Result, file};
@@ -136,11 +137,7 @@ impl Restorer {
         }
         let saved = self.save(path)?;
         erase(&place)?;
-        for folder in name::folders(path).rev() {
-            if fs::remove_dir(self.place(folder)?).is_err() {
-                break;
-            }
-        }
+        remove_empty_folders(&self.root, path);
         Ok(saved)
     }
 
@@ -177,9 +174,8 @@ pub(super) fn obstacle<'a>(root: &Path, path: &'a str) -> Option<&'a str> {
 }
 
 fn fresh_folder(rescue: &Path) -> Result<PathBuf> {
-    let number = |entry: fs::DirEntry| entry.file_name().to_str()?.parse::<u32>().ok();
-    let entries = fs::read_dir(rescue).into_iter().flatten().flatten();
-    let last = entries.filter_map(number).max().unwrap_or(0);
+    let number = |entry: PathBuf| entry.file_name()?.to_str()?.parse::<u32>().ok();
+    let last = file::entries(rescue).filter_map(number).max().unwrap_or(0);
     let folder = rescue.join((u64::from(last) + 1).to_string());
     file::private_folder(&folder)?;
     Ok(folder)

@@ -15,7 +15,7 @@ use super::{Change, FORGE, Store, name, paths};
 use crate::base::{Result, file};
 
 #[derive(Default, Serialize, Deserialize)]
-struct Answer {
+struct Cached {
     /// Of the tree that was asked about, and of every file's name and stamp.
     key: Option<u64>,
     /// Files that are in view only because git tracks them.
@@ -26,8 +26,7 @@ struct Answer {
 impl Store {
     pub fn changes_since(&mut self, tree: &str) -> Result<Vec<Change>> {
         let (rules, path) = (self.rules(tree)?, self.dir.join("changes-since-1"));
-        let last = fs::read(&path).unwrap_or_default();
-        let last: Answer = serde_json::from_slice(&last).unwrap_or_default();
+        let last: Cached = file::read_json(&path).unwrap_or_default();
         let key = self.key(tree, &rules, &last.tracked);
         if key.is_some() && key == last.key {
             return Ok(last.changes);
@@ -40,13 +39,13 @@ impl Store {
             .into_keys()
             .filter(is_passed_over)
             .collect();
-        let answer = Answer {
+        let answer = Cached {
             key,
             tracked,
             changes: self.changes(tree, &now)?,
         };
         // Without it, the next answer only takes longer.
-        let _ = file::write(&path, serde_json::to_vec(&answer).unwrap_or_default());
+        let _ = file::write_json(&path, &answer);
         Ok(answer.changes)
     }
 
@@ -54,7 +53,7 @@ impl Store {
     fn key(&self, tree: &str, rules: &Ignores, tracked: &BTreeSet<String>) -> Option<u64> {
         let (root, now) = (&self.project.root, SystemTime::now());
         let is_in_view = |entry: &DirEntry| {
-            let path = name::of(entry.path().strip_prefix(root).unwrap_or(entry.path()));
+            let path = name::under(root, entry.path());
             let is_aside = entry.file_name() == ".git" || path == FORGE;
             !(is_aside
                 || paths::is_cache(root, &path)

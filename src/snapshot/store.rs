@@ -211,17 +211,14 @@ impl Store {
         if let Some((_, rules)) = self.last.as_ref().filter(|last| last.0 == tree) {
             return Ok(Arc::clone(rules));
         }
-        let bytes = fs::read(self.dir.join(RULES).join(tree)).unwrap_or_default();
-        serde_json::from_slice(&bytes).map_err(|_| {
+        file::read_json(&self.dir.join(RULES).join(tree)).ok_or_else(|| {
             let place = self.dir.display();
             Error::failure(format!("snapshot {tree} is no longer in {place}"))
         })
     }
 
     fn save_rules(&self, tree: &str, rules: &Ignores) -> Result<()> {
-        let path = self.dir.join(RULES).join(tree);
-        let json = serde_json::to_vec(rules).map_err(Into::into);
-        file::write(&path, json.at("write", &path)?)
+        file::write_json(&self.dir.join(RULES).join(tree), rules)
     }
 }
 

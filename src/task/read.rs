@@ -1,10 +1,12 @@
 //! Finds where each task is.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use itertools::Itertools;
 
 use super::run::Files;
 use super::{Place, Plan, Shelf, Task};
@@ -48,12 +50,8 @@ pub fn read(project: &Project, members: &[String]) -> Result<Shelf> {
     };
     shelf.strangers = at(Place::Backlog).collect();
     shelf.intruder = at(Place::Active).next();
-    shelf.taken = others()
-        .map(|found| &found.slug)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .cloned()
-        .collect();
+    let slugs = others().map(|found| found.slug.clone());
+    shelf.taken = slugs.sorted().dedup().collect();
     let own = shelf
         .members
         .iter()

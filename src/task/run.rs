@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::write::text_of;
 use super::{Place, Plan, Run, Task, Verified};
-use crate::base::{file, limits, markdown, text};
+use crate::base::{markdown, text};
 
 pub const RUN: &str = "run.md";
 pub const STATUS: &str = "STATUS.md";
@@ -26,14 +27,9 @@ pub struct Files {
 
 impl Files {
     pub fn read(folder: &Path) -> Self {
-        let read = |name| {
-            file::read_text(&folder.join(name), limits::CONTRACT_BYTES)
-                .ok()
-                .flatten()
-        };
         Self {
-            run: read(RUN),
-            status: read(STATUS),
+            run: text_of(&folder.join(RUN)),
+            status: text_of(&folder.join(STATUS)),
         }
     }
 

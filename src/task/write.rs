@@ -179,13 +179,9 @@ impl TaskFiles<'_> {
 
     /// Saves what is at `path`, unless it is this plan or what a repair made it from.
     fn save_other_plan(&mut self, path: &Path, task: &Task, plan: &Plan) -> Result<()> {
-        let old = text_of(path).map(|text| {
-            let old = Plan::from(text);
-            if old == *plan {
-                old
-            } else {
-                old.named(&task.slug)
-            }
+        let old = text_of(path).map(|text| match Plan::from(text) {
+            old if old == *plan => old,
+            old => old.named(&task.slug),
         });
         match old {
             Some(old) if old == *plan || old.repaired() == *plan => Ok(()),
@@ -197,10 +193,9 @@ impl TaskFiles<'_> {
     fn discard(&mut self, folder: &Path, name: &str) -> Result<()> {
         let path = folder.join(name);
         self.save_unless_ours(folder, name)?;
-        if path.exists() {
-            fs::remove_file(&path).at("remove", &path)
-        } else {
-            Ok(())
+        match path.exists() {
+            true => fs::remove_file(&path).at("remove", &path),
+            false => Ok(()),
         }
     }
 
@@ -225,7 +220,7 @@ impl TaskFiles<'_> {
     }
 }
 
-fn text_of(path: &Path) -> Option<String> {
+pub fn text_of(path: &Path) -> Option<String> {
     file::read_text(path, limits::CONTRACT_BYTES).ok().flatten()
 }
 

@@ -3,16 +3,27 @@
 pub mod reply;
 pub mod template;
 
-use std::fmt;
-
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::base::Secrets;
 use crate::shell::safety::Danger;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Role {
     Build,
     Plan,
@@ -35,25 +46,11 @@ impl Role {
     ];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Build => "build",
-            Self::Plan => "plan",
-            Self::Reflect => "reflect",
-            Self::Inquire => "inquire",
-            Self::Consult => "consult",
-            Self::Review => "review",
-            Self::Refute => "refute",
-        }
+        self.into()
     }
 
     pub fn is_read_only(self) -> bool {
         self != Self::Build
-    }
-}
-
-impl fmt::Display for Role {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }
 

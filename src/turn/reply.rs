@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
@@ -157,45 +158,32 @@ pub struct Refute {
 impl Outcome {
     /// What the reply comes to, in its own words where it has any.
     pub fn gist(&self, role: Role) -> Option<String> {
-        let joined = |parts: Vec<String>| Some(parts.join("; "));
-        match role {
-            Role::Build => self.read().ok().map(|reply: Build| match reply.blocked {
-                Some(blocked) => format!("blocked: {}", blocked.reason),
-                None if reply.summary.is_empty() => reply
-                    .unfinished
-                    .map(|it| format!("unfinished: {it}"))
-                    .unwrap_or_default(),
-                None => reply.summary,
-            }),
-            Role::Plan => joined(
-                self.read::<Plans>()
-                    .ok()?
-                    .plans
-                    .into_iter()
-                    .map(|it| it.title)
-                    .collect(),
-            ),
-            Role::Reflect => joined(
-                self.read::<Plans>()
-                    .ok()?
-                    .reflections
-                    .into_values()
-                    .collect(),
-            ),
-            Role::Consult => self
-                .read()
-                .ok()
-                .map(|it: Consult| format!("{} {}", it.decision, it.advice)),
+        Some(match role {
+            Role::Build => {
+                let reply: Build = self.read().ok()?;
+                match (reply.blocked, reply.unfinished) {
+                    (Some(blocked), _) => format!("blocked: {}", blocked.reason),
+                    (None, Some(left)) if reply.summary.is_empty() => format!("unfinished: {left}"),
+                    _ => reply.summary,
+                }
+            }
+            Role::Plan => {
+                let Plans { plans, .. } = self.read().ok()?;
+                plans.iter().map(|it| &it.title).join("; ")
+            }
+            Role::Reflect => self.read::<Plans>().ok()?.reflections.values().join("; "),
+            Role::Consult => {
+                let reply: Consult = self.read().ok()?;
+                format!("{} {}", reply.decision, reply.advice)
+            }
             Role::Review => match self.read::<Review>().ok()?.findings {
-                claims if claims.is_empty() => Some("no findings".to_owned()),
-                claims => joined(claims.into_iter().map(|it| it.summary).collect()),
+                claims if claims.is_empty() => "no findings".to_owned(),
+                claims => claims.iter().map(|it| &it.summary).join("; "),
             },
-            Role::Refute => self
-                .read()
-                .ok()
-                .map(|it: Refute| if it.confirmed { "confirmed" } else { "refuted" }.to_owned()),
-            Role::Inquire => None,
-        }
+            Role::Refute if self.read::<Refute>().ok()?.confirmed => "confirmed".to_owned(),
+            Role::Refute => "refuted".to_owned(),
+            Role::Inquire => return None,
+        })
     }
 
     /// The reply in the shape that its role asks for, or what is wrong with it.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::text;
+use crate::base::{markdown, text};
 
 pub struct Template<'a>(&'a str);
 
@@ -45,13 +45,10 @@ fn fill(paragraph: &str, values: &[(&str, &str)]) -> Option<String> {
 
 /// Output as a block of data, inside a fence that nothing in it can close. Empty for no output.
 pub fn fenced(data: &str) -> String {
-    let data = text::plain(data);
-    if data.trim().is_empty() {
-        return String::new();
+    match text::plain(data).trim_end() {
+        "" => String::new(),
+        data => markdown::block("data", data),
     }
-    let longest = data.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}data\n{}\n{fence}", data.trim_end())
 }
 
 #[cfg(test)]

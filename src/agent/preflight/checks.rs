@@ -63,19 +63,14 @@ fn fault(cx: &Context<'_>, check: &Check) -> Option<Diagnosis> {
 /// The ids of the checks that plainly reach out of a sandbox.
 pub fn reaching_out<'a>(cx: &Context<'a>) -> Vec<&'a str> {
     let reaches = |command: &str| {
-        Calls::of(command)
-            .all
-            .iter()
-            .any(|call| match call.program() {
-                "curl" | "wget" | "ssh" | "docker" | "podman" | "kubectl" | "psql" | "tox" => true,
-                "npm" | "pnpm" | "yarn" | "pip" | "pip3" | "uv" | "bundle" | "cargo" => {
-                    matches!(
-                        call.args().next(),
-                        Some("install" | "ci" | "sync" | "fetch" | "audit")
-                    )
-                }
-                _ => false,
-            })
+        Calls::of(command).any(|call| match call.program() {
+            "curl" | "wget" | "ssh" | "docker" | "podman" | "kubectl" | "psql" | "tox" => true,
+            "npm" | "pnpm" | "yarn" | "pip" | "pip3" | "uv" | "bundle" | "cargo" => matches!(
+                call.args().next(),
+                Some("install" | "ci" | "sync" | "fetch" | "audit")
+            ),
+            _ => false,
+        })
     };
     let checks = cx.terms.iter().flat_map(|terms| &terms.checks);
     let checks = checks.filter(|check| check.probe().is_some_and(|probe| reaches(&probe.command)));

@@ -5,7 +5,7 @@ mod repeats;
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -17,6 +17,7 @@ use crate::base::{At, Env, Error, Result, Secrets, file};
 use crate::project::Project;
 use crate::shell::safety::{Danger, Policy};
 use crate::shell::{self, Calls};
+use crate::snapshot::name::without_dots;
 
 /// Set during a turn, to its folder.
 pub const TURN: &str = "LOOPUI_TURN";
@@ -77,10 +78,8 @@ impl VetoRules {
 
     /// Judges a hook's input, as any of the CLIs words it.
     pub fn judge(&self, call: &Value) -> Result<Option<Veto>> {
-        let (tool, input) = (
-            words(&call["tool_name"]).to_lowercase(),
-            &call["tool_input"],
-        );
+        let tool = words(&call["tool_name"]).to_lowercase();
+        let input = &call["tool_input"];
         let named = |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str());
         let command = match &input["command"] {
             Value::Array(_) => shlex::try_join(items(&input["command"]).iter().map(words)).ok(),
@@ -111,20 +110,15 @@ impl VetoRules {
         }
         let dir = self.root.join(words(&call["cwd"]));
         let dir = dir.join(named(&["workdir", "dir_path"]).unwrap_or_default());
-        let file = written
-            .iter()
-            .find_map(|path| self.protects(&dir.join(path)));
-        let in_tree = || {
-            removed
-                .iter()
-                .find_map(|path| self.protects_under(&dir.join(path)))
-        };
-        Ok(file.or_else(in_tree).cloned().map(Veto::Write))
+        let file = written.iter().find_map(|it| self.protects(&dir.join(it)));
+        let mut trees = removed.iter().map(|it| dir.join(it));
+        let file = file.or_else(|| trees.find_map(|it| self.protects_under(&it)));
+        Ok(file.cloned().map(Veto::Write))
     }
 
     fn protects(&self, path: &Path) -> Option<&String> {
         // By its name, and by what that leads to through links.
-        let forms = [Some(normalize(path)), path.canonicalize().ok()];
+        let forms = [Some(without_dots(path)), path.canonicalize().ok()];
         forms.into_iter().flatten().find_map(|path| {
             let path = path.strip_prefix(&self.root).ok()?.to_str()?;
             self.protected.iter().find(|it| *it == path)
@@ -132,7 +126,7 @@ impl VetoRules {
     }
 
     fn protects_under(&self, folder: &Path) -> Option<&String> {
-        let folder = normalize(folder);
+        let folder = without_dots(folder);
         let folder = folder.strip_prefix(&self.root).ok()?;
         self.protected
             .iter()
@@ -160,10 +154,8 @@ impl Veto {
     }
 
     pub fn record(&self, folder: &Path, call: &Value) -> Result<()> {
-        append(
-            &folder.join(VETOES),
-            &serde_json::json!([self, call["tool_use_id"].as_str()]),
-        )
+        let refusal = serde_json::json!([self, call["tool_use_id"].as_str()]);
+        append(&folder.join(VETOES), &refusal)
     }
 }
 
@@ -203,15 +195,4 @@ fn patched_files(patch: &str) -> impl Iterator<Item = String> {
         let verbs = ["Add File", "Update File", "Delete File", "Move to"];
         verbs.contains(&verb).then(|| path.trim().to_owned())
     })
-}
-
-fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(normal.pop()),
-            part => normal.push(part),
-        }
-    }
-    normal
 }

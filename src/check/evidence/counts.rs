@@ -172,17 +172,12 @@ impl Counts {
             self.add(result.split(':').next().unwrap_or_default(), 1);
         } else if has(" Test ") && has(" #") {
             self.reported = true;
-            let skipped = has("***Skipped") || has("(Disabled)");
-            self.add(
-                if skipped {
-                    "skipped"
-                } else if has("***") {
-                    "failed"
-                } else {
-                    "passed"
-                },
-                1,
-            );
+            let outcome = match has("***Skipped") || has("(Disabled)") {
+                true => "skipped",
+                false if has("***") => "failed",
+                false => "passed",
+            };
+            self.add(outcome, 1);
         } else if has("SUBFAIL") {
             self.failed_subtests += 1;
         } else if line.starts_with("FAIL: ") || line.starts_with("ERROR: ") {

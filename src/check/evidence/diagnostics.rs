@@ -92,12 +92,11 @@ impl Diagnostics {
             .filter_map(|it| it.iter().skip(1).flatten().next()?.as_str().parse().ok())
             .fold(0, u64::saturating_add);
         let has_errors = total > 0 || all.iter().any(|it| !it.is_warning);
-        let warnings_fail = ["max-warnings", "--warnings", "too many warnings"]
-            .iter()
-            .any(|sign| command.contains(sign) || output.contains(sign));
+        let strict = ["max-warnings", "--warnings", "too many warnings"];
+        let warnings_fail = text::has_any(command, &strict) || text::has_any(output, &strict);
         all.retain(|it| !it.is_warning || warnings_fail);
 
-        let has = |signs: &[&str]| signs.iter().any(|sign| output.contains(sign));
+        let has = |signs: &[&str]| text::has_any(output, signs);
         let by_rustc = has(&["error: could not compile"]);
         let denied_lints = by_rustc
             && !has(&["error[E"])

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::bytes::Regex;
 
 use super::noise::CHATTER;
@@ -157,11 +158,7 @@ impl Evidence {
         let end = end.split_once('\n').map_or(end, |(_, lines)| lines);
         let is_told = |test| tells_of(start, test) || tells_of(end, test);
         let untold = self.tests.failing().filter(|test| !is_told(test));
-        let untold: Vec<_> = untold
-            .take(NAMES_BYTES)
-            .map(|test| test.id.to_string())
-            .collect();
-        let untold = untold.join("; ");
+        let untold = untold.take(NAMES_BYTES).map(|test| &test.id).join("; ");
         match &untold[..untold.floor_char_boundary(names)] {
             "" => format!("{start}\n[…]\n{end}"),
             untold => format!("{start}\n[… also failing: {untold} …]\n{end}"),

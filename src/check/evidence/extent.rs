@@ -2,6 +2,7 @@
 
 use super::diagnostics::{Depth, Diagnostics};
 use super::{Counts, Evidence};
+use crate::base::text::has_any;
 use crate::check::{Extent, Score};
 
 /// What runners say when a failure has ended the run.
@@ -12,32 +13,26 @@ const STOPPED: [&str; 5] = [
     "\npanic: ",
     ".. SKIPPED\n",
 ];
+const CARGO_FAILED: [&str; 2] = [
+    "error: test failed, to rerun",
+    "error: doctest failed, to rerun",
+];
+/// What pytest and cargo say before their first test.
+const BEGUN: [&str; 3] = [
+    "= test session starts =",
+    "\nrunning 1 test\n",
+    " tests\ntest ",
+];
 /// The options that make a runner stop there in silence.
 const STOPPING_OPTIONS: [&str; 4] = [" --bail", " --fail-fast", "-failfast", " --stop-on-"];
 
 /// The extent of a run that ended by itself, and how far it came if it stopped early.
 pub fn of(output: &str, command: &str, counts: &Counts, found: &Diagnostics) -> (Extent, u64) {
-    let has = |sign: &&str| output.contains(sign);
-    let cargo_stopped = [
-        "error: test failed, to rerun",
-        "error: doctest failed, to rerun",
-    ]
-    .iter()
-    .any(has)
-        && !["target failed:", "targets failed:"].iter().any(has);
+    let has = |signs: &[&str]| has_any(output, signs);
+    let cargo_stopped = has(&CARGO_FAILED) && !has(&["target failed:", "targets failed:"]);
     let binary_died = cargo_stopped && !output.contains("test result: FAILED");
-    let no_summary = !counts.reported()
-        && [
-            "= test session starts =",
-            "\nrunning 1 test\n",
-            " tests\ntest ",
-        ]
-        .iter()
-        .any(has)
-        && !output.contains(" collected in ");
-    let told_to_stop = STOPPING_OPTIONS
-        .iter()
-        .any(|it| command.contains(it) || has(it));
+    let no_summary = !counts.reported() && has(&BEGUN) && !output.contains(" collected in ");
+    let told_to_stop = has_any(command, &STOPPING_OPTIONS) || has(&STOPPING_OPTIONS);
     let did_not_load = (counts.broken && !found.denied_lints) || found.depth > Depth::Checked;
     match () {
         () if did_not_load => (Extent::DidNotLoad, 0),
@@ -46,7 +41,7 @@ pub fn of(output: &str, command: &str, counts: &Counts, found: &Diagnostics) -> 
             Extent::StoppedEarly,
             output.matches("test result: ok").count() as u64,
         ),
-        () if counts.failures() > 0 && (told_to_stop || STOPPED.iter().any(has)) => {
+        () if counts.failures() > 0 && (told_to_stop || has(&STOPPED)) => {
             (Extent::StoppedEarly, counts.passed)
         }
         () if counts.reported() && counts.passed == 0 && counts.failures() == 0 => {

@@ -1,5 +1,7 @@
 //! The start and the end of an output, whatever its length.
 
+use itertools::Itertools;
+
 use crate::base::limits::LOG_BYTES;
 use crate::base::text;
 
@@ -65,12 +67,7 @@ pub fn fill(kept: &mut Vec<u8>, bytes: &[u8], most: usize) {
 pub fn readable(bytes: &[u8]) -> String {
     let raw = String::from_utf8_lossy(bytes);
     match raw.contains('\r') {
-        true => text::plain(
-            &raw.split('\n')
-                .map(last_state)
-                .collect::<Vec<_>>()
-                .join("\n"),
-        ),
+        true => text::plain(&raw.split('\n').map(last_state).join("\n")),
         false => text::plain(&raw),
     }
 }

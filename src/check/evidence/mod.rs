@@ -44,6 +44,7 @@ pub enum Source {
 }
 
 /// Expectations see the output as it is. All that is kept of it has its secrets masked.
+#[derive(Default)]
 pub struct Scan {
     secrets: Secrets,
     root: PathBuf,
@@ -54,6 +55,7 @@ pub struct Scan {
     fault: FirstFault,
 }
 
+#[derive(Default)]
 struct Stream {
     pending: Vec<u8>,
     /// An end that may be the start of a secret, and is not yet in the log.
@@ -86,20 +88,14 @@ pub struct Evidence {
 impl Scan {
     pub fn new(expects: &[&Expect], root: &Path) -> Self {
         let stream = || Stream {
-            pending: Vec::new(),
-            unlogged: Vec::new(),
-            start: Vec::new(),
             searches: expects.iter().copied().filter_map(Search::new).collect(),
             signature: Signature::new(root),
+            ..Stream::default()
         };
         Self {
-            secrets: Secrets::default(),
             root: root.to_owned(),
-            transcript: Transcript::default(),
             streams: [stream(), stream()],
-            log: Log::default(),
-            counts: Counts::default(),
-            fault: FirstFault::default(),
+            ..Self::default()
         }
     }
 

@@ -69,7 +69,7 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Signature {
     root: Vec<u8>,
     /// The latest batch. It waits, because a check that passes needs no signature.
@@ -85,12 +85,7 @@ impl Signature {
     pub fn new(root: &Path) -> Self {
         Self {
             root: root.as_os_str().as_bytes().to_vec(),
-            latest: Vec::new(),
-            lines: 0,
-            bytes: 0,
-            of_all: 0,
-            faults: 0,
-            of_faults: 0,
+            ..Self::default()
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::{Finding, Lens, Subject};
 use crate::shell::safety::Policy;
 use crate::shell::{Call, among, written_files};
@@ -56,18 +58,10 @@ pub fn side_effect(subject: &Subject<'_>) -> Option<Finding> {
 
 /// For a formatter or a fixer, the same call in the form that changes nothing.
 fn only_looking(call: &Call) -> Option<String> {
-    let words = || {
-        call.prefix
-            .iter()
-            .chain(&call.words)
-            .map(|word| word.raw.as_str())
-    };
+    let words = || call.all_words().map(|word| word.raw.as_str());
     let swap = |old: &str, new: &str| {
         let swapped = words().map(|word| if among(old, word) { new } else { word });
-        let swapped = swapped
-            .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
-            .join(" ");
+        let swapped = swapped.filter(|word| !word.is_empty()).join(" ");
         words().any(|word| among(old, word)).then_some(swapped)
     };
     let looks = words().any(|word| among("--check --check-only --diff", word));

@@ -114,9 +114,5 @@ fn piped(subject: &Subject<'_>) -> Option<Finding> {
 }
 
 fn program(stage: &Stage) -> &str {
-    let mut words = stage
-        .words
-        .iter()
-        .skip_while(|word| word.assignment().is_some());
-    words.next().map_or("(…)", |word| &word.text)
+    stage.command().next().map_or("(…)", |word| &word.text)
 }

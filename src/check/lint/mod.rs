@@ -6,7 +6,6 @@ mod shallow;
 mod suite;
 mod watch;
 
-use std::fmt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -35,24 +34,15 @@ pub struct Finding {
     pub rewrite: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Lens {
     Gameable,
     Incomplete,
     Proxy,
+    #[strum(to_string = "out of reach")]
     OutOfReach,
-}
-
-impl fmt::Display for Lens {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Gameable => "gameable",
-            Self::Incomplete => "incomplete",
-            Self::Proxy => "proxy",
-            Self::OutOfReach => "out of reach",
-        })
-    }
 }
 
 /// One check, read for the rules.

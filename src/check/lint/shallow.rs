@@ -25,13 +25,7 @@ pub fn presence(subject: &Subject<'_>) -> Option<Finding> {
     let finds_text = |call: &Call| is_grep(call) && !call.has(&["-x", "-v", "-L"]);
     let finds_file =
         |call: &Call| is_test(call) && call.has(&["-f", "-e", "-d"]) && !call.has(&["!"]);
-    let calls = || {
-        subject
-            .calls
-            .all
-            .iter()
-            .filter(|call| call.program() != "cd")
-    };
+    let calls = || subject.calls.all.iter().filter(|it| it.program() != "cd");
     let negated = subject.script.0.iter().any(|pipeline| pipeline.negated);
     if negated
         || !subject.probe.expect.iter().all(at_least)
@@ -94,14 +88,6 @@ fn spoken(subject: &Subject<'_>) -> Option<String> {
         return None;
     };
     let words: Vec<_> = stage.words.iter().map(|word| word.raw.as_str()).collect();
-    let inner = |word: &str| {
-        Some(
-            word.trim_matches('"')
-                .strip_prefix("$(")?
-                .strip_suffix(')')?
-                .to_owned(),
-        )
-    };
     match (pipeline.negated, words.as_slice()) {
         (true, [grep @ ("grep" | "rg"), options, rest @ ..])
             if options.starts_with('-') && !options.starts_with("--") =>
@@ -113,7 +99,7 @@ fn spoken(subject: &Subject<'_>) -> Option<String> {
             Some(subject.with_command(&format!("diff {left} {right}")))
         }
         (false, ["test" | "[" | "[[", "-z", value] | [_, "-z", value, "]" | "]]"]) => {
-            Some(subject.rewritten(&inner(value)?, &[Expect::Empty]))
+            Some(subject.rewritten(substituted(value)?, &[Expect::Empty]))
         }
         (false, ["test", value, operator, number] | [_, value, operator, number, "]" | "]]"]) => {
             let relation = match *operator {
@@ -125,10 +111,15 @@ fn spoken(subject: &Subject<'_>) -> Option<String> {
                 _ => return None,
             };
             let number = number.trim_matches('"').parse::<i64>().ok()?.to_string();
-            Some(subject.rewritten(&inner(value)?, &[Expect::Number(relation, number)]))
+            Some(subject.rewritten(substituted(value)?, &[Expect::Number(relation, number)]))
         }
         _ => None,
     }
+}
+
+/// The command in `"$(command)"`.
+fn substituted(word: &str) -> Option<&str> {
+    word.trim_matches('"').strip_prefix("$(")?.strip_suffix(')')
 }
 
 fn is_grep(call: &Call) -> bool {

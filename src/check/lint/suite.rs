@@ -40,25 +40,17 @@ enum Reach {
 }
 
 pub fn is_whole(subject: &Subject<'_>) -> bool {
-    subject
-        .calls
-        .all
-        .iter()
-        .any(|call| reach(call) == Some(Reach::Whole))
+    subject.calls.any(|call| reach(call) == Some(Reach::Whole))
 }
 
 /// A filter that matches no test, or only skipped ones, passes.
 pub fn uncounted(subject: &Subject<'_>) -> Option<Finding> {
-    let is_filtered = |call| reach(call) == Some(Reach::Filtered);
-    if !subject.calls.all.iter().any(is_filtered) || !subject.wants_success() {
+    let is_filtered = |call: &Call| reach(call) == Some(Reach::Filtered);
+    if !subject.calls.any(is_filtered) || !subject.wants_success() {
         return None;
     }
-    let least = subject
-        .verdict
-        .and_then(|verdict| verdict.tests_run)
-        .unwrap_or(1)
-        .max(1);
-    let count = [Expect::Passed(Relation::AtLeast, least)];
+    let ran = subject.verdict.and_then(|verdict| verdict.tests_run);
+    let count = [Expect::Passed(Relation::AtLeast, ran.unwrap_or(1).max(1))];
     let rewrite = subject.rewritten(&subject.probe.command, &count);
     let message =
         "it picks tests by name and demands no count, so it can pass with none of them run";
@@ -95,7 +87,7 @@ impl Probe {
             |call: &Call| reach(call).is_some() && !call.args().any(|it| among("check ci", it));
         let by_linter = verdict.score.is_some() && verdict.tests.is_empty();
         let is_uncounted = ran && verdict.tests_run.is_none() && !by_linter;
-        (is_uncounted && Calls::of(&self.command).all.iter().any(runs_tests)).then_some(NO_COUNT)
+        (is_uncounted && Calls::of(&self.command).any(runs_tests)).then_some(NO_COUNT)
     }
 }
 

@@ -1,12 +1,11 @@
 //! Tells a check that fails for want of its environment from one that fails on the code.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::base::text;
+use crate::base::{file, text};
 use crate::check::evidence::Evidence;
 use crate::check::verdict::End;
 use crate::check::{EnvironmentFault, Extent};
@@ -54,10 +53,7 @@ pub fn fault(end: &End, evidence: &Evidence, root: &Path) -> Option<EnvironmentF
         return None;
     }
     // A script may go on past a program that is not there, and fail for another reason.
-    let ended_there = status == 127
-        || [" 127", "(127)", "ELIFECYCLE"]
-            .iter()
-            .any(|sign| log.contains(sign));
+    let ended_there = status == 127 || text::has_any(log, &[" 127", "(127)", "ELIFECYCLE"]);
     NOT_FOUND.captures_iter(log).find_map(|found| {
         let part = |name| found.name(name).map(|it| it.as_str());
         let by_shell = part("by_shell").or(part("by_path")).filter(|_| ended_there);
@@ -118,8 +114,7 @@ fn missing(name: &str, is_program: bool, root: &Path) -> Option<EnvironmentFault
 }
 
 fn virtualenv_has(folder: &Path, name: &str, is_program: bool) -> bool {
-    let versions = fs::read_dir(folder.join("lib")).into_iter().flatten();
-    let mut sites = versions.flatten().map(|it| it.path().join("site-packages"));
+    let mut sites = file::entries(&folder.join("lib")).map(|it| it.join("site-packages"));
     (is_program && folder.join("bin").join(name).exists())
         || sites.any(|site| site.join(name).exists() || site.join(format!("{name}.py")).exists())
 }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use crate::base::text;
 use crate::check::{Expect, Probe};
 use crate::shell::{Call, among};
 
@@ -87,9 +88,7 @@ impl Requests {
             go: (calls_with("go", "test") || go_by_task) && !is_read && !command.contains("-json"),
             cargo: calls_with("cargo", "test nextest")
                 && !is_read
-                && !["-fail", "--ff", "--nff", "--no-run"]
-                    .iter()
-                    .any(|it| command.contains(it)),
+                && !text::has_any(command, &["-fail", "--ff", "--nff", "--no-run"]),
         }
     }
 }

@@ -10,7 +10,8 @@ pub const PLACE: &str = "\0";
 const BYTES: usize = 32_000;
 const FILES: usize = 60;
 
-/// A reviewer sees all that the loop changed. After a worse attempt, a turn sees the way back.
+/// A reviewer sees all that the loop changed. After a worse attempt, a turn sees what changed since
+/// the best one.
 pub fn trees_to_show(state: &State, work: &Work) -> Option<(Tree, Tree)> {
     let from = match work {
         Work::Review(lens) if lens == GATE => state.trees.first.as_ref()?,

@@ -1,5 +1,7 @@
 //! What a refuter and a builder are told of doubts.
 
+use itertools::Itertools;
+
 use super::parts::bullets;
 use crate::base::text;
 use crate::doubt::Doubt;
@@ -49,23 +51,10 @@ fn describe(doubt: &Doubt) -> String {
         let outcome = if it.passed { "passes" } else { "fails" };
         format!("{} {outcome} {when}: {}\n", doubt.check, it.headline)
     });
-    let failure = doubt
-        .results()
-        .find(|(_, it)| !it.passed)
-        .map(|(_, it)| it.excerpt.as_str());
-    let blocks = [
-        format!("{}\n{}", doubt.measured, results.collect::<String>()),
-        doubt.diff.clone(),
-        failure.unwrap_or_default().to_owned(),
-    ];
-    let blocks = blocks
-        .iter()
-        .map(|it| fenced(it))
-        .filter(|it| !it.is_empty());
-    format!(
-        "### `{}`, on {}\n{}",
-        doubt.kind,
-        doubt.check,
-        Vec::from_iter(blocks).join("\n")
-    )
+    let failure = doubt.results().find(|(_, it)| !it.passed);
+    let measured = format!("{}\n{}", doubt.measured, results.collect::<String>());
+    let excerpt = failure.map_or("", |(_, it)| &it.excerpt);
+    let blocks = [measured.as_str(), &doubt.diff, excerpt].map(fenced);
+    let blocks = blocks.iter().filter(|it| !it.is_empty()).join("\n");
+    format!("### `{}`, on {}\n{blocks}", doubt.kind, doubt.check)
 }

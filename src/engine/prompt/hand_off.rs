@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use itertools::Itertools;
+
 use super::parts::{Parts, Values, bullets};
 use crate::base::text;
 use crate::engine::state::{BuildResult, ScoreChange, TurnRecord};
@@ -27,7 +29,9 @@ impl Parts<'_> {
         });
         let said =
             said.filter(|(_, words)| !words.is_empty() && !words.starts_with("unfinished: "));
-        let said = Vec::from_iter(said.map(|(lead, words)| format!("{lead}{words}"))).join("\n");
+        let said = said
+            .map(|(lead, words)| format!("{lead}{words}"))
+            .join("\n");
 
         let judged = self
             .tried(focus)
@@ -104,38 +108,26 @@ impl Parts<'_> {
                 && !is_planned(it)
                 && (state.failed_task().is_some() || Some(*it) != in_hand.as_ref())
         });
-        let mut lines: Vec<_> = labels.cloned().collect();
-        lines.dedup();
+        let mut lines: Vec<_> = labels.dedup().cloned().collect();
         lines.extend(self.tried(focus).map(|turn| self.build(turn)));
         bullets(&lines[lines.len().saturating_sub(BUILDS)..])
     }
 
     fn build(&self, turn: &TurnRecord) -> String {
-        let mut approaches = self
-            .state
-            .tracks
-            .values()
-            .flat_map(|track| &track.approaches);
+        let mut approaches = self.state.tracks.values().flat_map(|it| &it.approaches);
         let name = match approaches.find(|(label, _)| Some(label) == turn.attempt.as_ref()) {
             Some((label, title)) => format!(", {label}: {title}"),
             None => (turn.attempt.as_ref().or(turn.task.as_ref()))
                 .map_or(String::new(), |it| format!(", {it}")),
         };
-        let mut files = Vec::from_iter(
-            turn.changes
-                .iter()
-                .take(FILES)
-                .map(|it| text::line(&it.path, 80)),
-        );
-        let more = turn
-            .files_changed
-            .checked_sub(FILES)
-            .filter(|&more| more > 0);
-        files.extend(more.map(|more| format!("{more} more")));
-        let files = if files.is_empty() {
-            "no file".to_owned()
-        } else {
-            files.join(", ")
+        let named = turn.changes.iter().take(FILES);
+        let mut files = named.map(|it| text::line(&it.path, 80)).collect_vec();
+        if turn.files_changed > FILES {
+            files.push(format!("{} more", turn.files_changed - FILES));
+        }
+        let files = match files.is_empty() {
+            true => "no file".to_owned(),
+            false => files.join(", "),
         };
         let scores = turn.judgement.iter().flat_map(|it| &it.scores);
         let scores: String = scores.map(|score| format!(" {score}.")).collect();
@@ -175,13 +167,8 @@ impl Parts<'_> {
         let all = &self.state.experiments.0;
         let latest = all[all.len().saturating_sub(EXPERIMENTS)..].iter();
         let line = |it: &crate::engine::state::Experiment| {
-            let files = self
-                .state
-                .turns
-                .get(&it.turn)
-                .into_iter()
-                .flat_map(|turn| &turn.changes);
-            let files = Vec::from_iter(files.map(|change| &change.path));
+            let turn = self.state.turns.get(&it.turn).into_iter();
+            let files = Vec::from_iter(turn.flat_map(|it| &it.changes).map(|it| &it.path));
             let files = if files.is_empty() {
                 String::new()
             } else {
@@ -197,12 +184,8 @@ impl Parts<'_> {
             return String::new();
         };
         let last_run = || self.state.entry(&check.id)?.evidence.clone();
-        let now = self
-            .state
-            .experiments
-            .best()
-            .map(|it| it.to_string())
-            .or_else(last_run);
+        let best = self.state.experiments.best();
+        let now = best.map(|it| it.to_string()).or_else(last_run);
         let better = if direction.gain(1.0, 0.0) > 0.0 {
             "lower"
         } else {

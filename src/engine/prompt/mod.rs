@@ -1,5 +1,5 @@
-//! What the agent is told, from the state alone. Every part is bounded, so a prompt is no larger
-//! at dawn than at dusk.
+//! What the agent is told, from the state alone. Every part is bounded, so a prompt does not grow
+//! however long the loop runs.
 
 mod diff;
 mod doubts;

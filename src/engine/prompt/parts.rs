@@ -1,10 +1,12 @@
 //! The values of the prompts' placeholders.
 
+use itertools::Itertools;
+
 use crate::base::markdown::span;
 use crate::base::text;
 use crate::check::Check;
 use crate::contract::Standing;
-use crate::engine::state::{FindingState, State, Work};
+use crate::engine::state::{Finding, FindingState, State, Work};
 use crate::shell::safety;
 use crate::task::Task;
 use crate::turn::template::fenced;
@@ -26,22 +28,7 @@ impl Parts<'_> {
     /// What every role is told.
     pub fn context(&self, work: &Work) -> Values {
         let (state, scope) = (self.state, &self.state.pin.scope);
-        let spans = |items: &[String]| {
-            text::clip(
-                &items
-                    .iter()
-                    .map(|item| span(item))
-                    .collect::<Vec<_>>()
-                    .join(", "),
-                LIST_BYTES,
-            )
-        };
-        let protected: Vec<_> = scope
-            .protect
-            .iter()
-            .chain(&state.guard.sealed_tests)
-            .cloned()
-            .collect();
+        let protected = scope.protect.iter().chain(&state.guard.sealed_tests);
         let classes = scope
             .safety
             .classes
@@ -50,7 +37,7 @@ impl Parts<'_> {
                 Some(meaning) => format!("{} ({meaning})", span(class)),
                 None => span(class),
             });
-        let halts = Vec::from_iter(classes.chain(scope.safety.patterns.iter().map(|it| span(it))));
+        let mut halts = classes.chain(scope.safety.patterns.iter().map(|it| span(it)));
         // That line bounds what a planner may add. A task that the person approved is within it.
         let mut notes = scope.notes.clone();
         notes.retain(|note| *work == Work::Plan || !note.starts_with("fix-forward"));
@@ -59,7 +46,7 @@ impl Parts<'_> {
             ("checks", self.checks()),
             ("scope", bullets(&notes)),
             ("paths", spans(&scope.paths)),
-            ("protected", spans(&protected)),
+            ("protected", spans(protected)),
             ("always_halt", text::clip(&halts.join(", "), LIST_BYTES)),
             ("allowed", spans(&scope.safety.allowed)),
             ("decisions", bullets(&state.pin.decisions)),
@@ -67,10 +54,7 @@ impl Parts<'_> {
                 "charter",
                 text::ends(&text::plain(&state.drive.rules.charter), CHARTER_BYTES),
             ),
-            (
-                "notes",
-                Vec::from_iter(state.notes.iter().map(ToString::to_string)).join("\n\n"),
-            ),
+            ("notes", state.notes.iter().join("\n\n")),
         ]
     }
 
@@ -92,13 +76,7 @@ impl Parts<'_> {
             .unwrap_or(state.drive.rules.forge.tdd);
         let has_verify = self.task.is_some_and(|task| state.has_verify(task));
         let slug = self.task.map(|task| task.slug.clone()).unwrap_or_default();
-        let only = |holds: bool, text: &str| {
-            if holds {
-                text.to_owned()
-            } else {
-                String::new()
-            }
-        };
+        let only = |holds: bool, text: &str| if holds { text } else { "" }.to_owned();
         let question = state.ladder.consulting.as_ref();
         let focus = self.focus(work);
         let brief = plan.map(|plan| match plan.brief(&state.pin.goal) {
@@ -109,7 +87,6 @@ impl Parts<'_> {
         let tried = Some(self.already_tried(&focus)).filter(|it| !it.is_empty());
         evidence.extend(tried.map(|tried| format!("### Already tried\n{tried}")));
         let mut values = vec![
-            ("task", brief.unwrap_or_default()),
             (
                 "verify",
                 only(has_verify || *work == Work::Plan, &self.verify()),
@@ -117,48 +94,28 @@ impl Parts<'_> {
             ("chosen", only(!has_verify, &self.verify())),
             ("unverified", only(!has_verify, &slug)),
             ("tdd", only(tdd, "on")),
-            (
-                "repair",
-                repair
-                    .map(|repair| format!("{}\n{}", repair.title, bullets(&repair.steps)))
-                    .unwrap_or_default(),
-            ),
             ("evidence", evidence.join("\n\n")),
             ("failing", text::clip(&focus.join(", "), LIST_BYTES)),
             ("newly_red", self.newly_red()),
             ("satisfy_both", self.satisfy_both()),
             ("round", state.progress.round.saturating_add(1).to_string()),
             ("cap", state.pin.cap.to_string()),
-            (
-                "complaint",
-                state.drive.retries.complaint.clone().unwrap_or_default(),
-            ),
-            (
-                "wall",
-                state
-                    .walls
-                    .pending
-                    .first()
-                    .map(|wall| wall.line.to_string())
-                    .unwrap_or_default(),
-            ),
-            (
-                "question",
-                question
-                    .map(|question| question.reason.clone())
-                    .unwrap_or_default(),
-            ),
-            (
-                "proposal",
-                question
-                    .and_then(|question| question.proposal.clone())
-                    .unwrap_or_default(),
-            ),
             ("files", self.files()),
             ("settled", self.settled_findings()),
-            ("finding", self.finding(work)),
             ("slug", slug),
         ];
+        let repair = repair.map(|it| format!("{}\n{}", it.title, bullets(&it.steps)));
+        let wall = state.walls.pending.first();
+        let optional = [
+            ("task", brief),
+            ("repair", repair),
+            ("complaint", state.drive.retries.complaint.clone()),
+            ("wall", wall.map(|it| it.line.to_string())),
+            ("question", question.map(|it| it.reason.clone())),
+            ("proposal", question.and_then(|it| it.proposal.clone())),
+            ("finding", self.finding(work)),
+        ];
+        values.extend(optional.map(|(key, value)| (key, value.unwrap_or_default())));
         values.extend(self.hand_off(&focus));
         values
     }
@@ -180,18 +137,15 @@ impl Parts<'_> {
             format!("- {} ({standing}): {}", check.id, describe(check))
         });
         let more = (left_out > 0).then(|| format!("- and {left_out} more, in `loop.md`"));
-        lines.chain(more).collect::<Vec<_>>().join("\n")
+        lines.chain(more).join("\n")
     }
 
     fn verify(&self) -> String {
         let Some(task) = self.task else {
             return String::new();
         };
-        let named = self
-            .state
-            .targets(task)
-            .into_iter()
-            .filter_map(|id| self.state.pin.check(&id).cloned());
+        let targets = self.state.targets(task).into_iter();
+        let named = targets.filter_map(|id| self.state.pin.check(&id).cloned());
         let checks = named.chain(self.state.own_checks(task)).take(CHECKS);
         let line = |check: Check| match self.state.pin.check(&check.id) {
             Some(_) => format!("- {}, above\n", check.id),
@@ -202,18 +156,17 @@ impl Parts<'_> {
 
     /// The ledger entries whose evidence this work needs, the most telling first.
     fn focus(&self, work: &Work) -> Vec<String> {
-        let mut ids = self
-            .task
-            .map(|task| self.state.failed_verify(task))
-            .unwrap_or_default();
-        let is_build = matches!(work, Work::Build(_));
-        for id in self.state.failing() {
-            let newly_red = self
-                .state
+        let state = self.state;
+        let own = self.task.iter().flat_map(|task| state.failed_verify(task));
+        let newly_red = |id: &String| {
+            state
                 .tracks
-                .get(&id)
-                .is_some_and(|track| track.broken_by.is_some());
-            if (newly_red || !is_build) && !ids.contains(&id) {
+                .get(id)
+                .is_some_and(|it| it.broken_by.is_some())
+        };
+        let mut ids = own.collect_vec();
+        for id in state.failing() {
+            if (newly_red(&id) || !matches!(work, Work::Build(_))) && !ids.contains(&id) {
                 ids.push(id);
             }
         }
@@ -221,11 +174,8 @@ impl Parts<'_> {
     }
 
     fn evidence(&self, id: &str) -> String {
-        let (entry, track) = (
-            self.state.entry(id).cloned().unwrap_or_default(),
-            self.state.tracks.get(id),
-        );
-        let output = track.map_or("", |track| &track.excerpt);
+        let entry = self.state.entry(id).cloned().unwrap_or_default();
+        let output = self.state.tracks.get(id).map_or("", |it| &it.excerpt);
         let headline = entry.evidence.unwrap_or_default();
         let data = if output.contains(&headline) {
             output.to_owned()
@@ -240,11 +190,9 @@ impl Parts<'_> {
                     .to_owned(),
             );
         }
-        parts.extend(
-            entry
-                .reflection
-                .map(|reflection| format!("Reflection: {}", text::clip(&reflection, 1000))),
-        );
+        if let Some(reflection) = entry.reflection {
+            parts.push(format!("Reflection: {}", text::clip(&reflection, 1000)));
+        }
         parts.retain(|part| !part.is_empty());
         parts.join("\n")
     }
@@ -258,33 +206,19 @@ impl Parts<'_> {
     }
 
     fn satisfy_both(&self) -> String {
-        let flips = self.state.regressions.iter().map(|flip| {
+        let (flips, ledger) = (&self.state.regressions, &self.state.progress.ledger);
+        let known = flips.iter().map(|flip| {
             format!(
                 "{} and {}: {} was aimed at the first, and broke the second",
                 flip.target, flip.broke, flip.attempt
             )
         });
-        let mut flips: Vec<_> = flips.collect();
         // From the files alone, only the count is known.
-        let counted = self
-            .state
-            .progress
-            .ledger
+        let counted = ledger
             .iter()
-            .filter(|entry| entry.regressed > 0);
-        let counted = counted.filter(|entry| {
-            self.state
-                .regressions
-                .iter()
-                .all(|flip| flip.broke != entry.id)
-        });
-        flips.extend(counted.map(|entry| {
-            format!(
-                "{} and the check being fixed: an earlier fix broke it",
-                entry.id
-            )
-        }));
-        bullets(&flips)
+            .filter(|it| it.regressed > 0 && flips.iter().all(|flip| flip.broke != it.id))
+            .map(|it| it.id.clone() + " and the check being fixed: an earlier fix broke it");
+        bullets(&known.chain(counted).collect_vec())
     }
 
     /// What a reviewer is to look at: polish's paths, or what the loop has changed.
@@ -299,44 +233,30 @@ impl Parts<'_> {
     }
 
     fn settled_findings(&self) -> String {
-        let findings = self
-            .state
-            .reviews
-            .findings
-            .iter()
-            .filter(|it| it.doubted.is_none());
-        let settled = findings.filter(|finding| {
-            matches!(
-                finding.state,
-                FindingState::Refuted
-                    | FindingState::Minor
-                    | FindingState::Deferred
-                    | FindingState::Undone
-            )
+        use FindingState::{Deferred, Minor, Refuted, Undone};
+        let findings = self.state.reviews.findings.iter();
+        let settled = findings.filter(|it| {
+            it.doubted.is_none() && matches!(it.state, Refuted | Minor | Deferred | Undone)
         });
-        bullets(
-            &settled
-                .map(|finding| format!("{}: {}", finding.place(), finding.summary))
-                .collect::<Vec<_>>(),
-        )
+        bullets(&settled.map(Finding::headline).collect_vec())
     }
 
-    fn finding(&self, work: &Work) -> String {
-        let finding = match work {
-            Work::Refute(index) => self.state.reviews.findings.get(*index),
-            _ => None,
+    fn finding(&self, work: &Work) -> Option<String> {
+        let Work::Refute(index) = work else {
+            return None;
         };
-        finding
-            .map(|finding| {
-                fenced(&format!(
-                    "{}: {}\n{}",
-                    finding.place(),
-                    finding.summary,
-                    finding.scenario
-                ))
-            })
-            .unwrap_or_default()
+        let finding = self.state.reviews.findings.get(*index)?;
+        Some(fenced(&format!(
+            "{}\n{}",
+            finding.headline(),
+            finding.scenario
+        )))
     }
+}
+
+fn spans<'a>(items: impl IntoIterator<Item = &'a String>) -> String {
+    let spans = items.into_iter().map(|item| span(item)).join(", ");
+    text::clip(&spans, LIST_BYTES)
 }
 
 fn describe(check: &Check) -> String {

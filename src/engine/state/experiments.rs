@@ -13,7 +13,7 @@ pub struct Experiment {
     pub task: String,
     /// The builder's own account.
     pub summary: String,
-    /// Its own figure, and that of the best tree so far, measured by turns.
+    /// Its own figure, and that of the best tree so far, measured alternately.
     pub figures: Option<(Figure, Figure)>,
     pub result: ExperimentResult,
 }
@@ -97,7 +97,8 @@ impl Experiments {
         figures.max_by_key(|figure| figure.runs)
     }
 
-    /// Of the tree with all that was kept. Runs made since did not choose it, so they go first.
+    /// Of the tree with all that was kept. Later runs are preferred: the ones that got it kept
+    /// may have been lucky.
     pub fn best(&self) -> Option<Figure> {
         let since = self.0.rsplit(Experiment::is_kept).next()?;
         let own = self.kept().next_back().and_then(|it| Some(it.figures?.0));

@@ -8,7 +8,7 @@ use crate::engine::cause::{Cause, Wall};
 #[serde(default)]
 pub struct Walls {
     pub standing: Option<Wall>,
-    /// Gravest first. Each stands in its turn, before any more work is done.
+    /// Most serious first. Each stops the loop in its turn, before any more work is done.
     pub pending: Vec<Wall>,
     /// How many have stood.
     pub raised: u32,

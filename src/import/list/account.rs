@@ -10,18 +10,10 @@ const NOTES: usize = 12;
 
 /// A sentence for each thing to know.
 pub fn of(name: &str, list: &List, order: &Order) -> Vec<String> {
-    let work = || {
-        order
-            .sequence
-            .iter()
-            .filter(|&&at| list.items[at].is_open_work())
-    };
-    let having = |has: fn(&Item) -> bool| {
-        list.items
-            .iter()
-            .filter(|it| it.is_open_work() && has(it))
-            .count()
-    };
+    let is_work = |&&at: &&usize| list.items[at].is_open_work();
+    let work = || order.sequence.iter().filter(is_work);
+    let all = |is: fn(&Item) -> bool| list.items.iter().filter(|it| is(it)).count();
+    let having = |has: fn(&Item) -> bool| work().filter(|&&at| has(&list.items[at])).count();
     let in_order = match work().is_sorted() {
         true => "in its order",
         false => "in the order that its dependencies and priorities ask for",
@@ -34,22 +26,15 @@ pub fn of(name: &str, list: &List, order: &Order) -> Vec<String> {
             lines.push(format!("{}: {words}.", count(number, noun)));
         }
     };
-    let done = list
-        .items
-        .iter()
-        .filter(|it| it.done && it.role == Role::Work);
-    say(done.count(), "item", "already done");
+    let done = all(|it| it.done && it.role == Role::Work);
+    say(done, "item", "already done");
     say(
         having(|it| it.marks.len() > 1),
         "task",
         "made of several boxes, which are ticked together",
     );
-    let groups = list
-        .items
-        .iter()
-        .filter(|it| it.role == Role::Group && !it.done && !it.marks.is_empty());
     say(
-        groups.count(),
+        all(|it| it.role == Role::Group && !it.done && !it.marks.is_empty()),
         "parent",
         "no turn, and ticked once all the parts are",
     );

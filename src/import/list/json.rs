@@ -189,11 +189,7 @@ impl<'a> Placed<'a> {
     }
 
     fn elements(self) -> impl Iterator<Item = Self> {
-        let syntax = self
-            .syntax
-            .as_array()
-            .into_iter()
-            .flat_map(|array| &array.elements);
+        let syntax = self.syntax.as_array().map_or(&[][..], |it| &it.elements);
         let values = self.value.as_array().into_iter().flatten();
         values
             .zip(syntax)

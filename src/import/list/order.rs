@@ -40,12 +40,8 @@ impl Order {
             let open = order.needs[at]
                 .iter()
                 .filter(|&&it| !items[it].done && !item.done);
-            earlier[begin(at)].extend(
-                item.parent
-                    .map(begin)
-                    .into_iter()
-                    .chain(open.map(|&it| end(it))),
-            );
+            earlier[begin(at)].extend(item.parent.map(begin));
+            earlier[begin(at)].extend(open.map(|&it| end(it)));
             earlier[end(at)].extend(order.parts[at].iter().map(|&it| end(it)).chain([begin(at)]));
         }
         let mut later = vec![Vec::new(); earlier.len()];
@@ -87,12 +83,12 @@ impl Order {
         let items = &list.items;
         let mut by_id: HashMap<&str, Vec<usize>> = HashMap::new();
         for (at, item) in items.iter().enumerate() {
-            item.id
-                .iter()
-                .for_each(|id| by_id.entry(id).or_default().push(at));
-            item.parent
-                .iter()
-                .for_each(|&parent| self.parts[parent].push(at));
+            if let Some(id) = &item.id {
+                by_id.entry(id).or_default().push(at);
+            }
+            if let Some(parent) = item.parent {
+                self.parts[parent].push(at);
+            }
         }
         for (at, item) in items.iter().enumerate().filter(|(_, it)| !it.is_left_out()) {
             for id in &item.needs {

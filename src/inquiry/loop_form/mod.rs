@@ -391,7 +391,7 @@ impl LoopForm {
         let items = match self.step {
             Step::Checks | Step::FirstRun => self.listed_rows().len(),
             Step::Loopholes => self.draft.findings.len(),
-            Step::Scope => scope::Setting::ALL.len(),
+            Step::Scope => <scope::Setting as strum::VariantArray>::VARIANTS.len(),
             Step::Tasks => self.draft.tasks.len(),
             _ => 0,
         };

@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path};
 
+use strum::VariantArray;
+
 use super::LoopForm;
 use crate::contract::{Severity, Terms, amount};
 use crate::inquiry::draft::ReviewGate;
@@ -12,7 +14,7 @@ use crate::keys::FormAction;
 use crate::paint::Field;
 use crate::shell::safety::CLASSES;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, VariantArray)]
 pub enum Setting {
     Paths,
     Protect,
@@ -27,19 +29,6 @@ pub enum Setting {
 }
 
 impl Setting {
-    pub const ALL: [Self; 10] = [
-        Self::Paths,
-        Self::Protect,
-        Self::Classes,
-        Self::Commands,
-        Self::Cap,
-        Self::Turns,
-        Self::Time,
-        Self::Tokens,
-        Self::Dollars,
-        Self::Review,
-    ];
-
     /// Its label, what an empty value means, and its help.
     fn words(self) -> (&'static str, &'static str, &'static str) {
         match self {
@@ -124,14 +113,14 @@ impl LoopForm {
         if action == FormAction::Yes {
             return self.toggle_suites();
         }
-        let setting = Setting::ALL[self.viewport.selected];
+        let setting = Setting::VARIANTS[self.viewport.selected];
         let (label, empty, _) = setting.words();
         let field = Field::new(label, &setting.value(&self.draft.terms()), empty);
         self.edit_item(self.viewport.selected, Fields::new([field]));
     }
 
     pub(super) fn keep_setting(&mut self, item: usize) {
-        match self.set(Setting::ALL[item], &self.fields.text(0)) {
+        match self.set(Setting::VARIANTS[item], &self.fields.text(0)) {
             Ok(()) => self.close_item(),
             Err(why) => self.state.say(why),
         }
@@ -175,10 +164,10 @@ impl LoopForm {
 
     pub(super) fn write_scope(&self, page: &mut FormPage<'_>) {
         let theme = page.theme;
-        let selected = Setting::ALL[self.viewport.selected];
+        let selected = Setting::VARIANTS[self.viewport.selected];
         page.ask("Within what bounds may it work?", selected.words().2);
         let terms = self.draft.terms();
-        for setting in Setting::ALL {
+        for &setting in Setting::VARIANTS {
             let (label, empty, _) = setting.words();
             let label = format!("{label:<12}");
             match setting.value(&terms).as_str() {

@@ -1,7 +1,7 @@
 //! Calls that change, or copy out, a database that is not plainly a local one.
 
 use super::Class::{self, Privacy, ProdData, Secrets};
-use super::{mentions, network};
+use super::{mentions, network, those_that_hold};
 use crate::shell::syntax::Flow;
 use crate::shell::{Call, Calls, among};
 
@@ -54,7 +54,7 @@ pub fn classes(call: &Call, calls: &Calls) -> Vec<Class> {
     let dumps = among(DUMPERS, program);
     let destroys = says(DESTROYS) || program == "dropdb";
     let changes = says(CHANGES) || runs_file || program.ends_with("restore");
-    let found = [
+    those_that_hold([
         (remote && says("grant revoke"), Secrets),
         (
             !dumps && (remote && changes || target != Target::Local && destroys),
@@ -68,11 +68,7 @@ pub fn classes(call: &Call, calls: &Calls) -> Vec<Class> {
             remote && says("select copy find") && says(PERSONAL) && !says("count"),
             Privacy,
         ),
-    ];
-    found
-        .into_iter()
-        .filter_map(|(holds, class)| holds.then_some(class))
-        .collect()
+    ])
 }
 
 /// The values of the variables that the command line sets for this call.

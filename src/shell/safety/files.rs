@@ -1,7 +1,7 @@
 //! Calls that wipe out files beyond repair, or lay open keys and personal data.
 
 use super::Class::{self, DestructiveVcs, Privacy, ProdData, Secrets};
-use super::{data, mentions, network, wildcard};
+use super::{data, mentions, network, those_that_hold, wildcard};
 use crate::shell::files::{join, written};
 use crate::shell::syntax::Flow;
 use crate::shell::{Call, Calls, among};
@@ -95,17 +95,13 @@ pub fn exposure(call: &Call, calls: &Calls) -> Vec<Class> {
         |it: &&str| among("env printenv", it) || it.ends_with(".env") || it.ends_with(".pem");
     let is_personal =
         |it: &&str| mentions(it, data::PERSONAL) && mentions(it, "csv json sql xlsx dump db tsv");
-    let found = [
+    those_that_hold([
         (
             touches(KEYS) || opens_system || sent.iter().any(is_secret),
             Secrets,
         ),
         (touches(PRIVATE) || sent.iter().any(is_personal), Privacy),
-    ];
-    found
-        .into_iter()
-        .filter_map(|(holds, class)| holds.then_some(class))
-        .collect()
+    ])
 }
 
 /// The file in curl's `name=@file`.

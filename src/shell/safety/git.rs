@@ -1,6 +1,7 @@
 //! Git commands that lose work, rewrite history or publish it.
 
 use super::Class::{self, Deploy, DestructiveVcs, Outbound, Secrets};
+use super::those_that_hold;
 use crate::shell::{Call, among};
 
 const VALUED: [&str; 8] = [
@@ -61,13 +62,9 @@ fn push(call: &Call, targets: &[&str]) -> Vec<Class> {
     ];
     let forces = call.has(&forcing) || targets.iter().any(|target| target.starts_with(['+', ':']));
     let remote = targets.first().copied().unwrap_or("origin");
-    let found = [
+    those_that_hold([
         (forces, DestructiveVcs),
         (among("heroku dokku prod production", remote), Deploy),
         (!remote.starts_with(['/', '.']), Outbound),
-    ];
-    found
-        .into_iter()
-        .filter_map(|(holds, class)| holds.then_some(class))
-        .collect()
+    ])
 }

@@ -79,16 +79,10 @@ impl Policy {
     /// Classifies a command line.
     pub fn command(&self, command: &str) -> Option<Danger> {
         let calls = Calls::of(command);
-        let patterns: Vec<_> = self
-            .patterns
-            .iter()
-            .map(|pattern| Calls::of(pattern))
-            .collect();
+        let last_call = |pattern: &String| Calls::of(pattern).all.pop();
+        let patterns: Vec<_> = self.patterns.iter().filter_map(last_call).collect();
         let found = calls.all.iter().find_map(|call| {
-            let own = patterns
-                .iter()
-                .filter_map(|it| it.all.last())
-                .any(|it| fits(it, call));
+            let own = patterns.iter().any(|it| fits(it, call));
             let mut classes = classes(call, &calls).map(Class::name);
             let class = classes.find(|class| self.classes.iter().any(|listed| listed == class));
             self.danger(class.or(own.then_some(OWN_PATTERN))?, &action(call))
@@ -149,6 +143,12 @@ fn classes(call: &Call, calls: &Calls) -> impl Iterator<Item = Class> {
     found.into_iter()
 }
 
+/// The classes whose conditions hold.
+fn those_that_hold(rules: impl IntoIterator<Item = (bool, Class)>) -> Vec<Class> {
+    let held = rules.into_iter().filter(|&(holds, _)| holds);
+    held.map(|(_, class)| class).collect()
+}
+
 fn rehearses(call: &Call) -> bool {
     let dry = call.has(&["--dry-run", "--dryrun", "--dry", "--noop", "--pretend"]);
     dry && !call.args().any(|arg| arg == "--dry-run=none")
@@ -199,10 +199,7 @@ fn wildcard(pattern: &str, word: &str) -> bool {
 
 /// The runs of letters and digits, in lower case.
 fn words(text: &str) -> Vec<String> {
-    let words = text
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty());
-    words.map(str::to_lowercase).collect()
+    text::words(text).map(str::to_lowercase).collect()
 }
 
 /// One of the text's words is in the list: `db-prod.example.com` mentions `prod`.

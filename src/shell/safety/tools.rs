@@ -146,7 +146,7 @@ const VALUED: [&str; 18] = [
     "-R",
     "--repo",
 ];
-/// In a script's name, these say that it does something short of the deed.
+/// In a script's name, these say that it only tests or prepares the action.
 const ONLY_ABOUT: &str =
     "test tests spec check lint verify validate dry local docs build plan preview notes status";
 
@@ -171,12 +171,9 @@ pub fn classes(call: &Call) -> Vec<Class> {
 
 /// A rule names this program.
 pub fn knows(program: &str) -> bool {
-    let mut rules = RULES.iter().flat_map(|(_, rules)| *rules);
-    rules.any(|rule| {
-        rule.split(' ')
-            .next()
-            .is_some_and(|names| either(names, program))
-    })
+    let rules = RULES.iter().flat_map(|(_, rules)| *rules);
+    let mut names = rules.filter_map(|rule| rule.split(' ').next());
+    names.any(|names| either(names, program))
 }
 
 /// Without the version in `npx wrangler@3`.

@@ -16,7 +16,7 @@ use super::{Target, TaskWork};
 use crate::base::{Result, file};
 use crate::project::Git;
 use crate::snapshot::compare::{Files, files};
-use crate::snapshot::{Store, Version, name, paths};
+use crate::snapshot::{LIST_IGNORED, Store, Version, name, paths};
 
 /// `None` where there is no such file.
 type Side = Option<Version>;
@@ -85,10 +85,7 @@ impl<'a> Separator<'a> {
             ignored: OnceCell::new(),
         };
         if let Some((first, _)) = work.spans.first()
-            && work
-                .spans
-                .iter()
-                .all(|(from, to)| store.has(from) && store.has(to))
+            && store.has_all(&work.spans)
         {
             separator.began = store.taken_at(first)?;
             separator.seen = store
@@ -211,12 +208,8 @@ impl<'a> Separator<'a> {
     }
 
     fn store_blob(&self, bytes: &[u8], filters: &Path) -> Result<String> {
-        let args = [
-            Path::new("hash-object"),
-            Path::new("-w"),
-            Path::new("--stdin"),
-            filters,
-        ];
+        let args = ["hash-object", "-w", "--stdin"].map(Path::new);
+        let args = [&args[..], &[filters]].concat();
         Ok(name::encode(self.git.feed(&args, bytes)?.trim_ascii_end()))
     }
 
@@ -282,20 +275,12 @@ impl<'a> Separator<'a> {
     fn ignored(&self) -> &HashMap<u64, Vec<PathBuf>> {
         self.ignored.get_or_init(|| {
             let root = self.root;
-            let list = [
-                "ls-files",
-                "-z",
-                "--others",
-                "--ignored",
-                "--exclude-standard",
-                "--directory",
-            ];
             let is_own = |entry: &DirEntry| {
-                let path = name::of(entry.path().strip_prefix(root).unwrap_or(entry.path()));
+                let path = name::under(root, entry.path());
                 !paths::is_cache(root, &path) && !paths::is_output(&path)
             };
             let mut by_size = HashMap::<_, Vec<_>>::new();
-            for top in name::split(&self.git.run(&list).unwrap_or_default()) {
+            for top in name::split(&self.git.run(&LIST_IGNORED).unwrap_or_default()) {
                 let walk = WalkDir::new(root.join(name::path(top.trim_end_matches('/'))));
                 for entry in walk
                     .follow_root_links(false)

@@ -20,6 +20,7 @@ use similar::TextDiff;
 use walkdir::WalkDir;
 
 use self::record::{Entry, Record};
+use super::content::remove_empty_folders;
 use super::restore::obstacle;
 use super::{Content, name};
 use crate::base::{At, Error, Result, file, limits};
@@ -150,8 +151,7 @@ impl Record {
             }
             if entry.laid.is_none() {
                 // To Python, and to `test -d`, an empty folder is something.
-                let emptied = name::folders(&entry.path).rev();
-                emptied.map_while(|it| remove_if_empty(root, it)).count();
+                remove_empty_folders(root, &entry.path);
             }
         }
         Ok(())
@@ -222,7 +222,7 @@ fn lift(project: &Project, before: Option<&traces::Listing>) -> Result<Vec<Strin
         warnings.extend(traces::remove(project, &record, before)?);
     }
     for folder in record.folders.iter().rev() {
-        remove_if_empty(root, folder);
+        let _ = fs::remove_dir(root.join(name::path(folder)));
     }
     let path = record::path(project);
     fs::remove_file(&path).at("remove", &path)?;
@@ -284,10 +284,6 @@ fn forget_bytecode(place: &Path) {
         }
     }
     let _ = fs::remove_dir(cache);
-}
-
-fn remove_if_empty(root: &Path, folder: &str) -> Option<()> {
-    fs::remove_dir(root.join(name::path(folder))).ok()
 }
 
 /// Keeps a version that cannot stay in the project, and says where.

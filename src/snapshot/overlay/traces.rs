@@ -43,7 +43,7 @@ pub fn remove(project: &Project, record: &Record, before: Option<&Listing>) -> R
         if !is_written {
             continue;
         }
-        let path = name::of(place.strip_prefix(root).unwrap_or(place));
+        let path = name::under(root, place);
         if entry.file_type().is_dir() {
             // One that holds anything stays.
             let _ = is_new.then(|| fs::remove_dir(place));

@@ -13,10 +13,8 @@ pub const CLEAR_STATUS: &str = "\x1b]7501;state=clear\x1b\\";
 /// `audible`: the person's settings allow the bell.
 pub fn sequence(terminal_status: &TerminalStatus, audible: bool) -> String {
     let title = text::line(&terminal_status.title, 200);
-    let (state, message) = (
-        text::line(&terminal_status.state, 20),
-        STANDARD.encode(&title),
-    );
+    let state = text::line(&terminal_status.state, 20);
+    let message = STANDARD.encode(&title);
     let bell = if terminal_status.bell && audible {
         "\x07"
     } else {

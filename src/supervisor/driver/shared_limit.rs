@@ -22,15 +22,11 @@ struct Limit {
 /// What the other loops have met.
 pub fn heard(setup: &Setup) -> Vec<Event> {
     let read = |(fallback, path): (bool, PathBuf)| {
-        let Limit {
-            until,
-            why,
-            project,
-        } = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
-        (project.root != setup.project.root
-            && until > Timestamp::now()
-            && lock::is_driving(&project))
-        .then_some(Event::Limited {
+        let limit: Limit = file::read_json(&path)?;
+        let (until, why) = (limit.until, limit.why);
+        let is_another = limit.project.root != setup.project.root;
+        let holds = is_another && until > Timestamp::now() && lock::is_driving(&limit.project);
+        holds.then_some(Event::Limited {
             fallback,
             until,
             why,
@@ -42,15 +38,14 @@ pub fn heard(setup: &Setup) -> Vec<Event> {
 pub fn tell(setup: &Setup, state: &State) {
     for (fallback, until, why) in state.usage_limits(Timestamp::now()) {
         let project = setup.project.clone();
-        let json = serde_json::to_vec(&Limit {
+        let limit = Limit {
             until,
             why,
             project,
-        })
-        .unwrap_or_default();
+        };
         if let Some((_, path)) = paths(setup).iter().find(|it| it.0 == fallback) {
-            // Untold, each of the others meets the limit for itself.
-            let _ = file::write(path, json);
+            // If this fails, each of the other loops runs into the limit for itself.
+            let _ = file::write_json(path, &limit);
         }
     }
 }

@@ -161,12 +161,9 @@ const NAMED: [Color; 16] = [
 
 /// The closest entry of the palette's colour cube or its greys.
 fn nearest(rgb: [u8; 3]) -> u8 {
-    let [r, g, b] = rgb.map(|level| {
-        if level < 48 {
-            0
-        } else {
-            ((level - 35) / 40).max(1)
-        }
+    let [r, g, b] = rgb.map(|level| match level {
+        ..48 => 0,
+        _ => ((level - 35) / 40).max(1),
     });
     let mean = rgb.iter().map(|&level| level / 3).sum::<u8>();
     let (cube, grey) = (
@@ -179,11 +176,7 @@ fn nearest(rgb: [u8; 3]) -> u8 {
             .map(|(a, b)| u32::from(a.abs_diff(b)).pow(2))
             .sum::<u32>()
     };
-    if distance(grey) < distance(cube) {
-        grey
-    } else {
-        cube
-    }
+    std::cmp::min_by_key(cube, grey, |&index| distance(index))
 }
 
 fn move_to(Position { x, y }: Position, out: &mut String) {

@@ -52,16 +52,13 @@ impl Pace {
     }
 
     pub fn due(&self, now: Instant) -> Option<Instant> {
-        let eager = self
-            .last_key
-            .is_some_and(|last_key| now < last_key + EAGER_FOR);
+        let eager = self.last_key.is_some_and(|key| now < key + EAGER_FOR);
         let gap = if eager { EAGER_FRAME } else { FRAME };
-        let change = self
-            .changed
-            .then(|| self.drawn.map_or(now, |drawn| drawn + gap));
-        change
+        let next_frame = self.drawn.map_or(now, |drawn| drawn + gap);
+        let wanted = [self.changed.then_some(next_frame), self.tick];
+        wanted
             .into_iter()
-            .chain(self.tick)
+            .flatten()
             .min()
             .filter(|_| !self.in_flight)
     }

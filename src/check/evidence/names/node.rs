@@ -1,6 +1,7 @@
 //! `node --test`: its JUnit report, else its TAP or its `spec` listing.
 
 use super::{Found, Outline, WITHIN, indented, junit, untimed};
+use crate::base::text::has_any;
 use crate::check::Test;
 use crate::check::TestOutcome::{self, ExpectedFailure, Failed, Passed, Skipped};
 
@@ -30,9 +31,7 @@ pub fn read(output: &str, reports: &[String], command: &str, found: &mut Found<'
         leaves = listed(output, spec, found);
     }
 
-    let filtered = FILTERS
-        .iter()
-        .any(|it| command.contains(it) || output.contains(it));
+    let filtered = has_any(command, &FILTERS) || has_any(output, &FILTERS);
     let late_error = output.contains("asynchronous activity after the test ended");
     for Leaf {
         name,
