@@ -145,6 +145,19 @@ def moved(loopui: Path) -> Rows:
         yield "`report` after a turn that moved 100,000 files", f"{report / 1000:.1f} s"
 
 
+def sandbox(loopui: Path) -> Rows:
+    """A task is one turn and one check."""
+    costs = []
+    for enabled in ("false", "true"):
+        with project(loopui, tasks=41) as p:
+            (p.home / "turns").touch()
+            settings = f"[sandbox]\nenabled = {enabled}\nwrite = ['~/turns']\n"
+            p.write(p.home / ".config/loopui/config.toml", settings)
+            p.seconds(p.loopui, "run", "--agent-cmd", BUILD)
+            costs.append(p.task_ms())
+    yield "What the sandbox adds to a turn or a check", f"{(costs[1] - costs[0]) / 2:.1f} ms"
+
+
 def commands(loopui: Path) -> Rows:
     with project(loopui, checks=5, tasks=10) as p:
         p.seconds(p.loopui, "run", "--once", "--agent-cmd", BUILD, code=3)
@@ -190,7 +203,7 @@ def night(loopui: Path) -> Rows:
 
 
 PARTS: dict[str, Callable[[Path], Rows]] = {
-    part.__name__: part for part in (screen, overview, task, moved, commands, scale, night)
+    part.__name__: part for part in (screen, overview, task, moved, sandbox, commands, scale, night)
 }
 
 

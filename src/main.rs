@@ -21,6 +21,7 @@ mod paint;
 mod pane;
 mod project;
 mod report;
+mod sandbox;
 mod screen;
 mod service;
 mod settings;

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 use super::event::CliEvent;
+use super::trial::Host;
 use super::{Agent, Diagnosis};
 use crate::base::env::INSIDE;
 use crate::base::{At, Env, Result, file};
-use crate::keeper::Invocation;
+use crate::keeper::{Invocation, Sandbox};
 use crate::project::Project;
 
 /// Linux refuses an argument of 128 KiB.
@@ -23,7 +24,7 @@ pub trait Adapter: Sync + fmt::Debug {
     }
 
     /// What [`Access::Edit`] runs its commands in on this machine. It may start a process.
-    fn own_sandbox(&self, _args: &[String], _root: &Path, _env: &Env) -> OwnSandbox {
+    fn own_sandbox(&self, _args: &[String], _host: Host<'_>) -> OwnSandbox {
         OwnSandbox::None
     }
 
@@ -69,6 +70,9 @@ pub struct Profile {
     pub cost: bool,
     /// Why it has no veto.
     pub no_veto: Option<&'static str>,
+    /// What it must write to in loopui's sandbox, as [`crate::sandbox::caches::find`] reads it.
+    /// With each, the names in it that stay read-only, since they would run outside later.
+    pub folders: &'static [(&'static str, &'static str)],
 }
 
 /// The sandbox that a CLI brings with it.
@@ -107,6 +111,7 @@ pub struct LaunchSpec<'a> {
     pub model: Option<&'a str>,
     pub args: &'a [String],
     pub env: &'a Env,
+    pub sandbox: Option<&'a Sandbox>,
     prompt: &'a str,
 }
 
@@ -129,8 +134,16 @@ impl<'a> LaunchSpec<'a> {
             model: agent.model.as_deref(),
             args: &agent.args,
             env: &agent.env,
+            sandbox: None,
             prompt,
         })
+    }
+
+    pub fn host(&self) -> Host<'a> {
+        Host {
+            sandbox: self.sandbox,
+            ..Host::bare(self.root, self.env)
+        }
     }
 
     /// The prompt, or where to find one that no argument can hold.
@@ -250,6 +263,7 @@ impl Launch {
                 None => env.without(name),
             }),
             lock: Some(project.keeper_lock()),
+            sandbox: None,
         }
     }
 }

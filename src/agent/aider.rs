@@ -29,6 +29,7 @@ impl Adapter for Aider {
             no_veto: Some(
                 "has no hooks; it runs no commands, and a protected file is put back after the turn",
             ),
+            folders: &[("$HOME/.aider", "")],
         }
     }
 

@@ -1,15 +1,15 @@
 //! Codex. Interactively it reports by OSC 7501. Its session log has the details, and in a
 //! one-shot run the reset of a usage limit.
 
-use std::path::Path;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::adapter::{Access, Adapter, Launch, LaunchSpec, OwnSandbox, Profile};
 use super::event::{self, CliEvent, Failure, entries, items, sum, words};
-use super::{caches, trial};
-use crate::base::{Env, Result};
+use super::trial::Host;
+use crate::base::Result;
+use crate::sandbox::caches;
 use crate::turn::Usage;
 
 const UNCHECKED: &str = "--dangerously-bypass-approvals-and-sandbox";
@@ -35,10 +35,14 @@ impl Adapter for Codex {
             interactive: true,
             cost: false,
             no_veto: None,
+            folders: &[(
+                "$CODEX_HOME $HOME/.codex",
+                "config.toml hooks.json AGENTS.md rules",
+            )],
         }
     }
 
-    fn own_sandbox(&self, args: &[String], root: &Path, env: &Env) -> OwnSandbox {
+    fn own_sandbox(&self, args: &[String], host: Host<'_>) -> OwnSandbox {
         if args.iter().any(|arg| {
             arg.contains("danger-full-access") || [UNCHECKED, "--yolo"].contains(&&**arg)
         }) {
@@ -49,7 +53,7 @@ impl Adapter for Codex {
             let start = ["sandbox", "-c", r#"sandbox_mode="workspace-write""#];
             let end = ["--", "/bin/sh", "-c", &script];
             let args = [&start, ours, &settings_in(args), &end].concat();
-            trial::run("codex", &args, root, env).map(|said| said.contains("set=1"))
+            host.run("codex", &args).map(|said| said.contains("set=1"))
         };
         let offline = |loopback| OwnSandbox::Offline {
             loopback,
@@ -147,7 +151,7 @@ impl Adapter for Codex {
 
 /// Lets the builder's commands write to the tool caches and use loopback.
 fn widened(mut launch: Launch, spec: &LaunchSpec<'_>) -> Launch {
-    match Codex.own_sandbox(spec.args, spec.root, spec.env) {
+    match Codex.own_sandbox(spec.args, spec.host()) {
         OwnSandbox::None => return launch,
         OwnSandbox::Offline { loopback: true, .. } => {
             // The proxy ends a command that asks for another host, as npm does to update itself.

@@ -1,11 +1,12 @@
 //! Gemini CLI, one-shot: its interactive mode marks the end of a turn only to hooks in the
 //! person's own settings.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::adapter::{Access, Adapter, Launch, LaunchSpec, OwnSandbox, Profile};
 use super::event::{self, CliEvent, Failure, words};
-use crate::base::{Env, Result, file};
+use super::trial::Host;
+use crate::base::{Result, file};
 use crate::turn::Usage;
 
 /// Above the person's own rules, which might allow more.
@@ -50,10 +51,14 @@ impl Adapter for Gemini {
             interactive: false,
             cost: false,
             no_veto: Some("takes hooks only from your own settings; docs/agents.md has one to add"),
+            folders: &[(
+                "$GEMINI_CLI_HOME/.gemini $HOME/.gemini",
+                "settings.json .env GEMINI.md commands extensions policies",
+            )],
         }
     }
 
-    fn own_sandbox(&self, _args: &[String], _root: &Path, _env: &Env) -> OwnSandbox {
+    fn own_sandbox(&self, _args: &[String], _host: Host<'_>) -> OwnSandbox {
         if SANDBOXED {
             OwnSandbox::Online
         } else {

@@ -7,7 +7,6 @@
 mod activity;
 mod adapter;
 mod aider;
-mod caches;
 mod claude;
 mod codex;
 mod custom;
@@ -35,10 +34,12 @@ use self::kind::Kind;
 pub use self::kind::installed;
 use self::monitor::Monitor;
 pub use self::preflight::{Diagnosis, Level, doctor, preflight};
+use self::trial::Host;
 use crate::base::{At, Cancel, Env, Error, Result, Secrets, file};
-use crate::keeper::{Invocation, Stopper};
+use crate::keeper::{Invocation, Mount, Sandbox, Stopper};
 use crate::pane::{Pane, Signal};
 use crate::project::Project;
+use crate::sandbox::caches;
 use crate::settings::Settings;
 use crate::shell::safety::Policy;
 use crate::turn::{Ending, Outcome, Role, Usage};
@@ -74,6 +75,8 @@ pub struct Turn<'a> {
     pub safety: &'a Policy,
     /// Paths of the files that the hook refuses writes to.
     pub protected: &'a [String],
+    /// As a check gets it. The turn adds its own folder and its CLI's.
+    pub sandbox: Option<&'a Sandbox>,
 }
 
 pub enum TurnUpdate {
@@ -127,7 +130,8 @@ impl Agent {
     /// What it may do, in one line for a person to approve.
     pub fn permissions(&self) -> String {
         let edits = self.adapter().filter(|_| self.access == Access::Edit);
-        let sandbox = edits.map(|it| it.own_sandbox(&self.args, &std::env::temp_dir(), &self.env));
+        let root = std::env::temp_dir();
+        let sandbox = edits.map(|it| it.own_sandbox(&self.args, Host::bare(&root, &self.env)));
         self.permissions_in(&sandbox.unwrap_or(OwnSandbox::None))
     }
 
@@ -136,13 +140,15 @@ impl Agent {
             return "runs as you, with whatever its command allows".to_owned();
         };
         let confines = match sandbox {
-            OwnSandbox::None | OwnSandbox::Absent(_) => "as you, with no sandbox",
+            OwnSandbox::None | OwnSandbox::Absent(_) => "as you, with no sandbox of its own",
             _ => "in its own sandbox",
         };
         match self.access {
             Access::Read => "reads files and changes nothing".to_owned(),
             Access::Edit => format!("{}, {confines}", adapter.permissions()),
-            Access::Unchecked => "SKIPS ALL PERMISSION CHECKS, with no sandbox".to_owned(),
+            Access::Unchecked => {
+                "SKIPS ALL PERMISSION CHECKS, with no sandbox of its own".to_owned()
+            }
         }
     }
 
@@ -153,6 +159,10 @@ impl Agent {
 
     pub fn measures_cost(&self) -> bool {
         self.adapter().is_none_or(|it| it.profile().cost)
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.adapter().is_some()
     }
 
     /// Whether it can hold a conversation: see [`Agent::talk`].
@@ -179,7 +189,9 @@ impl Agent {
         };
         let secrets = Secrets::of(&self.env);
         let prompt = format!("{}\n\n{handover}\n", secrets.mask(turn.prompt.trim_end()));
-        let spec = LaunchSpec::write(self, turn.project, &turn.folder, &prompt)?;
+        let sandbox = (turn.sandbox).map(|it| self.widen(it).with(Mount::Writable, [&turn.folder]));
+        let mut spec = LaunchSpec::write(self, turn.project, &turn.folder, &prompt)?;
+        spec.sandbox = sandbox.as_ref();
         veto::VetoRules::of(turn).save(&turn.folder)?;
 
         let launch = match &self.kind {
@@ -187,7 +199,7 @@ impl Agent {
             Kind::Custom { command, .. } => custom::launch(command, &spec, self.role, turn.task),
         };
         let launch = launch.env(veto::TURN, &turn.folder);
-        let command = match self.invocation(&launch, turn.project) {
+        let command = match self.invocation(&launch, turn.project, spec.sandbox) {
             Ok(command) => command,
             Err(missing) => {
                 let hint = missing.hint.unwrap_or_default();
@@ -211,7 +223,7 @@ impl Agent {
         if let (Some(adapter), Ending::Finished) = (self.adapter(), &outcome.ending)
             && let Some(launch) = adapter.follow_up(&spec)?
         {
-            let command = self.invocation(&launch, turn.project)?;
+            let command = self.invocation(&launch, turn.project, spec.sandbox)?;
             let monitored =
                 Monitor::new(self, &launch, turn, pane).run(&command, cancel, &mut drop);
             launch.leftovers.remove();
@@ -224,6 +236,10 @@ impl Agent {
         outcome.mask(&secrets);
         if let Some(Ok(reply)) = &outcome.reply {
             file::write(&reply_file, format!("{reply:#}\n"))?;
+        }
+        let failed_in = spec.sandbox.filter(|_| outcome.ending == Ending::Failed);
+        if let Some((cause, advice)) = failed_in.and_then(|it| it.refusal(&screen)) {
+            outcome.last_words += &format!("\n{cause}: {advice}");
         }
         outcome.confined = self.adapter().is_some() && self.access == Access::Read;
         Ok(outcome)
@@ -251,12 +267,16 @@ impl Agent {
         let briefing = Secrets::of(&self.env).mask(briefing);
         let spec = LaunchSpec::write(self, project, &folder, &briefing)?;
         let launch = adapter.talk(&spec);
-        pane.host(&self.invocation(&launch, project)?, None, move |signal| {
-            if matches!(signal, Signal::Exited(_)) {
-                launch.leftovers.remove();
-                ended();
-            }
-        })
+        pane.host(
+            &self.invocation(&launch, project, None)?,
+            None,
+            move |signal| {
+                if matches!(signal, Signal::Exited(_)) {
+                    launch.leftovers.remove();
+                    ended();
+                }
+            },
+        )
     }
 
     fn adapter(&self) -> Option<&'static dyn Adapter> {
@@ -278,7 +298,34 @@ impl Agent {
         })
     }
 
-    fn invocation(&self, launch: &Launch, project: &Project) -> Result<Invocation> {
-        Ok(launch.invocation(self.program(project)?, project, &self.env))
+    fn invocation(
+        &self,
+        launch: &Launch,
+        project: &Project,
+        sandbox: Option<&Sandbox>,
+    ) -> Result<Invocation> {
+        Ok(Invocation {
+            sandbox: sandbox.cloned(),
+            ..launch.invocation(self.program(project)?, project, &self.env)
+        })
+    }
+
+    /// Adds what its CLI needs: the network for its model, and its own folders.
+    fn widen(&self, sandbox: &Sandbox) -> Sandbox {
+        let mut sandbox = sandbox.clone().online();
+        for (places, settings) in self.adapter().map_or(&[][..], |it| it.profile().folders) {
+            let Some(folder) = caches::find(places, &self.env) else {
+                continue;
+            };
+            if folder.extension().is_none() {
+                // Only a folder that exists can be opened. The CLI says so if it needs this one.
+                let _ = fs::create_dir_all(&folder);
+            }
+            let settings = settings.split_whitespace().map(|it| folder.join(it));
+            sandbox = sandbox
+                .with(Mount::Writable, [&folder])
+                .with(Mount::ReadOnly, settings);
+        }
+        sandbox
     }
 }

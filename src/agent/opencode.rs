@@ -26,6 +26,14 @@ impl Adapter for Opencode {
             interactive: false,
             cost: true,
             no_veto: None,
+            folders: &[
+                ("$XDG_DATA_HOME/opencode $HOME/.local/share/opencode", ""),
+                ("$XDG_STATE_HOME/opencode $HOME/.local/state/opencode", ""),
+                (
+                    "$XDG_CONFIG_HOME/opencode $HOME/.config/opencode",
+                    "opencode.json opencode.jsonc AGENTS.md plugin plugins tool tools",
+                ),
+            ],
         }
     }
 

@@ -6,29 +6,46 @@ use std::time::Duration;
 
 use super::monitor::quote;
 use crate::base::{Cancel, Env, Result};
-use crate::keeper::{self, Invocation};
+use crate::keeper::{self, Invocation, Sandbox};
 use crate::pane::{Pane, Signal};
 
 const TIME_LIMIT: Duration = Duration::from_secs(25);
 /// A CLI may call itself idle just before it opens a dialog.
 const SETTLE: Duration = Duration::from_secs(1);
 
-/// Runs a short command, and returns what it printed: as an error if it failed.
-pub fn run(program: &str, args: &[&str], dir: &Path, env: &Env) -> Result<String, String> {
-    let found = env.find(program, dir).ok_or("it is not on PATH")?.into();
-    let command = Invocation {
-        argv: [found]
-            .into_iter()
-            .chain(args.iter().map(Into::into))
-            .collect(),
-        dir: dir.to_owned(),
-        env: env.clone(),
-        lock: None,
-    };
-    match keeper::run(&command, TIME_LIMIT, &Cancel::default()) {
-        Ok(output) if output.status.success() => Ok(output.words()),
-        Ok(output) => Err(output.words()),
-        Err(error) => Err(error.to_string()),
+/// Where a trial runs.
+#[derive(Clone, Copy)]
+pub struct Host<'a> {
+    pub dir: &'a Path,
+    pub env: &'a Env,
+    pub sandbox: Option<&'a Sandbox>,
+}
+
+impl<'a> Host<'a> {
+    pub fn bare(dir: &'a Path, env: &'a Env) -> Self {
+        let sandbox = None;
+        Self { dir, env, sandbox }
+    }
+
+    /// Runs a short command, and returns what it printed: as an error if it failed.
+    pub fn run(self, program: &str, args: &[&str]) -> Result<String, String> {
+        let found = self
+            .env
+            .find(program, self.dir)
+            .ok_or("it is not on PATH")?;
+        let args = args.iter().map(Into::into);
+        let command = Invocation {
+            argv: [found.into()].into_iter().chain(args).collect(),
+            dir: self.dir.to_owned(),
+            env: self.env.clone(),
+            lock: None,
+            sandbox: self.sandbox.cloned(),
+        };
+        match keeper::run(&command, TIME_LIMIT, &Cancel::default()) {
+            Ok(output) if output.status.success() => Ok(output.words()),
+            Ok(output) => Err(output.words()),
+            Err(error) => Err(error.to_string()),
+        }
     }
 }
 

@@ -6,12 +6,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::adapter::Profile;
-use super::{Agent, Diagnosis, trial};
+use super::trial::Host;
+use super::{Agent, Diagnosis};
 use crate::base::{Env, text};
 
 /// The version that the CLI prints, or its words if it fails to.
 pub fn installed(profile: &Profile, root: &Path, env: &Env) -> Result<String, String> {
-    let said = trial::run(profile.name, &["--version"], root, env)?;
+    let said = Host::bare(root, env).run(profile.name, &["--version"])?;
     let mut words = said.split_whitespace();
     let version = words.find(|word| word.contains('.') && numbers(word).is_some());
     Ok(version.map_or_else(|| text::line(&said, 60), str::to_owned))

@@ -64,12 +64,15 @@ pub enum EnvironmentFault {
     },
     /// A linter judges the packages in this virtualenv.
     ReadsPackages(String),
+    /// loopui's sandbox kept something from it.
+    Sandbox { cause: String, advice: String },
 }
 
 impl fmt::Display for EnvironmentFault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Missing { name, advice, .. } => write!(f, "{name} is not found; {advice}"),
+            Self::Sandbox { cause, advice } => write!(f, "{cause}; {advice}"),
             Self::ReadsPackages(folder) => {
                 write!(
                     f,
@@ -193,6 +196,10 @@ impl Verdict {
             self.headline = format!("could not run: {}", self.headline);
         }
         self.environment = fault.filter(|_| self.outcome == Outcome::Fail).cloned();
+        // The ledger and the next turn get only the headline.
+        if let Some(EnvironmentFault::Sandbox { cause, .. }) = &self.environment {
+            self.headline += &format!(" ({cause})");
+        }
     }
 
     /// All of it, if it is a held-out check's.

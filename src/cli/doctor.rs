@@ -12,8 +12,8 @@ use crate::{notice, supervisor};
 #[derive(clap::Args)]
 #[command(
     after_help = "Looks at the agents (version, login, first-run dialogs, permissions, sandbox),
-the checks, git, the disk and the notices. It sends no prompt and runs no
-check. Exits 1 if it finds a problem.
+the checks, git, the disk and the notices. It sends no prompt, and runs the
+checks only if loopui's sandbox is on. Exits 1 if it finds a problem.
 
 Examples:\n  loopui doctor\n  loopui doctor --agent codex --notify"
 )]

@@ -184,9 +184,12 @@ impl Context {
             // The drive has them running.
             settings.services.clear();
         }
+        let sandbox = crate::sandbox::of(project, &settings, &env)?;
         Ok(Runner {
             root: project.root.clone(),
-            services: Services::new(&settings.services, &project.root, &env, None),
+            services: Services::new(&settings.services, &project.root, &env, None)
+                .in_sandbox(sandbox.as_ref()),
+            sandbox,
             env,
             timeout: settings.check_timeout,
             lock: None,

@@ -31,6 +31,7 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
         dir: dir.clone(),
         env: env.clone(),
         lock: None,
+        sandbox: None,
     });
     let link = supervisor::watch(&project, env, job)?;
     Ok(client::attach(link, &context.caller(), Default::default())?.0)

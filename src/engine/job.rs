@@ -87,6 +87,8 @@ pub struct TurnJob {
     pub timeout: Duration,
     pub safety: Policy,
     pub protected: Vec<String>,
+    /// The checks whose files the sandbox is to hide.
+    pub held_out: Vec<Check>,
     /// What to keep, when it is time to prune the snapshots.
     pub keep: Option<(Vec<Tree>, Fingerprints)>,
     /// The lists of tests to keep.

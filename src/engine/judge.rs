@@ -8,7 +8,7 @@ use super::job::Verdicts;
 use super::state::{Attempt, Judged, Reading, ScoreChange, Track};
 use super::{Fact, Regression, Step};
 use crate::base::text;
-use crate::check::{Binding, Check, Outcome, Verdict};
+use crate::check::{Binding, Check, EnvironmentFault, Outcome, Verdict};
 use crate::contract::{Entry, Standing};
 use crate::task::{Origin, Verified};
 
@@ -188,6 +188,9 @@ impl Step<'_> {
         }
         if track.history.is_empty() {
             self.warn_of_no_count(id, verdict);
+            if let Some(fault @ EnvironmentFault::Sandbox { .. }) = &verdict.environment {
+                self.warn(format!("{id} fails, and {fault}"));
+            }
         }
         let entry = self.state.entry_mut(id);
         let (aimed, stalls) = (aimed && build.is_stall != Some(false), entry.stalls);

@@ -112,6 +112,14 @@ impl Step<'_> {
             timeout: state.time_left().min(state.drive.rules.turn_timeout),
             safety: state.pin.scope.safety.clone(),
             protected: state.protected_files(),
+            held_out: Vec::from_iter(
+                state
+                    .pin
+                    .checks
+                    .iter()
+                    .filter(|it| it.is_held_out())
+                    .cloned(),
+            ),
             keep: (number % PRUNE_EVERY == 1)
                 .then(|| (state.snapshots_in_use(), state.guard.baseline.clone())),
             lists: (state

@@ -14,7 +14,9 @@ use crate::archive::Landed;
 use crate::base::{At, Cancel, Env, Error, Result, file, text};
 use crate::check::{Check, Outcome, Runner, Verdict};
 use crate::contract::Terms;
+use crate::keeper::Mount;
 use crate::project::{Gh, Git, Project, Repository};
+use crate::sandbox;
 use crate::snapshot::name;
 use crate::task::{Origin, Place};
 use crate::worktree::{nested, start};
@@ -206,10 +208,14 @@ impl Landing<'_> {
             &message,
             text.unwrap_or_else(|| describe(found, terms)) + "\n",
         )?;
+        let sandbox = runner.sandbox.clone();
+        let sandbox = sandbox.map(|it| it.with(Mount::Writable, message.parent()));
+        let hook_env = sandbox::confine_hooks(sandbox.as_ref(), project, trees.git.env())?;
+        let git = trees.git.with_env(hook_env);
         // A hook may change the tree. In a worktree it needs the merged files, as the checks do.
         let in_worktree = project.worktree_name().is_some();
         let hooked = |is_due: bool, tree: &str| match is_due && !self.options.no_verify {
-            true => run_hooks(trees, tree, &message),
+            true => run_hooks(&git, tree, &message),
             false => Ok(tree.to_owned()),
         };
         let tree = hooked(!in_worktree, tree)?;
@@ -337,13 +343,13 @@ fn refuse_overwriting(checkout: &Project, env: &Env, paths: &[String]) -> Result
 }
 
 /// Returns the tree as the hooks leave it.
-fn run_hooks(trees: &Trees, tree: &str, message: &Path) -> Result<String> {
-    trees.git.run(&["read-tree", tree])?;
-    trees.git.holds(&["update-index", "-q", "--refresh"])?;
+fn run_hooks(git: &Git, tree: &str, message: &Path) -> Result<String> {
+    git.run(&["read-tree", tree])?;
+    git.holds(&["update-index", "-q", "--refresh"])?;
     let message = name::of(message);
     for hook in [&["pre-commit"][..], &["commit-msg", "--", &message]] {
         let args = [&["hook", "run", "--ignore-missing"], hook].concat();
-        let output = trees.git.attempt(&args, b"")?;
+        let output = git.attempt(&args, b"")?;
         if !output.status.success() {
             let why = format!(
                 "nothing landed: the {} hook refused it\n{}",
@@ -354,7 +360,7 @@ fn run_hooks(trees: &Trees, tree: &str, message: &Path) -> Result<String> {
             return Err(Error::failure(why).hint(hint));
         }
     }
-    trees.git.text(&["write-tree"])
+    git.text(&["write-tree"])
 }
 
 fn describe(found: &Loop, terms: &Terms) -> String {

@@ -47,6 +47,8 @@ pub struct LoopDraft {
     /// In that worktree it waits for the queue, and perhaps for this other loop.
     pub queued: bool,
     pub after: Option<String>,
+    /// `None` until the person has chosen.
+    pub sandbox: Option<bool>,
     /// `None` until the person changes what is proposed.
     pub preparation: Option<Preparation>,
 }

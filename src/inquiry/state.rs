@@ -230,6 +230,13 @@ impl FormState {
         self.output.clear();
     }
 
+    /// Begins a trial that is of no single check.
+    pub fn begin_trial(&mut self, operation: Operation) {
+        let id = self.send(operation);
+        self.trying.push((id, String::new()));
+        self.output.clear();
+    }
+
     /// Records a response, and returns its result if the form has to act on it: a reply that it
     /// still waits for, the last of the trials, a failure, or something that was read.
     pub fn receive(&mut self, IoResponse { id, result }: IoResponse) -> Option<IoResult> {
@@ -256,6 +263,7 @@ impl FormState {
                 self.output.clear();
                 !self.is_trying()
             }
+            IoResult::TriedSandbox(_) => tries,
             IoResult::Ended(result) => {
                 self.trying.retain(|trying| trying.0 != id);
                 let error = describe(result.as_ref().err()?);

@@ -7,7 +7,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
 
@@ -61,7 +61,9 @@ fn serve() -> io::Result<Exit> {
             }
             Err(cause) => cannot_start(&message, &cause),
         };
-        let _ = file.map(fs::remove_file);
+        for path in message.forbidden.iter().map(Into::into).chain(file) {
+            let _ = fs::remove_file::<PathBuf>(path);
+        }
         exit
     };
     drop(lock);
@@ -90,6 +92,7 @@ fn cannot_start(message: &StartMessage, cause: &io::Error) -> Exit {
 
 struct Child {
     command: Pid,
+    is_sandbox: bool,
     exit: Option<Exit>,
     descendants: Descendants,
     /// Readable when a child has changed state.
@@ -110,6 +113,7 @@ impl Child {
         start_session(&mut command, message.terminal);
         Ok(Self {
             command: Pid::from_child(&command.spawn()?),
+            is_sandbox: message.is_sandbox,
             exit: None,
             descendants,
             children,
@@ -140,6 +144,9 @@ impl Child {
             for process in living {
                 within_reach |= if overdue {
                     process.signal(Signal::KILL)
+                // It ends with its command. Before that, its end would hang up the terminal.
+                } else if self.is_sandbox && process.identity().0 == self.command {
+                    true
                 // What a process starts to clean up after itself is left to it.
                 } else if (first || process.orphan) && warned.insert(process.identity()) {
                     process.signal(Signal::TERM) && process.signal(Signal::CONT)
@@ -152,7 +159,8 @@ impl Child {
             }
             any_ready(&[&self.children], Some(POLL_INTERVAL));
         }
-        !warned.is_empty()
+        // A sandbox has a process of its own, which outlasts the command by a moment.
+        warned.len() > usize::from(self.is_sandbox)
     }
 
     /// Collects the children that have ended, and says whether any is left.

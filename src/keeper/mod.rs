@@ -6,6 +6,7 @@
 mod descendants;
 mod keep;
 mod orphans;
+mod sandbox;
 
 use std::ffi::OsString;
 use std::fs::{File, TryLockError};
@@ -23,6 +24,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::keep::main;
 use self::orphans::Mark;
+pub use self::sandbox::{Mount, Sandbox};
 use crate::base::child::{self, Output};
 use crate::base::{At, Cancel, Env, Error, Result, file};
 
@@ -43,6 +45,7 @@ pub struct Invocation {
     pub env: Env,
     /// A file that the keeper holds a shared lock on while anything of the command lives.
     pub lock: Option<PathBuf>,
+    pub sandbox: Option<Sandbox>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,6 +66,10 @@ struct StartMessage {
     argv: Vec<OsString>,
     lock: Option<OsString>,
     mark: Mark,
+    /// `argv` starts a sandbox, with the command inside.
+    is_sandbox: bool,
+    /// Files to remove once the command has ended.
+    forbidden: Vec<OsString>,
     /// Standard output is a terminal, which the command is to control and read from.
     terminal: bool,
 }
@@ -160,8 +167,14 @@ fn launch<T>(
     if let Some(folder) = what.lock.as_deref().and_then(Path::parent) {
         file::private_folder(folder).map_err(io::Error::other)?;
     }
+    let (argv, forbidden) = match &what.sandbox {
+        Some(sandbox) => (sandbox.wrap(&what.argv, &what.dir), sandbox.to_remove()),
+        None => (what.argv.clone(), Vec::new()),
+    };
     let message = StartMessage {
-        argv: what.argv.clone(),
+        argv,
+        is_sandbox: what.sandbox.is_some(),
+        forbidden,
         lock: what.lock.clone().map(OsString::from),
         mark: mark.clone(),
         terminal,

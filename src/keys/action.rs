@@ -87,6 +87,7 @@ pub enum FormAction {
     AskAgain,
     Worktree,
     After,
+    Sandbox,
     Agent,
     StartOver,
 }
@@ -270,6 +271,7 @@ pub const GROUPS: &[Group] = &[
         row(Action::Form(FormAction::AskAgain),    "form-ask-again",      "r",         "Ask the agent again"),
         row(Action::Form(FormAction::Worktree),    "form-worktree",       "w",         "Work here, in a worktree, or in the queue"),
         later(Action::Form(FormAction::After),     "form-after",          "b",         "Build on another loop's result"),
+        later(Action::Form(FormAction::Sandbox),   "form-sandbox",        "x",         "Try the sandbox, or go without"),
         later(Action::Form(FormAction::Agent),     "form-agent",          "m ctrl-o",  "Pick the agent and the model"),
         row(Action::Form(FormAction::StartOver),   "form-start-over",     "ctrl-n",    "Throw the draft away"),
     ] },

@@ -78,6 +78,14 @@ impl Git {
         }
     }
 
+    #[must_use]
+    pub fn with_env(&self, env: Env) -> Self {
+        Self {
+            env,
+            ..self.clone()
+        }
+    }
+
     pub fn env(&self) -> &Env {
         &self.env
     }
@@ -126,6 +134,8 @@ impl Git {
             dir: self.root.clone(),
             env: self.env.clone(),
             lock: Some(lock),
+            // Only its hooks go inside, by the environment.
+            sandbox: None,
         };
         match keeper::run(&git, TIME_LIMIT, cancel) {
             Ok(output) if output.status.success() => Ok(()),

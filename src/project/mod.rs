@@ -286,6 +286,11 @@ impl Project {
         self.state.join("fence")
     }
 
+    /// Holds the index that a commit is built in, which a hook may write to.
+    pub fn commit_scratch(&self) -> PathBuf {
+        self.state.join("commit")
+    }
+
     pub fn check_logs(&self) -> PathBuf {
         self.records().join("checks")
     }

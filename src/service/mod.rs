@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use self::process::Process;
 use crate::base::env::INSIDE;
 use crate::base::{Cancel, Env, Error, Result, text};
-use crate::keeper::{self, Invocation};
+use crate::keeper::{self, Invocation, Mount, Sandbox};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -34,6 +34,7 @@ struct Inner {
     root: PathBuf,
     env: Env,
     lock: Option<PathBuf>,
+    sandbox: Option<Sandbox>,
     warnings: Vec<String>,
 }
 
@@ -53,8 +54,17 @@ impl Services {
             root: root.to_owned(),
             env: env.clone().with(INSIDE, root).with("PWD", root),
             lock,
+            sandbox: None,
             warnings: Vec::new(),
         })))
+    }
+
+    /// A service may run the agent's code. It keeps the network, or nothing could reach it.
+    #[must_use]
+    pub fn in_sandbox(self, sandbox: Option<&Sandbox>) -> Self {
+        let root = self.inner().root.clone();
+        self.inner().sandbox = sandbox.map(|it| it.clone().with(Mount::Writable, [root]).online());
+        self
     }
 
     /// The same services, not yet started, for a copy of the project.
@@ -63,6 +73,7 @@ impl Services {
         let inner = self.inner();
         let services = Vec::from_iter(inner.all.iter().map(|it| it.0.clone()));
         Self::new(&services, root, &inner.env, inner.lock.clone())
+            .in_sandbox(inner.sandbox.as_ref())
     }
 
     /// Starts, in order, each that is not ready.
@@ -187,6 +198,7 @@ impl Inner {
             dir: self.root.clone(),
             env: self.env.clone(),
             lock: self.lock.clone(),
+            sandbox: self.sandbox.clone(),
         }
     }
 }

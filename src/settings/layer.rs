@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::value::{Command, Keys, Percent, ProjectPath, Time};
-use super::{AgentChoice, AgentRef, AgentSettings, Flags, Settings};
+use super::value::{Command, Keys, Percent, Place, ProjectPath, Time};
+use super::{AgentChoice, AgentRef, AgentSettings, Flags, SandboxSettings, Settings};
 use crate::base::{Error, Result};
 use crate::service::Service;
 use crate::turn::Role;
@@ -34,6 +34,7 @@ pub struct Layer {
     roles: BTreeMap<Role, AgentLayer>,
     fallback: Option<AgentLayer>,
     agents: BTreeMap<String, CustomAgent>,
+    sandbox: Sandbox,
     notify: Notify,
     keys: BTreeMap<String, Keys>,
 }
@@ -81,8 +82,43 @@ struct Notify {
     bell: Option<bool>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a [sandbox] table")]
+struct Sandbox {
+    enabled: Option<bool>,
+    write: Vec<Place>,
+    hide: Vec<Place>,
+    check_network: Option<bool>,
+}
+
+impl Sandbox {
+    /// A project's settings come with a clone, so they can only tighten the user's sandbox.
+    fn lay_over(mut self, options: &mut SandboxSettings, is_project: bool) {
+        self.write.retain(|it| !options.write.contains(&it.0));
+        if is_project && options.enabled {
+            let ignored = &mut options.ignored;
+            let off = self.enabled.take_if(|on| !*on);
+            ignored.extend(off.map(|_| "enabled = false".to_owned()));
+            let online = self
+                .check_network
+                .take_if(|on| *on && !options.check_network);
+            ignored.extend(online.map(|_| "check_network = true".to_owned()));
+            ignored.extend(
+                self.write
+                    .drain(..)
+                    .map(|it| format!("write = [{:?}]", it.0)),
+            );
+        }
+        set(&mut options.enabled, self.enabled);
+        set(&mut options.check_network, self.check_network);
+        options.write.extend(self.write.into_iter().map(|it| it.0));
+        options.hide.extend(self.hide.into_iter().map(|it| it.0));
+    }
+}
+
 impl Settings {
-    pub(super) fn lay(&mut self, layer: Layer) {
+    pub(super) fn lay(&mut self, layer: Layer, is_project: bool) {
+        layer.sandbox.lay_over(&mut self.sandbox, is_project);
         let Layer {
             agent, model, args, ..
         } = layer;

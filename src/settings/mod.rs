@@ -14,6 +14,7 @@ pub use commands::{ListedCommand, project_commands};
 pub use sources::Sources;
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -70,6 +71,7 @@ pub struct Settings {
     /// Ignored files and folders that a new worktree gets, from the root.
     pub copy: Vec<String>,
     pub services: Vec<Service>,
+    pub sandbox: SandboxSettings,
     pub notify: Notify,
     pub theme: String,
     pub mouse: bool,
@@ -127,6 +129,30 @@ impl Flags {
     }
 }
 
+/// The `[sandbox]` settings.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SandboxSettings {
+    pub enabled: bool,
+    /// As written: see [`crate::sandbox::locate`].
+    pub write: Vec<PathBuf>,
+    pub hide: Vec<PathBuf>,
+    pub check_network: bool,
+    /// The project's settings that would have loosened the user's sandbox.
+    pub ignored: Vec<String>,
+}
+
+impl Default for SandboxSettings {
+    fn default() -> Self {
+        Self {
+            enabled: false,
+            write: Vec::new(),
+            hide: Vec::new(),
+            check_network: true,
+            ignored: Vec::new(),
+        }
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -146,6 +172,7 @@ impl Default for Settings {
             setup: None,
             copy: Vec::new(),
             services: Vec::new(),
+            sandbox: SandboxSettings::default(),
             notify: Notify {
                 command: None,
                 desktop: true,
@@ -163,7 +190,8 @@ impl Settings {
         let mut settings = Self::default();
         for (path, text) in sources.files() {
             let layer = toml::from_str::<Layer>(text);
-            settings.lay(layer.map_err(|error| fault::explain(&error, path, text))?);
+            let layer = layer.map_err(|error| fault::explain(&error, path, text))?;
+            settings.lay(layer, path == Path::new(PROJECT_FILE));
         }
         if let Some(choice) = &sources.choice {
             settings.choose(choice);

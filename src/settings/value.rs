@@ -1,5 +1,6 @@
 //! Values that need more care than their TOML type gives them.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -81,6 +82,23 @@ impl TryFrom<String> for ProjectPath {
 impl From<ProjectPath> for String {
     fn from(path: ProjectPath) -> Self {
         path.0
+    }
+}
+
+/// A path that is absolute, from `~/`, or from the project's root.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct Place(pub PathBuf);
+
+impl TryFrom<String> for Place {
+    type Error = &'static str;
+
+    fn try_from(path: String) -> Result<Self, Self::Error> {
+        let in_other_home = path.starts_with('~') && path.split('/').next() != Some("~");
+        if path.trim().is_empty() || path.contains(['$', '*', '\0']) || in_other_home {
+            return Err(r#"expected a path such as "~/data", with no variable or wildcard"#);
+        }
+        Ok(Self(path.into()))
     }
 }
 

@@ -156,6 +156,7 @@ pub struct Live {
     /// The name of the agent in the pane, or of the one that a drive would use.
     pub agent: Option<String>,
     pub skips_permissions: bool,
+    pub is_sandboxed: bool,
     /// That agent can hold a conversation outside a drive.
     pub talks: bool,
     /// The text of a dialog that waits for the person.

@@ -11,8 +11,9 @@ use std::path::{Path, PathBuf};
 pub use self::environment::environment;
 pub use self::seed::{repositories as copy_repositories, sources as copy_sources};
 use crate::base::{At, Cancel, Env, Error, Result, file};
-use crate::keeper::{self, Invocation};
+use crate::keeper::{self, Invocation, Mount};
 use crate::project::{Git, OWN_BRANCH, Project, Repository};
+use crate::sandbox;
 use crate::settings::Settings;
 use crate::snapshot::{copy_all, name};
 
@@ -149,18 +150,24 @@ pub fn set_up(checkout: &Path, root: &Path, env: &Env, settings: &Settings) -> R
     let Some(command) = &settings.setup else {
         return Ok(());
     };
+    let sandbox = sandbox::of(&Project::find(root, env)?, settings, env)?;
+    let sandbox = sandbox.map(|it| it.with(Mount::Visible, [checkout]).online());
     let job = Invocation {
         argv: ["bash", "-c", command].map(Into::into).to_vec(),
         dir: root.to_owned(),
         env: environment::for_setup(root, checkout, env).with("LOOPUI_CHECKOUT", checkout),
         lock: None,
+        sandbox,
     };
     let why = match keeper::run_noting_leftovers(&job, settings.check_timeout, &Cancel::default()) {
         Ok((output, false)) if output.status.success() => return Ok(()),
         Ok((output, true)) if output.status.success() => {
             return file::write(&marks(root)?.join(LEFTOVERS), "");
         }
-        Ok((output, _)) => output.words(),
+        Ok((output, _)) => match job.sandbox.and_then(|it| it.refusal(&output.words())) {
+            Some((cause, advice)) => format!("{}\n{cause}: {advice}", output.words()),
+            None => output.words(),
+        },
         Err(error) => error.to_string(),
     };
     let message = format!("setup failed in {}: {command}\n{why}", root.display());

@@ -61,6 +61,7 @@ fn accept_the_rest(lab: &Lab, terminal: &Terminal<'_>) {
     terminal.keys(key::ENTER);
     lab.await_state("done");
     assert_eq!(lab.read("slug.py"), RIGHT);
+    assert_eq!(lab.read(".loopui.toml"), "[sandbox]\nenabled = true\n");
     assert!(lab.model_heard("Hyphens or underscores? → Hyphens"));
 }
 

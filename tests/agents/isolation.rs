@@ -33,16 +33,33 @@ pub fn run(path: &str, body: impl FnOnce()) {
     let (_binary, name) = path.split_once("::").unwrap();
     let scratch = tempfile::tempdir().unwrap();
     let tests = std::env::current_exe().unwrap();
+    // A CLI's own sandbox cannot start inside loopui's as root, even under another number.
+    let needs_user = name.starts_with("sandbox::") || name.starts_with("inquiry::");
+    let (user_namespace, become_user) = match (needs_user, rustix::process::geteuid().is_root()) {
+        (false, _) => ("--map-root-user", ""),
+        (true, false) => (
+            "--map-root-user",
+            "unshare --map-user=1000 --map-group=1000",
+        ),
+        (true, true) => ("", "setpriv --reuid=1000 --regid=1000 --clear-groups"),
+    };
+    let python = agents().join("bin/python3").canonicalize().unwrap();
+    let programs = [Path::new(LOOPUI), &tests].map(|path| path.parent().unwrap());
+    let toolchains =
+        [&python, Path::new(env!("CARGO"))].map(|path| path.ancestors().nth(2).unwrap());
     let output = Command::new("unshare")
         .env_clear()
         .env("PATH", "/usr/bin:/bin:/usr/sbin:/sbin")
         .env(AGENTS, agents())
         .env(INSIDE, "1")
-        .args("--map-root-user --net --mount --pid --fork --kill-child --mount-proc".split(' '))
+        .args(user_namespace.split_whitespace())
+        .args("--net --mount --pid --fork --kill-child --mount-proc".split(' '))
         .args(["bash", "-c", include_str!("isolate.sh"), "isolate.sh"])
         .args([scratch.path(), &agents()])
-        .args([Path::new(LOOPUI), &tests].map(|path| path.parent().unwrap()))
+        .args(programs)
+        .args(toolchains)
         .arg("--")
+        .args(become_user.split_whitespace())
         .arg(&tests)
         .args(["--ignored", "--exact", name])
         .stdin(Stdio::null())

@@ -12,6 +12,7 @@ mod lab;
 mod limits;
 mod recipes;
 mod red_to_green;
+mod sandbox;
 #[path = "../cli/support/mod.rs"]
 #[allow(dead_code, reason = "shared with the other test binary")]
 mod support;

@@ -33,6 +33,7 @@ mod queue;
 mod release_1;
 mod report;
 mod runners;
+mod sandbox;
 mod secrets;
 mod services;
 mod settings;

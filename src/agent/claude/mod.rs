@@ -3,14 +3,14 @@
 
 mod events;
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
+use super::Diagnosis;
 use super::adapter::{Access, Adapter, Launch, LaunchSpec, OwnSandbox, Profile};
 use super::event::{self, CliEvent, items};
-use super::{Diagnosis, caches, trial};
+use super::trial::Host;
 use crate::base::{Env, Error, Result, file, limits};
+use crate::sandbox::caches;
 
 /// On Linux its sandbox mounts over these while a command runs. The folders stay behind, and so
 /// do the files if it is killed.
@@ -43,16 +43,23 @@ impl Adapter for Claude {
             interactive: true,
             cost: true,
             no_veto: None,
+            folders: &[
+                (
+                    "$CLAUDE_CONFIG_DIR $HOME/.claude",
+                    "settings.json CLAUDE.md agents commands hooks local plugins skills",
+                ),
+                ("$HOME/.claude.json", ""),
+            ],
         }
     }
 
-    fn own_sandbox(&self, args: &[String], root: &Path, env: &Env) -> OwnSandbox {
+    fn own_sandbox(&self, args: &[String], host: Host<'_>) -> OwnSandbox {
         let theirs = split_settings(args).0.map(event::json).unwrap_or_default();
         // Where it cannot start, every command would fail in it.
         let starts = || {
             let trial = "--unshare-all --ro-bind / / --dev /dev --proc /proc /bin/sh -c :";
-            env.find("socat", "/".as_ref()).is_some()
-                && trial::run("bwrap", &trial.split(' ').collect::<Vec<_>>(), root, env).is_ok()
+            host.env.find("socat", "/".as_ref()).is_some()
+                && host.run("bwrap", &Vec::from_iter(trial.split(' '))).is_ok()
         };
         if theirs["sandbox"]["enabled"] == false {
             OwnSandbox::None
@@ -69,7 +76,9 @@ impl Adapter for Claude {
     }
 
     fn login(&self, env: &Env) -> Option<Diagnosis> {
-        let said = trial::run("claude", &["auth", "status"], "/".as_ref(), env).err()?;
+        let said = Host::bare("/".as_ref(), env)
+            .run("claude", &["auth", "status"])
+            .err()?;
         (event::json(&said)["loggedIn"] == false).then(|| {
             Diagnosis::problem(
                 "login",
@@ -172,7 +181,7 @@ fn split_settings(args: &[String]) -> (Option<&str>, Vec<&str>) {
 
 fn settings(spec: &LaunchSpec<'_>) -> Result<Value> {
     let mut settings = match spec.access {
-        Access::Edit => match Claude.own_sandbox(spec.args, spec.root, spec.env) {
+        Access::Edit => match Claude.own_sandbox(spec.args, spec.host()) {
             OwnSandbox::Offline { .. } | OwnSandbox::Online => json!({"sandbox": {
                 "enabled": true,
                 "allowUnsandboxedCommands": false,

@@ -2,7 +2,7 @@
 
 use super::{Context, Depth, Diagnosis, checks};
 use crate::agent::adapter::{Access, Adapter, LaunchSpec, OwnSandbox};
-use crate::agent::trial::{self, Opening};
+use crate::agent::trial::{self, Host, Opening};
 use crate::agent::{Agent, Choice, Kind, version};
 use crate::base::{At, Result, text};
 use crate::turn::Role;
@@ -123,7 +123,8 @@ fn version(cx: &Context<'_>, adapter: &dyn Adapter) -> Diagnosis {
 fn dialogs(cx: &Context<'_>, agent: &Agent, adapter: &dyn Adapter) -> Result<Diagnosis> {
     let scratch = tempfile::tempdir().at("create", &std::env::temp_dir())?;
     let spec = LaunchSpec::write(agent, cx.project, scratch.path(), "")?;
-    let mut command = agent.invocation(&adapter.talk(&spec), cx.project)?;
+    let sandbox = cx.sandbox.map(|it| agent.widen(it));
+    let mut command = agent.invocation(&adapter.talk(&spec), cx.project, sandbox.as_ref())?;
     command.lock = None;
     let (name, profile, root) = (agent.name(), adapter.profile(), &cx.project.root);
     let is_old = || {
@@ -164,7 +165,13 @@ fn permissions(cx: &Context<'_>, agent: &Agent, adapter: &dyn Adapter) -> Vec<Di
             _ => Diagnosis::ok("permissions", text),
         }];
     }
-    let sandbox = adapter.own_sandbox(&agent.args, &cx.project.root, cx.env);
+    let ours = cx.sandbox.map(|it| agent.widen(it));
+    let host = Host {
+        sandbox: ours.as_ref(),
+        ..Host::bare(&cx.project.root, cx.env)
+    };
+    let sandbox = adapter.own_sandbox(&agent.args, host);
+    let nesting = "run as a user other than root, and let bubblewrap start inside itself";
     let allowed = Diagnosis::ok(
         "permissions",
         format!("{name} {}", agent.permissions_in(&sandbox)),
@@ -178,7 +185,12 @@ fn permissions(cx: &Context<'_>, agent: &Agent, adapter: &dyn Adapter) -> Vec<Di
                 "{name}'s sandbox cannot start, so it could run no command: {}",
                 text::line(&why, 200)
             ),
-            "allow user namespaces, or on a throwaway machine set skip_permissions = true",
+            match ours {
+                Some(_) => nesting,
+                None => {
+                    "allow user namespaces, or on a throwaway machine set skip_permissions = true"
+                }
+            },
         )),
         OwnSandbox::Offline { loopback, remedy }
             if installs || !reaching.is_empty() || cx.depth == Depth::Thorough =>
@@ -201,7 +213,11 @@ fn permissions(cx: &Context<'_>, agent: &Agent, adapter: &dyn Adapter) -> Vec<Di
         OwnSandbox::Absent(remedy) if cx.depth == Depth::Thorough => Some(Diagnosis::warning(
             "sandbox",
             format!("{name}'s sandbox is not available here"),
-            remedy,
+            if ours.is_some() && cx.env.find("socat", &cx.project.root).is_some() {
+                nesting
+            } else {
+                remedy
+            },
         )),
         _ => None,
     };

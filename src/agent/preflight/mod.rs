@@ -3,6 +3,7 @@
 mod agents;
 mod checks;
 mod machine;
+mod sandbox;
 
 use std::fmt;
 
@@ -10,6 +11,7 @@ use serde::Serialize;
 
 use crate::base::Env;
 use crate::contract::Terms;
+use crate::keeper::Sandbox;
 use crate::project::Project;
 use crate::settings::Settings;
 
@@ -43,6 +45,7 @@ struct Context<'a> {
     settings: &'a Settings,
     env: &'a Env,
     terms: Option<&'a Terms>,
+    sandbox: Option<&'a Sandbox>,
     depth: Depth,
 }
 
@@ -53,8 +56,16 @@ pub fn preflight(
     settings: &Settings,
     env: &Env,
     terms: &Terms,
+    sandbox: Option<&Sandbox>,
 ) -> Vec<Diagnosis> {
-    examine(project, settings, env, Some(terms), Depth::Quick)
+    examine(&Context {
+        project,
+        settings,
+        env,
+        terms: Some(terms),
+        sandbox,
+        depth: Depth::Quick,
+    })
 }
 
 /// All of the preflight, and what takes longer.
@@ -64,28 +75,32 @@ pub fn doctor(
     env: &Env,
     terms: Option<&Terms>,
 ) -> Vec<Diagnosis> {
-    examine(project, settings, env, terms, Depth::Thorough)
-}
-
-fn examine(
-    project: &Project,
-    settings: &Settings,
-    env: &Env,
-    terms: Option<&Terms>,
-    depth: Depth,
-) -> Vec<Diagnosis> {
-    let cx = &Context {
+    let started = crate::sandbox::of(project, settings, env);
+    let sandbox = started.iter().flatten().next();
+    let mut found = examine(&Context {
         project,
         settings,
         env,
         terms,
-        depth,
-    };
-    let checks = match depth {
+        sandbox,
+        depth: Depth::Thorough,
+    });
+    found.extend(started.err().map(|it| Diagnosis::of_error("sandbox", it)));
+    found
+}
+
+fn examine(cx: &Context<'_>) -> Vec<Diagnosis> {
+    let checks = match cx.depth {
         Depth::Quick => Vec::new(),
         Depth::Thorough => checks::examine(cx),
     };
-    [agents::examine(cx), checks, machine::examine(cx)].concat()
+    [
+        agents::examine(cx),
+        checks,
+        sandbox::examine(cx),
+        machine::examine(cx),
+    ]
+    .concat()
 }
 
 impl Diagnosis {

@@ -39,6 +39,10 @@ impl Trap {
         Self(file.filter(|file| file.as_file().write_all(script.as_bytes()).is_ok()))
     }
 
+    pub fn path(&self) -> Option<&Path> {
+        self.0.as_ref().map(NamedTempFile::path)
+    }
+
     pub fn env(&self, env: &Env) -> Env {
         match &self.0 {
             Some(file) => env.clone().with("BASH_ENV", file.path()),

@@ -17,8 +17,10 @@ pub use holdout::held_out_folder;
 use reports::Collector;
 
 use super::evidence::Scan;
-use super::{Check, Outcome, Probe, Verdict};
-use crate::base::{At, Cancel, Env, Result, Secrets, file};
+use super::verdict::End;
+use super::{Check, EnvironmentFault, Outcome, Probe, Verdict};
+use crate::base::{At, Cancel, Env, Error, Result, Secrets, file, text};
+use crate::keeper::Sandbox;
 use crate::service::Services;
 
 #[derive(Clone, Debug)]
@@ -31,6 +33,7 @@ pub struct Runner {
     /// Where each check's output is kept, as [`log_path`] names it; the run before stays too.
     pub logs: Option<PathBuf>,
     pub services: Services,
+    pub sandbox: Option<Sandbox>,
 }
 
 pub enum RunUpdate<'a> {
@@ -138,7 +141,8 @@ impl Runner {
             let duration = started.elapsed();
             let evidence = scan.finish(&probe.command, |output| reports.finish(output));
             let end = missing::named_in(&evidence.log, probe, self).unwrap_or(end);
-            let fault = environment::fault(&end, &evidence, &self.root);
+            let fault = (self.refusal(&end, &evidence.log)?)
+                .or_else(|| environment::fault(&end, &evidence, &self.root));
             runs += 1;
             for (at, check, probe) in std::mem::take(&mut open) {
                 let mut verdict = Verdict::of(probe, &end, &evidence, duration);
@@ -155,6 +159,23 @@ impl Runner {
             }
         }
         Ok(settled)
+    }
+
+    /// What the sandbox kept from the command. Its own failure is an error, and no verdict.
+    fn refusal(&self, end: &End, log: &str) -> Result<Option<EnvironmentFault>> {
+        let Some(sandbox) = &self.sandbox else {
+            return Ok(None);
+        };
+        if *end == End::Status(1) && log.starts_with("bwrap: ") {
+            let message = format!("the sandbox cannot start: {}", text::line(log, 300));
+            return Err(Error::failure(message).hint("`loopui doctor` tries it again"));
+        }
+        Ok(sandbox
+            .refusal(log)
+            .map(|(cause, advice)| EnvironmentFault::Sandbox {
+                cause,
+                advice: advice.to_owned(),
+            }))
     }
 
     fn keep(&self, id: &str, log: &str) -> Result<()> {

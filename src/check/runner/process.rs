@@ -14,7 +14,7 @@ use crate::base::{Cancel, Error, Result};
 use crate::check::Probe;
 use crate::check::evidence::{Scan, Source};
 use crate::check::verdict::End;
-use crate::keeper::{self, Exit, Invocation};
+use crate::keeper::{self, Exit, Invocation, Mount};
 
 const TICK: Duration = Duration::from_millis(100);
 /// Once the job has ended, a pipe is read this many more times. Only a process that got away from
@@ -39,6 +39,11 @@ pub fn run(
         .env(&runner.env)
         .with(INSIDE, &runner.root)
         .with("PWD", &runner.root);
+    // The root may be a copy of the project.
+    let own_files = [trap.path(), reports.folder(), Some(&runner.root)]
+        .into_iter()
+        .flatten();
+    let sandbox = (runner.sandbox.clone()).map(|it| it.with(Mount::Writable, own_files));
     let job = Invocation {
         argv: vec![
             bash.into(),
@@ -50,6 +55,7 @@ pub fn run(
         dir: runner.root.clone(),
         env,
         lock: runner.lock.clone(),
+        sandbox,
     };
     let (stdout, stdout_end) = io::pipe().map_err(broken)?;
     let (stderr, stderr_end) = io::pipe().map_err(broken)?;

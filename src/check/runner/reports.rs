@@ -71,6 +71,11 @@ impl<'a> Collector<'a> {
     }
 
     /// `None` where no folder can be made; the output then has to do.
+    /// Where the runners are told to write their reports.
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_ref().map(TempDir::path)
+    }
+
     fn path(&mut self, report: &str) -> Option<String> {
         if self.folder.is_none() {
             self.folder = TempDir::with_prefix(REPORTS_PREFIX).ok();

@@ -5,6 +5,7 @@ use crate::agent::{Agent, Choice, Turn, TurnUpdate};
 use crate::base::{Error, Result, text};
 use crate::inquiry::prompt::StagePrompt;
 use crate::inquiry::reply::Reply;
+use crate::sandbox;
 use crate::settings::Settings;
 use crate::shell::safety::Policy;
 use crate::turn::{Ending, Outcome, Role};
@@ -28,6 +29,7 @@ pub fn ask(
     let mut settings = Settings::resolve(&sources, context.flags)?;
     settings.one_shot |= listener.is_none();
     let agent = Agent::find(&settings, Role::Inquire, Choice::Primary, context.env)?;
+    let sandbox = sandbox::of(context.project, &settings, context.env)?;
     let turn = Turn {
         project: context.project,
         task: Some(prompt.stage.name()),
@@ -36,6 +38,7 @@ pub fn ask(
         timeout: settings.turn_timeout,
         safety,
         protected: &[],
+        sandbox: sandbox.as_ref(),
     };
     let outcome = agent.run(&turn, context.pane, context.cancel, &mut |progress| {
         if let (TurnUpdate::NeedsYou(text), Some(listener)) = (progress, &mut listener) {

@@ -4,6 +4,7 @@ pub mod ask;
 mod held_out;
 mod project_info;
 pub mod protect;
+mod sandbox;
 mod saved_draft;
 mod suites;
 
@@ -18,6 +19,7 @@ pub use self::suites::Suite;
 use super::draft::{Imported, LoopDraft, Preparation};
 use super::prompt::{Stage, StagePrompt};
 use super::reply::Reply;
+use super::state::describe;
 use super::trial::Trial;
 use crate::base::{At, Cancel, Env, Error, Result, file, limits};
 use crate::check::{self, Check, Runner, Verdict, lint};
@@ -71,6 +73,8 @@ pub enum Operation {
         checks: Vec<Check>,
         often: bool,
     },
+    /// With each check's verdict outside it.
+    TrySandbox(Box<Terms>, Vec<(Check, Verdict)>),
     Lint {
         checks: Vec<Check>,
         verdicts: Vec<(String, Verdict)>,
@@ -83,6 +87,7 @@ pub enum Operation {
         progress: Box<Progress>,
         tasks: Vec<Draft>,
         worktree: Option<NewWorktree>,
+        sandbox: bool,
         revision: u64,
     },
 }
@@ -108,6 +113,8 @@ pub enum IoResult {
     /// The last lines of the running check's output.
     Output(String),
     Tried(Check, Trial),
+    /// An error says why the loop cannot run in it.
+    TriedSandbox(Result<(), String>),
     Linted {
         findings: Vec<lint::Finding>,
         protect: Protectable,
@@ -201,6 +208,10 @@ impl IoContext<'_> {
             Operation::HoldOut(source) => {
                 respond(IoResult::HeldOut(source.folder(self.project, self.env)?))
             }
+            Operation::TrySandbox(terms, outside) => {
+                let tried = sandbox::try_inside(self, &terms, &outside, respond);
+                respond(IoResult::TriedSandbox(tried.map_err(|it| describe(&it))));
+            }
             Operation::Lint {
                 checks,
                 verdicts,
@@ -222,9 +233,10 @@ impl IoContext<'_> {
                 progress,
                 tasks,
                 worktree,
+                sandbox,
                 revision,
             } => {
-                let created = self.create_loop(*terms, &progress, &tasks, worktree)?;
+                let created = self.create_loop(*terms, &progress, &tasks, worktree, sandbox)?;
                 // The loop exists now, so a draft that stays behind must not fail it.
                 let _ = saved_draft::save(self.project, revision, LoopDraft::default());
                 respond(IoResult::Created(created));
@@ -274,31 +286,12 @@ impl IoContext<'_> {
 
     fn try_checks(&self, checks: &[Check], often: bool, respond: Respond<'_>) -> Result<()> {
         let _alone = lock(self.project, "checks")?;
-        let (settings, env) = (
-            self.settings()?,
-            worktree::environment(self.project, self.env)?,
-        );
-        let (root, lock) = (&self.project.root, Some(self.project.keeper_lock()));
-        let runner = Runner {
-            root: root.clone(),
-            services: Services::new(&settings.services, root, &env, lock.clone()),
-            env,
-            timeout: settings.check_timeout,
-            lock,
-            logs: None,
-        };
-        let mut progress = |progress: check::RunUpdate<'_>| {
-            if let check::RunUpdate::Output(text) = progress {
-                respond(IoResult::Output(text.to_owned()));
-            }
-        };
+        let runner = self.runner(&self.settings()?)?;
         for check in checks {
             let often = often && check.probe().is_some_and(|probe| probe.repeat <= 1);
             let mut earlier = None;
             let trial = loop {
-                let mut verdicts =
-                    runner.run(std::slice::from_ref(check), self.cancel, &mut progress)?;
-                let Some((_, verdict)) = verdicts.pop() else {
+                let Some(verdict) = self.run_check(&runner, check, respond)? else {
                     return Ok(());
                 };
                 match Trial::with(earlier, verdict) {
@@ -311,17 +304,52 @@ impl IoContext<'_> {
         Ok(())
     }
 
+    fn runner(&self, settings: &Settings) -> Result<Runner> {
+        let env = worktree::environment(self.project, self.env)?;
+        let (root, lock) = (&self.project.root, Some(self.project.keeper_lock()));
+        let sandbox = crate::sandbox::of(self.project, settings, &env)?;
+        let services = Services::new(&settings.services, root, &env, lock.clone());
+        Ok(Runner {
+            root: root.clone(),
+            services: services.in_sandbox(sandbox.as_ref()),
+            env,
+            timeout: settings.check_timeout,
+            lock,
+            logs: None,
+            sandbox,
+        })
+    }
+
+    /// `None` if it was stopped.
+    fn run_check(
+        &self,
+        runner: &Runner,
+        check: &Check,
+        respond: Respond<'_>,
+    ) -> Result<Option<Verdict>> {
+        let mut verdicts = runner.run(std::slice::from_ref(check), self.cancel, &mut |update| {
+            if let check::RunUpdate::Output(text) = update {
+                respond(IoResult::Output(text.to_owned()));
+            }
+        })?;
+        Ok(verdicts.pop().map(|(_, verdict)| verdict))
+    }
+
     fn create_loop(
         &self,
         terms: Terms,
         progress: &Progress,
         tasks: &[Draft],
         worktree: Option<NewWorktree>,
+        turns_sandbox_on: bool,
     ) -> Result<Project> {
         // The drive must not begin beside a turn or a check that is still being stopped.
         let _alone = (lock(self.project, "turn")?, lock(self.project, "checks")?);
         let write = |project: &Project| {
             let project = import::create_with(project, self.env, terms, progress, tasks)?;
+            if turns_sandbox_on {
+                sandbox::turn_on(&project)?;
+            }
             if let FormAgent::New(Some(choice)) = self.agent {
                 choice.clone().save(&project)?;
             }
@@ -335,11 +363,12 @@ impl IoContext<'_> {
         else {
             return write(self.project);
         };
-        let settings = Settings {
+        let mut settings = Settings {
             setup: Some(preparation.setup).filter(|it| !it.is_empty()),
             copy: preparation.copy,
             ..self.settings()?
         };
+        settings.sandbox.enabled |= turns_sandbox_on;
         let checkout = Project::find(&self.project.checkout(), self.env)?;
         fleet::enqueue(
             &checkout,

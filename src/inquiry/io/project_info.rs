@@ -30,6 +30,9 @@ pub struct ProjectInfo {
     pub has_loop: bool,
     /// The names of the worktrees that hold a loop, oldest first.
     pub worktrees: Vec<String>,
+    pub sandbox_is_on: bool,
+    /// The settings leave it to the form to turn the sandbox on.
+    pub offers_sandbox: bool,
 }
 
 /// The agent that would take a role.
@@ -37,6 +40,7 @@ pub struct ProjectInfo {
 pub struct AgentInfo {
     pub name: String,
     pub model: Option<String>,
+    pub is_built_in: bool,
     pub permissions: String,
     pub measures_tokens: bool,
     pub measures_cost: bool,
@@ -49,6 +53,7 @@ impl ProjectInfo {
             Ok(AgentInfo {
                 name: agent.name().to_owned(),
                 model: agent.model().map(String::from),
+                is_built_in: agent.is_built_in(),
                 permissions: agent.permissions(),
                 measures_tokens: agent.measures_tokens(),
                 measures_cost: agent.measures_cost(),
@@ -78,6 +83,9 @@ impl ProjectInfo {
             worktrees: (fleet::loops(context.project, context.env).iter())
                 .filter_map(|it| it.project.worktree_name().map(String::from))
                 .collect(),
+            sandbox_is_on: context.settings().is_ok_and(|it| it.sandbox.enabled),
+            offers_sandbox: cfg!(target_os = "linux")
+                && super::sandbox::is_open(context).unwrap_or(false),
             has_commit: git.and_then(|git| git.has_commit("HEAD")) == Ok(true),
             package,
         }

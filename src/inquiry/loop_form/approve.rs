@@ -74,6 +74,7 @@ impl LoopForm {
             self.worktree()
                 .map(|_| PageKey::new(FormAction::Edit, "edit setup")),
         );
+        keys.extend(self.sandbox_key());
         keys
     }
 
@@ -90,6 +91,11 @@ impl LoopForm {
             self.draft.after = others[..place.unwrap_or(others.len())].last().cloned();
         } else if action == FormAction::Edit {
             self.edit_preparation();
+        } else if action == FormAction::Sandbox {
+            self.toggle_sandbox();
+        } else if self.state.is_trying() {
+            self.state
+                .ask_to_wait("The checks are being tried in the sandbox.");
         } else if !self.has_shown_setup() {
             self.viewport.read_on();
         } else if !self.passes_first_run() {
@@ -104,6 +110,7 @@ impl LoopForm {
                 progress: Box::new(self.draft.progress()),
                 tasks: self.draft.plans(),
                 worktree: self.worktree(),
+                sandbox: self.turns_sandbox_on(),
                 revision: self.saved.as_ref().map_or(0, |saved| saved.0) + 1,
             };
             self.state.awaited = Some(self.state.send(create));
@@ -113,6 +120,7 @@ impl LoopForm {
     pub(super) fn write_approve(&self, page: &mut FormPage<'_>) {
         page.ask(
             match (self.state.awaited, self.worktree()) {
+                (None, _) if self.state.is_trying() => "Trying the sandbox…",
                 (None, _) if self.is_queued() => "Queue this loop?",
                 (None, _) => "Start this loop?",
                 (Some(_), None) => "Writing the contract…",
@@ -145,6 +153,7 @@ impl LoopForm {
                 None => {}
             }
         });
+        self.write_sandbox(page);
         let worktree = self.state.key(FormAction::Worktree);
         let place = match self.worktree() {
             Some(NewWorktree { name, after, .. }) => {

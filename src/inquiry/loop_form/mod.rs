@@ -7,6 +7,7 @@ mod goal;
 mod held_out;
 mod loopholes;
 mod protection;
+mod sandbox;
 mod scope;
 mod tasks;
 mod worktree;
@@ -82,6 +83,8 @@ pub struct LoopForm {
     accepts_green: bool,
     /// Flagged commands that the person chose to keep in a task's Verify.
     allowed_commands: Vec<String>,
+    /// Whether the loop can run in the sandbox, or why not.
+    sandbox_trial: Option<Result<(), String>>,
 }
 
 impl Pages for LoopForm {
@@ -206,7 +209,11 @@ impl Pages for LoopForm {
             }
             Some(IoResult::Ended(_)) => self.complete_tasks(),
             Some(IoResult::Loaded(draft, revision)) => self.restore(revision, *draft),
-            Some(IoResult::Inspected(info)) if id == self.inspecting => self.inspected(*info),
+            Some(IoResult::Inspected(info)) if id == self.inspecting => {
+                self.inspected(*info);
+                self.try_sandbox();
+            }
+            Some(IoResult::TriedSandbox(result)) => self.sandbox_trial = Some(result),
             Some(IoResult::Imported(imported)) => self.imported(*imported),
             Some(IoResult::Listed(list)) => self.listed(list),
             Some(IoResult::Linted { findings, protect }) if id == self.linting => {

@@ -287,6 +287,7 @@ impl LoopForm {
             ));
         } else {
             self.go(Step::Approve);
+            self.try_sandbox();
         }
     }
 

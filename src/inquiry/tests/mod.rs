@@ -138,6 +138,7 @@ impl Bench {
         let found = AgentInfo {
             name: self.choice.as_ref().map_or("claude", |it| &it.agent).into(),
             model: self.choice.as_ref().and_then(|it| it.model.clone()),
+            is_built_in: true,
             permissions: "edit files and run commands, in its sandbox".into(),
             measures_tokens: true,
             measures_cost: false,
@@ -169,6 +170,8 @@ impl Bench {
             has_commit: true,
             has_loop: false,
             worktrees: vec!["first".into(), "second".into()],
+            sandbox_is_on: false,
+            offers_sandbox: false,
         }
     }
 
@@ -276,6 +279,7 @@ impl Bench {
                     Some((*terms, tasks, worktree.map(place)))
                 }
             }
+            Operation::TrySandbox(..) => panic!("this project offers no sandbox"),
         }
     }
 

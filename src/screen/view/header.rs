@@ -87,6 +87,11 @@ fn items(cx: Context<'_>) -> Vec<Item> {
     let mut items = vec![(Priority::State, state(cx))];
     for (shows, words, style) in [
         (cx.mode == Mode::Watch, "read-only", theme.dim),
+        (
+            cx.live.is_sandboxed && cx.mode != Mode::Watch,
+            "sandbox",
+            theme.pass,
+        ),
         (cx.live.skips_permissions, "skips permissions", theme.fail),
         (
             status.fault.is_some() && cx.is_driving(),

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use super::Target;
 use super::separate::Separator;
-use crate::base::{At, Result};
+use crate::base::{At, Result, file};
 use crate::project::{Git, Project};
 use crate::snapshot::compare::{Files, files};
 use crate::snapshot::restore::obstacle;
@@ -38,7 +38,9 @@ pub struct Plan {
 impl Plan {
     pub fn new(store: &Store, target: &Target) -> Result<Self> {
         let real = &target.git;
-        let scratch = tempfile::tempdir().at("write to", &std::env::temp_dir())?;
+        let folder = store.project.commit_scratch();
+        file::private_folder(&folder)?;
+        let scratch = tempfile::tempdir_in(&folder).at("write to", &folder)?;
         let own_index = scratch.path().join("index");
         let git = real.with("GIT_INDEX_FILE", &own_index);
         let (mut staged, passed_over) = entries(real)?;

@@ -49,6 +49,7 @@ impl DriverThread {
             return;
         };
         let (runner, inbox) = (Arc::clone(&drive.runner), self.inbox.clone());
+        self.live.is_sandboxed = runner.setup.sandbox.is_some();
         if let Action::Turn(job) = &job.action {
             let agent = runner.setup.agent(&job.turn).ok();
             self.live.agent = agent.map(|agent| agent.name().to_owned());

@@ -17,6 +17,7 @@ use crate::engine::{
     Action, CheckRun, Checked, Done, Finish, Job, Purpose, Restore, TurnJob, with_diff,
 };
 use crate::pane::Pane;
+use crate::sandbox;
 use crate::snapshot::{self, Overlay, PinnedContents, Store, TaskWork};
 use crate::status::LiveCheck;
 use crate::turn::Outcome;
@@ -146,6 +147,8 @@ impl JobRunner {
                     paths: commit.changes.paths.into_keys().collect(),
                     whole: commit.whole,
                 };
+                let sandbox = self.setup.sandbox.as_ref();
+                let env = &sandbox::confine_hooks(sandbox, &self.setup.project, env)?;
                 match store.commit(env, &work, &commit.message, cancel) {
                     // Git refused nothing, and the commit is still owed.
                     Err(_) if cancel.is_cancelled() => Done::Nothing,
@@ -162,6 +165,7 @@ impl JobRunner {
             let _ = fs::remove_dir_all(project.turn_folder(forgotten));
         }
         memory::release();
+        let sandbox = self.setup.sandbox_hiding(&job.held_out);
         let spec = agent::Turn {
             project,
             task: job.task.as_deref(),
@@ -170,6 +174,7 @@ impl JobRunner {
             timeout: job.timeout,
             safety: &job.safety,
             protected: &job.protected,
+            sandbox: sandbox.as_ref(),
         };
         let agent = self.setup.agent(turn)?;
         agent.run(&spec, &self.pane, cancel, &mut |it| {
@@ -220,6 +225,7 @@ impl JobRunner {
             lock: Some(project.keeper_lock()),
             logs,
             services: self.setup.services.clone(),
+            sandbox: self.setup.sandbox_hiding(checks),
         };
         let mut live = LiveCheck {
             id: String::new(),

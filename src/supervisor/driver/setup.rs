@@ -7,10 +7,13 @@ use super::Caller;
 use crate::agent::{self, Agent, Choice, Level};
 use crate::base::Secrets;
 use crate::base::{Env, Error, Result, file, limits};
+use crate::check::Check;
 use crate::contract::Budget;
 use crate::engine::{self, Reach, Resume, Rules, Settle, State, Turn};
 use crate::fleet;
+use crate::keeper::Sandbox;
 use crate::project::{Project, Repository};
+use crate::sandbox;
 use crate::service::Services;
 use crate::settings::{AgentChoice, Flags, Settings, Sources};
 use crate::turn::Role;
@@ -21,6 +24,7 @@ pub struct Setup {
     pub env: Env,
     pub settings: Settings,
     pub services: Services,
+    pub sandbox: Option<Sandbox>,
     pub sources: Sources,
     pub rules: Rules,
     /// What the preflight found that does not stop the drive.
@@ -60,6 +64,9 @@ impl Setup {
             .charter
             .as_ref()
             .map(|path| file::read_text(&project.root.join(path), limits::CONTRACT_BYTES));
+        let sandbox = sandbox::of(project, &settings, &env)?;
+        let sandbox =
+            sandbox.map(|it| sandbox::hiding(&it, &state.pin.checks, &project.root, &env));
         let mut setup = Self {
             rules: Rules {
                 reach,
@@ -85,7 +92,9 @@ impl Setup {
                 &project.root,
                 &env,
                 Some(project.keeper_lock()),
-            ),
+            )
+            .in_sandbox(sandbox.as_ref()),
+            sandbox,
             agents: Mutex::default(),
             project: project.clone(),
             env,
@@ -145,7 +154,8 @@ impl Setup {
         let builder = agents.get(&(Role::Build, false));
         self.rules.builder = builder.map(|agent| agent.name().to_owned());
         self.agents = agents.into();
-        for diagnosis in agent::preflight(&self.project, &self.settings, &self.env, &state.pin) {
+        let (project, sandbox) = (&self.project, self.sandbox.as_ref());
+        for diagnosis in agent::preflight(project, &self.settings, &self.env, &state.pin, sandbox) {
             match diagnosis.level {
                 Level::Ok => {}
                 Level::Warning => self.warnings.push(diagnosis.to_string()),
@@ -163,6 +173,17 @@ impl Setup {
     pub fn account(&self, fallback: bool) -> Option<String> {
         let agents = self.agents.lock().unwrap_or_else(PoisonError::into_inner);
         Some(agents.get(&(Role::Build, fallback))?.account().to_owned())
+    }
+
+    /// These checks may have joined the contract since the drive began.
+    pub fn sandbox_hiding(&self, checks: &[Check]) -> Option<Sandbox> {
+        let sandbox = self.sandbox.as_ref()?;
+        Some(sandbox::hiding(
+            sandbox,
+            checks,
+            &self.project.root,
+            &self.env,
+        ))
     }
 
     pub fn agent(&self, turn: &Turn) -> Result<Agent> {

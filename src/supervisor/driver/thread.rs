@@ -316,6 +316,7 @@ impl DriverThread {
         self.live = Live {
             agent: self.live.agent.take(),
             skips_permissions: self.live.skips_permissions,
+            is_sandboxed: self.live.is_sandboxed,
             ..Live::default()
         };
         (self.update)(Update::Live(self.live.clone()));

@@ -121,6 +121,7 @@ impl Viewer {
             agent: self.agent.as_ref().map(|agent| agent.name().to_owned()),
             talks: self.agent.as_ref().is_some_and(Agent::talks),
             skips_permissions: self.agent.is_some() && self.settings.skip_permissions,
+            is_sandboxed: self.settings.sandbox.enabled,
             ..live.clone()
         }
     }

@@ -1,6 +1,7 @@
 //! The folders outside the project that its languages' tools must write to, even offline.
 
 use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::base::Env;
@@ -44,6 +45,8 @@ const CACHES: &[Cache] = &[
     cache(".pre-commit-config.yaml", "pre-commit", "$PRE_COMMIT_HOME $XDG/pre-commit"),
     cache(NODE, "npm", "$npm_config_cache $NPM_CONFIG_CACHE $HOME/.npm"),
     cache(NODE, "pnpm", "$CACHES/pnpm"),
+    cache(NODE, "pnpm", "$PNPM_HOME/store $XDG_DATA_HOME/pnpm/store $HOME/.local/share/pnpm/store"),
+    cache(NODE, "yarn", "$YARN_GLOBAL_FOLDER $HOME/.yarn/berry"),
     cache(NODE, "yarn", "$YARN_CACHE_FOLDER $CACHES/yarn"),
     cache(NODE, "bun", "$BUN_INSTALL_CACHE_DIR $HOME/.bun/install/cache"),
     cache("deno.json deno.jsonc", "deno", "$DENO_DIR $CACHES/deno"),
@@ -51,6 +54,7 @@ const CACHES: &[Cache] = &[
     cache("Cargo.toml", "", "$CARGO_TARGET_DIR"),
     cache("go.mod", "go", "$GOCACHE $CACHES/go-build"),
     cache("go.mod", "go", "$GOMODCACHE $GOPATH/pkg/mod $HOME/go/pkg/mod"),
+    cache("go.mod", "go", "$GOPATH/pkg/sumdb $HOME/go/pkg/sumdb"),
     cache("go.mod", "golangci-lint", "$GOLANGCI_LINT_CACHE $CACHES/golangci-lint"),
     cache("pom.xml", "java", "$HOME/.m2/repository"),
     Cache {
@@ -64,7 +68,8 @@ const CACHES: &[Cache] = &[
     cache("CMakeLists.txt Makefile meson.build", "ccache", "$CCACHE_DIR $CACHES/ccache"),
 ];
 
-/// Creates those that are missing, since a sandbox can open only a folder that exists.
+/// The caches of the project's languages. It creates those that are missing, since a sandbox
+/// can open only a folder that exists.
 pub fn prepare(root: &Path, env: &Env) -> Vec<PathBuf> {
     let walk = ignore::WalkBuilder::new(root)
         .hidden(false)
@@ -78,25 +83,48 @@ pub fn prepare(root: &Path, env: &Env) -> Vec<PathBuf> {
     let is_used = |ending| names.iter().any(|name| name.ends_with(ending));
     let mut found = Vec::new();
     for cache in CACHES.iter().filter(|it| it.files.split(' ').any(is_used)) {
-        let Some(place) = cache.places.split(' ').find_map(|it| expand(it, env)) else {
-            continue;
-        };
         let mut programs = cache.programs.split_whitespace();
         let is_installed = programs.any(|program| env.find(program, root).is_some());
-        for folder in cache.folders.split(' ') {
-            let folder: PathBuf = place.join(folder).components().collect();
+        for folder in cache.folders(env) {
             if is_installed {
                 // One that cannot be created is no use to the tool either.
-                let _ = std::fs::create_dir_all(&folder);
+                let _ = fs::create_dir_all(&folder);
             }
-            found.extend(folder.canonicalize().ok().filter(|it| it.is_dir()));
+            found.extend(safe_to_open(&folder, root, env));
         }
     }
-    // A variable such as `GOCACHE=$HOME` must not open all of that.
-    let home = expand("$HOME", env).and_then(|home| home.canonicalize().ok());
-    let holds_home = |folder: &Path| home.iter().any(|home| home.starts_with(folder));
-    found.retain(|it| !(it.starts_with(root) || root.starts_with(it) || holds_home(it)));
     found
+}
+
+/// Also the user's whole cache folder, and the caches of languages that the work may yet take up.
+/// Links in these paths are not resolved, so that the sandbox can tell who may have made them.
+pub fn all(root: &Path, env: &Env) -> Vec<PathBuf> {
+    prepare(root, env);
+    let general = find("$XDG", env).inspect(|it| _ = fs::create_dir_all(it));
+    let folders = CACHES.iter().flat_map(|it| it.folders(env)).chain(general);
+    Vec::from_iter(folders.filter(|it| safe_to_open(it, root, env).is_some()))
+}
+
+impl Cache {
+    fn folders(&self, env: &Env) -> impl Iterator<Item = PathBuf> {
+        let place = find(self.places, env);
+        let folders = self.folders.split(' ');
+        folders.filter_map(move |it| Some(place.as_ref()?.join(it).components().collect()))
+    }
+}
+
+/// Its real path, unless it is missing or a variable such as `GOCACHE=$HOME` would open too much.
+fn safe_to_open(folder: &Path, root: &Path, env: &Env) -> Option<PathBuf> {
+    let folder = folder.canonicalize().ok().filter(|it| it.is_dir())?;
+    let home = expand("$HOME", env).and_then(|home| home.canonicalize().ok());
+    let holds_home = home.is_some_and(|home| home.starts_with(&folder));
+    (!folder.starts_with(root) && !root.starts_with(&folder) && !holds_home).then_some(folder)
+}
+
+/// The first of these places whose variable is set, as in `$UV_CACHE_DIR $XDG/uv`.
+pub fn find(places: &str, env: &Env) -> Option<PathBuf> {
+    let place = places.split(' ').find_map(|it| expand(it, env))?;
+    Some(place.components().collect())
 }
 
 fn expand(place: &str, env: &Env) -> Option<PathBuf> {
@@ -112,8 +140,6 @@ fn expand(place: &str, env: &Env) -> Option<PathBuf> {
 
 #[cfg(test)]
 mod tests {
-    use std::fs;
-
     use super::*;
 
     #[test]
