@@ -336,6 +336,7 @@ impl LoopForm {
             "Weeks parse — `cargo test week` → passed ≥ 3",
             "`grep -c TODO src/week.rs` = 0",
             "`./app 2026-W53` → contains \"Dec 28\"",
+            "`./bench.sh` → lowest (the loop then makes this number better)",
         ] {
             page.body.prose(example, theme.dim);
         }

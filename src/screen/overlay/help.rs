@@ -88,6 +88,18 @@ impl Help {
         let theme = canvas.theme;
         let area = centred(within, CELLS, self.entries.len());
         let inner = canvas.window(area, "Keys");
+        let names = |action| Vec::from_iter(keys.keys(action).iter().map(Key::to_string)).join(" ");
+        let width = |entry: &Entry| match entry {
+            Entry::Row(action, _) => names(*action).chars().count(),
+            Entry::Gap | Entry::Heading(_) => 7,
+        };
+        // The keys of one group make one column.
+        let groups = self
+            .entries
+            .split_inclusive(|entry| matches!(entry, Entry::Gap));
+        let widths =
+            groups.flat_map(|group| vec![group.iter().map(width).max().unwrap_or(0); group.len()]);
+        let widths = Vec::from_iter(widths);
         canvas.choices(inner, &mut self.list, |index| match self.entries[index] {
             Entry::Gap => Default::default(),
             Entry::Heading(title) => [vec![Span::styled(title, theme.title)], vec![]],
@@ -98,8 +110,7 @@ impl Help {
                 } else {
                     (theme.key, theme.text)
                 };
-                let names: Vec<_> = keys.keys(action).iter().map(Key::to_string).collect();
-                let names = Span::styled(format!(" {:7} ", names.join(" ")), key);
+                let names = Span::styled(format!(" {:1$} ", names(action), widths[index]), key);
                 [vec![names, Span::styled(help, text)], Vec::from_iter(why)]
             }
         });

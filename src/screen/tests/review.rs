@@ -195,7 +195,7 @@ fn work_that_goes_on_can_be_read_but_not_landed_or_taken_back() {
 #[test]
 fn doubts_come_first() {
     let doubts = vec![doubt(DoubtState::Excused)];
-    reviewing(Status { doubts, ..met() }).sees("Excused, since you wrote");
+    reviewing(Status { doubts, ..met() }).snapshots("review-doubt");
 }
 
 #[test]
@@ -203,6 +203,8 @@ fn a_doubts_wall_shows_its_diff_and_both_results_and_enter_accepts_nothing() {
     let mut status = loops::stopped_by(Cause::Doubted(vec!["C1".into()]));
     (status.doubts, status.held.breach) = (vec![doubt(DoubtState::Open)], true);
     let mut rig = Rig::new(status);
-    rig.sees("✗ with the old files").sees("+assert!(weeks");
+    rig.snapshots("wall-doubt")
+        .sees("✗ with the old files")
+        .sees("+assert!(weeks");
     assert!(!rig.press("r enter enter").asked().contains("Settle"));
 }
