@@ -202,23 +202,19 @@ def night(loopui: Path) -> Rows:
             raise SystemExit(f"the night ended with {drive.returncode}")
 
 
-PARTS: dict[str, Callable[[Path], Rows]] = {
-    part.__name__: part for part in (screen, overview, task, moved, sandbox, commands, scale, night)
-}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(description: str | None, *known: Callable[[Path], Rows]) -> None:
+    parts = {part.__name__: part for part in known}
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("loopui", type=lambda path: Path(path).resolve(), help="a release build")
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     options = parser.parse_args()
-    if unknown := set(options.parts) - set(PARTS):
+    if unknown := set(options.parts) - set(parts):
         parser.error(f"no such part: {', '.join(unknown)}")
     print("| Measure | Figure |\n| --- | --- |")
-    for name in options.parts or PARTS:
-        for measure, figure in PARTS[name](options.loopui):
+    for name in options.parts or parts:
+        for measure, figure in parts[name](options.loopui):
             print(f"| {measure} | {figure} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, screen, overview, task, moved, sandbox, commands, scale, night)

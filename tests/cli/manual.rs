@@ -102,6 +102,27 @@ fn every_example_does_what_it_is_shown_for() {
                 terminal.exits(0);
                 assert!(scratch.has(CONTRACT));
             }
+            ["new", .., "--worktree", _] | ["new", .., "--after", _] => {
+                let scratch = project();
+                if args.contains(&"--after") {
+                    scratch.queue("weeks", &[]);
+                }
+                scratch.loopui(&args).exits(0);
+                assert!(!scratch.has(CONTRACT));
+            }
+            ["run", "--all", ..] => {
+                let scratch = under_way("`test -d src`");
+                scratch.loopui(&args).exits(0);
+                scratch.loopui(&["halt", "--all"]).exits(0);
+            }
+            ["land", ..] | [_, "--loop", _] => {
+                let scratch = under_way("`true`");
+                scratch.sh("git add -A; git commit -qm more");
+                scratch
+                    .loopui(&["run", "--worktree", "weeks"])
+                    .exits(exit::MET);
+                scratch.loopui(&args).exits(0);
+            }
             ["new", ..] => {
                 let scratch = project();
                 scratch.loopui(&args).exits(0);
