@@ -39,7 +39,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    // loopui starts these three itself, and they have no use for the parser's set-up.
+    // loopui starts these itself, and they have no use for the parser's set-up.
     let mut arguments = std::env::args_os().skip(1);
     let first = arguments.next().unwrap_or_default();
     if first == keeper::ARGUMENT {
@@ -47,6 +47,10 @@ fn main() -> ExitCode {
     }
     if first == notice::ARGUMENT {
         notice::main(arguments);
+        return ExitCode::SUCCESS;
+    }
+    if first == notice::phone::ARGUMENT {
+        notice::phone::main();
         return ExitCode::SUCCESS;
     }
     supervisor::client::install_panic_hook();

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 
 /// Set for everything that a turn or a check starts, to the project's root.
 pub const INSIDE: &str = "LOOPUI_INSIDE";
+/// Set for the drives of `run --all`, to its `--jobs`.
+pub const QUEUE_JOBS: &str = "LOOPUI_QUEUE_JOBS";
 
 type Pairs = Vec<(OsString, OsString)>;
 

@@ -13,6 +13,7 @@ use jiff::{Timestamp, ZonedDateTime};
 use serde_json::json;
 
 use super::{Context, list, run, say};
+use crate::base::env::QUEUE_JOBS;
 use crate::base::{At, Cancel, Error, Result, text, time};
 use crate::engine::Logged;
 use crate::fleet::{self, Loop, Queue, QueueLock, WORK_LEFT};
@@ -70,6 +71,10 @@ pub fn run(context: &Context, options: &Options, drive: &run::Options) -> Result
         Some(lock)
     };
 
+    let context = &Context {
+        env: env.clone().with(QUEUE_JOBS, options.jobs.to_string()),
+        ..context.clone()
+    };
     let (stop, (ended, endings)) = (Cancel::default(), mpsc::channel());
     let signals = SignalHandler::set(|_| true, {
         let stop = stop.clone();

@@ -36,12 +36,7 @@ pub fn open(gh: &Gh, git: &Git, found: &Loop, target: &Target, commit: String) -
     })?;
     git.run(&["update-ref", &pushed, &commit])?;
 
-    let mut status = found.status.clone();
-    status
-        .checks
-        .iter_mut()
-        .for_each(|row| row.held_out_output.clear());
-    let report = report::as_markdown(&found.project, git.env(), &status);
+    let report = report::as_markdown(&found.project, git.env(), &found.status);
     let title = git.text(&["log", "-1", "--no-show-signature", "--format=%s", &commit])?;
     let (head, base) = (
         format!("--head={branch}"),

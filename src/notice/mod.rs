@@ -1,6 +1,8 @@
 //! Tells the person that the loop needs them, or is done. A notice never harms the loop.
 
 mod awake;
+mod ntfy;
+pub mod phone;
 
 pub use awake::Awake;
 
@@ -30,6 +32,7 @@ display notification (item 2 of argv) with title (item 1 of argv)
 end run";
 
 /// A notice's words, each on one line.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Message {
     pub title: String,
     pub body: String,
@@ -80,7 +83,7 @@ pub fn send(notify: &Notify, env: &Env, status: &Status, needs_you: Option<&str>
     }
 }
 
-/// Sends a notice that says it is a test, and waits to hear that `[notify] command` took it.
+/// Sends a notice that says it is a test, and waits to hear that ntfy and the command took it.
 pub fn trial(notify: &Notify, env: &Env, status: &Status) -> Result<()> {
     let message = Message {
         title: "loopui: a test".to_owned(),
@@ -88,6 +91,9 @@ pub fn trial(notify: &Notify, env: &Env, status: &Status) -> Result<()> {
     };
     if notify.desktop {
         show(&message, env);
+    }
+    if let Some(ntfy) = notify.ntfy() {
+        ntfy::Client::new(ntfy.clone(), env).publish(&message, &[])?;
     }
     let Some(command) = &notify.command else {
         return Ok(());

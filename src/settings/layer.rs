@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::value::{Command, Keys, Percent, Place, ProjectPath, Time};
+use super::value::{Command, Keys, Percent, Place, ProjectPath, Server, Time, Topic};
 use super::{AgentChoice, AgentRef, AgentSettings, Flags, SandboxSettings, Settings};
 use crate::base::{Error, Result};
 use crate::service::Service;
@@ -80,6 +80,15 @@ struct Notify {
     command: Option<String>,
     desktop: Option<bool>,
     bell: Option<bool>,
+    #[serde(default)]
+    ntfy: Ntfy,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [notify.ntfy] table")]
+struct Ntfy {
+    server: Option<Server>,
+    topic: Option<Topic>,
 }
 
 #[derive(Default, Deserialize)]
@@ -164,6 +173,9 @@ impl Settings {
         set(&mut self.notify.command, layer.notify.command.map(filled));
         set(&mut self.notify.desktop, layer.notify.desktop);
         set(&mut self.notify.bell, layer.notify.bell);
+        let (ntfy, Ntfy { server, topic }) = (&mut self.notify.ntfy, layer.notify.ntfy);
+        set(&mut ntfy.server, server.map(|it| it.0));
+        set(&mut ntfy.topic, topic.map(|it| it.0));
     }
 
     /// It decides who builds. Other roles keep an agent of their own.

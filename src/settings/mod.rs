@@ -98,6 +98,22 @@ pub struct Notify {
     pub command: Option<String>,
     pub desktop: bool,
     pub bell: bool,
+    ntfy: Ntfy,
+}
+
+/// `[notify.ntfy]`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ntfy {
+    /// With no final slash.
+    pub server: String,
+    pub topic: String,
+}
+
+impl Notify {
+    /// `None` without a topic.
+    pub fn ntfy(&self) -> Option<&Ntfy> {
+        Some(&self.ntfy).filter(|ntfy| !ntfy.topic.is_empty())
+    }
 }
 
 impl Flags {
@@ -177,6 +193,10 @@ impl Default for Settings {
                 command: None,
                 desktop: true,
                 bell: true,
+                ntfy: Ntfy {
+                    server: "https://ntfy.sh".to_owned(),
+                    topic: String::new(),
+                },
             },
             theme: "terminal".to_owned(),
             mouse: true,

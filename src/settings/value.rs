@@ -102,6 +102,38 @@ impl TryFrom<String> for Place {
     }
 }
 
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct Server(pub String);
+
+impl TryFrom<String> for Server {
+    type Error = &'static str;
+
+    fn try_from(address: String) -> Result<Self, Self::Error> {
+        match address.split_once("://") {
+            Some(("http" | "https", _)) => Ok(Self(address.trim_end_matches('/').to_owned())),
+            _ => Err(r#"expected an address such as "https://ntfy.sh""#),
+        }
+    }
+}
+
+/// ntfy allows 64 characters, and the topic of replies adds six.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct Topic(pub String);
+
+impl TryFrom<String> for Topic {
+    type Error = &'static str;
+
+    fn try_from(topic: String) -> Result<Self, Self::Error> {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
+        match topic.len() <= 58 && topic.chars().all(is_plain) {
+            true => Ok(Self(topic)),
+            false => Err("expected at most 58 letters, digits, dashes and underscores"),
+        }
+    }
+}
+
 /// One string, or a list of them.
 #[derive(Deserialize)]
 #[serde(

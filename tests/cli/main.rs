@@ -31,6 +31,7 @@ mod pitfalls;
 mod processes;
 mod queue;
 mod release_1;
+mod remote;
 mod report;
 mod runners;
 mod sandbox;

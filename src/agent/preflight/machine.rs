@@ -130,20 +130,17 @@ fn notices(cx: &Context<'_>) -> Option<Diagnosis> {
         ));
     }
     let desktop = notify.desktop && notice::desktop_program(cx.env).is_some();
-    let ways = match (desktop, notify.command.is_some()) {
-        (true, true) => "on the desktop, and by [notify] command",
-        (true, false) => "on the desktop",
-        (false, true) => "by [notify] command",
+    let ways = [
+        desktop.then_some("on the desktop"),
+        notify.ntfy().map(|_| "by ntfy"),
+        notify.command.as_ref().map(|_| "by [notify] command"),
+    ];
+    let ways = Vec::from_iter(ways.into_iter().flatten()).join(", and ");
+    if ways.is_empty() {
+        let text = "only an open terminal will tell you of a wall";
+        let hint = "set [notify.ntfy] or [notify] command to hear of it elsewhere";
         // Not at every start: whoever runs it so is usually watching, or a CI job.
-        (false, false) if cx.depth == Depth::Quick => return None,
-        (false, false) => {
-            let text = "only an open terminal will tell you of a wall";
-            return Some(Diagnosis::warning(
-                "notices",
-                text,
-                "set [notify] command to hear of it elsewhere",
-            ));
-        }
-    };
+        return (cx.depth != Depth::Quick).then(|| Diagnosis::warning("notices", text, hint));
+    }
     Some(Diagnosis::ok("notices", ways))
 }

@@ -94,13 +94,17 @@ impl DriverThread {
 
     pub(super) fn notify(&self, needs_you: Option<&str>) {
         if let (Some(drive), Some(recorder)) = (&self.drive, &self.recorder) {
-            let Setup { settings, env, .. } = &drive.runner.setup;
-            notice::send(
-                &settings.notify,
+            let Setup {
+                settings,
                 env,
-                &Status::of(&recorder.stored),
-                needs_you,
-            );
+                flags,
+                ..
+            } = &drive.runner.setup;
+            let status = Status::of(&recorder.stored);
+            notice::send(&settings.notify, env, &status, needs_you);
+            if let Some(ntfy) = settings.notify.ntfy() {
+                notice::phone::call(ntfy, &self.project, env, flags, &status, needs_you);
+            }
         }
     }
 

@@ -22,6 +22,7 @@ use crate::worktree;
 pub struct Setup {
     pub project: Project,
     pub env: Env,
+    pub flags: Flags,
     pub settings: Settings,
     pub services: Services,
     pub sandbox: Option<Sandbox>,
@@ -81,8 +82,11 @@ impl Setup {
                 reflect: settings.reflect,
                 builder: None,
                 flags: Flags {
-                    agent_cmd: flags.agent_cmd.map(|it| Secrets::of(&env).mask(&it)),
-                    ..flags
+                    agent_cmd: flags
+                        .agent_cmd
+                        .as_ref()
+                        .map(|it| Secrets::of(&env).mask(it)),
+                    ..flags.clone()
                 },
                 problem: None,
             },
@@ -98,6 +102,7 @@ impl Setup {
             agents: Mutex::default(),
             project: project.clone(),
             env,
+            flags,
             settings,
             sources,
         };
