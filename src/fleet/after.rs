@@ -29,10 +29,12 @@ pub fn enqueue(
         setup: settings.setup.clone().filter(|_| after.is_none()),
         ..settings.clone()
     };
+    let is_new = (list::checkouts(checkout, env).iter()).all(|it| it.worktree_name() != Some(name));
     let project = worktree::open_with(checkout, env, &settings, name, Contract::None)?;
     merged::recover(&project)?;
-    if after.is_some() {
-        // Before the contract, so that no queue can find the loop ready.
+    if is_new || after.is_some() {
+        // Before the contract, so that no queue can find the loop ready. A worktree that was
+        // removed by hand may have left a record.
         let mut record = Record::read(&project);
         record.after = after;
         record.write(&project)?;

@@ -15,9 +15,10 @@ use crate::task::{self, Place, Task};
 /// A supervisor leaves a moment after its drive has ended.
 const LEAVING: Duration = Duration::from_secs(2);
 
-/// One process, so that a kill cannot come between the two.
+/// One process, so that a kill cannot come between its steps.
 const REMOVE: &str = "alias.remove-worktree=!\
-    git worktree remove --force \"$FOLDER\" && git branch --quiet -D \"$BRANCH\"";
+    git worktree remove --force \"$FOLDER\" && git branch --quiet -D \"$BRANCH\" && \
+    rm -rf -- \"$STATE\"";
 
 /// The files in a worktree that abandoning it would take with it.
 pub fn unlanded(project: &Project, env: &Env) -> Result<Vec<String>> {
@@ -100,11 +101,8 @@ pub fn remove_worktree(worktree: &Project, env: &Env) -> Result<()> {
     archive::hand_over(worktree, &home)?;
     let git = Git::in_project(&home.root, env)?.with("FOLDER", &worktree.root);
     let git = git.with("BRANCH", worktree.branch.as_deref().unwrap_or_default());
-    git.run(&["-c", REMOVE, "remove-worktree"])?;
-    match worktree.state.exists() {
-        true => fs::remove_dir_all(&worktree.state).at("remove", &worktree.state),
-        false => Ok(()),
-    }
+    let git = git.with("STATE", &worktree.state);
+    git.run(&["-c", REMOVE, "remove-worktree"]).map(drop)
 }
 
 pub fn is_open(project: &Project) -> bool {

@@ -13,6 +13,8 @@ use crate::task::Draft;
 use crate::worktree::start;
 use crate::{import, snapshot};
 
+const EXCERPT_BYTES: usize = 1200;
+
 /// Always an error, since nothing has landed.
 pub fn refuse(
     landing: &Landing,
@@ -32,7 +34,13 @@ pub fn refuse(
         }
         Flaw::Red(checks) => {
             let lines = checks.iter().map(|(check, verdict)| {
-                format!("\n  {}: {}", check.id, text::line(&verdict.headline, 300))
+                let verdict = verdict.for_the_person();
+                let headline = text::line(&verdict.headline, 300);
+                let excerpt =
+                    textwrap::indent(&text::ends(&verdict.excerpt, EXCERPT_BYTES), "    │ ");
+                format!("\n  {}: {headline}\n{excerpt}", check.id)
+                    .trim_end()
+                    .to_owned()
             });
             (
                 format!(

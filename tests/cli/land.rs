@@ -285,3 +285,32 @@ fn so_does_a_kill_as_the_checkouts_own_loop_lands() {
     scratch.night().sh("echo 1 >other; git add other");
     kill_at_every_step(&scratch, "");
 }
+
+#[test]
+fn a_held_out_check_runs_on_the_merged_tree_too() {
+    let scratch = queued(&[]);
+    scratch.write(scratch.side.join("hidden/t/hidden.sh"), "test ! -e berry");
+    scratch.write("t/open.sh", "test -s apple");
+    scratch.sh("git add t; git commit -qm tests");
+    let (check, hidden) = ("for t in t/*.sh; do sh $t || exit; done", "../side/hidden");
+    let new = [
+        "new",
+        "Write apple",
+        "--check",
+        check,
+        "--holdout",
+        hidden,
+        "--worktree",
+        "apple",
+    ];
+    scratch.loopui(&new).exits(0);
+    scratch
+        .night()
+        .sh("touch berry; git add berry; git commit -qm berry");
+    scratch
+        .loopui(&["land", "apple"])
+        .exits(1)
+        .mentions("✓ C1")
+        .mentions("✗ C2");
+    assert_eq!(scratch.listed(&[])[0]["stale"], false);
+}
