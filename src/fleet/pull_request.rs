@@ -18,18 +18,11 @@ pub fn open(gh: &Gh, git: &Git, found: &Loop, target: &Target, commit: String) -
     // An earlier try may have pushed and then failed. Only that commit may be replaced.
     let pushed = format!("refs/loopui/pushed/{}", found.record.id);
     let earlier = git.text(&["rev-parse", "--quiet", "--verify", &pushed]);
-    let lease = format!(
-        "--force-with-lease={branch}:{}",
-        earlier.unwrap_or_default()
-    );
-    git.run(&[
-        "push",
-        "--quiet",
-        &lease,
-        &remote,
-        &format!("{commit}:refs/heads/{branch}"),
-    ])
-    .map_err(|it| {
+    let lease = earlier.map(|it| format!("--force-with-lease={branch}:{it}"));
+    let destination = format!("{commit}:refs/heads/{branch}");
+    let mut push = vec!["push", "--quiet", &remote, &destination];
+    push.extend(lease.as_deref().ok());
+    git.run(&push).map_err(|it| {
         it.hint(format!(
             "if {remote} has an old {branch}, delete that first"
         ))

@@ -236,7 +236,8 @@ fn kill_at_every_step(scratch: &Scratch, name: &str) {
     fs::write(&git, KILLER).unwrap();
     scratch.sh("chmod +x \"$SIDE/bin/git\"; git commit -qm other other; echo mine >>README.md");
     let mut states = vec![scratch.checkout()];
-    for step in 1.. {
+    let (mut step, mut kills) = (1, 0);
+    loop {
         scratch.sh(&format!(
             "rm -f \"$SIDE/steps\" \"$SIDE/killer\"
              KILL_AT={step} bash -c 'LANDING=$$ exec \"$0\" land {name}' '{LOOPUI}' || [ -e \"$SIDE/killer\" ]"
@@ -246,13 +247,19 @@ fn kill_at_every_step(scratch: &Scratch, name: &str) {
         eventually("git ends", || {
             (!pid.as_ref().is_ok_and(|&pid| is_alive(pid))).then_some(())
         });
-        states.push(scratch.checkout());
-        if pid.is_err() {
-            assert!(step > 7, "only {step} steps");
-            break;
+        // Once it has landed, the same command has other steps: those of cleaning up.
+        let now = scratch.checkout();
+        step += 1;
+        if states.last() != Some(&now) {
+            states.push(now);
+            step = 1;
+        }
+        match pid {
+            Ok(_) => kills += 1,
+            Err(_) => break,
         }
     }
-    states.dedup();
+    assert!(kills > 7, "only {kills} kills");
     assert_eq!(states.len(), 2, "{states:#?}");
     assert_eq!(scratch.last_commit(), "Write apple\n\napple\n");
     assert_eq!(scratch.sh("git status --porcelain"), " M README.md\n");
