@@ -7,15 +7,10 @@ Prints the rows of a Markdown table. Linux only.
 """
 
 import json
-import os
-import random
-import shlex
 import subprocess
-import time
 from pathlib import Path
 
 from loop import Project, Rows, main, project
-from panebench import FIRST_ECHO, Terminal, cpu_seconds, tagged
 
 LOOPS = 50
 NO_PROGRESS = 10
@@ -51,36 +46,6 @@ def fifty(loopui: Path) -> Rows:
         if len(json.loads(printed(p, "list", "--json"))) != LOOPS:
             raise SystemExit("the list lacks a loop")
         yield f"`list --json`, {LOOPS} loops", f"{p.median_ms(p.loopui, 'list', '--json'):.0f} ms"
-        yield from overview(p)
-
-
-def overview(p: Project) -> Rows:
-    """Loops at a wall come first, so an edit of the first one's goal is on the screen."""
-    contract = Path(f"{p.root}-w0/.forge/branch/loopui/w0/loop.md")
-    setting = [f"{name}={value}" for name, value in p.env.items()]
-    unset = ["-u", "XDG_STATE_HOME", "-u", "XDG_CONFIG_HOME"]
-    command = ["env", *unset, *setting, p.loopui, "-C", str(p.root), "--all"]
-    terminal = Terminal(shlex.join(command), p.home.name)
-    try:
-        terminal.ask(b"", "no-progress", 20)
-        terminal.drain(2)
-        processes = tagged(p.home.name)
-        before = cpu_seconds(processes)
-        terminal.drain(10)
-        used = 1000 * (cpu_seconds(processes) - before)
-        yield f"CPU of the overview, {LOOPS} loops at rest", f"{used:.2f} ms in 10 s"
-        text, times = contract.read_text(), []
-        for marker in map(chr, range(FIRST_ECHO, FIRST_ECHO + 100)):
-            terminal.drain(random.uniform(0.05, 0.15))
-            (p.home / "saved").write_text(text.replace("Goal", marker, 1))
-            start = time.perf_counter()
-            (p.home / "saved").rename(contract)
-            terminal.ask(b"", marker, 10)
-            times.append(1000 * (time.perf_counter() - start))
-        yield "A change to the overview, p99", f"{sorted(times)[98]:.0f} ms"
-    finally:
-        os.close(terminal.fd)
-        os.waitpid(terminal.pid, 0)
 
 
 def eight(loopui: Path) -> Rows:
