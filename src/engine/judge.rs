@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::cause::{Cause, Wall};
 use super::fact::Failure;
 use super::job::Verdicts;
-use super::state::{Attempt, Judged, Reading, ScoreChange, Track};
+use super::state::{Attempt, Judged, ScoreChange, Track};
 use super::{Fact, Regression, Step};
 use crate::base::text;
 use crate::check::{Binding, Check, EnvironmentFault, Outcome, Verdict};
@@ -14,7 +14,6 @@ use crate::task::{Origin, Verified};
 
 pub(super) const STALLS: u32 = 2;
 const HISTORY: usize = 40;
-const READINGS_KEPT: usize = 120;
 const REGRESSIONS_KEPT: usize = 50;
 const FAILURES_LOGGED: usize = 10;
 
@@ -177,15 +176,6 @@ impl Step<'_> {
         }
         let is_same_tree = self.state.trees.checked == self.state.trees.now;
         (track.named_tests).update(verdict.for_the_person(), is_same_tree);
-        let reading = if passed {
-            Reading::Pass
-        } else {
-            Reading::Fail(verdict.score)
-        };
-        if (build.slug.is_some() && !passed) || track.readings.last() != Some(&reading) {
-            track.readings.push(reading);
-            (track.readings).drain(..track.readings.len().saturating_sub(READINGS_KEPT));
-        }
         if track.history.is_empty() {
             self.warn_of_no_count(id, verdict);
             if let Some(fault @ EnvironmentFault::Sandbox { .. }) = &verdict.environment {

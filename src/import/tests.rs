@@ -460,7 +460,6 @@ fn a_campaign_resumes_from_its_charter_alone() {
             best: None,
             tests: Default::default(),
             held_out_output: String::new(),
-            readings: Vec::new(),
         }
     };
     let checks = terms.checks.iter().map(row).collect();

@@ -85,14 +85,16 @@ fn check(page: &mut Page, status: &Status, row: &CheckRow) {
     }
     if let Some(trend) = status.trend(row, SCORES_SHOWN) {
         let bars: String = trend.marks.iter().map(|mark| mark.symbol).collect();
-        let first = row.readings.first().filter(|_| !row.is_measure());
-        let story = first
-            .zip(row.readings.last())
-            .map(|(first, last)| format!("{first} → {last}"));
+        let readings = status.readings(row);
+        let ends = readings
+            .first()
+            .zip(readings.last())
+            .filter(|_| !row.is_measure());
+        let story = ends.map(|(first, last)| format!("{first} → {last}"));
         let best = row.best.as_ref().filter(|_| trend.best.is_some());
         let best = best.map(|best| format!("· best: {best}"));
         let line = Line::from(if row.is_measure() {
-            "experiments:"
+            "first and kept:"
         } else {
             "score:"
         })

@@ -45,7 +45,6 @@ fn walled(wall: &str) -> Status {
             best: None,
             tests: Default::default(),
             held_out_output: String::new(),
-            readings: Vec::new(),
         }
     };
     Status {

@@ -139,7 +139,6 @@ fn check_rows(state: &State) -> Vec<CheckRow> {
             check: check.clone(),
             entry: state.entry(&check.id).cloned().unwrap_or_else(unrun),
             history: track.history,
-            readings: track.readings,
             duration: track.duration,
             excerpt: track.excerpt,
             flaky: track.flakes > 0,

@@ -21,9 +21,7 @@ pub use self::trend::{Mark, Tone, Trend};
 use crate::base::Error;
 use crate::check::{Check, Score, TestChanges};
 use crate::contract::{Entry, Spent, Standing, Terms};
-use crate::engine::{
-    Best, Experiments, Finding, Note, Question, Reading, Regression, TurnRecord, Wall,
-};
+use crate::engine::{Best, Experiments, Finding, Note, Question, Regression, TurnRecord, Wall};
 use crate::settings::Flags;
 use crate::snapshot::{Change, Tree};
 use crate::task::Task;
@@ -123,7 +121,6 @@ pub struct CheckRow {
     pub entry: Entry,
     /// The latest results, oldest first; true for a pass.
     pub history: Vec<bool>,
-    pub readings: Vec<Reading>,
     pub duration: Option<Duration>,
     pub excerpt: String,
     pub flaky: bool,

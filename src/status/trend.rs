@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::{CheckRow, Status};
 use crate::base::text;
+use crate::contract::Standing;
 use crate::engine::{
     BuildResult, Experiment, ExperimentResult, Figure, Judgement, Reading, ScoreChange, TurnRecord,
 };
@@ -38,15 +39,16 @@ pub enum Tone {
 type Point = (Result<f64, char>, Tone, bool);
 
 impl Status {
-    /// The check's latest `most` scores, or a measure's experiments. `None` while no figure has moved.
+    /// The check's latest `most` scores, or a measure's first and kept figures. `None` while no figure has moved.
     pub fn trend(&self, row: &CheckRow, most: usize) -> Option<Trend> {
         if row.is_measure() {
             return self.trend_of_experiments(most);
         }
-        let best = row.best.as_ref().map(|best| best.score);
-        let at_best =
-            (row.readings.iter()).rposition(|it| best.is_some() && *it == Reading::Fail(best));
-        let points = row.readings.iter().enumerate().map(|(at, reading)| {
+        let (readings, best) = (self.readings(row), row.best.as_ref().map(|best| best.score));
+        let at_best = readings
+            .iter()
+            .rposition(|it| best.is_some() && *it == Reading::Fail(best));
+        let points = readings.iter().enumerate().map(|(at, reading)| {
             let (point, tone) = match (reading, figure(*reading)) {
                 (_, Some(figure)) => (Ok(figure), Tone::Plain),
                 (Reading::Pass, _) => (Err('✓'), Tone::Good),
@@ -55,7 +57,7 @@ impl Status {
             };
             (point, tone, Some(at) == at_best)
         });
-        let mut figures = row.readings.iter().filter_map(|it| figure(*it));
+        let mut figures = readings.iter().filter_map(|it| figure(*it));
         let first = figures.next()?;
         figures.any(|other| other != first).then(|| Trend {
             marks: marks(&Vec::from_iter(points), most),
@@ -64,23 +66,36 @@ impl Status {
         })
     }
 
-    fn trend_of_experiments(&self, most: usize) -> Option<Trend> {
-        let (all, first) = (&self.experiments, self.experiments.first()?);
-        let best = all.kept().next_back().map(|it| it.turn);
-        let point = |it: &Experiment| {
-            let tone = if it.is_kept() {
-                Tone::Good
-            } else {
-                Tone::Plain
-            };
-            (
-                it.figures.map(|it| it.0.median).ok_or('!'),
-                tone,
-                Some(it.turn) == best,
-            )
+    /// Where the check stood through the turns that are kept, oldest first.
+    pub fn readings(&self, row: &CheckRow) -> Vec<Reading> {
+        let changes = self
+            .turns
+            .iter()
+            .flat_map(|turn| &turn.judgement)
+            .flat_map(|it| &it.scores);
+        let mut readings = Vec::new();
+        for ScoreChange { before, after, .. } in changes.filter(|it| it.id == row.check.id) {
+            // A person's edit may have moved it between two builds.
+            readings.extend(Some(*before).filter(|it| readings.last() != Some(it)));
+            readings.push(*after);
+        }
+        let now = match row.entry.standing {
+            Standing::NotRun => Reading::NotRun,
+            Standing::Pass => Reading::Pass,
+            Standing::Fail => Reading::Fail(row.score),
         };
-        let start = (Ok(first.median), Tone::Plain, best.is_none());
-        let points = Vec::from_iter([start].into_iter().chain(all.0.iter().map(point)));
+        readings.extend(Some(now).filter(|it| readings.last() != Some(it)));
+        readings.retain(|it| *it != Reading::NotRun);
+        readings
+    }
+
+    /// One experiment that was far worse would flatten the rest, so those are left to the chart.
+    fn trend_of_experiments(&self, most: usize) -> Option<Trend> {
+        let all = &self.experiments;
+        let kept = all.kept().filter_map(|it| Some(it.figures?.0));
+        let point = |figure: Figure| (Ok(figure.median), Tone::Plain, false);
+        let mut points = Vec::from_iter([all.first()?].into_iter().chain(kept).map(point));
+        points.last_mut()?.2 = true;
         Some(Trend {
             marks: marks(&points, most),
             now: all.best().map(|it| Figure::round(it.median)),

@@ -161,8 +161,6 @@ pub struct Track {
     pub signature: Option<String>,
     pub excerpt: String,
     pub history: Vec<bool>,
-    /// The latest, oldest first. One for each build that leaves it failing, and for any change.
-    pub readings: Vec<Reading>,
     pub score: Option<Score>,
     pub best: Option<Best>,
     pub duration: Option<Duration>,

@@ -35,7 +35,6 @@ pub fn check(id: &str, text: &str) -> CheckRow {
         best: None,
         tests: Default::default(),
         held_out_output: String::new(),
-        readings: Vec::new(),
     }
 }
 

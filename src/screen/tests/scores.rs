@@ -28,16 +28,15 @@ fn burn_down() -> Status {
     (status.turns, status.tension, status.regressions) = Default::default();
     status.checks[1] = loops::check("C2", "`ruff check .`");
     let row = &mut status.checks[1];
-    row.readings = vec![errors(218)];
+    let mut last = errors(218);
     for ((after, result), number) in builds.into_iter().zip(1..) {
-        let (id, before) = ("C2".to_owned(), *row.readings.last().unwrap());
+        let (id, before) = ("C2".to_owned(), std::mem::replace(&mut last, after));
         let mut record = turn(number, Role::Build, Some(SLUG), Some(1));
         record.attempt = (number > 3).then(|| format!("{SLUG}-repair-r{}", number - 3));
         record.judgement = Some(Judgement {
             result,
             scores: vec![ScoreChange { id, before, after }],
         });
-        row.readings.push(after);
         status.turns.push(record);
     }
     (row.entry.standing, row.score) = (Standing::Fail, Some(Score::errors(137)));

@@ -52,7 +52,15 @@ pub fn row(turn: &TurnRecord, cells: u16, cx: Context<'_>) -> Line<'static> {
         Span::styled(work + " ", theme.title),
     ];
     let room = usize::from(cells).saturating_sub(width(&left) + width(&right) + 1);
-    left.push(said(&both_ends(task, room), theme.text));
+    // An experiment's task has only a number.
+    let idea = cx
+        .status
+        .experiment_of(turn)
+        .filter(|it| !it.summary.is_empty());
+    left.push(match idea {
+        Some(experiment) => said(&experiment.summary, theme.text),
+        None => said(&both_ends(task, room), theme.text),
+    });
     spread(left, right, cells)
 }
 
