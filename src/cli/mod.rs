@@ -24,6 +24,7 @@ mod resume;
 mod run;
 mod run_all;
 mod status;
+mod task;
 #[cfg(test)]
 mod tests;
 mod undo;
@@ -80,6 +81,7 @@ enum Command {
     Check(check::Options),
     Log(log::Options),
     Note(note::Options),
+    Task(task::Options),
     Halt(halt::Options),
     /// Clear the wall, then drive as `run` does
     #[command(after_help = resume::HELP)]
@@ -288,6 +290,7 @@ impl Cli {
             Command::Answer(options) => answer::run(&context, &options),
             Command::Halt(options) => halt::run(&context, &options),
             Command::Note(options) => note::run(&context, &options),
+            Command::Task(options) => task::run(&context, options),
             Command::Report(options) => report::run(&context, &options),
             Command::Log(options) => log::run(&context, &options),
             Command::Diff(options) => diff::run(&context, &options),

@@ -23,7 +23,7 @@ pub struct Options {
     /// With --accept: discard the work of this task, which a doubt has set aside; repeat for more
     #[arg(long, value_name = "TASK", requires = "accept")]
     except: Vec<String>,
-    /// Pass a check that a person judges; repeat for more
+    /// Pass a check that a person judges, or take a task as done; repeat for more
     #[arg(long, value_name = "ID")]
     sign_off: Vec<String>,
     #[command(flatten)]

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use super::outline::Outline;
 use super::{
-    CapPer, Fault, ListReading, OnBlock, OnDoubt, Polish, Progress, Severity, Terms, WallKind,
-    WallLine, amount, patterns,
+    CapPer, Fault, ListReading, OnBlock, OnDoubt, Polish, Progress, Severity, TaskOrder, Terms,
+    WallKind, WallLine, amount, patterns,
 };
 use crate::base::markdown::{self, Edits, Line};
 use crate::base::text;
 
 /// In the order in which they are written, each with what it takes.
-const KEYS: [(&str, &str); 18] = [
+const KEYS: [(&str, &str); 19] = [
     ("started", "a date"),
     ("replan-round", "a whole number, such as `0`"),
     ("replan-cap", "a whole number, such as `3`"),
@@ -31,6 +31,7 @@ const KEYS: [(&str, &str); 18] = [
     ("budget-turns", "a whole number, such as `40`, or `none`"),
     ("review", "`minor`, `important`, `critical` or `none`"),
     ("polish", "`fix` or `report-only`, then any paths"),
+    ("task-order", "`listed` or `forge`"),
     ("task-list", "a path"),
     (
         "list-reading",
@@ -293,6 +294,7 @@ fn set(key: &str, value: &str, terms: &mut Terms, progress: &mut Progress) -> Op
         "budget-turns" => terms.budget.turns = optional(bare, small)?,
         "review" => terms.review = optional(bare, Severity::named)?,
         "polish" => terms.polish = optional(value, polish)?,
+        "task-order" => terms.task_order = choice(bare, &TASK_ORDER)?,
         "task-list" => terms.task_list = optional(value, path)?,
         "list-reading" => terms.list_reading = ListReading::named(bare)?,
         "charter" => terms.charter = optional(value, path)?,
@@ -325,6 +327,7 @@ fn get(key: &str, terms: &Terms, progress: &Progress) -> Option<String> {
             };
             format!("{mode} {}", patterns::write(&polish.paths))
         }),
+        "task-order" => Some(TASK_ORDER[terms.task_order as usize].0.to_owned()),
         "task-list" => terms.task_list.as_deref().map(patterns::write_path),
         "list-reading" => Some(terms.list_reading.name()),
         "charter" => terms.charter.as_deref().map(patterns::write_path),
@@ -339,6 +342,8 @@ fn get(key: &str, terms: &Terms, progress: &Progress) -> Option<String> {
 }
 
 const CAP_PER: [(&str, CapPer); 2] = [("loop", CapPer::Loop), ("task", CapPer::Task)];
+const TASK_ORDER: [(&str, TaskOrder); 2] =
+    [("forge", TaskOrder::Forge), ("listed", TaskOrder::Listed)];
 const ON_BLOCK: [(&str, OnBlock); 2] = [("halt", OnBlock::Halt), ("collect", OnBlock::Collect)];
 
 fn choice<T: Copy>(value: &str, choices: &[(&str, T)]) -> Option<T> {

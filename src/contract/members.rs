@@ -1,4 +1,4 @@
-//! The bullets of `## Tasks`: a slug each, perhaps with a remark.
+//! The bullets of `## Tasks`: a slug each, perhaps with a remark, or words that say what to do.
 
 use super::Fault;
 use super::outline::{Bullet, Outline, Part};
@@ -17,7 +17,7 @@ pub fn is_slug(word: &str) -> bool {
 pub fn read<'a>(outline: &'a Outline<'a>) -> Result<Vec<(&'a Bullet<'a>, String)>, Fault> {
     let mut members = Vec::new();
     for bullet in &outline.section(Part::Tasks).bullets {
-        let body = markdown::checkbox(bullet.body).map_or(bullet.body, |found| found.1);
+        let (ticked, body) = markdown::checkbox(bullet.body).unwrap_or((false, bullet.body));
         let word = body
             .split([' ', '\t', '\u{a0}', '(', ']'])
             .next()
@@ -31,7 +31,8 @@ pub fn read<'a>(outline: &'a Outline<'a>) -> Result<Vec<(&'a Bullet<'a>, String)
         {
             continue;
         }
-        if !is_slug(slug) {
+        let sentence = Some(body.trim_end()).filter(|body| !ticked && is_sentence(body));
+        if sentence.is_none() && !is_slug(slug) {
             return Err(bullet.fault(
                 format!("\"{}\" is no task's slug", text::line(word, 60)),
                 "list one plan a line, by its file's name: `- parse-dates` for backlog/parse-dates.md",
@@ -41,7 +42,19 @@ pub fn read<'a>(outline: &'a Outline<'a>) -> Result<Vec<(&'a Bullet<'a>, String)
             let message = format!("there are more than {} tasks", limits::TASKS);
             return Err(bullet.fault(message, "split the work into several loops"));
         }
-        members.push((bullet, slug.to_owned()));
+        members.push((bullet, sentence.unwrap_or(slug).to_owned()));
     }
     Ok(members)
+}
+
+/// Tells `Add the tax` and `add the tax` from `add-tax first` and `tax (blocked)`.
+fn is_sentence(body: &str) -> bool {
+    let Some((first, rest)) = body.split_once(char::is_whitespace) else {
+        return false;
+    };
+    let goes_on = rest
+        .trim_start()
+        .starts_with(|c: char| c.is_alphanumeric() || "`\"'|/.".contains(c));
+    let is_word = first.chars().all(|c| c.is_alphabetic() || "'’".contains(c));
+    goes_on && (is_word || first.starts_with(char::is_uppercase))
 }

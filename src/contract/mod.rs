@@ -27,7 +27,9 @@ pub use fault::Fault;
 pub use file::replace;
 pub use members::is_slug;
 pub use progress::{Entry, Progress, Spent, Standing};
-pub use terms::{Budget, CapPer, ListReading, OnBlock, OnDoubt, Polish, Scope, Severity, Terms};
+pub use terms::{
+    Budget, CapPer, ListReading, OnBlock, OnDoubt, Polish, Scope, Severity, TaskOrder, Terms,
+};
 pub use wall::{WallKind, WallLine};
 
 use std::collections::HashSet;

@@ -37,8 +37,11 @@ pub struct Terms {
     pub charter: Option<String>,
     pub checks: Vec<Check>,
     pub scope: Scope,
-    /// The members' slugs; `None` where the contract has no `## Tasks`.
+    /// The members' slugs; `None` where the contract has no `## Tasks`. A line that says what to
+    /// do stands here as it was written, until the engine has made a task of it.
     pub tasks: Option<Vec<String>>,
+    #[serde(default)]
+    pub task_order: TaskOrder,
     /// The bullets of `## Decisions`, each on one line.
     pub decisions: Vec<String>,
     /// The bullets of `## Deferred`: a roadmap's items that are no work for a loop, with reasons.
@@ -50,6 +53,9 @@ impl Terms {
     /// Of experiments in a row that are not kept.
     pub const IMPROVE_CAP: u32 = 10;
     pub const PROGRESS_ROUNDS: u32 = 40;
+    /// A list's turn budget has room for every item to need one repair, which is a planning turn and
+    /// a second build, and to meet one doubt, which is a refutation and a third.
+    pub const TURNS_PER_ITEM: u32 = 5;
     /// Beside a task list: what has been sealed, and where the loop stopped.
     pub const AUDIT_FILE: &str = "loop-audit.md";
     /// Beside a task list: what the loop waits for.
@@ -74,6 +80,7 @@ impl Terms {
             checks,
             scope: Scope::default(),
             tasks: Some(Vec::new()),
+            task_order: TaskOrder::default(),
             decisions: Vec::new(),
             deferred: Vec::new(),
         }
@@ -138,6 +145,17 @@ pub enum OnBlock {
     #[default]
     Halt,
     Collect,
+}
+
+/// What decides among tasks of one priority.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TaskOrder {
+    /// Their `part`, then their slugs.
+    #[default]
+    Forge,
+    /// Their order under `## Tasks`.
+    Listed,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

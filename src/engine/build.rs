@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::cause::Cause;
+use super::cause::{Cause, Question};
 use super::state::{Attempt, Built, Changes, InHand, Repair, Work};
 use super::{Fact, Move, State, Step, Turn};
 use crate::base::text;
 use crate::check::Check;
-use crate::contract::{CapPer, Standing};
+use crate::contract::{CapPer, OnBlock, Standing};
 use crate::snapshot::{self, ChangeKind};
 use crate::task::{self, Draft, Origin, Place, Plan, Run, Task, Verified, Verify};
 use crate::turn::{Outcome, reply};
@@ -141,6 +141,17 @@ impl State {
         self.leave_task(slug)
     }
 
+    /// Under `cap-per: task`, gives the next task the whole cap.
+    pub(super) fn renew_rounds(&mut self) {
+        if self.pin.cap_per == CapPer::Task {
+            self.progress.round = 0;
+            self.regressions.clear();
+            for entry in &mut self.progress.ledger {
+                (entry.stalls, entry.regressed) = (0, 0);
+            }
+        }
+    }
+
     /// Forgets what only matters while this task is active, and returns its changes.
     pub(super) fn leave_task(&mut self, slug: &str) -> Changes {
         self.progress.ledger.retain(|entry| entry.id != slug);
@@ -164,7 +175,7 @@ impl Step<'_> {
             .chain(&shelf.strangers)
             .map(String::as_str)
             .collect();
-        // Members run in slug order, and a list's items are numbered to keep theirs.
+        // forge runs members in slug order, so a list's items are numbered to keep theirs.
         let number = draft
             .list_item
             .as_ref()
@@ -267,10 +278,19 @@ impl Step<'_> {
         let in_hand = state.in_hand.as_mut().filter(|it| it.chosen.is_empty())?;
         in_hand.built.as_ref().filter(|it| !it.is_unfinished)?;
         let slug = in_hand.slug.clone();
-        Some(match in_hand.built.take_if(|built| built.asked_again) {
-            None => Move::Turn(Work::AskVerify(slug)),
-            Some(_) => Move::Wall(Cause::NoVerify(slug).into()),
-        })
+        if in_hand.built.take_if(|built| built.asked_again).is_none() {
+            return Some(Move::Turn(Work::AskVerify(slug)));
+        }
+        if state.pin.on_block == OnBlock::Halt {
+            return Some(Move::Wall(Cause::NoVerify(slug).into()));
+        }
+        self.park_for_person(Question {
+            task: slug,
+            reason: "It is built, but the agent named no command that shows it done.".to_owned(),
+            proposal: None,
+            advice: None,
+        });
+        None
     }
 
     pub(super) fn seal(&mut self, slug: &str, evidence: String) {
@@ -287,14 +307,8 @@ impl Step<'_> {
         task.place = Place::Sealed { id };
         let task = task.clone();
         let changes = state.leave_task(slug);
-        if state.pin.cap_per == CapPer::Task && task.origin() == Origin::Person {
-            state.progress.round = 0;
-            state.regressions.clear();
-            state
-                .progress
-                .ledger
-                .iter_mut()
-                .for_each(|entry| (entry.stalls, entry.regressed) = (0, 0));
+        if task.origin() == Origin::Person {
+            state.renew_rounds();
         }
         if task.origin() == Origin::Experiment {
             self.keep_experiment(slug);

@@ -32,6 +32,10 @@ pub enum Cause {
     Blocked(Need, Question),
     /// So many parked tasks wait for answers.
     Parked(usize),
+    /// All that is left is these parked tasks, which only a person can do or verify.
+    ForPerson(Vec<String>),
+    /// Each of the tasks that are left needs another of them.
+    Cycle(Vec<String>),
     /// The gate refused a plan: why, and the paths that a wider scope would have to allow.
     PlanRefused(String, Vec<String>),
     OutsidePaths(Vec<String>),
@@ -169,6 +173,8 @@ impl Cause {
             Self::Blocked(Need::Permission, question) => (Safety, question.reason.clone()),
             Self::Blocked(Need::Verification, question) => (Unverifiable, question.reason.clone()),
             Self::Parked(tasks) => (Fork, format!("needs {}", count(*tasks, "decision"))),
+            Self::ForPerson(tasks) => (Unverifiable, listed(tasks)),
+            Self::Cycle(tasks) => (Fork, format!("tasks need each other: {}", listed(tasks))),
             Self::PlanRefused(why, _) => (Fork, why.clone()),
             Self::OutsidePaths(paths) => (Fork, listed(paths)),
             Self::NewItems(new) => (
@@ -220,6 +226,16 @@ impl Cause {
 
     pub fn is_doubt(&self) -> bool {
         matches!(self, Self::Doubted(_) | Self::NoWork(_))
+    }
+
+    /// Whether it holds only while this task is open and as it was.
+    pub(super) fn is_about(&self, slug: &str) -> bool {
+        match self {
+            Self::NoProgress(task)
+            | Self::NoVerify(task)
+            | Self::Blocked(_, Question { task, .. }) => task == slug,
+            _ => false,
+        }
     }
 
     /// What the person is asked, to be recorded with their answer.

@@ -3,13 +3,14 @@
 use super::cause::Cause;
 use super::job::Action;
 use super::order::{Amendment, Author, Note, Order, Resume, Settle, Start, Stop};
+use super::queue::is_reordered;
 use super::state::{Drive, Held};
 use super::{Effect, Fact, Phase, Step};
 use crate::base::{Error, Result, limits, text};
 use crate::check::Binding;
-use crate::contract::Terms;
+use crate::contract::{Terms, is_check_id};
 use crate::settings::Sources;
-use crate::task::{Origin, Place};
+use crate::task::Place;
 
 impl Step<'_> {
     pub(super) fn obey(&mut self, order: Order) -> Result<()> {
@@ -79,6 +80,7 @@ impl Step<'_> {
             self.log(Fact::Started { goal, round, cap });
             self.warn_of_absent_tasks();
             self.state.flags = rules.flags.clone();
+            self.warn_of_list_fault();
             self.note_builder(rules.builder.clone());
             self.state.meter.start(self.now.timestamp());
         }
@@ -261,6 +263,8 @@ impl Step<'_> {
             }
             Amendment::MixedFiles { commit } => self.settle_mixed_files(commit),
             Amendment::SignOff(id) => self.sign_off(&id)?,
+            Amendment::Task(change) => self.change_task(change)?,
+            Amendment::Contract { before, after } => self.take_persons_edit(&before, after)?,
         }
         self.repinned(&old);
         self.release_what_is_now_in_scope();
@@ -300,8 +304,11 @@ impl Step<'_> {
             .hint(
                 "to judge it yourself, add an indented `evidence: external` under it in loop.md",
             )),
-            None => Err(Error::usage(format!("the contract has no check {id}"))
-                .hint("`loopui status` lists them")),
+            None if is_check_id(id) && id.starts_with('C') && self.state.task(id).is_none() => {
+                Err(Error::usage(format!("the contract has no check {id}"))
+                    .hint("`loopui status` lists them"))
+            }
+            None => self.sign_off_task(id),
         }
     }
 
@@ -310,25 +317,21 @@ impl Step<'_> {
             return;
         }
         let old = self.state.pin.clone();
-        let items = std::mem::take(&mut self.state.list_items.new);
         match settle {
             Settle::Accept => {
                 self.person("accepted what was held".to_owned());
                 self.state.pin = self.state.file.terms.clone();
+                if is_reordered(old.members().iter(), self.state.pin.members().iter()) {
+                    self.state.follow_listed_order();
+                }
                 self.repinned(&old);
-                items
-                    .iter()
-                    .for_each(|item| drop(self.add_task(item, Origin::Person)));
             }
             Settle::Discard => {
                 self.person("discarded what was held".to_owned());
                 self.state.file.terms = old;
-                self.state
-                    .list_items
-                    .declined
-                    .extend(items.into_iter().filter_map(|item| item.list_item));
             }
         }
+        self.settle_items(settle);
         self.settle_files(settle);
     }
 }

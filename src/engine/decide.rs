@@ -6,7 +6,7 @@ use super::state::{Judged, Work};
 use super::{Effect, Fact, Move, Phase, Reach, Step, Stop};
 use crate::check::Binding;
 use crate::contract::Standing;
-use crate::task::{Origin, Place, Task, Verify};
+use crate::task::{Origin, Place, Verify};
 
 impl Step<'_> {
     pub(super) fn proceed(&mut self) {
@@ -173,21 +173,19 @@ impl Step<'_> {
     fn work(&mut self) -> Option<Move> {
         let state = &*self.state;
         if state.failed_task().is_none() {
-            let ready = state
-                .open_tasks()
-                .filter(|task| !state.ladder.is_parked(&task.slug))
-                .filter(|task| !state.doubts.has_set_aside(&task.slug));
-            let rank = |task: &Task| task.plan.as_ref().map(|plan| plan.rank());
-            let next =
-                ready.min_by_key(|&task| (task.place != Place::Active, rank(task), &task.slug));
-            if let Some(task) = next {
+            let queue = state.queue();
+            if let Some(task) = queue.next() {
                 return Some(Move::Turn(Work::Build(task.slug.clone())));
             }
             if !state.doubts.set_aside.is_empty() {
                 return Some(self.ask_about_set_aside());
             }
-            if let parked @ 1.. = state.ladder.parked.len() {
-                return Some(Move::Wall(Cause::Parked(parked).into()));
+            if let Some(cause) = state.ladder.wall() {
+                return Some(Move::Wall(cause.into()));
+            }
+            if !queue.tasks.is_empty() {
+                let slugs = queue.tasks.iter().map(|task| task.slug.clone());
+                return Some(Move::Wall(Cause::Cycle(slugs.collect()).into()));
             }
             if state.failing().is_empty() {
                 return None;

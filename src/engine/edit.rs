@@ -1,12 +1,15 @@
 //! Edits to the contract and the task files. Who made one cannot be known, so *when* decides.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::cause::Wall;
 use super::merge::{Trust, merge};
+use super::queue::is_reordered;
 use super::state::{Version, digest};
 use super::{Fact, State, Step, Stop};
-use crate::contract::{Contract, Entry, Fault, Progress, Terms};
+use crate::base::Result;
+use crate::contract::{Contract, Entry, Fault, Progress, Terms, is_slug};
 use crate::task::{Draft, Place, Shelf, Task};
 
 impl State {
@@ -62,6 +65,18 @@ impl State {
         }
     }
 
+    /// An editor may still hold the words under `## Tasks` that a task has since been made of.
+    fn with_slugs(&self, mut terms: Terms) -> Terms {
+        for line in terms.tasks.iter_mut().flatten().filter(|it| !is_slug(it)) {
+            let (title, first) = (Draft::from_line(line).title, line.split(' ').next());
+            let mut members = self.shelf.members.iter();
+            if let Some(task) = members.find(|it| it.title() == title || Some(&*it.slug) == first) {
+                line.clone_from(&task.slug);
+            }
+        }
+        terms
+    }
+
     /// The contract as it reads with these terms and the present progress.
     pub fn contract_text(&self, terms: &Terms) -> String {
         let text = &self.file.text;
@@ -85,7 +100,9 @@ impl Step<'_> {
                     file.broken_while_exposed || file.deleted_while_exposed || file.exposed;
                 (file.broken_while_exposed, file.deleted_while_exposed) = (false, false);
                 file.fault = None;
-                self.take_edit(&contract, suspect);
+                if let Some(origin) = file.origin(&contract) {
+                    self.take_edit(&contract, origin, suspect);
+                }
                 self.state.file.remember(text, &contract);
             }
             Err(fault) => self.faulted(fault),
@@ -116,15 +133,36 @@ impl Step<'_> {
         }
     }
 
-    fn take_edit(&mut self, contract: &Contract, suspect: bool) {
-        let Some((origin, version)) = self.state.file.origin(contract) else {
-            return;
-        };
+    /// An edit that is known to be the person's, though a turn may be running.
+    pub(super) fn take_persons_edit(&mut self, before: &str, after: String) -> Result<()> {
+        let parse =
+            |text: &str| Contract::parse(text).map_err(|fault| fault.in_file("loop.md".as_ref()));
+        let (before, contract) = (parse(before)?, parse(&after)?);
+        self.take_edit(
+            &contract,
+            (before.terms().clone(), Version::of(&before)),
+            false,
+        );
+        self.state.file.remember(after, &contract);
+        self.person("edited the contract".to_owned());
+        Ok(())
+    }
+
+    fn take_edit(
+        &mut self,
+        contract: &Contract,
+        (origin, version): (Terms, Version),
+        suspect: bool,
+    ) {
         let state = &mut *self.state;
         let (written, pinned) = (state.file.terms.clone(), state.pin.clone());
-        merge(&mut state.file.terms, &origin, contract.terms(), Trust::All);
+        let [origin, terms] = [origin, contract.terms().clone()].map(|it| state.with_slugs(it));
+        merge(&mut state.file.terms, &origin, &terms, Trust::All);
         let trust = if suspect { Trust::Turn } else { Trust::Person };
         merge(&mut state.pin, &written, &state.file.terms, trust);
+        if !suspect && is_reordered(origin.members().iter(), terms.members().iter()) {
+            state.follow_listed_order();
+        }
         if state.pin != state.file.terms && written != state.file.terms {
             self.warn(
                 "an edit that loosens loop.md is held; the loop goes on as you approved it"
@@ -187,6 +225,7 @@ impl Step<'_> {
             state.in_hand.take_if(|task| !members.contains(&task.slug));
             state.unfinished.retain(|slug, _| members.contains(slug));
             state.ladder.parked.retain(|it| members.contains(&it.task));
+            state.sort_members();
         }
     }
 
@@ -200,28 +239,24 @@ impl Step<'_> {
             .iter()
             .map(|task| (&*task.slug, task))
             .collect();
+        let written = LazyCell::new(|| {
+            let contract = Contract::parse(&state.file.text);
+            contract.map_or(Vec::new(), |it| it.terms().members().to_vec())
+        });
         for task in &mut shelf.members {
             if let Some(&known) = known.get(&*task.slug) {
                 let closed = matches!(known.place, Place::Sealed { .. } | Place::Dropped);
-                if pinned || (closed && task.place == Place::Missing) {
+                let unwritten = || known.plan.is_some() && !written.contains(&task.slug);
+                if pinned || (task.place == Place::Missing && (closed || unwritten())) {
                     task.clone_from(known);
                 }
             }
         }
+        drop(written);
         shelf.last_number = shelf.last_number.max(state.shelf.last_number);
         shelf.intruder = shelf.intruder.filter(|_| !state.file.exposed);
         state.shelf = shelf;
-    }
-
-    pub(super) fn listed(&mut self, mut items: Vec<Draft>) {
-        let declined = &self.state.list_items.declined;
-        items.retain(|item| {
-            !item
-                .list_item
-                .as_ref()
-                .is_some_and(|name| declined.contains(name))
-        });
-        self.state.list_items.new = items;
+        self.plan_written_tasks();
     }
 
     pub(super) fn record_decision(&mut self, decision: &str) {

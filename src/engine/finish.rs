@@ -14,7 +14,11 @@ impl Step<'_> {
         let is_start = std::mem::replace(&mut state.phase, Phase::Housekeeping) == Phase::Starting;
         state.file.unexpose();
         state.meter.tick(self.now.timestamp());
-        let (mut survey, mirrors) = (finish.survey, state.pin.mirrors());
+        let (mut survey, mut mirrors) = (finish.survey, state.pin.mirrors());
+        // Moving the list is work, as writing in it is not.
+        if std::mem::take(&mut state.list_items.has_moved) {
+            mirrors.retain(|path| Some(path) != state.pin.task_list.as_ref());
+        }
         if let Ok(survey) = &mut survey {
             survey.changes.retain(|it| !mirrors.contains(&it.path));
         }

@@ -19,6 +19,30 @@ impl Ladder {
     pub(super) fn is_parked(&self, slug: &str) -> bool {
         self.parked.iter().any(|question| question.task == slug)
     }
+
+    pub(super) fn forget(&mut self, slug: &str) {
+        self.parked.retain(|question| question.task != slug);
+        self.consulting.take_if(|question| question.task == slug);
+        self.consulted.remove(slug);
+    }
+
+    /// The parked tasks that only a person can do or verify.
+    pub fn parked_for_person(&self) -> Vec<String> {
+        let slugs = self.parked.iter().map(|question| &question.task);
+        slugs
+            .filter(|slug| self.for_person.contains(*slug))
+            .cloned()
+            .collect()
+    }
+
+    /// The wall for what is parked, once all else is done.
+    pub(super) fn wall(&self) -> Option<Cause> {
+        match (self.parked.len(), self.parked_for_person()) {
+            (0, _) => None,
+            (all, slugs) if all == slugs.len() => Some(Cause::ForPerson(slugs)),
+            (all, _) => Some(Cause::Parked(all)),
+        }
+    }
 }
 
 impl Step<'_> {
@@ -41,6 +65,9 @@ impl Step<'_> {
                 .filter(|idea| !idea.is_empty()),
             advice: None,
         };
+        if need == Need::Verification && self.state.pin.on_block == OnBlock::Collect {
+            return self.park_for_person(question);
+        }
         let is_fork = matches!(need, Need::Decision | Need::OtherCheck);
         if !is_fork || self.state.pin.on_block == OnBlock::Halt {
             let proposal = question
@@ -87,7 +114,14 @@ impl Step<'_> {
         }
     }
 
+    pub(super) fn park_for_person(&mut self, question: Question) {
+        let slug = question.task.clone();
+        self.park(question);
+        self.state.ladder.for_person.insert(slug);
+    }
+
     fn park(&mut self, question: Question) {
+        self.state.ladder.for_person.remove(&question.task);
         self.log(Fact::Parked {
             task: question.task.clone(),
             question: question.reason.clone(),

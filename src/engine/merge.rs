@@ -45,6 +45,12 @@ pub fn merge(ours: &mut Terms, old: &Terms, new: &Terms, trust: Trust) {
         &new.list_reading,
         never,
     );
+    trust.value(
+        &mut ours.task_order,
+        &old.task_order,
+        &new.task_order,
+        never,
+    );
     trust.value(&mut ours.charter, &old.charter, &new.charter, never);
     trust.value(&mut ours.deferred, &old.deferred, &new.deferred, never);
 
@@ -68,12 +74,16 @@ pub fn merge(ours: &mut Terms, old: &Terms, new: &Terms, trust: Trust) {
         &new.decisions,
         Tighter::Neither,
     );
-    let members = trust.set(
-        ours.members(),
-        old.members(),
-        new.members(),
-        Tighter::Neither,
-    );
+    let members = match trust {
+        // Not even their order is a turn's to change.
+        Trust::Turn => ours.members().to_vec(),
+        _ => trust.set(
+            ours.members(),
+            old.members(),
+            new.members(),
+            Tighter::Neither,
+        ),
+    };
     let listed = if old.tasks.is_some() == new.tasks.is_some() {
         &ours.tasks
     } else {

@@ -27,11 +27,13 @@ mod improve;
 mod job;
 mod judge;
 mod ladder;
+mod list;
 mod merge;
 mod order;
 mod polish;
 mod progress;
 mod prompt;
+mod queue;
 mod replan;
 mod retry;
 mod review;
@@ -40,6 +42,7 @@ mod search;
 mod set_aside;
 mod state;
 pub mod stop_hook;
+mod tasks;
 #[cfg(test)]
 mod tests;
 mod turn;
@@ -51,7 +54,9 @@ pub use cause::{Cause, Need, Question, Wall};
 pub use comparison::{Comparison, Side};
 pub use fact::{Fact, Logged};
 pub use job::{Action, CheckRun, Checked, Done, Finish, Job, Measure, Purpose, Restore, TurnJob};
-pub use order::{Amendment, Author, Note, Order, Reach, Resume, Rules, Settle, Start, Stop};
+pub use order::{
+    Amendment, Author, Note, Order, Reach, Resume, Rules, Settle, Spot, Start, Stop, TaskChange,
+};
 pub use prompt::{check_prompt_names, with_diff};
 pub use state::{
     Best, BuildResult, Experiment, ExperimentResult, Experiments, Figure, Finding, FindingState,
@@ -60,7 +65,7 @@ pub use state::{
 
 use crate::base::Error;
 use crate::contract::Fault;
-use crate::task::{Draft, Shelf};
+use crate::task::{Listing, Shelf};
 use crate::turn::Usage;
 use state::Work;
 
@@ -76,8 +81,12 @@ pub enum Event {
     /// The files agree with the state, and `loop.md` holds this text.
     FilesWritten(String),
     TasksRead(Shelf),
-    /// What the task list has gained.
-    Listed(Vec<Draft>),
+    /// The task list as it now reads, or why it cannot be read.
+    Listed(Result<Listing, Error>),
+    /// The same, just after loopui has brought its ticks up to date.
+    ListWritten(Result<Listing, Error>),
+    /// The job in hand has moved the task list to this path.
+    ListMoved(String),
     /// What the turn in hand has used so far.
     Used(Usage),
     /// Another loop has met a usage limit of this drive's first agent, or of its fallback.
@@ -122,7 +131,9 @@ pub fn step(state: &mut State, now: &ZonedDateTime, event: Event) -> Vec<Effect>
         Event::FilesDiffer => step.state.file.fall_behind(),
         Event::FilesWritten(text) => step.state.file.written(text),
         Event::TasksRead(shelf) => step.tasks_read(shelf),
-        Event::Listed(items) => step.listed(items),
+        Event::Listed(listing) => step.listed(listing),
+        Event::ListWritten(listing) => step.list_written(listing),
+        Event::ListMoved(path) => step.list_moved(path),
         Event::Used(usage) => step.used(usage),
         Event::Limited {
             fallback,
@@ -175,6 +186,8 @@ impl Step<'_> {
             state.guard.watch(patterns);
         }
         state.file.exposed = matches!(phase, Phase::Turn(_) | Phase::Checks);
+        state.list_items.exposed |= state.file.exposed;
+        state.drive.turn_withdrawn = false;
         state.phase = phase;
         self.effects.push(Effect::Run(Job {
             action,

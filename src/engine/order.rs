@@ -10,6 +10,7 @@ use crate::check::Check;
 use crate::contract::{Budget, WallLine};
 use crate::project::ForgeConfig;
 use crate::settings::{Flags, Sources};
+use crate::task::Draft;
 
 #[derive(Clone, Debug)]
 pub enum Order {
@@ -174,6 +175,33 @@ pub enum Amendment {
     },
     /// Says which plans in the backlog belong to a contract that lists none.
     Members(Vec<String>),
+    Task(TaskChange),
+    /// An edit of the contract that was made through loopui: the text that it began from, and its result.
+    Contract {
+        before: String,
+        after: String,
+    },
+}
+
+/// A task is named as `task::find` takes it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum TaskChange {
+    Add(Box<Draft>),
+    Skip(String),
+    Retry(String),
+    Move(String, Spot),
+    /// With the plan's new text.
+    Edit(String, String),
+}
+
+/// Where a task goes among those that are still to do.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Spot {
+    /// From 0. Any place past the end is the end.
+    At(usize),
+    By(isize),
+    Before(String),
+    After(String),
 }
 
 /// Why a drive ended.

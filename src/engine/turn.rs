@@ -153,10 +153,13 @@ impl Step<'_> {
 
     /// `survey` is `None` if it failed.
     pub(super) fn turn_ended(&mut self, turn: &Turn, outcome: &Outcome, survey: Option<&Survey>) {
-        let asks = turn.work.role() == Role::Build && says_enough(&turn.work, outcome);
-        let ending = match self.state.drive.stopping {
-            Some(_) => &Ending::Cancelled,
-            None => &outcome.ending,
+        let drive = &self.state.drive;
+        let asks = turn.work.role() == Role::Build
+            && says_enough(&turn.work, outcome)
+            && !drive.turn_withdrawn;
+        let ending = match drive.stopping.is_some() || drive.turn_withdrawn {
+            true => &Ending::Cancelled,
+            false => &outcome.ending,
         };
         self.close_record(turn, ending, outcome, survey);
         self.charge(ending, outcome.usage);

@@ -75,6 +75,9 @@ impl Step<'_> {
             Some(Cause::Parked(asked)) if asked == state.ladder.parked.len() => {
                 state.ladder.parked.clear();
             }
+            Some(Cause::ForPerson(asked)) if asked.len() == state.ladder.parked.len() => {
+                state.ladder.parked.clear();
+            }
             Some(Cause::WhichPlans) => state.amend(|terms| {
                 terms.tasks.get_or_insert_default();
             }),

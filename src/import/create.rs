@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::archive;
 use crate::base::{At, Env, Error, Result, file, limits, text, time};
-use crate::contract::{Contract, Progress, Terms};
+use crate::contract::{Contract, Progress, TaskOrder, Terms};
 use crate::project::Project;
 use crate::task::{self, Draft, Origin, Place, Plan, Task};
 use crate::worktree;
@@ -45,6 +45,9 @@ pub fn create_with(
         terms.scope.notes.push(format!("The goal in full: {whole}"));
     }
     let tasks = plan(project, drafts)?;
+    if tasks.len() > 1 {
+        terms.task_order = TaskOrder::Listed;
+    }
     terms
         .tasks
         .get_or_insert_default()
@@ -90,7 +93,7 @@ fn exists(project: &Project) -> Error {
         .hint("go on with that loop with `loopui run`, or give it up with `loopui abandon`")
 }
 
-/// The slug for a list's item that is task `number` of `last`. Members run in slug order.
+/// The slug for a list's item that is task `number` of `last`. forge runs members in slug order.
 pub(super) fn list_slug(
     title: &str,
     number: u32,

@@ -21,7 +21,7 @@ pub use create::{USUAL_SCOPE, create, create_with, refuse_overwrite};
 pub use detect::{find_contract, is_contract, read};
 pub use feature::{find_list, quickstart_checks};
 pub use follow_up::follow_up;
-pub use list::{TaskList, for_list, growth, take_list};
+pub use list::{ListBefore, TaskList, for_list, listing, take_list};
 pub use parsed::Import;
 pub use spec::{issue, set_spec};
 
@@ -46,7 +46,7 @@ pub fn mirror(project: &Project, status: &Status) -> Result<()> {
         |path: &Path, change: &dyn Fn(&str) -> String| update(project.writable(path)?, change);
     if let Some(path) = present(&terms.task_list) {
         update(&path, &|text| {
-            list::ticked(text, &terms.list_reading, &status.tasks)
+            list::ticked(text, &terms.list_reading, &status.tasks, &status.list_items)
         })?;
         update(&path.with_file_name(Terms::AUDIT_FILE), &|text| {
             audit::with_rows(text, status)

@@ -193,12 +193,12 @@ fn a_list_grows_by_new_items_and_not_by_new_words() {
         "- [ ] Two more\n- [ ] T001 First\n- [ ] Two (soon)\n- [x] Old\n",
     )
     .unwrap();
-    let gained = growth(
-        &scratch.project,
-        status.terms.as_ref().unwrap(),
-        &status.tasks,
-    )
-    .unwrap();
+    let (project, reading) = (&scratch.project, Default::default());
+    let items = listing(project, "tasks.md", &reading, &status.tasks, &[])
+        .unwrap()
+        .items;
+    let gained = items.into_iter().filter(|item| item.seen.task.is_none());
+    let gained: Vec<_> = gained.map(|item| item.draft).collect();
     assert_eq!(
         gained.iter().map(|draft| &draft.title).collect::<Vec<_>>(),
         ["Two more"]

@@ -25,6 +25,8 @@ pub struct StoredLoop {
     pub seen: Option<String>,
     /// The members as their files last stood.
     pub tasks_on_disk: Vec<Task>,
+    /// The same, short of what a turn or a check may have done to them.
+    pub tasks_approved: Vec<Task>,
     /// What the engine has asked for since these were last taken.
     pub effects: Vec<Effect>,
 }
@@ -34,6 +36,7 @@ impl StoredLoop {
     pub fn open(project: Project) -> Result<Self> {
         let state: Option<State> = file::read(&path(&project))?;
         let file = state.as_ref().map(|state| &state.file);
+        let tasks = Vec::from_iter(state.iter().flat_map(|it| it.shelf.members.clone()));
         Ok(Self {
             imported: false,
             fault: file
@@ -42,10 +45,8 @@ impl StoredLoop {
             seen: file
                 .filter(|file| file.fault.is_none() && !file.gone)
                 .map(|file| file.text.clone()),
-            tasks_on_disk: state
-                .iter()
-                .flat_map(|state| state.shelf.members.clone())
-                .collect(),
+            tasks_approved: tasks.clone(),
+            tasks_on_disk: tasks,
             effects: Vec::new(),
             state,
             project,
@@ -90,7 +91,7 @@ impl StoredLoop {
     pub fn feed(&mut self, event: Event) {
         // Finding the local zone costs more than all else that `status` does.
         let now = match event {
-            Event::Order(_) | Event::Finished(_) => ZonedDateTime::now(),
+            Event::Order(_) | Event::Finished(_) | Event::Listed(_) => ZonedDateTime::now(),
             _ => Timestamp::now().to_zoned_datetime(TimeZone::UTC),
         };
         if let Some(state) = &mut self.state {
@@ -159,6 +160,9 @@ impl StoredLoop {
     pub fn read_tasks(&mut self) -> Result<()> {
         if let Some(state) = self.open_loop() {
             let shelf = task::read(&self.project, state.pin.members())?;
+            if !state.file.exposed && !state.file.behind {
+                self.tasks_approved.clone_from(&shelf.members);
+            }
             self.tasks_on_disk.clone_from(&shelf.members);
             self.feed(Event::TasksRead(shelf));
         }

@@ -26,6 +26,7 @@ pub enum Action {
     Accept,
     Discard,
     Best,
+    Task(TaskAction),
     Show(View),
     NextView,
     PreviousView,
@@ -62,6 +63,16 @@ pub enum ReviewAction {
     Checks,
     Land,
     Zoom,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TaskAction {
+    Add,
+    Skip,
+    Retry,
+    /// Moves the selected task this many places on.
+    Move(isize),
+    Edit,
 }
 
 /// Each page of the form offers some of these.
@@ -189,11 +200,19 @@ pub const GROUPS: &[Group] = &[
         row(Action::Widen,   "widen",    "w", "Widen the scope"),
         row(Action::Answer,  "answer",   "a", "Answer the question, or record a decision"),
         row(Action::Bind,    "bind",     "b", "Edit a check, or bind the unbound ones"),
-        row(Action::SignOff, "sign-off", "s", "Sign off a check that a person judges"),
+        row(Action::SignOff, "sign-off", "s", "Sign off a check or a task that a person judges"),
         row(Action::Allow,   "allow",    "!", "Allow the one always-halt action"),
         row(Action::Accept,  "accept",   "y", "Accept what is held"),
         row(Action::Discard, "discard",  "x", "Discard what is held"),
         row(Action::Best,    "best",     "B", "Go back to the turn with the most checks green"),
+    ] },
+    Group { title: "Tasks", layers: &[Layer::Main], rows: &[
+        later(Action::Task(TaskAction::Add),      "task-add",   "i",            "Add a task"),
+        later(Action::Task(TaskAction::Skip),     "task-skip",  "S",            "Skip the selected task"),
+        later(Action::Task(TaskAction::Retry),    "task-retry", "R",            "Have it built again"),
+        later(Action::Task(TaskAction::Move(-1)), "task-up",    "< shift-up",   "Run it earlier"),
+        later(Action::Task(TaskAction::Move(1)),  "task-down",  "> shift-down", "Run it later"),
+        later(Action::Task(TaskAction::Edit),     "task-edit",  "E",            "Open its plan in $EDITOR"),
     ] },
     Group { title: "Views", layers: &[Layer::Main], rows: &[
         row(Action::Show(View::Agent),    "show-agent",    "1",         "The agent's pane"),

@@ -5,7 +5,7 @@ mod key;
 
 use std::collections::BTreeMap;
 
-pub use action::{Action, FormAction, GROUPS, Layer, Motion, ReviewAction, Row, View};
+pub use action::{Action, FormAction, GROUPS, Layer, Motion, ReviewAction, Row, TaskAction, View};
 pub use key::Key;
 
 use crate::base::{Error, Result};

@@ -5,8 +5,8 @@ use super::offer;
 use super::review::{Recheck, Review};
 use super::scene::Mode;
 use super::state::State;
-use crate::keys::{Action, ReviewAction, View};
-use crate::status::LoopState;
+use crate::keys::{Action, ReviewAction, TaskAction, View};
+use crate::status::{LoopState, TaskStanding};
 
 type Allowed = Result<(), &'static str>;
 
@@ -82,11 +82,12 @@ fn judge(action: Action, state: &State, cx: Context<'_>) -> Allowed {
                 .and(stopped)
                 .and(need(!is_running, "they are running"))
         }
+        Action::Task(action) => amendable.and(judge_on_task(action, state, cx)),
         Action::Bind => amendable.and(stopped),
         Action::SignOff => amendable
             .and(need(
-                !status.unsigned().is_empty(),
-                "no check waits for a person",
+                !state.to_sign_off(cx).is_empty(),
+                "nothing waits for a person",
             ))
             .and(stopped),
         Action::Allow => amendable.and(need(
@@ -116,6 +117,22 @@ fn judge(action: Action, state: &State, cx: Context<'_>) -> Allowed {
                 "there is nothing to open",
             ),
         },
+        _ => Ok(()),
+    }
+}
+
+fn judge_on_task(action: TaskAction, state: &State, cx: Context<'_>) -> Allowed {
+    use TaskStanding::{Active, Done, Dropped, Failed, Missing, ToDo, Waiting};
+    let selected = state.selected_task(cx);
+    match (action, selected.map(|task| cx.status.standing_of(task))) {
+        (TaskAction::Add, _) => Ok(()),
+        (_, None) => Err("select a task in the Tasks view first"),
+        (_, Some(Missing)) => Err("it has no plan"),
+        (TaskAction::Retry, Some(ToDo | Waiting)) => Err("it is still to do"),
+        (TaskAction::Retry, _) => Ok(()),
+        (_, Some(Done)) => Err("it is done"),
+        (_, Some(Dropped)) => Err("it is dropped"),
+        (TaskAction::Move(_), Some(Active | Failed)) => Err("the active task comes first"),
         _ => Ok(()),
     }
 }

@@ -98,6 +98,8 @@ pub enum Request {
     Talk,
     /// Opens the contract in `$EDITOR`.
     Edit,
+    /// The same for the plan of this task.
+    EditTask(String),
     Copy(String),
     Suspend,
     /// Closes the screen and leaves the loop running.

@@ -18,7 +18,7 @@ use crate::keys::{Action, View};
 use crate::paint::Targets;
 use crate::settings::{AgentChoice, ListedCommand};
 use crate::status::{CheckRow, Held};
-use crate::task::Place;
+use crate::task::{Place, Task};
 
 const TOAST: SignedDuration = SignedDuration::from_secs(5);
 
@@ -27,6 +27,8 @@ pub struct State {
     pub view: View,
     pub zoomed: bool,
     cursors: [Cursor; View::ALL.len()],
+    /// The task that was last acted on. The cursor stays with it when the order changes.
+    pub followed_task: Option<String>,
     /// How far the view's details are scrolled.
     pub detail_top: usize,
     pub pane: PaneMode,
@@ -168,7 +170,9 @@ impl State {
     /// The row under a list's cursor; `None` where there is no list, or it is empty.
     pub fn selected(&self, view: View, cx: Context<'_>) -> Option<usize> {
         let last = rows(view, cx).checked_sub(1)?;
-        let chosen = self.cursors[view as usize].chosen;
+        let slug = self.followed_task.as_ref().filter(|_| view == View::Tasks);
+        let followed = slug.and_then(|slug| cx.status.tasks.iter().position(|it| it.slug == *slug));
+        let chosen = followed.or(self.cursors[view as usize].chosen);
         Some(chosen.unwrap_or_else(|| current(view, cx)).min(last))
     }
 
@@ -177,6 +181,25 @@ impl State {
             .selected(View::Checks, cx)
             .filter(|_| self.view == View::Checks)?;
         cx.status.checks.get(index)
+    }
+
+    pub fn selected_task<'a>(&self, cx: Context<'a>) -> Option<&'a Task> {
+        let index = self
+            .selected(View::Tasks, cx)
+            .filter(|_| self.view == View::Tasks)?;
+        cx.status.tasks.get(index)
+    }
+
+    /// The open task that is selected, else the tasks and checks that wait for a person's word.
+    pub fn to_sign_off(&self, cx: Context<'_>) -> Vec<String> {
+        match self
+            .selected_task(cx)
+            .filter(|task| task.is_open() && !self.resuming)
+        {
+            Some(task) => vec![task.slug.clone()],
+            None if cx.status.for_person.is_empty() => cx.status.unsigned(),
+            None => cx.status.for_person.clone(),
+        }
     }
 
     pub fn selected_turn<'a>(&self, cx: Context<'a>) -> Option<&'a TurnRecord> {

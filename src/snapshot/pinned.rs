@@ -30,6 +30,11 @@ impl PinnedContents {
         Self(files.iter().filter_map(read).collect())
     }
 
+    /// The file that may change has been moved, and is not lost.
+    pub fn release_changeable(&mut self) {
+        self.0.retain(|(file, _)| !file.may_change);
+    }
+
     /// Returns what to warn of. A branch that was switched to keeps its own versions.
     pub fn put_back(self, project: &Project) -> Result<Vec<String>> {
         let mut warnings = Vec::new();

@@ -62,7 +62,10 @@ impl Status {
                 .filter(of_task)
                 .cloned()
                 .collect(),
-            tasks: state.shelf.members.clone(),
+            tasks: state.tasks_in_order(),
+            held_up: state.held_up(),
+            for_person: state.ladder.parked_for_person(),
+            list_items: state.list_items.seen.clone().unwrap_or_default(),
             strangers: state.shelf.strangers.clone(),
             tension: state.tension(),
             regressions: state.regressions.clone(),

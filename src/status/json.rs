@@ -32,7 +32,7 @@ impl Status {
             "pending_walls": self.pending_walls.iter().map(|it| it.line.to_string()).collect::<Value>(),
             "held": !self.held.is_empty(),
             "checks": self.checks.iter().map(|row| check(row, env)).collect::<Value>(),
-            "tasks": self.tasks.iter().map(task).collect::<Value>(),
+            "tasks": self.tasks_as_listed().into_iter().map(task).collect::<Value>(),
             "gains": self.gains,
             "experiments": self.experiments.0.iter().map(|it| json!({
                 "turn": it.turn, "kept": it.is_kept(),

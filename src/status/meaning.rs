@@ -37,6 +37,12 @@ impl Status {
                 "The next step is of a kind that always needs a person."
             }
             Cause::Parked(_) => "All other work is done. These tasks wait for your answers.",
+            Cause::ForPerson(_) => {
+                "All other work is done. These tasks are yours to do or to judge: then sign them off, or tick them in the list."
+            }
+            Cause::Cycle(_) => {
+                "None of these tasks can be first. Take a `needs` marker out of one of their plans, or skip one."
+            }
             Cause::PlanRefused(..) => {
                 "The plan goes beyond what you approved. None of it has been built."
             }

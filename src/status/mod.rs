@@ -6,10 +6,12 @@ mod json;
 mod limit;
 mod meaning;
 mod remedy;
+mod tasks;
 mod trend;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -17,6 +19,7 @@ use jiff::Timestamp;
 pub use self::doubts::{DoubtRow, DoubtState};
 pub use self::limit::Limit;
 pub use self::remedy::{Act, Remedy, read_list};
+pub use self::tasks::TaskStanding;
 pub use self::trend::{Mark, Tone, Trend};
 use crate::base::Error;
 use crate::check::{Check, Score, TestChanges};
@@ -24,7 +27,7 @@ use crate::contract::{Entry, Spent, Standing, Terms};
 use crate::engine::{Best, Experiments, Finding, Note, Question, Regression, TurnRecord, Wall};
 use crate::settings::Flags;
 use crate::snapshot::{Change, Tree};
-use crate::task::Task;
+use crate::task::{SeenItem, Task};
 use crate::turn::{Role, Usage};
 
 #[derive(Clone, Debug, Default)]
@@ -50,8 +53,14 @@ pub struct Status {
     pub checks: Vec<CheckRow>,
     /// The ledger's entries for tasks' own Verify commands.
     pub task_entries: Vec<Entry>,
-    /// The members, in the contract's order.
+    /// The members, with the open ones in the order that they will run.
     pub tasks: Vec<Task>,
+    /// Those that wait for a person, or need one that does.
+    pub held_up: BTreeSet<String>,
+    /// The parked ones that only a person can do or verify.
+    pub for_person: Vec<String>,
+    /// The task list's items as they last read.
+    pub list_items: Arc<[SeenItem]>,
     /// Plans in the backlog that are no members.
     pub strangers: Vec<String>,
     /// Each pair once, in the contract's order.

@@ -104,9 +104,20 @@ impl Status {
                 };
                 vec![check, Some(answer)]
             }
-            Cause::Parked(_) => {
-                let label = format!("answer {}", count(self.questions.len(), "question"));
-                vec![(!self.questions.is_empty()).then(|| need(Act::Answer, label))]
+            Cause::Parked(_) | Cause::ForPerson(_) => {
+                let (asked, theirs) = (self.questions.len(), &self.for_person);
+                let sign_off = need(
+                    Act::SignOff(theirs.clone()),
+                    format!("sign off {}", listed(theirs)),
+                );
+                let answer = match asked > theirs.len() {
+                    true => need(Act::Answer, format!("answer {}", count(asked, "question"))),
+                    false => offer(Act::Answer, "say how the agent can do or verify it"),
+                };
+                vec![
+                    (asked > 0).then_some(answer),
+                    (!theirs.is_empty()).then_some(sign_off),
+                ]
             }
             Cause::PlanRefused(_, paths) => vec![self.widen(paths), instead()],
             Cause::OutsidePaths(paths) => vec![self.widen(paths), hint()],
@@ -148,6 +159,7 @@ impl Status {
             .map(|(commit, label)| Some(offer(Act::MixedFiles { commit }, label)))
             .into(),
             Cause::NewItems(_)
+            | Cause::Cycle(_)
             | Cause::CommitMixed(_)
             | Cause::BranchSwitched(..)
             | Cause::CommitRejected(_)
@@ -339,7 +351,7 @@ impl Act {
                 let parked = status
                     .wall
                     .iter()
-                    .filter(|it| matches!(it.cause, Cause::Parked(_)));
+                    .filter(|it| matches!(it.cause, Cause::Parked(_) | Cause::ForPerson(_)));
                 let task = parked
                     .zip(&status.questions)
                     .next()

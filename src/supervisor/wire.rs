@@ -13,7 +13,7 @@ use crate::project::Project;
 use crate::screen::Arrival;
 
 /// The number after the `+` goes up with any change to these messages.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+2");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+3");
 
 /// This and [`Down::Answer`] never change, so that any version can halt any other.
 #[derive(Debug, Serialize, Deserialize)]
@@ -49,6 +49,8 @@ pub enum Up {
     Ink(Ink, [u8; 3]),
     /// The terminal has taken the last frame, and can have another.
     Shown,
+    /// The editor has ended, and left this text in a copy.
+    Edited(Option<String>),
     /// What the client could not do, for the screen to say.
     Trouble(Error),
 }
@@ -69,7 +71,7 @@ pub enum Down {
         bell: bool,
     },
     Frame(String),
-    Edit(PathBuf),
+    Edit(Edit),
     Copy(String),
     Suspend,
     /// The screen goes on under another supervisor: this project's.
@@ -84,6 +86,14 @@ pub enum Down {
     },
     /// The screen is closed, perhaps with a last word.
     Closed(Result<Option<String>>),
+}
+
+/// A file for the person's editor.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Edit {
+    pub path: PathBuf,
+    /// The text to put there first, where the file is only a copy.
+    pub copy_of: Option<String>,
 }
 
 /// How the loop is doing, for a terminal that nobody is looking at.

@@ -1,8 +1,9 @@
 //! Writes a new plan in forge's format.
 
-use super::{Draft, Origin, Plan};
+use super::{Digest, Draft, Origin, Plan};
 use crate::base::{markdown, text};
-use crate::contract::indented;
+use crate::check::Check;
+use crate::contract::{indented, is_check_id};
 
 // What is past these is cut, so that a plan stays within `limits::PLAN_BYTES`.
 const GOAL_CHARS: usize = 16_000;
@@ -14,6 +15,38 @@ const DONE: &str = "Definition of Done: loopui runs this task's Verify, and it p
 const CRITERION: &str = " — completion criterion: ";
 const LAST_STEP: &str = "the Verify passes";
 const OTHER_STEP: &str = "the change is made";
+
+impl Draft {
+    /// A task as a person types it. Each of `verify` is a command, a check, or the id of one.
+    pub fn typed(words: &str, verify: &[String]) -> Self {
+        let entry = |typed: &String| match typed.trim() {
+            id if is_check_id(id) && id.starts_with(char::is_uppercase) => id.to_owned(),
+            typed => Check::typed("", typed).text,
+        };
+        Self {
+            title: text::line(words.trim().lines().next().unwrap_or_default(), 200),
+            goal: words.trim().to_owned(),
+            verify: verify.iter().map(entry).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// The same, from words that may end in `| verify: make test`.
+    pub fn from_line(line: &str) -> Self {
+        let (words, verify) = split_verify(line);
+        Self::typed(words, &Vec::from_iter(verify.map(String::from)))
+    }
+}
+
+/// Takes apart `Do it | verify: make test`, which is how loop-eng's backlog writes an item.
+pub fn split_verify(item: &str) -> (&str, Option<&str>) {
+    let split = item.match_indices('|').find_map(|(at, _)| {
+        let (key, command) = item[at + 1..].split_once(':')?;
+        let is_verify = key.trim().eq_ignore_ascii_case("verify") && !command.trim().is_empty();
+        is_verify.then(|| (item[..at].trim_end(), Some(command)))
+    });
+    split.unwrap_or((item, None))
+}
 
 impl Plan {
     pub fn compose(draft: &Draft, slug: &str, number: u32, origin: Origin, tdd: bool) -> Self {
@@ -39,6 +72,9 @@ impl Plan {
                 "list-item",
                 json.replace('<', "\\u003c").replace('>', "\\u003e"),
             ));
+        }
+        if let Some(Digest(words, verify)) = draft.list_digest {
+            markers.push(("list-digest", format!("[{words},{verify}]")));
         }
         let mut lines: Vec<_> = markers
             .iter()

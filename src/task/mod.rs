@@ -1,17 +1,25 @@
 //! Tasks: plan files in forge's format, whose place on disk is their state.
 
 mod compose;
+mod find;
+mod listing;
 mod plan;
 mod read;
+mod revise;
 mod run;
 #[cfg(test)]
 mod tests;
 mod write;
 
+pub use compose::split_verify;
+pub use find::find;
+pub use listing::{Digest, ListItem, Listing, SeenItem, Tick};
 pub use plan::Plan;
 pub use read::read;
+pub use revise::revise;
 pub use write::write;
 
+use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -31,6 +39,19 @@ pub struct Task {
 }
 
 impl Task {
+    pub fn is_open(&self) -> bool {
+        matches!(self.place, Place::Backlog | Place::Active)
+    }
+
+    pub fn title(&self) -> &str {
+        self.plan.as_ref().map_or("", |plan| plan.title())
+    }
+
+    /// The slugs of the tasks that it is built after.
+    pub fn needs(&self) -> impl Iterator<Item = &str> {
+        self.plan.iter().flat_map(|plan| plan.needs())
+    }
+
     pub fn verify(&self) -> &[Verify] {
         self.plan.as_ref().map_or(&[], |plan| plan.verify())
     }
@@ -85,6 +106,15 @@ pub enum Verify {
     Own(Check),
 }
 
+impl fmt::Display for Verify {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Named(id) => id,
+            Self::Own(check) => &check.text,
+        })
+    }
+}
+
 /// Who wrote a plan: a person, or loopui (`generated-by: fg-loop`) for one of these reasons.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Origin {
@@ -113,6 +143,9 @@ pub struct Draft {
     /// The items of that list that must be done first.
     #[serde(default)]
     pub needs: Vec<String>,
+    /// Of that item as the list has it, kept as a marker.
+    #[serde(default)]
+    pub list_digest: Option<Digest>,
 }
 
 /// A slug for `title` that is not `taken`.

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Origin, Verify};
+use super::{Digest, Origin, Verify};
 use crate::base::markdown::{self, Document, Edits};
 use crate::base::text;
 use crate::check::Check;
@@ -101,6 +101,10 @@ impl Plan {
         serde_json::from_str(self.marker("list-item")?).ok()
     }
 
+    pub fn list_digest(&self) -> Option<Digest> {
+        serde_json::from_str(self.marker("list-digest")?).ok()
+    }
+
     pub fn verify(&self) -> &[Verify] {
         self.verify
             .get_or_init(|| read_verify(&self.text, self.slug().unwrap_or_default()))
@@ -135,13 +139,59 @@ impl Plan {
         self.with_marker(self.markers_end(), "part", &format!("{nth}/{of}"))
     }
 
+    pub fn needs(&self) -> impl Iterator<Item = &str> {
+        let slugs = self.marker("needs").unwrap_or_default().split([',', ' ']);
+        slugs.filter(|slug| !slug.is_empty())
+    }
+
     /// The same plan, to be built only after these tasks.
     #[must_use]
-    pub fn needing(self, slugs: &[String]) -> Self {
+    pub fn needing(&self, slugs: &[String]) -> Self {
+        let plan = self.without_marker("needs");
         match slugs {
-            [] => self,
-            slugs => self.with_marker(self.markers_end(), "needs", &slugs.join(", ")),
+            [] => plan,
+            slugs => plan.with_marker(plan.markers_end(), "needs", &slugs.join(", ")),
         }
+    }
+
+    pub fn has_priority(&self) -> bool {
+        self.is_marked("priority", "high") || self.is_marked("priority", "low")
+    }
+
+    #[must_use]
+    pub fn without_priority(&self) -> Self {
+        self.without_marker("priority")
+    }
+
+    /// The lines of its goal and of its steps that the other plan lacks.
+    pub fn asks_beyond(&self, other: &Self) -> Vec<&str> {
+        let asks = self.text.lines().filter_map(|line| {
+            let step = || {
+                line.strip_prefix("- [ ] S")?
+                    .split_once(". ")?
+                    .1
+                    .split(" — completion")
+                    .next()
+            };
+            line.strip_prefix("- Goal: ")
+                .or(line.strip_prefix("  > "))
+                .or_else(step)
+        });
+        let mut lacking: Vec<_> = asks.filter(|line| !other.text.contains(line)).collect();
+        lacking.dedup();
+        lacking
+    }
+
+    fn without_marker(&self, key: &str) -> Self {
+        if self.marker(key).is_none() {
+            return self.clone();
+        }
+        let marker = text::pattern(&format!(r"(?i)<!--[\W_]*{key}.*?-->"));
+        let kept = self.text.split_inclusive('\n').filter_map(|line| {
+            let rest = marker.replace_all(line, "");
+            (rest == line || !rest.trim().is_empty()).then_some(rest)
+        });
+        kept.collect::<String>().into()
     }
 
     fn markers_end(&self) -> usize {
@@ -156,7 +206,7 @@ impl Plan {
     }
 
     /// The plan with `slug` as its first marker: in the active slot nothing else says whose it is.
-    pub(super) fn named(self, slug: &str) -> Self {
+    pub fn named(self, slug: &str) -> Self {
         match self.slug() {
             Some(own) if own == slug => self,
             _ => self.with_marker(0, "forge-slug", slug),

@@ -34,7 +34,7 @@ pub struct Limits {
     /// Stop after driving this long
     #[arg(long, value_name = "TIME", value_parser = reading(amount::time, "a time such as 8h or 90m"))]
     budget_time: Option<Duration>,
-    /// Stop after this many turns [default for a list: 5 for each item, and 10]
+    /// Stop after this many turns [default for a list: 5 for each item, and 10 more than the progress rounds]
     #[arg(long, value_name = "N")]
     budget_turns: Option<u32>,
 }

@@ -121,6 +121,7 @@ prop_compose! {
             list_reading: if collect { ListReading::Structured } else { ListReading::Flat },
             spec: spec.to_owned(),
             progress_rounds: turns,
+            task_order: if per_task { TaskOrder::Listed } else { TaskOrder::Forge },
             cap_per: if per_task { CapPer::Task } else { CapPer::Loop },
             on_block: if collect { OnBlock::Collect } else { OnBlock::Halt },
             doubts: if hold { OnDoubt::Hold } else { OnDoubt::Report },

@@ -67,7 +67,7 @@ impl Parts<'_> {
             ("last_summary", said),
             ("advice", advice.to_owned()),
             ("worse", worse.unwrap_or_default()),
-            ("ground_rules", String::new()),
+            ("ground_rules", state.list_items.opening.clone()),
             ("neighbours", self.neighbours()),
             ("experiments", self.experiments()),
             ("measure", self.measure()),

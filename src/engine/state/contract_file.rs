@@ -42,6 +42,18 @@ pub struct Version {
     pub terms: Option<Terms>,
 }
 
+impl Version {
+    pub fn of(contract: &Contract) -> Self {
+        Self {
+            ledger: digest(&contract.progress().ledger),
+            round: contract.progress().round,
+            wall: contract.progress().wall.clone(),
+            members: contract.terms().members().len(),
+            terms: None,
+        }
+    }
+}
+
 pub fn digest(ledger: &[Entry]) -> u32 {
     crc32fast::hash(&serde_json::to_vec(ledger).unwrap_or_default())
 }
@@ -89,11 +101,8 @@ impl ContractFile {
         };
         let number = self.versions.keys().next_back().map_or(0, |last| last + 1);
         let version = Version {
-            ledger: digest(&contract.progress().ledger),
-            round: contract.progress().round,
-            wall: contract.progress().wall.clone(),
-            members: contract.terms().members().len(),
             terms: (self.terms_at(number) != Some(&terms)).then_some(terms),
+            ..Version::of(contract)
         };
         self.text = text;
         self.versions.insert(number, version);
@@ -137,7 +146,7 @@ impl ContractFile {
         let (&number, version) = alike.max_by_key(likeness).unwrap_or(latest);
         let mut terms = Contract::parse(&self.text).ok()?.terms().clone();
         if number != *latest.0 {
-            // loopui only ever appends members.
+            // Members that loopui has added since are at the end.
             terms
                 .tasks
                 .iter_mut()

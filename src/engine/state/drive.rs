@@ -23,6 +23,8 @@ pub struct Drive {
     #[serde(skip)]
     pub verdicts: BTreeMap<String, Verdict>,
     pub judged: Judged,
+    /// The person has taken its task from the turn in hand, so its reply counts for nothing.
+    pub turn_withdrawn: bool,
     /// It has had its one `reflect` turn.
     pub reflected: bool,
     #[serde(skip)]

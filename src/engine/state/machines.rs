@@ -18,6 +18,8 @@ pub struct Ladder {
     pub consulting: Option<Question>,
     pub consulted: BTreeSet<String>,
     pub parked: Vec<Question>,
+    /// The tasks that were last parked as work that only a person can do or verify.
+    pub for_person: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

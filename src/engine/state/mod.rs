@@ -13,6 +13,7 @@ mod task;
 mod walls;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -35,7 +36,7 @@ use crate::contract::{Entry, Fault, Progress, Standing, Terms};
 use crate::doubt::Baseline;
 use crate::settings::{Flags, Sources};
 use crate::snapshot::Tree;
-use crate::task::{Draft, Place, Shelf, Task};
+use crate::task::{Draft, Place, SeenItem, Shelf, Task};
 use crate::turn::Role;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,11 +83,24 @@ pub struct State {
     pub turns: BTreeMap<u32, TurnRecord>,
 }
 
-/// What the task list has gained, and the items of it that the person turned down.
+/// What is known of the task list.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct ListItems {
+    /// What it has gained, and the items of that which the person turned down.
     pub new: Vec<Draft>,
     pub declined: BTreeSet<String>,
+    /// Its text above the first item, as the person last left it.
+    pub opening: String,
+    /// Its items, and a checksum of its opening, as they last read, whoever wrote them.
+    pub seen: Option<Arc<[SeenItem]>>,
+    pub seen_opening: Option<u32>,
+    /// A turn or a check has run since it was last read with nothing running.
+    pub exposed: bool,
+    /// The job in hand has moved it.
+    pub has_moved: bool,
+    /// Why it cannot be read now.
+    pub fault: Option<String>,
 }
 
 /// Checks that a person has signed off.
@@ -344,7 +358,7 @@ impl State {
     /// The members that are neither sealed, dropped nor missing.
     pub fn open_tasks(&self) -> impl Iterator<Item = &Task> {
         let members = self.shelf.members.iter();
-        members.filter(|task| matches!(task.place, Place::Backlog | Place::Active))
+        members.filter(|task| task.is_open())
     }
 
     /// Makes a change of loopui's own, or one known to be the person's: it is never held.

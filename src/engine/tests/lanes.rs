@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::World;
 use crate::contract::{OnBlock, Polish, Severity};
 use crate::engine::{Amendment, Event, FindingState, Order, Settle, Work};
-use crate::task::Draft;
+use crate::task::{Draft, ListItem, Listing, SeenItem};
 use crate::turn::Role;
 
 fn claim(summary: &str, severity: &str) -> Value {
@@ -188,7 +188,14 @@ fn a_list_that_grows_needs_approval() {
             list_item: Some("More".into()),
             ..Draft::default()
         };
-        world.feed(Event::Listed(vec![item]));
+        let items = vec![ListItem {
+            seen: SeenItem::default(),
+            draft: item,
+        }];
+        world.feed(Event::Listed(Ok(Listing {
+            items,
+            ..Listing::default()
+        })));
         assert_eq!(world.run(), "fork (the task list has 1 new item)");
         assert_eq!(
             (world.settle(settle), world.count(Role::Build)),

@@ -9,6 +9,7 @@ mod progress;
 mod properties;
 mod restarts;
 mod rounds;
+mod tasks;
 mod walls;
 mod world;
 

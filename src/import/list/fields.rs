@@ -9,6 +9,7 @@ use super::words;
 use crate::base::markdown::{self, Line};
 use crate::base::text::pattern;
 use crate::check::Check;
+use crate::task;
 
 const MOST_SPANS: usize = 20;
 const VERIFY: [&str; 5] = [
@@ -94,14 +95,13 @@ fn field(line: Line<'_>) -> Option<(String, &str)> {
     Some((key, value.trim_start_matches(['_', '*', ' '])))
 }
 
-/// loop-eng's backlog gives an item's command as `… | verify: make test`.
+/// An item's title, and the check that follows its `| verify:`.
 pub fn split_verify(item: &str) -> (&str, Vec<String>) {
-    let split = item.match_indices('|').find_map(|(at, _)| {
-        let (key, command) = item[at + 1..].split_once(':')?;
-        let is_verify = key.trim().eq_ignore_ascii_case("verify") && !command.trim().is_empty();
-        is_verify.then(|| (item[..at].trim_end(), vec![Check::typed("", command).text]))
-    });
-    split.unwrap_or((item, Vec::new()))
+    let (title, command) = task::split_verify(item);
+    (
+        title,
+        Vec::from_iter(command.map(|it| Check::typed("", it).text)),
+    )
 }
 
 /// The checks that a Verify's value names, or `None` if any of it would have to be guessed at.

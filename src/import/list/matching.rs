@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use super::item::{Item, Role};
 use super::words;
-use crate::task::{Place, Task};
+use crate::task::{Place, SeenItem, Task};
 
 /// How alike two titles must be, from 0 to 1, for one to be taken as the other corrected.
 const ALIKE: f64 = 0.6;
@@ -23,10 +23,20 @@ struct Matching<'a, 'i> {
     unmatched: Vec<Unmatched<'a>>,
 }
 
-/// The task for each item. The surest signs are tried first.
-pub fn tasks_of_items<'a>(items: &[Item], tasks: &'a [Task]) -> Vec<Option<&'a Task>> {
+/// The task for each item. A task is known by its item as last seen, else by its plan.
+/// The surest signs are tried first.
+pub fn tasks_of_items<'a>(
+    items: &[Item],
+    tasks: &'a [Task],
+    seen: &[SeenItem],
+) -> Vec<Option<&'a Task>> {
+    let last_keys = seen
+        .iter()
+        .filter_map(|item| Some((item.task.as_ref()?, &item.key)));
+    let last_keys: HashMap<_, _> = last_keys.collect();
     let keyed = tasks.iter().filter_map(|task| {
-        let key = task.plan.as_ref()?.list_item()?;
+        let last = last_keys.get(&task.slug).map(|&key| key.clone());
+        let key = last.or_else(|| task.plan.as_ref()?.list_item())?;
         Some(Unmatched { task, key })
     });
     let mut matching = Matching {

@@ -7,6 +7,7 @@ mod flat;
 mod item;
 mod json;
 mod matching;
+mod moved;
 mod order;
 mod outline;
 mod record;
@@ -19,6 +20,8 @@ mod words;
 
 use std::path::Path;
 
+pub use self::moved::ListBefore;
+
 use self::item::List;
 use self::matching::tasks_of_items;
 use self::order::Order;
@@ -26,8 +29,9 @@ use super::source::{self, named_text};
 use crate::base::{Error, Result, file, limits, text};
 use crate::contract::{CapPer, ListReading, OnBlock, Terms};
 use crate::project::Project;
-use crate::task::{Draft, Task};
+use crate::task::{Digest, Draft, ListItem, Listing, SeenItem, Task, Tick};
 
+const OPENING_CHARS: usize = 6_000;
 const BODY_CHARS: usize = 11_000;
 /// An item is told of this many of the items and headings above it, in this many characters each.
 const CONTEXTS: usize = 3;
@@ -104,36 +108,69 @@ fn current_tag(project: &Project, name: &str, text: &str) -> Option<String> {
     json::tags(&root).contains(&tag.as_str()).then_some(tag)
 }
 
-/// The open items that the contract's task list has gained since it was approved.
-pub fn growth(project: &Project, terms: &Terms, tasks: &[Task]) -> Result<Vec<Draft>> {
-    let Some(name) = &terms.task_list else {
-        return Ok(Vec::new());
-    };
+/// The list `name` as it now reads. `seen` is how its items read the last time.
+pub fn listing(
+    project: &Project,
+    name: &str,
+    reading: &ListReading,
+    tasks: &[Task],
+    seen: &[SeenItem],
+) -> Result<Listing> {
     let text = file::read_text(&project.root.join(name), limits::LIST_BYTES)?;
-    let list = read(name, &text.unwrap_or_default(), &terms.list_reading)?;
-    let (order, matched) = (Order::of(name, &list)?, tasks_of_items(&list.items, tasks));
-    let gained = order
-        .sequence
-        .iter()
-        .filter(|&&at| list.items[at].is_open_work() && matched[at].is_none());
-    Ok(gained
-        .map(|&at| draft(name, &list, &order, at))
-        .take(limits::TASKS)
-        .collect())
+    let text = text.ok_or_else(|| Error::usage(format!("the task list {name} is gone")))?;
+    let list = read(name, &text, reading)?;
+    let (order, matched) = (
+        Order::of(name, &list)?,
+        tasks_of_items(&list.items, tasks, seen),
+    );
+    let slug = |at: usize| matched[at].map(|task| task.slug.clone());
+    let item = |&at: &usize| {
+        let (item, draft) = (&list.items[at], draft(name, &list, &order, at));
+        let needs = order.work_before(&list, at).into_iter();
+        let seen = SeenItem {
+            key: item.key.clone(),
+            task: slug(at),
+            tick: match item.done {
+                true => Tick::Done,
+                false if item.is_left_out() => Tick::LeftOut,
+                false if list.above(at).any(|it| list.items[it].done) => Tick::Above,
+                false => Tick::Open,
+            },
+            digest: draft.list_digest.unwrap_or_default(),
+            needs: needs
+                .map(|it| slug(it).unwrap_or_else(|| list.items[it].key.clone()))
+                .collect(),
+        };
+        ListItem { seen, draft }
+    };
+    let mut room = limits::TASKS.saturating_sub(tasks.len());
+    let mut has_room = || room.checked_sub(1).map(|left| room = left).is_some();
+    let counts =
+        |&&at: &&usize| matched[at].is_some() || (list.items[at].is_open_work() && has_room());
+    Ok(Listing {
+        opening: text::clip(text::plain(&list.opening).trim(), OPENING_CHARS),
+        items: order.sequence.iter().filter(counts).map(item).collect(),
+    })
 }
 
 /// Suits a contract to a list of this many items: each has the cap to itself and may be parked.
 pub fn for_list(terms: &mut Terms, items: usize) {
     terms.cap_per = CapPer::Task;
     terms.on_block = OnBlock::Collect;
-    // Enough for every item to need one repair, which is a planning turn and a second build,
-    // and to meet one doubt, which is a refutation and a third.
-    terms.budget.turns.get_or_insert(5 * items as u32 + 10);
+    // One item may be a long run of builds that each gain.
+    let spare = terms.progress_rounds.unwrap_or(0).saturating_add(10);
+    let turns = spare.saturating_add(Terms::TURNS_PER_ITEM * items as u32);
+    terms.budget.turns.get_or_insert(turns);
 }
 
 /// The list's text with its marks in line with the tasks. One that cannot be read stays as it is.
-pub fn ticked(text: &str, reading: &ListReading, tasks: &[Task]) -> String {
-    ticks::ticked(text, &read("", text, reading).unwrap_or_default(), tasks)
+pub fn ticked(text: &str, reading: &ListReading, tasks: &[Task], seen: &[SeenItem]) -> String {
+    ticks::ticked(
+        text,
+        &read("", text, reading).unwrap_or_default(),
+        tasks,
+        seen,
+    )
 }
 
 pub fn is_list(text: &str) -> bool {
@@ -179,14 +216,16 @@ fn draft(name: &str, list: &List, order: &Order, at: usize) -> Draft {
             );
         }
     }
-    goal += &format!(
-        "\n\nThis is one item of {name}. Do no other, and do not mark it as done: loopui does that."
-    );
     let needs = order.work_before(list, at).into_iter();
-    Draft {
+    let mut draft = Draft {
         goal,
         list_item: Some(item.key.clone()),
         needs: needs.map(|it| list.items[it].key.clone()).collect(),
         ..item.draft.clone()
-    }
+    };
+    draft.list_digest = Some(Digest::of(&draft));
+    draft.goal += &format!(
+        "\n\nThis is one item of {name}. Do no other, and do not mark it as done: loopui does that."
+    );
+    draft
 }

@@ -47,13 +47,13 @@ fn tasks(text: &str, sealed: usize) -> Vec<Task> {
 }
 
 fn after_sealing(text: &str, sealed: usize) -> String {
-    ticked(text, &READING, &tasks(text, sealed))
+    ticked(text, &READING, &tasks(text, sealed), &[])
 }
 
 /// The task of each item of `edited`, or `-`.
 fn matches(text: &str, sealed: usize, edited: &str) -> String {
     let (tasks, list) = (tasks(text, sealed), read("list", edited, &READING).unwrap());
-    let matched = tasks_of_items(&list.items, &tasks);
+    let matched = tasks_of_items(&list.items, &tasks, &[]);
     let slugs = matched
         .iter()
         .map(|task| task.map_or("-", |task| &task.slug));
@@ -80,7 +80,7 @@ fn a_group_has_no_turn_and_is_ticked_after_its_parts() {
     assert_eq!(after_sealing(list, 1), one);
     assert_eq!(after_sealing(list, 2), list.replace("[ ] ", "[x] "));
     let meddled = one.replace("[ ] 1. ", "[x] 1. ");
-    assert_eq!(ticked(&meddled, &READING, &tasks(list, 1)), one);
+    assert_eq!(ticked(&meddled, &READING, &tasks(list, 1), &[]), one);
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn the_steps_under_a_task_heading_are_one_task() {
     );
     assert_eq!(after_sealing(list, 2), list.replace("\n- [ ]", "\n- [x]"));
     let meddled = list.replace("\n- [ ]", "\n- [x]");
-    assert_eq!(ticked(&meddled, &READING, &tasks(list, 0)), list);
+    assert_eq!(ticked(&meddled, &READING, &tasks(list, 0), &[]), list);
     assert_eq!(
         read("list", list, &READING).unwrap().opening,
         "# Plan\nKeep it small."
@@ -285,10 +285,10 @@ proptest! {
     ) {
         let text: String = lines.iter().map(|(start, nth)| format!("{start}w{nth}\n")).collect();
         let tasks = tasks(&text, usize::MAX);
-        let done = ticked(&text, &READING, &tasks);
+        let done = ticked(&text, &READING, &tasks, &[]);
         let list = read("list", &done, &READING).unwrap();
         prop_assert!(list.items.iter().all(|it| !it.is_open_work() || it.marks.is_empty()), "{done}");
         prop_assert_eq!(done.len(), text.len());
-        prop_assert_eq!(ticked(&done, &READING, &tasks), done);
+        prop_assert_eq!(ticked(&done, &READING, &tasks, &[]), done);
     }
 }

@@ -2,12 +2,12 @@
 
 use super::item::{List, Mark, Role};
 use super::matching::tasks_of_items;
-use crate::task::{Place, Task};
+use crate::task::{Place, SeenItem, Task};
 
 /// The list with sealed tasks' items done, those of open tasks open, and each group as its parts are.
-pub fn ticked(text: &str, list: &List, tasks: &[Task]) -> String {
+pub fn ticked(text: &str, list: &List, tasks: &[Task], seen: &[SeenItem]) -> String {
     let items = &list.items;
-    let matched = tasks_of_items(items, tasks);
+    let matched = tasks_of_items(items, tasks, seen);
     // For each item, whether all its parts are done, and whether the loop has any still to do.
     let mut parts = vec![(true, false); items.len()];
     let mut wrong: Vec<&Mark> = Vec::new();

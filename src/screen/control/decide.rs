@@ -233,7 +233,7 @@ impl State {
     }
 
     pub(super) fn sign_off(&mut self, cx: Context<'_>) {
-        self.walk(cx.status.unsigned().into_iter().map(Step::SignOff), cx);
+        self.walk(self.to_sign_off(cx).into_iter().map(Step::SignOff), cx);
     }
 
     pub(super) fn allow(&mut self, cx: Context<'_>) {
@@ -274,8 +274,18 @@ impl State {
 
 fn sign_off_menu(id: String, cx: Context<'_>) -> Menu {
     let check = cx.status.terms.as_ref().and_then(|terms| terms.check(&id));
-    let words = check.map(|check| check.text.as_str()).unwrap_or_default();
-    let body = format!("{words}\n\nYour word holds for the files as they are now.");
+    let task = cx.status.tasks.iter().find(|task| task.slug == id);
+    let body = match (check, task) {
+        (Some(check), _) => format!(
+            "{}\n\nYour word holds for the files as they are now.",
+            check.text
+        ),
+        (None, Some(task)) => format!(
+            "{}\n\nIt is then done, with no build and no Verify.",
+            task.title()
+        ),
+        (None, None) => String::new(),
+    };
     Menu::new(format!("Sign off {id}?"), body)
         .choice(Some('n'.into()), "not yet", Chosen::Cancel)
         .yes(

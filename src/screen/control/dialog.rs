@@ -3,7 +3,8 @@
 use crossterm::event::{Event, KeyCode};
 
 use super::overview;
-use crate::engine::Amendment;
+use super::tasks::changing;
+use crate::engine::{Amendment, TaskChange};
 use crate::keys::{Action, Key, Layer};
 use crate::screen::look::Context;
 use crate::screen::overlay::{Chosen, Dialog, Prompt, Subject};
@@ -11,6 +12,7 @@ use crate::screen::scene::{LoopRequest, Request};
 use crate::screen::state::State;
 use crate::settings::AgentChoice;
 use crate::status::read_list;
+use crate::task::Draft;
 
 const PAGE: u16 = 12;
 
@@ -119,6 +121,7 @@ impl State {
                 (self.dialog, self.search_text) = (None, typed);
                 return self.find_next(true, cx);
             }
+            Subject::Task => changing(TaskChange::Add(Draft::from_line(&typed).into())),
             Subject::Remedy(it, act) => match overview::answer(&it, &act, Some(&typed)) {
                 Ok(request) => request,
                 Err(fault) => return prompt.refuse(fault),

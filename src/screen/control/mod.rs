@@ -11,6 +11,7 @@ mod pane;
 mod perform;
 mod read;
 mod review;
+mod tasks;
 
 use crossterm::event::{Event, KeyEventKind};
 

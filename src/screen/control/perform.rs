@@ -67,6 +67,8 @@ impl State {
             Action::Overview => self.ask(Request::Overview(None)),
             Action::Land => self.ask(Request::Overview(Some(FirstStep::Land))),
 
+            Action::Task(action) => self.act_on_task(action, cx),
+
             Action::Raise => self.raise(cx),
             Action::Widen => self.widen(cx),
             Action::Answer => self.answer_questions(cx),
@@ -141,6 +143,7 @@ impl State {
     pub(super) fn choose(&mut self, view: View, row: usize, cx: Context<'_>) {
         // At the end of a list that grows, the cursor stays at the end.
         let follows = matches!(view, View::Timeline | View::Log) && row + 1 == rows(view, cx);
+        self.followed_task.take_if(|_| view == View::Tasks);
         self.cursor(view).chosen = (!follows).then_some(row);
         self.detail_top = 0;
     }
@@ -164,6 +167,7 @@ impl State {
         self.scroll_pane(isize::MAX, cx);
         if !std::mem::take(&mut self.zoomed) {
             self.cursor(self.view).chosen = None;
+            self.followed_task = None;
             self.set_view(View::Agent);
         }
     }

@@ -21,6 +21,8 @@ pub struct Prompt {
 #[derive(Clone)]
 pub enum Subject {
     Note,
+    /// One to add.
+    Task,
     /// With the slug of the parked task that asks.
     Answer(Option<String>),
     Raise(Limit),
@@ -62,6 +64,7 @@ impl Prompt {
         page.prose(self.fault.as_deref().unwrap_or_default(), canvas.theme.fail);
         let rows = match self.subject {
             Subject::Note
+            | Subject::Task
             | Subject::Answer(_)
             | Subject::Paths
             | Subject::Comment

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use crate::keys::{Action, Motion, ReviewAction, View};
+use crate::keys::{Action, Motion, ReviewAction, TaskAction, View};
 use crate::paint::{Canvas, Hint, Target, after, said, spread};
 use crate::screen::ability::allowed;
 use crate::screen::look::Context;
@@ -167,7 +167,15 @@ fn main(state: &State, cx: Context<'_>) -> Vec<(Action, &'static str)> {
             (Action::Bind, "edit check"),
             (Action::SignOff, "sign off"),
         ],
-        View::Tasks => &[(Action::Open, "plan")],
+        View::Tasks => &[
+            (Action::Open, "plan"),
+            (Action::Task(TaskAction::Add), "add"),
+            (Action::Task(TaskAction::Skip), "skip"),
+            (Action::Task(TaskAction::Retry), "retry"),
+            (Action::Task(TaskAction::Move(-1)), "up"),
+            (Action::Task(TaskAction::Move(1)), "down"),
+            (Action::Task(TaskAction::Edit), "edit plan"),
+        ],
         View::Timeline => &[
             (Action::Open, "diff, prompt, screen"),
             (Action::Undo, "undo from here"),

@@ -1,11 +1,11 @@
-//! The members in the contract's order, then the backlog's other plans.
+//! The members in the order that they run, then the backlog's other plans.
 
 use ratatui::text::{Line, Span};
 
 use super::ledger;
 use crate::paint::{Format, Page, said, spread};
 use crate::screen::look::Context;
-use crate::status::Status;
+use crate::status::{Status, TaskStanding};
 use crate::task::{Origin, Place, Task, Verified};
 
 /// How many members are sealed, of how many that are or may yet be.
@@ -69,6 +69,11 @@ pub fn detail(page: &mut Page<'_>, index: usize, cx: Context<'_>) {
     {
         page.field("Asks", &question.reason, theme.warn);
     }
+    page.field(
+        "Needs",
+        &Vec::from_iter(task.needs()).join(", "),
+        theme.text,
+    );
     if let Some(run) = &task.run {
         match &run.verified {
             Verified::Pending => {}
@@ -104,27 +109,17 @@ pub fn detail(page: &mut Page<'_>, index: usize, cx: Context<'_>) {
 
 fn standing(task: &Task, cx: Context<'_>) -> (Span<'static>, &'static str) {
     let theme = cx.theme;
-    let failed = task
-        .run
-        .as_ref()
-        .is_some_and(|run| matches!(run.verified, Verified::Failed(_)));
-    let (mark, style, words) = match task.place {
-        Place::Sealed { .. } => ("✓", theme.pass, "done"),
-        Place::Dropped => ("-", theme.dim, "dropped"),
-        Place::Missing => ("!", theme.warn, "missing"),
-        _ if cx
-            .status
-            .questions
-            .iter()
-            .any(|question| question.task == task.slug) =>
-        {
-            ("?", theme.warn, "parked")
-        }
-        Place::Active if failed => ("✗", theme.fail, "failed"),
-        Place::Active => ("▸", theme.accent, "active"),
-        Place::Backlog => ("○", theme.dim, "to do"),
+    let standing = cx.status.standing_of(task);
+    let (mark, style) = match standing {
+        TaskStanding::Done => ("✓", theme.pass),
+        TaskStanding::Dropped => ("-", theme.dim),
+        TaskStanding::Missing => ("!", theme.warn),
+        TaskStanding::Parked => ("?", theme.warn),
+        TaskStanding::Failed => ("✗", theme.fail),
+        TaskStanding::Active => ("▸", theme.accent),
+        TaskStanding::ToDo | TaskStanding::Waiting => ("○", theme.dim),
     };
-    (Span::styled(mark, style), words)
+    (Span::styled(mark, style), standing.name())
 }
 
 fn origin(origin: Origin) -> Option<&'static str> {

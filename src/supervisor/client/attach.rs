@@ -1,7 +1,6 @@
 //! Shows a supervisor's screen on this terminal.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -14,7 +13,7 @@ use signal_hook::consts::{SIGINT, SIGQUIT};
 use super::input::InputReader;
 use super::signals::SignalHandler;
 use super::terminal::{self, FullScreen};
-use super::title;
+use super::{editor, title};
 use crate::base::{Env, Error, Result};
 use crate::project::Project;
 use crate::screen::Arrival;
@@ -107,7 +106,12 @@ impl Client<'_> {
                     self.terminal_status = Some(terminal_status);
                 }
                 Down::Copy(text) => write(&format!("\x1b]52;c;{}\x07", STANDARD.encode(text)))?,
-                Down::Edit(path) => self.hand_over(|env| edit(&path, env))?,
+                Down::Edit(edit) => {
+                    let sender = self.link.sender.clone();
+                    self.hand_over(|env| {
+                        editor::edit(&edit, env).map(|text| sender.send(&Up::Edited(text)))
+                    })?;
+                }
                 Down::Suspend => self.hand_over(|_| suspend())?,
                 Down::Move { project, arrival } => {
                     self.move_to(|env| reach(&project, env, Place::Background, None), arrival)?
@@ -173,27 +177,6 @@ impl Client<'_> {
 fn write(text: &str) -> Result<()> {
     terminal::write(text)
         .map_err(|cause| Error::failure(format!("cannot write to the terminal: {cause}")))
-}
-
-/// `$EDITOR` is a shell command, as it is for git.
-fn edit(path: &Path, env: &Env) -> Result<()> {
-    let editor = env.text("VISUAL").or(env.text("EDITOR")).unwrap_or("vi");
-    let status = std::process::Command::new("/bin/sh")
-        .args(["-c", &format!("{editor} \"$1\""), "sh"])
-        .arg(path)
-        .env_clear()
-        .envs(env.iter())
-        .status();
-    let fault = match status {
-        Ok(status) if status.success() => return Ok(()),
-        Ok(status) if status.code() == Some(127) => "command not found".to_owned(),
-        Ok(status) => status.to_string(),
-        Err(cause) => cause.to_string(),
-    };
-    Err(
-        Error::usage(format!("the editor `{editor}` failed: {fault}"))
-            .hint(format!("set EDITOR, or edit {} elsewhere", path.display())),
-    )
 }
 
 /// Stops the whole job, as Ctrl-Z does outside raw mode, and returns at `fg`.

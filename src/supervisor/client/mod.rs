@@ -2,6 +2,7 @@
 
 mod attach;
 mod decoder;
+mod editor;
 mod follow;
 mod input;
 mod signals;

@@ -2,6 +2,7 @@
 
 mod background;
 mod drive;
+mod editing;
 mod latest;
 mod loops;
 mod peers;
@@ -94,6 +95,7 @@ struct Dispatcher {
     owner: Option<PeerId>,
     latest: Latest,
     client: Option<ScreenClient>,
+    editing: Option<editing::Editing>,
     /// `None` for a supervisor that only watches.
     driver: Option<Driver>,
     generation: u32,
@@ -163,6 +165,7 @@ impl Dispatcher {
             project: project.clone(),
             owner: None,
             client: None,
+            editing: None,
             driver: None,
             generation: 0,
             drive: None,

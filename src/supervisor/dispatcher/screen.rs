@@ -50,6 +50,7 @@ impl Dispatcher {
             Up::Input(event) => self.ask_screen(|viewer, scene| viewer.input(&event, scene)),
             Up::Shown => client.viewer.pace.shown(),
             Up::Ink(ink, colour) => self.latest.pane.set_ink(ink, colour),
+            Up::Edited(text) => self.edited(text),
             Up::Trouble(error) => self.tell(Response::Outcome(Err(error))),
             Up::Attach { .. } | Up::Command(_) => {}
         }
@@ -325,7 +326,8 @@ impl Dispatcher {
             }),
             Request::CancelFormIo => self.background.cancel(Some(Kind::Form)),
             Request::DriveNew(created) => self.drive_new(created, caller),
-            Request::Edit => self.tell_client(&Down::Edit(project.contract())),
+            Request::Edit => self.edit(&status, None),
+            Request::EditTask(slug) => self.edit(&status, Some(slug)),
             Request::Copy(text) => self.tell_client(&Down::Copy(text)),
             Request::Suspend => {
                 pane.leave();

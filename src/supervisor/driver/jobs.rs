@@ -16,6 +16,7 @@ use crate::doubt::Lists;
 use crate::engine::{
     Action, CheckRun, Checked, Done, Finish, Job, Purpose, Restore, TurnJob, with_diff,
 };
+use crate::import::ListBefore;
 use crate::pane::Pane;
 use crate::sandbox;
 use crate::snapshot::{self, Overlay, PinnedContents, Store, TaskWork};
@@ -26,6 +27,8 @@ pub enum JobUpdate {
     Agent(agent::TurnUpdate),
     Check(LiveCheck),
     Warning(String),
+    /// With its new path.
+    ListMoved(String),
 }
 
 type Reporter<'a> = &'a (dyn Fn(JobUpdate) + Sync);
@@ -56,13 +59,19 @@ impl JobRunner {
         let warn = |text| progress(JobUpdate::Warning(text));
         Overlay::recover(project)?.into_iter().for_each(warn);
         let lost_snapshot = job.is_start && job.since.as_ref().is_some_and(|it| !store.has(it));
-        let pinned = PinnedContents::read(project, &job.pinned);
+        let mut pinned = PinnedContents::read(project, &job.pinned);
+        let list = job.pinned.iter().find(|file| file.may_change);
+        let list = list.and_then(|file| ListBefore::read(project, &file.path));
         let done = self.act(job.action, store, cancel, progress);
         self.setup
             .services
             .take_warnings()
             .into_iter()
             .for_each(warn);
+        if let Some(path) = list.and_then(|list| list.follow(project)) {
+            pinned.release_changeable();
+            progress(JobUpdate::ListMoved(path));
+        }
         let survey = pinned.put_back(project).and_then(|warnings| {
             warnings.into_iter().for_each(warn);
             if !self.setup.rules.in_repository {

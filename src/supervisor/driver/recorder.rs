@@ -12,7 +12,7 @@ use crate::journal::{self, Durability, Journal, StoredLoop};
 use crate::project::Project;
 use crate::report::{self, Query};
 use crate::status::Status;
-use crate::task::{self, Place, Task};
+use crate::task::{self, Listing};
 use crate::{contract, import};
 
 /// Some editors save by moving the file away and writing it anew.
@@ -75,15 +75,26 @@ impl Recorder {
         if idle || waiting || stored.seen.is_none() || stored.lacks_tasks() {
             stored.read_tasks()?;
         }
-        if let Some(state) = stored
-            .open_loop()
-            .filter(|state| state.pin.task_list.is_some())
-        {
-            // A list that cannot be read has gained nothing, and the mirror warns of it.
-            let items = import::growth(&stored.project, &state.pin, &state.shelf.members);
-            stored.feed(Event::Listed(items.unwrap_or_default()));
-        }
+        self.read_list(Event::Listed);
         Ok(())
+    }
+
+    fn read_list(&mut self, event: fn(Result<Listing>) -> Event) {
+        let stored = &mut self.stored;
+        if let Some(state) = stored.open_loop()
+            && let Some(name) = &state.pin.task_list
+        {
+            let (tasks, seen) = (&state.shelf.members, state.list_items.seen.as_deref());
+            let reading = &state.pin.list_reading;
+            let listing = import::listing(
+                &stored.project,
+                name,
+                reading,
+                tasks,
+                seen.unwrap_or_default(),
+            );
+            stored.feed(event(listing));
+        }
     }
 
     /// Makes an imported loop the journal's own, in place of any before it.
@@ -102,6 +113,8 @@ impl Recorder {
         }
         for _ in 0..RACES {
             if self.stored.lacks_tasks() {
+                // What this step has done to the other tasks is not in their files yet.
+                self.stored.feed(Event::FilesDiffer);
                 self.stored.read_tasks()?;
             }
             let Some(text) = self.record()? else {
@@ -115,6 +128,10 @@ impl Recorder {
             self.write_mirrors();
             if let Some(text) = self.write_contract(text, env)? {
                 self.stored.feed(Event::FilesWritten(text));
+                // From here on, what differs from the list as it now stands is the person's edit.
+                if self.stored.open_loop().is_some_and(State::is_at_rest) {
+                    self.read_list(Event::ListWritten);
+                }
                 return self.journal.record(&self.stored.state, Durability::Lazy);
             }
         }
@@ -150,18 +167,26 @@ impl Recorder {
         let Some(state) = &stored.state else {
             return Ok(());
         };
-        let places: BTreeMap<_, _> = stored
-            .tasks_on_disk
-            .iter()
-            .map(|task| (&task.slug, &task.place))
-            .collect();
-        let is_open = |task: &Task| matches!(task.place, Place::Backlog | Place::Active);
-        let due = |task: &&Task| is_open(task) || places.get(&task.slug) != Some(&&task.place);
-        let due: Vec<_> = state.shelf.members.iter().filter(due).collect();
+        let [approved, on_disk] = [&stored.tasks_approved, &stored.tasks_on_disk]
+            .map(|tasks| BTreeMap::from_iter(tasks.iter().map(|task| (&task.slug, task))));
+        let mut due = Vec::new();
+        for task in &state.shelf.members {
+            if let Some(old) = approved.get(&task.slug) {
+                task::revise(&stored.project, old, task)?;
+            }
+            if task.is_open()
+                || on_disk
+                    .get(&task.slug)
+                    .is_none_or(|old| old.place != task.place)
+            {
+                due.push(task);
+            }
+        }
         for text in task::write(&stored.project, &due)? {
             stored.effects.push(Effect::Log(Fact::Warning { text }));
         }
         stored.tasks_on_disk.clone_from(&state.shelf.members);
+        stored.tasks_approved.clone_from(&state.shelf.members);
         Ok(())
     }
 

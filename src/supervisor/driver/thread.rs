@@ -286,6 +286,11 @@ impl DriverThread {
     fn progress(&mut self, progress: JobUpdate) {
         match progress {
             JobUpdate::Warning(text) => return self.log(vec![Fact::Warning { text }]),
+            JobUpdate::ListMoved(path) => {
+                if let Some(recorder) = &mut self.recorder {
+                    recorder.stored.feed(Event::ListMoved(path));
+                }
+            }
             JobUpdate::Check(check) => self.live.check = Some(check),
             JobUpdate::Agent(agent::TurnUpdate::NeedsYou(dialog)) => {
                 if let Some(dialog) = dialog.as_ref().filter(|_| self.live.needs_you.is_none()) {

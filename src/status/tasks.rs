@@ -1,0 +1,62 @@
+//! How each task stands, in the one word that every view uses.
+
+use std::collections::HashMap;
+
+use super::Status;
+use crate::task::{Place, Task, Verified};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TaskStanding {
+    ToDo,
+    Active,
+    Failed,
+    Parked,
+    /// It needs a task that is parked.
+    Waiting,
+    Done,
+    Dropped,
+    Missing,
+}
+
+impl TaskStanding {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ToDo => "to do",
+            Self::Active => "active",
+            Self::Failed => "failed",
+            Self::Parked => "parked",
+            Self::Waiting => "waiting",
+            Self::Done => "done",
+            Self::Dropped => "dropped",
+            Self::Missing => "missing",
+        }
+    }
+}
+
+impl Status {
+    /// In the contract's order.
+    pub(super) fn tasks_as_listed(&self) -> Vec<&Task> {
+        let members = self.terms.iter().flat_map(|terms| terms.members());
+        let place: HashMap<_, usize> = members.zip(0..).collect();
+        let mut tasks = Vec::from_iter(&self.tasks);
+        tasks.sort_by_key(|task| place.get(&task.slug));
+        tasks
+    }
+
+    pub fn standing_of(&self, task: &Task) -> TaskStanding {
+        let failed = (task.run.iter()).any(|run| matches!(run.verified, Verified::Failed(_)));
+        match task.place {
+            Place::Sealed { .. } => TaskStanding::Done,
+            Place::Dropped => TaskStanding::Dropped,
+            Place::Missing => TaskStanding::Missing,
+            _ if self.questions.iter().any(|it| it.task == task.slug) => TaskStanding::Parked,
+            Place::Active if failed => TaskStanding::Failed,
+            Place::Active => TaskStanding::Active,
+            Place::Backlog if task.needs().any(|it| self.held_up.contains(it)) => {
+                TaskStanding::Waiting
+            }
+            Place::Backlog if self.held_up.contains(&task.slug) => TaskStanding::Parked,
+            Place::Backlog => TaskStanding::ToDo,
+        }
+    }
+}
