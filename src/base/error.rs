@@ -15,7 +15,7 @@ pub struct Error {
     pub hint: Option<String>,
 }
 
-/// Whose move it is, which decides the exit code.
+/// Who has to mend it, which decides the exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Blame {
     /// Bad usage, contract or settings.

@@ -113,7 +113,7 @@ impl<'a> Document<'a> {
     }
 }
 
-/// What ends the fence or comment that this line leaves open.
+/// The text that closes the fence or comment that this line leaves open.
 fn closer(line: &str) -> Option<&str> {
     let line = line.trim_start();
     if line.starts_with("<!--") {

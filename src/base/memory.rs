@@ -1,4 +1,4 @@
-//! Keeps a long drive's memory as flat as what it holds.
+//! Keeps a long drive's memory from growing with what it has freed.
 
 /// Hands freed memory back to the system.
 ///

@@ -1,4 +1,4 @@
-//! What every other folder stands on: errors, limits, safe text, files, cancellation.
+//! What every other folder uses: errors, limits, safe text, files, cancellation.
 
 pub mod cancel;
 pub mod child;

@@ -64,7 +64,7 @@ pub fn write_spent(spent: &Spent) -> String {
         Some(text::count(spent.turns as usize, "turn")),
         Some(write_time(spent.time)),
         spent.tokens.map(|tokens| format!("{tokens} tokens")),
-        // An empty sum is a negative zero.
+        // The sum of no floats is -0.0, which would print with its sign.
         spent.usd.map(|usd| format!("${}", usd.abs())),
     ];
     figures.into_iter().flatten().join(" · ")

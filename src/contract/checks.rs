@@ -132,7 +132,7 @@ pub fn write(
     editor.set(&old, wanted.collect());
 }
 
-/// A check's text as a bullet holds it: every line but the first is indented, so none can leave.
+/// A check's text as a bullet holds it: every line but the first is indented, to stay in the bullet.
 pub fn indented(text: &str) -> String {
     realigned(text, "\n      ")
 }

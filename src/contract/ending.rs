@@ -1,4 +1,4 @@
-//! What ends the night first, if the goal is not met: the cap, or a budget.
+//! What stops the loop first, if the goal is not met: the cap, or a budget.
 
 use super::{CapPer, Terms, amount};
 use crate::base::text::count;

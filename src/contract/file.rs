@@ -23,13 +23,13 @@ pub fn replace(path: &Path, expected: &str, new: &str) -> Result<Option<String>>
     if let Some(edit) = edit_in(&target)? {
         return Ok(Some(edit));
     }
-    // An edit can still land after that look. An exchange hands it back, where a rename loses it.
+    // An edit can land after that read. Swapping the files keeps it, and a rename would not.
     let exchange = || renameat_with(CWD, staged.path(), CWD, &target, RenameFlags::EXCHANGE);
     match exchange() {
         Ok(()) => {
             if let Some(edit) = edit_in(staged.path())? {
                 exchange().map_err(io::Error::from).at("write", path)?;
-                // A still later save is the one to keep.
+                // If the file was saved again meanwhile, that save is kept.
                 if read(staged.path()).at("read", path)?.as_deref() != Some(new) {
                     exchange().map_err(io::Error::from).at("write", path)?;
                 }

@@ -4,7 +4,7 @@ use super::Fault;
 use super::outline::{Bullet, Outline, Part};
 use crate::base::{limits, markdown, text};
 
-/// Whether this can name a task. It becomes a file name, so it holds no way out of its folder.
+/// Whether this can name a task. It becomes a file name, so it must not lead out of its folder.
 pub fn is_slug(word: &str) -> bool {
     word.len() <= 200
         && word.starts_with(char::is_alphanumeric)

@@ -99,7 +99,7 @@ fn bullets<'a>(lines: &[Line<'a>], extent: Range<usize>, part: Part) -> Vec<Bull
         let nested = last
             .as_ref()
             .is_some_and(|last| markdown::indent(line.text) >= markdown::indent(last.first) + 2);
-        // A limit holds at any depth.
+        // A `paths:` or `protect:` bullet counts however it is indented.
         let own = !nested || (part == Part::Scope && body.is_some_and(scope::is_rule));
         match (body, last) {
             (Some(body), _) if own => {

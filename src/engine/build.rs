@@ -166,29 +166,29 @@ impl Step<'_> {
     /// Makes a member of the draft, and returns its slug.
     pub(super) fn add_task(&mut self, draft: &Draft, origin: Origin) -> String {
         let state = &mut *self.state;
-        let (shelf, listed) = (
-            &state.shelf,
+        let (set, listed) = (
+            &state.tasks,
             state.pin.members().iter().chain(state.file.terms.members()),
         );
         let taken: BTreeSet<&str> = listed
-            .chain(&shelf.taken)
-            .chain(&shelf.strangers)
+            .chain(&set.taken)
+            .chain(&set.other_plans)
             .map(String::as_str)
             .collect();
         // forge runs members in slug order, so a list's items are numbered to keep theirs.
         let number = draft
             .list_item
             .as_ref()
-            .map(|_| format!("{:03} ", shelf.last_number + 1));
+            .map(|_| format!("{:03} ", set.last_number + 1));
         let title = number.unwrap_or_default() + &draft.title;
         let slug = task::slug(&title, |slug| {
             taken.contains(slug) || state.pin.check(slug).is_some()
         });
-        state.shelf.last_number += 1;
+        state.tasks.last_number += 1;
         let plan = Plan::compose(
             draft,
             &slug,
-            state.shelf.last_number,
+            state.tasks.last_number,
             origin,
             state.drive.rules.forge.tdd,
         );
@@ -198,7 +198,7 @@ impl Step<'_> {
             plan: Some(Arc::new(plan)),
             run: None,
         };
-        state.shelf.members.push(task);
+        state.tasks.members.push(task);
         state.amend(|terms| terms.tasks.get_or_insert_default().push(slug.clone()));
         slug
     }

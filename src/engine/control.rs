@@ -52,7 +52,7 @@ impl Step<'_> {
             return Err(Error::usage("the loop is already being driven")
                 .hint("`loopui` attaches to it, and `loopui halt` stops it"));
         }
-        if let Some(slug) = self.state.shelf.intruder.as_ref().filter(|_| drives) {
+        if let Some(slug) = self.state.tasks.other_active.as_ref().filter(|_| drives) {
             return Err(Error::usage(format!(
                 "plan.md holds `{slug}`, which is no task of this loop"
             ))
@@ -117,7 +117,7 @@ impl Step<'_> {
     fn warn_of_absent_tasks(&mut self) {
         let missing = self
             .state
-            .shelf
+            .tasks
             .members
             .iter()
             .filter(|task| task.place == Place::Missing);

@@ -142,7 +142,7 @@ impl Step<'_> {
         if !ids.is_empty() {
             return Some(Cause::Unbound(ids).because(&whys.join("\n")));
         }
-        let others = &state.shelf.strangers;
+        let others = &state.tasks.other_plans;
         (state.pin.tasks.is_none() && !others.is_empty()).then(|| {
             Cause::WhichPlans.because(&format!("The backlog holds {}.", others.join(", ")))
         })

@@ -10,7 +10,7 @@ use super::state::{Version, digest};
 use super::{Fact, State, Step, Stop};
 use crate::base::Result;
 use crate::contract::{Contract, Entry, Fault, Progress, Terms, is_slug};
-use crate::task::{Draft, Place, Shelf, Task};
+use crate::task::{Draft, Place, Task, TaskSet};
 
 impl State {
     /// Whether this text is the contract of another loop, not an edit of this one's.
@@ -69,7 +69,7 @@ impl State {
     fn with_slugs(&self, mut terms: Terms) -> Terms {
         for line in terms.tasks.iter_mut().flatten().filter(|it| !is_slug(it)) {
             let (title, first) = (Draft::from_line(line).title, line.split(' ').next());
-            let mut members = self.shelf.members.iter();
+            let mut members = self.tasks.members.iter();
             if let Some(task) = members.find(|it| it.title() == title || Some(&*it.slug) == first) {
                 line.clone_from(&task.slug);
             }
@@ -219,7 +219,7 @@ impl Step<'_> {
         if state.pin.tasks != old.tasks {
             let members: std::collections::BTreeSet<_> = state.pin.members().iter().collect();
             state
-                .shelf
+                .tasks
                 .members
                 .retain(|task| members.contains(&task.slug));
             state.in_hand.take_if(|task| !members.contains(&task.slug));
@@ -230,11 +230,11 @@ impl Step<'_> {
     }
 
     /// Takes the task files as they stand, but for those that the pin vouches for.
-    pub(super) fn tasks_read(&mut self, mut shelf: Shelf) {
+    pub(super) fn tasks_read(&mut self, mut set: TaskSet) {
         let state = &mut *self.state;
         let pinned = state.file.exposed || state.file.behind;
         let known: BTreeMap<&str, &Task> = state
-            .shelf
+            .tasks
             .members
             .iter()
             .map(|task| (&*task.slug, task))
@@ -243,7 +243,7 @@ impl Step<'_> {
             let contract = Contract::parse(&state.file.text);
             contract.map_or(Vec::new(), |it| it.terms().members().to_vec())
         });
-        for task in &mut shelf.members {
+        for task in &mut set.members {
             if let Some(&known) = known.get(&*task.slug) {
                 let closed = matches!(known.place, Place::Sealed { .. } | Place::Dropped);
                 let unwritten = || known.plan.is_some() && !written.contains(&task.slug);
@@ -253,9 +253,9 @@ impl Step<'_> {
             }
         }
         drop(written);
-        shelf.last_number = shelf.last_number.max(state.shelf.last_number);
-        shelf.intruder = shelf.intruder.filter(|_| !state.file.exposed);
-        state.shelf = shelf;
+        set.last_number = set.last_number.max(state.tasks.last_number);
+        set.other_active = set.other_active.filter(|_| !state.file.exposed);
+        state.tasks = set;
         self.plan_written_tasks();
     }
 

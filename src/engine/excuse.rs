@@ -13,7 +13,7 @@ const NOTES_KEPT: usize = 20;
 
 impl State {
     pub(super) fn approved_tasks(&self) -> impl Iterator<Item = &Task> {
-        let members = self.shelf.members.iter();
+        let members = self.tasks.members.iter();
         members.filter(|task| task.plan.is_some() && task.origin() == Origin::Person)
     }
 

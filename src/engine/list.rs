@@ -120,7 +120,7 @@ impl Step<'_> {
     fn take_list_edit(&mut self, before: &[SeenItem], listing: &Listing, is_first: bool) {
         let old = by_task(before.iter().map(|item| (item, item)));
         let new = by_task(listing.items.iter().map(|item| (&item.seen, item)));
-        for task in self.state.shelf.members.clone() {
+        for task in self.state.tasks.members.clone() {
             let (old, new) = (old.get(&task.slug).copied(), new.get(&task.slug).copied());
             if old != new.map(|item| &item.seen) && !(is_first && old.is_none()) {
                 self.take_item_edit(&task, old, new, is_first);

@@ -65,7 +65,7 @@ pub use state::{
 
 use crate::base::Error;
 use crate::contract::Fault;
-use crate::task::{Listing, Shelf};
+use crate::task::{Listing, TaskSet};
 use crate::turn::Usage;
 use state::Work;
 
@@ -80,7 +80,7 @@ pub enum Event {
     FilesDiffer,
     /// The files agree with the state, and `loop.md` holds this text.
     FilesWritten(String),
-    TasksRead(Shelf),
+    TasksRead(TaskSet),
     /// The task list as it now reads, or why it cannot be read.
     Listed(Result<Listing, Error>),
     /// The same, just after loopui has brought its ticks up to date.
@@ -130,7 +130,7 @@ pub fn step(state: &mut State, now: &ZonedDateTime, event: Event) -> Vec<Effect>
         Event::Unreadable(fault) => step.faulted(fault),
         Event::FilesDiffer => step.state.file.fall_behind(),
         Event::FilesWritten(text) => step.state.file.written(text),
-        Event::TasksRead(shelf) => step.tasks_read(shelf),
+        Event::TasksRead(set) => step.tasks_read(set),
         Event::Listed(listing) => step.listed(listing),
         Event::ListWritten(listing) => step.list_written(listing),
         Event::ListMoved(path) => step.list_moved(path),

@@ -81,7 +81,7 @@ impl State {
     /// The members, with the open ones in the order that they will run.
     pub fn tasks_in_order(&self) -> Vec<Task> {
         let mut queue = self.queue().tasks.into_iter();
-        let members = self.shelf.members.iter();
+        let members = self.tasks.members.iter();
         members
             .filter_map(|task| {
                 if task.is_open() {
@@ -137,7 +137,7 @@ impl State {
 
     pub(super) fn follow_listed_order(&mut self) {
         self.amend(|terms| terms.task_order = TaskOrder::Listed);
-        let open = self.shelf.members.iter_mut().filter(|task| task.is_open());
+        let open = self.tasks.members.iter_mut().filter(|task| task.is_open());
         for plan in open
             .flat_map(|task| &mut task.plan)
             .filter(|it| it.has_priority())
@@ -148,7 +148,7 @@ impl State {
 
     pub(super) fn sort_members(&mut self) {
         let place: HashMap<_, usize> = self.pin.members().iter().zip(0..).collect();
-        self.shelf
+        self.tasks
             .members
             .sort_by_cached_key(|task| place.get(&task.slug).copied());
     }

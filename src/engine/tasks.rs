@@ -41,7 +41,7 @@ impl Step<'_> {
 
     /// The slug of the open task that the person means.
     fn open_task(&self, name: &str) -> Result<String> {
-        let task = task::find(&self.state.shelf.members, name)?;
+        let task = task::find(&self.state.tasks.members, name)?;
         let slug = task.slug.clone();
         let refuse =
             |state: &str, hint: String| Err(Error::usage(format!("{slug} {state}")).hint(hint));
@@ -68,7 +68,7 @@ impl Step<'_> {
             return Err(Error::usage(format!("the task is {over}"))
                 .hint("put the long part in a file of the project, and name that"));
         }
-        if self.state.shelf.members.len() >= limits::TASKS {
+        if self.state.tasks.members.len() >= limits::TASKS {
             let message = format!("a loop has at most {} tasks", limits::TASKS);
             return Err(Error::usage(message).hint("begin another loop for the rest"));
         }
@@ -135,7 +135,7 @@ impl Step<'_> {
     }
 
     fn retry(&mut self, name: &str) -> Result<String> {
-        let task = task::find(&self.state.shelf.members, name)?;
+        let task = task::find(&self.state.tasks.members, name)?;
         let slug = task.slug.clone();
         if task.plan.is_none() {
             return self.open_task(&slug);
@@ -251,11 +251,11 @@ impl Step<'_> {
     pub(super) fn plan_written_tasks(&mut self) {
         let members = self.state.pin.members().iter();
         for line in Vec::from_iter(members.filter(|it| !is_slug(it)).cloned()) {
-            let shelf = &mut self.state.shelf;
-            shelf.members.retain(|task| task.slug != line);
+            let set = &mut self.state.tasks;
+            set.members.retain(|task| task.slug != line);
             // It is only a slug with a remark.
             let first = line.split(' ').next().unwrap_or_default();
-            let mut plans = shelf.taken.iter();
+            let mut plans = set.taken.iter();
             let slug = match plans.find(|slug| *slug == first).cloned() {
                 Some(slug) => slug,
                 None => {

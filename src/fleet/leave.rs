@@ -72,7 +72,7 @@ pub fn abandon(project: &Project, env: &Env) -> Result<()> {
     let (stored, contract) = (StoredLoop::read(project, false)?, project.contract());
     let mut open = Vec::new();
     if let Some(state) = stored.state {
-        let members = state.shelf.members.iter().cloned();
+        let members = state.tasks.members.iter().cloned();
         open.extend(members.filter(|it| matches!(it.place, Place::Backlog | Place::Active)));
         archive::keep(project, env, state, project)?;
     }

@@ -91,7 +91,7 @@ pub fn items(document: &Document<'_>, name: &str) -> Vec<String> {
     items
 }
 
-/// ``Loop: the mission — `branch` `` without its frame.
+/// ``Loop: the mission — `branch` `` gives `the mission`.
 fn goal(title: &str) -> &str {
     let title = markdown::field(title)
         .filter(|field| field.0 == "loop")
@@ -114,7 +114,7 @@ fn mission(document: &Document<'_>) -> Option<String> {
     }))
 }
 
-/// Reviewers have scales of their own.
+/// The names that reviewers use for a severity differ.
 fn severity(gate: &str) -> Severity {
     let floor = gate
         .split_once("severity-floor-")

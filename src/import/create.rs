@@ -56,7 +56,7 @@ pub fn create_with(
         .map_err(|fault| Error::usage(fault.message).hint(fault.hint))?;
     let text = contract.rewritten(contract.terms(), progress);
 
-    // Nothing is written above this line. A root that moves is new, so the slugs are free there too.
+    // Nothing is written above this line. If this moves the forge root, the new one is empty.
     let project = project.with_forge(env)?;
     let path = project.contract();
     project.writable(&path)?;
@@ -72,7 +72,7 @@ pub fn create_with(
                 .at("write", &path),
         }
     });
-    // With a contract there, someone else was quicker, and the same slugs may be theirs.
+    // A contract that is there now is another process's, and so may be the plans.
     if written.is_err() && !path.exists() {
         for task in &tasks {
             let _ = fs::remove_file(project.forge.join(format!("backlog/{}.md", task.slug)));
@@ -105,15 +105,15 @@ pub(super) fn list_slug(
 }
 
 fn plan(project: &Project, drafts: &[Draft]) -> Result<Vec<Task>> {
-    let shelf = task::read(project, &[])?;
+    let set = task::read(project, &[])?;
     let tdd = project.config()?.tdd;
-    let mut taken: HashSet<String> = shelf.taken.into_iter().collect();
+    let mut taken: HashSet<String> = set.taken.into_iter().collect();
     let count = drafts.len() as u32;
-    let last = shelf.last_number.saturating_add(count);
+    let last = set.last_number.saturating_add(count);
     let mut tasks = Vec::new();
     let mut slugs = HashMap::<&String, String>::new();
     for (nth, draft) in (1..).zip(drafts) {
-        let number = shelf.last_number.saturating_add(nth);
+        let number = set.last_number.saturating_add(nth);
         let is_taken = |slug: &str| taken.contains(slug);
         let slug = match draft.list_item {
             Some(_) => list_slug(&draft.title, number, last, is_taken),

@@ -66,7 +66,7 @@ fn undated(decision: &str) -> &str {
 }
 
 fn state(terms: &Terms, status: &Status) -> String {
-    // The date of the last turn, not today's: merely looking at a campaign changes nothing.
+    // The date of the last turn, not today's: or each drive would rewrite the file.
     let day = status.turns.last().map(|turn| {
         turn.started
             .to_zoned_datetime(jiff::tz::TimeZone::system())

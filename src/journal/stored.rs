@@ -36,7 +36,7 @@ impl StoredLoop {
     pub fn open(project: Project) -> Result<Self> {
         let state: Option<State> = file::read(&path(&project))?;
         let file = state.as_ref().map(|state| &state.file);
-        let tasks = Vec::from_iter(state.iter().flat_map(|it| it.shelf.members.clone()));
+        let tasks = Vec::from_iter(state.iter().flat_map(|it| it.tasks.members.clone()));
         Ok(Self {
             imported: false,
             fault: file
@@ -154,17 +154,17 @@ impl StoredLoop {
     /// Whether the pin has members whose files were never read.
     pub fn lacks_tasks(&self) -> bool {
         self.open_loop()
-            .is_some_and(|state| state.pin.members().len() > state.shelf.members.len())
+            .is_some_and(|state| state.pin.members().len() > state.tasks.members.len())
     }
 
     pub fn read_tasks(&mut self) -> Result<()> {
         if let Some(state) = self.open_loop() {
-            let shelf = task::read(&self.project, state.pin.members())?;
+            let set = task::read(&self.project, state.pin.members())?;
             if !state.file.exposed && !state.file.behind {
-                self.tasks_approved.clone_from(&shelf.members);
+                self.tasks_approved.clone_from(&set.members);
             }
-            self.tasks_on_disk.clone_from(&shelf.members);
-            self.feed(Event::TasksRead(shelf));
+            self.tasks_on_disk.clone_from(&set.members);
+            self.feed(Event::TasksRead(set));
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Tells the person that the loop needs them, or is done. A notice never harms the loop.
+//! Tells the person that the loop needs them, or is done. A notice that fails is ignored.
 
 mod awake;
 mod ntfy;

@@ -1,4 +1,4 @@
-//! Calls the user's `git`: on the project's repository, or sealed off on loopui's own.
+//! Calls the user's `git`: on the project's repository, or isolated on loopui's own.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -44,7 +44,7 @@ impl Git {
     }
 
     /// The same files under the git directory `dir`, with no configuration but that folder's.
-    pub fn sealed(&self, dir: &Path) -> Self {
+    pub fn isolated(&self, dir: &Path) -> Self {
         let others = self.env.iter();
         let others = others.filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"GIT_"));
         let others: Vec<_> = others.map(|(k, v)| (k.clone(), v.clone())).collect();

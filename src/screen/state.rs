@@ -224,7 +224,7 @@ impl State {
 pub fn rows(view: View, cx: Context<'_>) -> usize {
     match view {
         View::Checks => cx.status.checks.len(),
-        View::Tasks => cx.status.tasks.len() + cx.status.strangers.len(),
+        View::Tasks => cx.status.tasks.len() + cx.status.other_plans.len(),
         View::Timeline => cx.status.turns.len(),
         View::Log => cx.log.len(),
         View::Findings => cx.status.findings.len(),

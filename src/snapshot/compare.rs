@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::rules::Ignores;
+use super::ignores::Ignores;
 use super::{Change, ChangeKind, Store, name};
 use crate::base::{Error, Result, Secrets};
 use crate::project::Git;

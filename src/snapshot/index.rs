@@ -41,7 +41,7 @@ impl Index {
 
     /// The files of the last snapshot. The caller holds the store's lock.
     pub fn load(&mut self) -> Result<&Listing> {
-        // So any lock of git's own was left by a crash.
+        // With the store's lock held, a lock of git's own was left by a crash.
         let _ = fs::remove_file(self.file.with_extension("lock"));
         let stamp = self.stamp_now();
         if stamp != self.stamp {

@@ -12,7 +12,7 @@ use super::manifest::{Key, Unreadable};
 use super::patterns::Patterns;
 use super::restore::Restorer;
 use super::stamp::Stamp;
-use super::store::sweep;
+use super::store::remove_others;
 use super::{Content, Fingerprints, Store, modes, name};
 use crate::base::{At, Error, Result, file, limits, text};
 
@@ -82,7 +82,7 @@ impl Protected {
         let wanted: BTreeSet<&str> = wanted.values().map(String::as_str).collect();
         self.known.retain(|_, it| wanted.contains(it.1.as_str()));
         self.patterns.clear();
-        sweep(&self.copies, |copy| wanted.contains(copy))
+        remove_others(&self.copies, |copy| wanted.contains(copy))
     }
 
     fn matches(

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::ignores::IgnoreFile;
 use super::name;
-use super::rules::IgnoreFile;
 use super::stamp::Stamp;
 use crate::base::{Env, Result};
 use crate::project::{Git, Repository};

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use std::time::SystemTime;
 use std::{panic, thread};
 
+use super::ignores::{IgnoreFile, Ignores};
 use super::repositories::{Repositories, Tracked};
-use super::rules::{IgnoreFile, Ignores};
 use super::stamp::Stamp;
 use super::{FORGE, name, paths};
 use crate::base::{At, Result, file, limits};
@@ -26,7 +26,7 @@ pub struct Scan<'a> {
     pub root: &'a Path,
     /// loopui's state folder, which may lie in the project.
     pub state: &'a Path,
-    /// The rules before the turn: what they showed stays in view.
+    /// The rules before the turn: a file that they did not ignore is still taken.
     pub before: Option<&'a Ignores>,
     pub repositories: &'a mut Repositories,
     pub last: &'a Listing,
@@ -39,7 +39,7 @@ struct Folder {
     prefix: String,
     /// The present rules ignore it.
     ignored: bool,
-    /// The rules before the turn still have a say in it.
+    /// The rules before the turn still apply in it.
     watched: bool,
     /// It is, or lies in, a tool's cache.
     cache: bool,

@@ -1,4 +1,4 @@
-//! How the files now differ from a snapshot. The answer is kept with their stamps, so asking again
+//! How the files now differ from a snapshot. The result is kept with their stamps, so asking again
 //! costs one walk of the project and starts no git.
 
 use std::collections::BTreeSet;
@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
-use super::rules::Ignores;
+use super::ignores::Ignores;
 use super::stamp::Stamp;
 use super::{Change, FORGE, Store, name, paths};
 use crate::base::{Result, file};
@@ -39,14 +39,14 @@ impl Store {
             .into_keys()
             .filter(is_passed_over)
             .collect();
-        let answer = Cached {
+        let result = Cached {
             key,
             tracked,
             changes: self.changes(tree, &now)?,
         };
-        // Without it, the next answer only takes longer.
-        let _ = file::write_json(&path, &answer);
-        Ok(answer.changes)
+        // Without it, the next call only takes longer.
+        let _ = file::write_json(&path, &result);
+        Ok(result.changes)
     }
 
     /// `None` while a file is too new for its stamp to be trusted.

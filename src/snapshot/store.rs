@@ -8,11 +8,11 @@ use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
+use super::ignores::Ignores;
 use super::index::Index;
 use super::modes::{self, Modes};
 use super::protect::Protected;
 use super::repositories::Repositories;
-use super::rules::Ignores;
 use super::scan::Scan;
 use super::{FORGE, Fingerprints, Overlay, Survey, Tree};
 use crate::base::{At, Env, Error, Result, file};
@@ -53,13 +53,13 @@ impl Store {
     pub fn open(project: &Project, env: &Env) -> Result<Self> {
         let dir = project.records().join("snapshots");
         let git = Git::in_project(&project.root, env)?;
-        let sealed = git.sealed(&dir);
+        let isolated = git.isolated(&dir);
         Ok(Self {
             project: project.clone(),
             protected: Protected::new(&project.root, dir.join("protected")),
             repositories: Repositories::new(&project.root, git, env),
-            index: Index::new(&sealed, &dir),
-            git: sealed,
+            index: Index::new(&isolated, &dir),
+            git: isolated,
             last: None,
             before: None,
             dir,
@@ -105,7 +105,7 @@ impl Store {
         })
     }
 
-    /// A snapshot for someone who only looks, perhaps in the middle of a turn: it alters nothing
+    /// A snapshot for a command that only reads, perhaps in the middle of a turn: it alters nothing
     /// that a later survey goes by. Under an overlay it is `since`.
     pub fn glance(&mut self, since: Option<&str>) -> Result<Tree> {
         let Some(_unlaid) = Overlay::keep_off(&self.project)? else {
@@ -131,7 +131,7 @@ impl Store {
         let last = self.last.as_ref().map(|last| last.0.as_str());
         let kept = trees.iter().copied().chain(last);
         let kept: BTreeSet<&str> = kept.filter(|tree| self.has(tree)).collect();
-        sweep(&self.dir.join(RULES), |tree| kept.contains(tree))?;
+        remove_others(&self.dir.join(RULES), |tree| kept.contains(tree))?;
         self.protected.prune(fingerprints)?;
         // Objects are never packed, so this reaches all of them.
         let args = ["prune", "--expire=now"].into_iter().chain(kept);
@@ -139,7 +139,7 @@ impl Store {
     }
 
     fn take(&mut self, before: Option<&Ignores>) -> Result<(Tree, Arc<Ignores>)> {
-        // A file may change under git's hands, or a power cut may have torn the index.
+        // A file may change while git reads it, or a power cut may have torn the index.
         self.try_take(before).or_else(|_| {
             self.index.discard();
             self.try_take(before)
@@ -223,7 +223,7 @@ impl Store {
 }
 
 /// Removes the files in `folder` whose names are not wanted.
-pub(super) fn sweep(folder: &Path, wanted: impl Fn(&str) -> bool) -> Result<()> {
+pub(super) fn remove_others(folder: &Path, wanted: impl Fn(&str) -> bool) -> Result<()> {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if !entry.file_name().to_str().is_some_and(&wanted) {
             fs::remove_file(entry.path()).at("remove", &entry.path())?;

@@ -66,7 +66,7 @@ impl Status {
             held_up: state.held_up(),
             for_person: state.ladder.parked_for_person(),
             list_items: state.list_items.seen.clone().unwrap_or_default(),
-            strangers: state.shelf.strangers.clone(),
+            other_plans: state.tasks.other_plans.clone(),
             tension: state.tension(),
             regressions: state.regressions.clone(),
             questions: state.ladder.parked.clone(),

@@ -62,7 +62,7 @@ pub struct Status {
     /// The task list's items as they last read.
     pub list_items: Arc<[SeenItem]>,
     /// Plans in the backlog that are no members.
-    pub strangers: Vec<String>,
+    pub other_plans: Vec<String>,
     /// Each pair once, in the contract's order.
     pub tension: Vec<(String, String)>,
     pub regressions: Vec<Regression>,

@@ -244,7 +244,7 @@ impl Status {
 
     /// Whether the person has yet to say which plans in the backlog are this loop's.
     pub fn lacks_members(&self) -> bool {
-        self.terms.as_ref().is_some_and(|it| it.tasks.is_none()) && !self.strangers.is_empty()
+        self.terms.as_ref().is_some_and(|it| it.tasks.is_none()) && !self.other_plans.is_empty()
     }
 }
 
@@ -341,8 +341,8 @@ impl Act {
             Self::Widen(_) => resume.amendment = Some(Amendment::AddPaths(read_list(required()?)?)),
             Self::Plans => {
                 let slugs = read_list(required()?)?;
-                if let Some(slug) = slugs.iter().find(|it| !status.strangers.contains(it)) {
-                    let hint = format!("it holds {}", status.strangers.join(", "));
+                if let Some(slug) = slugs.iter().find(|it| !status.other_plans.contains(it)) {
+                    let hint = format!("it holds {}", status.other_plans.join(", "));
                     return Err(Error::usage(format!("the backlog has no plan {slug}")).hint(hint));
                 }
                 resume.amendment = Some(Amendment::Members(slugs));

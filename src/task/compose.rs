@@ -5,7 +5,7 @@ use crate::base::{markdown, text};
 use crate::check::Check;
 use crate::contract::{indented, is_check_id};
 
-// What is past these is cut, so that a plan stays within `limits::PLAN_BYTES`.
+// Longer texts are cut, so that a plan stays within `limits::PLAN_BYTES`.
 const GOAL_CHARS: usize = 16_000;
 const MOST_PATHS: usize = 50;
 const MOST_STEPS: usize = 40;

@@ -199,13 +199,15 @@ fn unaccented(letter: char) -> char {
 
 /// What the forge root holds.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shelf {
+pub struct TaskSet {
     /// One for each slug asked for, in that order.
     pub members: Vec<Task>,
     /// The slugs of other plans in the backlog.
-    pub strangers: Vec<String>,
+    #[serde(rename = "strangers")]
+    pub other_plans: Vec<String>,
     /// The slug of a plan in the active slot that is no member.
-    pub intruder: Option<String>,
+    #[serde(rename = "intruder")]
+    pub other_active: Option<String>,
     /// Every slug in use that is no member's, sealed and dropped ones too.
     pub taken: Vec<String>,
     /// The highest `task:` number anywhere.

@@ -17,7 +17,7 @@ pub struct Plan {
     text: String,
     markers: Vec<(String, String)>,
     title: String,
-    /// Few of a long list's plans are ever asked for it.
+    /// Parsed on first use, which most of a long list's plans never have.
     verify: OnceLock<Vec<Verify>>,
 }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::run::Files;
-use super::{Place, Plan, Shelf, Task};
+use super::{Place, Plan, Task, TaskSet};
 use crate::base::{At, Result, file, limits};
 use crate::project::Project;
 
@@ -21,11 +21,11 @@ struct PlanFile {
     plan: PathBuf,
 }
 
-pub fn read(project: &Project, members: &[String]) -> Result<Shelf> {
+pub fn read(project: &Project, members: &[String]) -> Result<TaskSet> {
     let files = find_plans(&project.forge)?;
     let listed: HashSet<_> = members.iter().collect();
     let by_slug: HashMap<_, _> = files.iter().map(|found| (&found.slug, found)).collect();
-    let mut shelf = Shelf::default();
+    let mut set = TaskSet::default();
     for slug in members {
         let mut task = Task {
             slug: slug.clone(),
@@ -40,7 +40,7 @@ pub fn read(project: &Project, members: &[String]) -> Result<Shelf> {
             let folder = found.plan.parent().filter(|_| found.plan.ends_with(PLAN));
             task.run = folder.and_then(|folder| Files::read(folder).run().map(Arc::new));
         }
-        shelf.members.push(task);
+        set.members.push(task);
     }
     let others = || files.iter().filter(|found| !listed.contains(&found.slug));
     let at = |place| {
@@ -48,20 +48,20 @@ pub fn read(project: &Project, members: &[String]) -> Result<Shelf> {
             .filter(move |found| found.place == place)
             .map(|found| found.slug.clone())
     };
-    shelf.strangers = at(Place::Backlog).collect();
-    shelf.intruder = at(Place::Active).next();
+    set.other_plans = at(Place::Backlog).collect();
+    set.other_active = at(Place::Active).next();
     let slugs = others().map(|found| found.slug.clone());
-    shelf.taken = slugs.sorted().dedup().collect();
-    let own = shelf
+    set.taken = slugs.sorted().dedup().collect();
+    let own = set
         .members
         .iter()
         .filter_map(|task| task.plan.as_ref()?.number());
-    shelf.last_number = others()
+    set.last_number = others()
         .filter_map(|found| head(&found.plan)?.number())
         .chain(own)
         .max()
         .unwrap_or(0);
-    Ok(shelf)
+    Ok(set)
 }
 
 /// Every plan under the root. Of two with one slug, the later is the one that counts.

@@ -19,7 +19,7 @@ const KEYS: [&str; 7] = [
     "docs-updated",
 ];
 
-/// The two files of a folder. One that cannot be read says nothing.
+/// The two files of a folder. One that cannot be read counts as missing.
 pub struct Files {
     run: Option<String>,
     status: Option<String>,
@@ -68,7 +68,7 @@ fn is_ours((key, _): (String, &str)) -> bool {
     KEYS.contains(&key.as_str())
 }
 
-/// As in forge, the first word decides.
+/// As in forge, the value's first word says whether it is verified.
 fn verified(value: &str) -> Verified {
     let (word, rest) = value.split_at(value.find([' ', '(']).unwrap_or(value.len()));
     let rest = rest.trim();

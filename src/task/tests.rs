@@ -30,7 +30,7 @@ impl Forge {
         }
     }
 
-    fn read(&self, slugs: &[&str]) -> Shelf {
+    fn read(&self, slugs: &[&str]) -> TaskSet {
         read(
             &self.project,
             &slugs
@@ -217,12 +217,8 @@ fn forges_own_files_are_read_and_left_alone() {
         ("done/260805-225106a-new-2of2/plan.md", "<!-- task: 7 -->"),
     ]);
     let before = forge.files();
-    let shelf = forge.read(&["bare", "ran", "old", "gone"]);
-    let places: Vec<_> = shelf
-        .members
-        .iter()
-        .map(|task| task.place.clone())
-        .collect();
+    let set = forge.read(&["bare", "ran", "old", "gone"]);
+    let places: Vec<_> = set.members.iter().map(|task| task.place.clone()).collect();
     assert_eq!(
         places,
         [
@@ -234,23 +230,23 @@ fn forges_own_files_are_read_and_left_alone() {
             Place::Missing
         ]
     );
-    let ran = &shelf.members[1];
+    let ran = &set.members[1];
     assert_eq!(
         ran.run.as_ref().unwrap().verified,
         Verified::Failed("one more".into())
     );
     assert_eq!(ran.plan.as_ref().unwrap().rank(), (0, 2));
-    assert_eq!(shelf.taken, ["new-2of2", "other", "stranger"]);
+    assert_eq!(set.taken, ["new-2of2", "other", "stranger"]);
     assert_eq!(
         (
-            &shelf.strangers[..],
-            shelf.intruder.as_deref(),
-            shelf.last_number
+            &set.other_plans[..],
+            set.other_active.as_deref(),
+            set.last_number
         ),
         (&["stranger".to_owned()][..], Some("other"), 41)
     );
     assert_eq!(
-        forge.write(&shelf.members.iter().collect::<Vec<_>>()),
+        forge.write(&set.members.iter().collect::<Vec<_>>()),
         [""; 0]
     );
     assert_eq!(forge.files(), before);

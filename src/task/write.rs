@@ -15,7 +15,7 @@ use crate::contract::is_slug;
 use crate::project::Project;
 use crate::snapshot::{Restorer, name, put_back_warning};
 
-/// What travels with a plan. `review.md` is forge's.
+/// The files that move with a plan. `review.md` is forge's.
 const COMPANIONS: [&str; 3] = [RUN, STATUS, "review.md"];
 
 /// Makes the files agree with `tasks`, from any state that a crash or a turn left them in, and
@@ -108,7 +108,7 @@ impl TaskFiles<'_> {
             rename(&copy, &target)?;
         }
         if self.executed.contains(slug) {
-            // Fails, as it should, while the folder holds anything.
+            // Only an empty folder is removed.
             let _ = fs::remove_dir(forge.join("executed").join(slug));
         }
         self.put_plan(&target, task, plan, task.place == Place::Active)

@@ -77,7 +77,7 @@ pub fn warnings(project: &Project, terms: &Terms, offers: &[Offer]) -> Vec<Strin
     }
     if let Some(slug) = task::read(project, terms.members())
         .ok()
-        .and_then(|shelf| shelf.intruder)
+        .and_then(|set| set.other_active)
     {
         let slot = project.forge.join("plan.md");
         warnings.push(format!(

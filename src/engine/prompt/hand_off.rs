@@ -140,7 +140,7 @@ impl Parts<'_> {
                 .as_ref()
                 .is_some_and(|it| it.list_item().is_some())
         };
-        let items = Vec::from_iter(self.state.shelf.members.iter().filter(is_item));
+        let items = Vec::from_iter(self.state.tasks.members.iter().filter(is_item));
         let at = self
             .task
             .and_then(|task| items.iter().position(|it| it.slug == task.slug));

@@ -36,7 +36,7 @@ use crate::contract::{Entry, Fault, Progress, Standing, Terms};
 use crate::doubt::Baseline;
 use crate::settings::{Flags, Sources};
 use crate::snapshot::Tree;
-use crate::task::{Draft, Place, SeenItem, Shelf, Task};
+use crate::task::{Draft, Place, SeenItem, Task, TaskSet};
 use crate::turn::Role;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,7 +50,8 @@ pub struct State {
     /// What the ledger has no room for, by the id of its entry.
     pub tracks: BTreeMap<String, Track>,
     pub regressions: Vec<Regression>,
-    pub shelf: Shelf,
+    #[serde(rename = "shelf")]
+    pub tasks: TaskSet,
     pub in_hand: Option<InHand>,
     /// The changes of tasks that were begun and then left, as a parked one is.
     pub unfinished: BTreeMap<String, Changes>,
@@ -219,7 +220,7 @@ impl State {
             progress,
             tracks: BTreeMap::new(),
             regressions: Vec::new(),
-            shelf: Shelf::default(),
+            tasks: TaskSet::default(),
             in_hand: None,
             unfinished: BTreeMap::new(),
             owed: Owed::default(),
@@ -341,15 +342,15 @@ impl State {
     }
 
     pub fn task(&self, slug: &str) -> Option<&Task> {
-        self.shelf.members.iter().find(|task| task.slug == slug)
+        self.tasks.members.iter().find(|task| task.slug == slug)
     }
 
     pub fn task_mut(&mut self, slug: &str) -> Option<&mut Task> {
-        self.shelf.members.iter_mut().find(|task| task.slug == slug)
+        self.tasks.members.iter_mut().find(|task| task.slug == slug)
     }
 
     pub fn active(&self) -> Option<&Task> {
-        self.shelf
+        self.tasks
             .members
             .iter()
             .find(|task| task.place == Place::Active)
@@ -357,7 +358,7 @@ impl State {
 
     /// The members that are neither sealed, dropped nor missing.
     pub fn open_tasks(&self) -> impl Iterator<Item = &Task> {
-        let members = self.shelf.members.iter();
+        let members = self.tasks.members.iter();
         members.filter(|task| task.is_open())
     }
 

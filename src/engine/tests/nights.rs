@@ -149,9 +149,9 @@ fn each_budget_holds_across_machines() {
         });
         world.rules.reach = Reach::Once;
         assert_eq!(world.run(), "paused");
-        let (shelf, text) = (world.state.shelf.clone(), world.contract().to_owned());
+        let (set, text) = (world.state.tasks.clone(), world.contract().to_owned());
         world.state = State::import(text).unwrap();
-        world.feed(Event::TasksRead(shelf));
+        world.feed(Event::TasksRead(set));
         world.rules.reach = Reach::Goal;
         assert_eq!(
             (world.run(), world.turns.len()),

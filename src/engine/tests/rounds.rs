@@ -188,7 +188,7 @@ fn a_plan_that_the_gate_stops_is_not_built_and_spends_no_round() {
             (
                 world.count(Role::Build),
                 world.state.progress.round,
-                world.state.shelf.members.len()
+                world.state.tasks.members.len()
             ),
             (0, 0, 0)
         );
@@ -316,7 +316,7 @@ fn the_ledger_alone_carries_a_stall_to_another_machine() {
     assert_eq!(first.run(), "paused");
     let mut second = World::new(&["a"], &[], |_| {});
     second.state = State::import(first.contract().to_owned()).unwrap();
-    second.feed(Event::TasksRead(first.state.shelf));
+    second.feed(Event::TasksRead(first.state.tasks));
     assert_eq!(
         (second.run(), second.count(Role::Build)),
         ("no-progress (C1)".to_owned(), 1)

@@ -19,7 +19,7 @@ use crate::engine::{
 };
 use crate::settings::Sources;
 use crate::snapshot::{Change, ChangeKind, Survey};
-use crate::task::{Draft, Origin, Place, Plan, Shelf, Task};
+use crate::task::{Draft, Origin, Place, Plan, Task, TaskSet};
 use crate::turn::{Ending, Outcome, Role};
 
 type Files = BTreeMap<String, String>;
@@ -140,9 +140,9 @@ impl World {
                 run: None,
             }
         });
-        world.feed(Event::TasksRead(Shelf {
+        world.feed(Event::TasksRead(TaskSet {
             members: members.collect(),
-            ..Shelf::default()
+            ..TaskSet::default()
         }));
         world
     }

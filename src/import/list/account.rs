@@ -1,7 +1,7 @@
 //! What `new` and the form say of a list: what was taken, and what was left out and why.
 
 use super::item::{Item, List, Role};
-use super::order::Order;
+use super::order::Sorted;
 use crate::base::text::{self, count};
 
 /// How many items are named for one reason, and how many notes are given.
@@ -9,7 +9,7 @@ const NAMED: usize = 3;
 const NOTES: usize = 12;
 
 /// A sentence for each thing to know.
-pub fn of(name: &str, list: &List, order: &Order) -> Vec<String> {
+pub fn of(name: &str, list: &List, order: &Sorted) -> Vec<String> {
     let is_work = |&&at: &&usize| list.items[at].is_open_work();
     let work = || order.sequence.iter().filter(is_work);
     let all = |is: fn(&Item) -> bool| list.items.iter().filter(|it| is(it)).count();

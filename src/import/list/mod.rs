@@ -24,7 +24,7 @@ pub use self::moved::ListBefore;
 
 use self::item::List;
 use self::matching::tasks_of_items;
-use self::order::Order;
+use self::order::Sorted;
 use super::source::{self, named_text};
 use crate::base::{Error, Result, file, limits, text};
 use crate::contract::{CapPer, ListReading, OnBlock, Terms};
@@ -67,7 +67,7 @@ pub fn take_list(project: &Project, name: &str, flat: bool) -> Result<TaskList> 
     } else if open == 0 {
         return Err(no_work(name, &list));
     }
-    let order = Order::of(name, &list)?;
+    let order = Sorted::of(name, &list)?;
     let work = order
         .sequence
         .iter()
@@ -120,7 +120,7 @@ pub fn listing(
     let text = text.ok_or_else(|| Error::usage(format!("the task list {name} is gone")))?;
     let list = read(name, &text, reading)?;
     let (order, matched) = (
-        Order::of(name, &list)?,
+        Sorted::of(name, &list)?,
         tasks_of_items(&list.items, tasks, seen),
     );
     let slug = |at: usize| matched[at].map(|task| task.slug.clone());
@@ -194,7 +194,7 @@ fn read(name: &str, text: &str, reading: &ListReading) -> Result<List> {
 }
 
 /// The plan for an item: its own text, then that of what it is a part of.
-fn draft(name: &str, list: &List, order: &Order, at: usize) -> Draft {
+fn draft(name: &str, list: &List, order: &Sorted, at: usize) -> Draft {
     let item = &list.items[at];
     let mut goal = text::clip(&item.draft.goal, BODY_CHARS);
     if goal != item.draft.goal {

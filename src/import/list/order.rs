@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, BinaryHeap, HashMap};
 use super::item::{List, Role};
 use crate::base::{Error, Result, text};
 
-pub struct Order {
+pub struct Sorted {
     /// Every item's index.
     pub sequence: Vec<usize>,
     /// Dependencies that order nothing, for the person to know of.
@@ -25,7 +25,7 @@ const fn end(item: usize) -> usize {
     2 * item + 1
 }
 
-impl Order {
+impl Sorted {
     pub fn of(name: &str, list: &List) -> Result<Self> {
         let items = &list.items;
         let mut order = Self {

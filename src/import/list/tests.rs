@@ -9,7 +9,7 @@ const READING: ListReading = ListReading::Structured;
 
 fn drafts(text: &str) -> Vec<Draft> {
     let list = read("list", text, &READING).unwrap();
-    let order = Order::of("list", &list).unwrap();
+    let order = Sorted::of("list", &list).unwrap();
     let work = order
         .sequence
         .iter()
@@ -23,7 +23,7 @@ fn titles(text: &str) -> Vec<String> {
 
 fn account(text: &str) -> String {
     let list = read("list", text, &READING).unwrap();
-    account::of("list", &list, &Order::of("list", &list).unwrap()).join("\n")
+    account::of("list", &list, &Sorted::of("list", &list).unwrap()).join("\n")
 }
 
 /// The list's tasks, the first `sealed` of them sealed.
@@ -178,7 +178,7 @@ fn a_cycle_is_named() {
         story("B", "C"),
         story("C", "B")
     );
-    let order = |reading| Order::of("prd", &read("prd", &prd, &reading).unwrap());
+    let order = |reading| Sorted::of("prd", &read("prd", &prd, &reading).unwrap());
     let message = order(READING).err().unwrap().message;
     assert!(
         message.ends_with(r#"cycle: "B x" needs "C x" needs "B x""#),

@@ -115,7 +115,7 @@ impl State {
 
     pub(super) fn drive(&mut self, cx: Context<'_>) {
         match cx.status.lacks_members() {
-            true => self.dialog = Some(Dialog::Picker(Picker::new(&cx.status.strangers))),
+            true => self.dialog = Some(Dialog::Picker(Picker::new(&cx.status.other_plans))),
             false => self.start(),
         }
     }

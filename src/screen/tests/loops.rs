@@ -134,7 +134,7 @@ pub fn paused() -> Status {
             task("fix-week-53", Place::Sealed { id: "2".to_owned() }),
             task("drop-unwrap", Place::Active),
         ],
-        strangers: vec!["rename-the-crate".to_owned()],
+        other_plans: vec!["rename-the-crate".to_owned()],
         tension: vec![("C1".to_owned(), "C2".to_owned())],
         regressions: vec![regression("fix-week-53", "C1", "C2")],
         turns: vec![

@@ -26,7 +26,7 @@ fn unruly() -> Rig {
     (row.check.label, row.excerpt) = (words(), words());
     (row.entry.evidence, row.entry.reflection, row.entry.tried) =
         (Some(words()), Some(words()), vec![words()]);
-    status.strangers = vec![words()];
+    status.other_plans = vec![words()];
     status
         .wall
         .iter_mut()

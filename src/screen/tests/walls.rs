@@ -319,7 +319,7 @@ fn going_back_to_the_best_turn_lists_the_files_and_asks() {
 fn a_contract_with_no_tasks_asks_which_plans_belong() {
     let mut status = Status {
         tasks: vec![],
-        strangers: vec!["one".to_owned(), "two".to_owned()],
+        other_plans: vec!["one".to_owned(), "two".to_owned()],
         ..loops::ready()
     };
     terms(&mut status).tasks = None;

@@ -24,7 +24,7 @@ pub fn row(index: usize, cells: u16, cx: Context<'_>) -> Line<'static> {
     let theme = cx.theme;
     let Some(task) = cx.status.tasks.get(index) else {
         let slug = said(
-            &cx.status.strangers[index - cx.status.tasks.len()],
+            &cx.status.other_plans[index - cx.status.tasks.len()],
             theme.dim,
         );
         return spread(
@@ -49,7 +49,7 @@ pub fn row(index: usize, cells: u16, cx: Context<'_>) -> Line<'static> {
 pub fn detail(page: &mut Page<'_>, index: usize, cx: Context<'_>) {
     let (theme, status) = (cx.theme, cx.status);
     let Some(task) = status.tasks.get(index) else {
-        page.prose(&status.strangers[index - status.tasks.len()], theme.title);
+        page.prose(&status.other_plans[index - status.tasks.len()], theme.title);
         let words = "This plan is in the backlog, but the contract does not list it under Tasks, \
             so the loop leaves it alone.";
         return page.prose(words, theme.dim);

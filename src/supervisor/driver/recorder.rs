@@ -84,7 +84,7 @@ impl Recorder {
         if let Some(state) = stored.open_loop()
             && let Some(name) = &state.pin.task_list
         {
-            let (tasks, seen) = (&state.shelf.members, state.list_items.seen.as_deref());
+            let (tasks, seen) = (&state.tasks.members, state.list_items.seen.as_deref());
             let reading = &state.pin.list_reading;
             let listing = import::listing(
                 &stored.project,
@@ -147,7 +147,7 @@ impl Recorder {
         let text = state.contract_text(&state.file.terms);
         let text_differs = stored.fault.is_none() && stored.seen.as_ref() != Some(&text);
         if stored.open_loop().is_some()
-            && (text_differs || state.shelf.members != stored.tasks_on_disk)
+            && (text_differs || state.tasks.members != stored.tasks_on_disk)
         {
             stored.feed(Event::FilesDiffer);
         }
@@ -170,7 +170,7 @@ impl Recorder {
         let [approved, on_disk] = [&stored.tasks_approved, &stored.tasks_on_disk]
             .map(|tasks| BTreeMap::from_iter(tasks.iter().map(|task| (&task.slug, task))));
         let mut due = Vec::new();
-        for task in &state.shelf.members {
+        for task in &state.tasks.members {
             if let Some(old) = approved.get(&task.slug) {
                 task::revise(&stored.project, old, task)?;
             }
@@ -185,8 +185,8 @@ impl Recorder {
         for text in task::write(&stored.project, &due)? {
             stored.effects.push(Effect::Log(Fact::Warning { text }));
         }
-        stored.tasks_on_disk.clone_from(&state.shelf.members);
-        stored.tasks_approved.clone_from(&state.shelf.members);
+        stored.tasks_on_disk.clone_from(&state.tasks.members);
+        stored.tasks_approved.clone_from(&state.tasks.members);
         Ok(())
     }
 
