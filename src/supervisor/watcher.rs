@@ -246,7 +246,8 @@ impl Watches {
                 {
                     // A folder that has been made anew needs a new watch.
                     self.unwatch(|folder| paths.iter().any(|each| folder.starts_with(each)));
-                    changed.extend(paths);
+                    // A rename also names its source, which may be of no loop.
+                    changed.extend(paths.into_iter().filter(|it| self.paths_watched.covers(it)));
                 }
                 Some(Wake::Paths(_)) => continue,
             }
