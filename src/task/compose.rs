@@ -148,6 +148,8 @@ impl Plan {
                 Some((step, LAST_STEP | OTHER_STEP)) => step,
                 _ => line.text,
             };
+            let text =
+                (text.strip_prefix("  >")).map_or(text, |it| it.strip_prefix(' ').unwrap_or(it));
             let words = text
                 .trim_start_matches("- Goal: ")
                 .trim_start_matches("- [ ] S1. ");
