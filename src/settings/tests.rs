@@ -77,7 +77,7 @@ fn the_example_leaves_no_setting_out() {
         for key in known {
             let shown = match table {
                 "[roles]" => EXAMPLE.contains(key),
-                _ => [format!("{key} = "), format!("[{key}")]
+                _ => [format!("{key} = "), format!("[{key}"), format!(".{key}]")]
                     .iter()
                     .any(|form| EXAMPLE.contains(form)),
             };

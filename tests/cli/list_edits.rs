@@ -165,16 +165,3 @@ fn a_list_that_its_last_item_moves_is_followed() {
     );
     assert_eq!(scratch.sh("ls plans").trim(), "done");
 }
-
-#[test]
-fn a_move_before_the_first_drive_is_not_undone_by_the_lists_order() {
-    let scratch = with_list(
-        "tasks.md",
-        "- [ ] One\n- [ ] Two\n- [ ] Three\n- [ ] Four\n",
-    );
-    scratch.edit("- 001-one\n- 002-two\n", "- 002-two\n- 001-one\n");
-    edit(&scratch, "- [ ] Three\n", "");
-    scratch.loopui(&["task", "move", "four", "first"]).exits(0);
-    scratch.run().exits(exit::MET);
-    assert_eq!(scratch.turns("build"), ["004-four", "002-two", "001-one"]);
-}

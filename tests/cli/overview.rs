@@ -185,3 +185,23 @@ fn loops_of_other_projects_show_as_they_come_and_change() {
         .keys("y")
         .sees("1 for you");
 }
+
+#[test]
+fn a_comment_on_an_unfinished_loop_joins_its_tasks() {
+    let scratch = Scratch::new();
+    scratch
+        .contract(&["`test -s two`"])
+        .task("one", "`test -s one`")
+        .role("build", "echo 1 >one");
+    scratch.loopui(&["run", "--once"]);
+    let terminal = Terminal::open(&scratch, &[]);
+    terminal
+        .sees("d diff")
+        .keys("d")
+        .sees("A one")
+        .keys("aWrite two as well")
+        .keys(ENTER)
+        .keys("r");
+    terminal.sees("write-two-as-well");
+    assert_eq!(scratch.status()["tasks"][1]["state"], "backlog");
+}
