@@ -255,10 +255,6 @@ impl Step<'_> {
         drop(written);
         set.last_number = set.last_number.max(state.tasks.last_number);
         set.other_active = set.other_active.filter(|_| !state.file.exposed);
-        // A loop with no journal yet has not written what an edit of its list did to the tasks.
-        if state.is_undriven() && state.tasks.members != set.members {
-            state.list_items.seen = None;
-        }
         state.tasks = set;
         self.plan_written_tasks();
     }

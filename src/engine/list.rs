@@ -16,11 +16,7 @@ impl State {
         !self.is_driving() || matches!(self.phase, Phase::Waiting { .. })
     }
 
-    pub(super) fn is_undriven(&self) -> bool {
-        self.trees.now.is_none() && self.meter.spent.turns == 0
-    }
-
-    /// Before any reading, the plans of a new loop say how the list read when they were made.
+    /// Until a first drive, the plans themselves say how the list read when they were made.
     fn items_as_planned(&self) -> Option<Arc<[SeenItem]>> {
         let item = |task: &Task| {
             let plan = task.plan.as_ref()?;
@@ -32,11 +28,8 @@ impl State {
                 needs: task.needs().map(String::from).collect(),
             })
         };
-        (self.is_undriven() && self.list_items.seen.is_none()).then(|| {
-            let mut tasks = Vec::from_iter(self.open_tasks());
-            tasks.sort_by_cached_key(|task| task.plan.as_ref().map(|plan| plan.number()));
-            tasks.into_iter().filter_map(item).collect()
-        })
+        let is_new = self.trees.now.is_none() && self.meter.spent.turns == 0;
+        is_new.then(|| self.open_tasks().filter_map(item).collect())
     }
 
     /// Those of the names that are members' slugs.

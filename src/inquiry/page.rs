@@ -12,7 +12,7 @@ use super::trial::{Trial, TrialStatus};
 use super::viewport::Viewport;
 use crate::base::text;
 use crate::check::Check;
-use crate::paint::{Canvas, Page, bottom, said, width};
+use crate::paint::{Canvas, Page, bottom, safe_span, width};
 use crate::theme::Theme;
 
 /// Longer lines are hard to read.
@@ -143,8 +143,10 @@ impl<'a> FormPage<'a> {
                 .filter(adds)
                 .collect();
             for line in &lines[lines.len().saturating_sub(4)..] {
-                self.body
-                    .row(vec![INDENT.into(), said(&format!("│ {line}"), theme.dim)]);
+                self.body.row(vec![
+                    INDENT.into(),
+                    safe_span(&format!("│ {line}"), theme.dim),
+                ]);
             }
         }
     }
@@ -220,7 +222,7 @@ impl<'a> FormPage<'a> {
         } else if state.is_trying() {
             status.row(vec![
                 spinner,
-                said(&format!("Running {}", state.output), theme.dim),
+                safe_span(&format!("Running {}", state.output), theme.dim),
             ]);
         }
         status

@@ -7,7 +7,7 @@ use ratatui::symbols::border;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Clear, Widget};
 
-use super::row::{said, spread, width};
+use super::row::{safe_span, spread, width};
 use super::scroll::{self, Selection};
 use crate::keys::{Action, View};
 use crate::theme::Theme;
@@ -171,7 +171,7 @@ impl<'a> Canvas<'a> {
         }
         Clear.render(area, self.buffer);
         self.border(area, border::PLAIN, self.theme.focus);
-        self.label(area, vec![said(title, self.theme.title)]);
+        self.label(area, vec![safe_span(title, self.theme.title)]);
         area.inner(Margin::new(2, 1))
     }
 

@@ -8,7 +8,7 @@ use ratatui::widgets::Widget;
 use ratatui_textarea::{TextArea, WrapMode};
 
 use super::page::wrapped;
-use super::{Canvas, said};
+use super::{Canvas, safe_span};
 use crate::base::{limits, text};
 
 pub struct Field {
@@ -112,7 +112,7 @@ impl Field {
         };
         canvas.border(area, border::ROUNDED, style);
         if !self.label.is_empty() {
-            canvas.label(area, vec![said(self.label, style)]);
+            canvas.label(area, vec![safe_span(self.label, style)]);
         }
         self.area.set_style(if self.proposed {
             theme.accent

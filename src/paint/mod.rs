@@ -10,4 +10,4 @@ pub mod scroll;
 pub use canvas::{Canvas, Hint, Target, Targets, after, bottom, split_rows};
 pub use field::Field;
 pub use page::{Format, Page};
-pub use row::{said, spread, width};
+pub use row::{safe_span, spread, width};

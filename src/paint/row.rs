@@ -10,7 +10,7 @@ use crate::base::text;
 const ROW_CHARS: usize = 500;
 
 /// Anyone's text, on one line and safe to show.
-pub fn said(words: &str, style: Style) -> Span<'static> {
+pub fn safe_span(words: &str, style: Style) -> Span<'static> {
     let start = &words[..words.floor_char_boundary(ROW_CHARS * 4)];
     Span::styled(text::line(start, ROW_CHARS), style)
 }

@@ -7,7 +7,7 @@ use super::Dialog;
 use super::frame::Frame;
 use crate::fleet::Loop;
 use crate::keys::{Action, Key, Motion};
-use crate::paint::{Canvas, said, scroll::Selection};
+use crate::paint::{Canvas, safe_span, scroll::Selection};
 use crate::screen::scene::Request;
 use crate::settings::ListedCommand;
 use crate::status::Act;
@@ -112,7 +112,7 @@ impl Menu {
             let Choice { key, label, .. } = &self.choices[index];
             let key = key.map_or_else(|| " ".to_owned(), |key| key.to_string());
             let key = Span::styled(format!(" {key}  "), theme.key);
-            [vec![key, said(label, theme.text)], vec![]]
+            [vec![key, safe_span(label, theme.text)], vec![]]
         });
     }
 }

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use super::frame::Frame;
-use crate::paint::{Canvas, said, scroll::Selection};
+use crate::paint::{Canvas, safe_span, scroll::Selection};
 
 const WHY: &str = "The contract lists no tasks, and the backlog holds these plans. \
     The loop builds those that you tick, and leaves the others alone.";
@@ -53,7 +53,7 @@ impl Picker {
         canvas.choices(list, &mut self.list, |index| {
             let (slug, ticked) = &self.plans[index];
             let tick = Span::styled(if *ticked { " [x] " } else { " [ ] " }, theme.key);
-            [vec![tick, said(slug, theme.text)], vec![]]
+            [vec![tick, safe_span(slug, theme.text)], vec![]]
         });
     }
 }

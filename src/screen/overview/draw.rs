@@ -14,7 +14,7 @@ use crate::base::text;
 use crate::contract::Standing;
 use crate::fleet::Loop;
 use crate::keys::Action;
-use crate::paint::{Canvas, Page, Target, figure, said, scroll, split_rows, spread};
+use crate::paint::{Canvas, Page, Target, figure, safe_span, scroll, split_rows, spread};
 use crate::screen::look::Context;
 use crate::status::Activity;
 
@@ -55,7 +55,7 @@ impl Overview {
             let mut page = Page::new(cx.theme, inner.width, inner.height.into());
             describe(&mut page, selected, cx);
             canvas.border(details, border::PLAIN, cx.theme.border);
-            canvas.label(details, vec![said(selected.goal(), cx.theme.title)]);
+            canvas.label(details, vec![safe_span(selected.goal(), cx.theme.title)]);
             canvas.lines(inner, &page.into_lines());
         }
     }
@@ -65,7 +65,7 @@ impl Overview {
         canvas.border(area, border::PLAIN, theme.focus);
         let filter = (!self.filter.is_empty()).then(|| format!(" with “{}”", self.filter));
         let title = text::count(listed.len(), "loop") + &filter.unwrap_or_default();
-        let taken = canvas.label(area, vec![said(&title, theme.title)]);
+        let taken = canvas.label(area, vec![safe_span(&title, theme.title)]);
         let inner = area.inner(Margin::new(2, 1));
         if listed.is_empty() {
             let words = match &self.loops {
@@ -75,7 +75,7 @@ impl Overview {
                 }
                 Some(_) => format!("No loop yet. {} begins one.", cx.keys.name(Action::NewLoop)),
             };
-            return canvas.lines(inner, [&said(&words, theme.dim).into()]);
+            return canvas.lines(inner, [&safe_span(&words, theme.dim).into()]);
         }
 
         let projects = BTreeSet::from_iter(self.all().iter().map(project_name));
@@ -114,15 +114,15 @@ impl Overview {
             _ => it.name.clone(),
         };
         let state = match self.busy.get(&it.project.forge) {
-            Some(doing) => said(&format!("{doing}…"), theme.accent),
-            None => said(&standing(it), style),
+            Some(doing) => safe_span(&format!("{doing}…"), theme.accent),
+            None => safe_span(&standing(it), style),
         };
         let (passing, checks) = it.passing();
         [
-            said(&format!("{mark} {name}"), style),
-            said(it.goal(), theme.text),
+            safe_span(&format!("{mark} {name}"), style),
+            safe_span(it.goal(), theme.text),
             state,
-            said(
+            safe_span(
                 &format!("{passing}/{checks}"),
                 if passing == checks {
                     theme.pass
@@ -130,12 +130,12 @@ impl Overview {
                     theme.text
                 },
             ),
-            said(&score(it), theme.text),
-            said(
+            safe_span(&score(it), theme.text),
+            safe_span(
                 &it.status.spent.usd.map(figure::dollars).unwrap_or_default(),
                 theme.text,
             ),
-            said(&age(it, cx).0, theme.dim),
+            safe_span(&age(it, cx).0, theme.dim),
         ]
     }
 }
@@ -243,14 +243,14 @@ fn describe(page: &mut Page<'_>, it: &Loop, cx: Context<'_>) {
     for question in status.questions.iter().take(3) {
         page.row(vec![
             Span::styled("? ", theme.warn),
-            said(&question.reason, theme.text),
+            safe_span(&question.reason, theme.text),
         ]);
     }
     for row in status.doubts.iter().take(3) {
         let words = format!("{} doubt: {}", row.state.name(), row.doubt.measured);
         page.row(vec![
             Span::styled("? ", theme.warn),
-            said(&words, theme.text),
+            safe_span(&words, theme.text),
         ]);
     }
     match &status.activity {
@@ -287,12 +287,12 @@ fn describe(page: &mut Page<'_>, it: &Loop, cx: Context<'_>) {
             Standing::Fail => Span::styled("✗ ", theme.fail),
             _ => Span::styled("○ ", theme.dim),
         };
-        let name = said(&format!("{} {}", row.check.id, row.check.label), theme.text);
+        let name = safe_span(&format!("{} {}", row.check.id, row.check.label), theme.text);
         page.row(vec![
             mark,
             name,
             "  ".into(),
-            said(row.entry.evidence.as_deref().unwrap_or_default(), theme.dim),
+            safe_span(row.entry.evidence.as_deref().unwrap_or_default(), theme.dim),
         ]);
     }
     page.gap();

@@ -9,7 +9,7 @@ use super::diff::{DiffLine, LineKind};
 use super::{Recheck, Review, Subject, doubt};
 use crate::base::text;
 use crate::contract::Standing;
-use crate::paint::{Canvas, Page, Target, bottom, said, scroll, spread, width};
+use crate::paint::{Canvas, Page, Target, bottom, safe_span, scroll, spread, width};
 use crate::report::FileDiff;
 use crate::screen::look::Context;
 use crate::snapshot::ChangeKind;
@@ -127,11 +127,11 @@ impl Review {
                 let state = Span::styled(format!(" {}", row.state.name()), theme.dim);
                 vec![
                     Span::styled("? ", style),
-                    said(&doubt::title(row), theme.text),
+                    safe_span(&doubt::title(row), theme.text),
                     state,
                 ]
             }
-            (_, Some(file)) => vec![sign(file, cx), said(&file.change.path, theme.title)],
+            (_, Some(file)) => vec![sign(file, cx), safe_span(&file.change.path, theme.title)],
             (None, None) => self.verdict(cx),
         }
     }
@@ -155,7 +155,7 @@ impl Review {
         };
         vec![
             Span::styled(format!("{mark} "), style),
-            said(words, theme.text),
+            safe_span(words, theme.text),
         ]
     }
 

@@ -7,7 +7,7 @@ use ratatui::text::Span;
 use super::{panels, tasks};
 use crate::base::text;
 use crate::keys::{Action, View};
-use crate::paint::{Canvas, Page, Target, figure, said};
+use crate::paint::{Canvas, Page, Target, figure, safe_span};
 use crate::pane::Echo;
 use crate::screen::look::Context;
 use crate::screen::scene::Mode;
@@ -81,7 +81,10 @@ fn title(cx: Context<'_>) -> Vec<Span<'static>> {
     }
     let mut spans = panels::title(View::Agent, cx);
     for part in parts {
-        spans.extend([Span::styled(" · ", cx.theme.dim), said(part, cx.theme.text)]);
+        spans.extend([
+            Span::styled(" · ", cx.theme.dim),
+            safe_span(part, cx.theme.text),
+        ]);
     }
     spans
 }

@@ -8,7 +8,7 @@ use super::{experiments, ledger};
 use crate::base::text;
 use crate::check::{Binding, Names, TestChanges};
 use crate::contract::Standing;
-use crate::paint::{Page, figure, said, spread};
+use crate::paint::{Page, figure, safe_span, spread};
 use crate::screen::look::Context;
 use crate::status::{CheckRow, LiveCheck, Mark, Tone, Trend};
 
@@ -85,9 +85,9 @@ pub fn name(row: &CheckRow, cx: Context<'_>) -> Vec<Span<'static>> {
     vec![
         mark,
         gap.clone(),
-        said(&row.check.id, theme.title),
+        safe_span(&row.check.id, theme.title),
         gap,
-        said(&row.check.label, theme.text),
+        safe_span(&row.check.label, theme.text),
     ]
 }
 
@@ -251,7 +251,7 @@ pub fn live_tail(live: &LiveCheck, area: Rect, cx: Context<'_>) -> Vec<Line<'sta
         spread(
             vec![
                 Span::styled("│ ", cx.theme.accent),
-                said(words, cx.theme.dim),
+                safe_span(words, cx.theme.dim),
             ],
             vec![],
             area.width,

@@ -4,16 +4,16 @@ use ratatui::text::{Line, Span};
 
 use crate::contract::Severity;
 use crate::engine::{Finding, FindingState};
-use crate::paint::{Page, said, spread};
+use crate::paint::{Page, safe_span, spread};
 use crate::screen::look::Context;
 
 pub fn row(finding: &Finding, cells: u16, cx: Context<'_>) -> Line<'static> {
     let theme = cx.theme;
     let left = vec![
         severity(finding, cx),
-        said(&place(finding), theme.accent),
+        safe_span(&place(finding), theme.accent),
         " ".into(),
-        said(&finding.summary, theme.text),
+        safe_span(&finding.summary, theme.text),
     ];
     let style = match finding.state {
         FindingState::Fixed | FindingState::Accepted => theme.pass,

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use crate::keys::{Action, Motion, ReviewAction, TaskAction, View};
-use crate::paint::{Canvas, Hint, Target, after, said, spread};
+use crate::paint::{Canvas, Hint, Target, after, safe_span, spread};
 use crate::screen::ability::allowed;
 use crate::screen::look::Context;
 use crate::screen::overview;
@@ -18,7 +18,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, state: &State, cx: Context<'_>)
     let mut rest = area;
     if let Some((words, _)) = state.toast.as_ref().filter(|toast| toast.1 > cx.now) {
         let toast = spread(
-            vec![" ".into(), said(words, theme.warn), " ".into()],
+            vec![" ".into(), safe_span(words, theme.warn), " ".into()],
             vec![],
             area.width,
         );

@@ -8,7 +8,7 @@ use ratatui::text::Span;
 
 use super::tasks;
 use crate::contract::Budget;
-use crate::paint::{Canvas, figure, said, spread, width};
+use crate::paint::{Canvas, figure, safe_span, spread, width};
 use crate::screen::look::Context;
 use crate::screen::scene::Mode;
 use crate::screen::state::State;
@@ -35,9 +35,9 @@ type Item = (Priority, Span<'static>);
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, state: &State, cx: Context<'_>) {
     let theme = cx.theme;
     let goal = match &cx.status.terms {
-        _ if cx.mode == Mode::Overview => said("All loops", theme.title),
-        Some(terms) => said(&terms.goal, theme.title),
-        None => said(
+        _ if cx.mode == Mode::Overview => safe_span("All loops", theme.title),
+        Some(terms) => safe_span(&terms.goal, theme.title),
+        None => safe_span(
             &cx.status
                 .root
                 .file_name()

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use super::checks;
 use crate::base::text;
 use crate::contract::{Entry, Standing};
-use crate::paint::{Page, said, spread};
+use crate::paint::{Page, safe_span, spread};
 use crate::screen::look::Context;
 
 /// The entries with something to tell: those that fail, then those that took work to pass.
@@ -27,9 +27,9 @@ pub fn glance(area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
     let roomy = entries.len() * 2 <= height;
     let mut lines = Vec::new();
     for entry in entries {
-        let mut spans = vec![said(&entry.id, theme.title), " ".into()];
+        let mut spans = vec![safe_span(&entry.id, theme.title), " ".into()];
         spans.extend(counts(entry, cx));
-        let evidence = said(entry.evidence.as_deref().unwrap_or_default(), theme.dim);
+        let evidence = safe_span(entry.evidence.as_deref().unwrap_or_default(), theme.dim);
         if roomy {
             lines.push(spread(spans, vec![], area.width));
             spans = vec!["  ".into()];
@@ -93,7 +93,7 @@ pub fn task_name(entry: &Entry, cx: Context<'_>) -> Vec<Span<'static>> {
     vec![
         checks::mark(entry.standing, cx),
         " ".into(),
-        said(&entry.id, cx.theme.title),
+        safe_span(&entry.id, cx.theme.title),
         what,
     ]
 }

@@ -4,14 +4,14 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::engine::{Fact, Logged};
-use crate::paint::{Page, said, spread};
+use crate::paint::{Page, safe_span, spread};
 use crate::screen::look::Context;
 
 pub fn row(logged: &Logged, cells: u16, cx: Context<'_>) -> Line<'static> {
     spread(
         vec![
             time(logged, cx),
-            said(&logged.fact.to_string(), style(&logged.fact, cx)),
+            safe_span(&logged.fact.to_string(), style(&logged.fact, cx)),
         ],
         vec![],
         cells,

@@ -3,7 +3,7 @@
 use ratatui::text::{Line, Span};
 
 use super::ledger;
-use crate::paint::{Format, Page, said, spread};
+use crate::paint::{Format, Page, safe_span, spread};
 use crate::screen::look::Context;
 use crate::status::{Status, TaskStanding};
 use crate::task::{Origin, Place, Task, Verified};
@@ -23,7 +23,7 @@ pub fn tally(status: &Status) -> (usize, usize) {
 pub fn row(index: usize, cells: u16, cx: Context<'_>) -> Line<'static> {
     let theme = cx.theme;
     let Some(task) = cx.status.tasks.get(index) else {
-        let slug = said(
+        let slug = safe_span(
             &cx.status.other_plans[index - cx.status.tasks.len()],
             theme.dim,
         );
@@ -39,7 +39,7 @@ pub fn row(index: usize, cells: u16, cx: Context<'_>) -> Line<'static> {
     } else {
         theme.text
     };
-    let mut left = vec![mark, " ".into(), said(&task.slug, name)];
+    let mut left = vec![mark, " ".into(), safe_span(&task.slug, name)];
     if let Some(origin) = task.plan.as_ref().and_then(|plan| origin(plan.origin())) {
         left.push(Span::styled(format!(" ({origin})"), theme.dim));
     }
@@ -58,7 +58,7 @@ pub fn detail(page: &mut Page<'_>, index: usize, cx: Context<'_>) {
     page.row(vec![
         mark,
         " ".into(),
-        said(&task.slug, theme.title),
+        safe_span(&task.slug, theme.title),
         Span::styled(format!("  {words}"), theme.dim),
     ]);
     page.gap();

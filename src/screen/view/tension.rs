@@ -7,7 +7,7 @@ use super::checks;
 use crate::check::Names;
 use crate::contract::Standing;
 use crate::engine::Regression;
-use crate::paint::{Page, said, spread};
+use crate::paint::{Page, safe_span, spread};
 use crate::screen::look::Context;
 use crate::status::CheckRow;
 
@@ -33,7 +33,10 @@ fn traded(regression: &Regression, cx: Context<'_>) -> impl Iterator<Item = Vec<
         let own = names.first.first()?.rsplit(" › ").next()?;
         let more = (names.count > 1).then(|| format!(" +{}", names.count - 1));
         let words = format!("{own}{}", more.unwrap_or_default());
-        Some(vec![Span::styled(mark, style), said(&words, cx.theme.text)])
+        Some(vec![
+            Span::styled(mark, style),
+            safe_span(&words, cx.theme.text),
+        ])
     };
     let fixed = line("    ✓ ", cx.theme.pass, &regression.fixed_tests);
     fixed
@@ -50,13 +53,13 @@ pub fn glance(area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
         if let Some(last) = breaks(pair, cx).last().filter(|_| !roomy) {
             spans.extend([
                 Span::styled(" · ", theme.dim),
-                said(&broke(last), theme.dim),
+                safe_span(&broke(last), theme.dim),
             ]);
         }
         lines.push(spread(spans, vec![], area.width));
         for regression in breaks(pair, cx).filter(|_| roomy) {
-            let blame = vec!["  ".into(), said(&regression.attempt, theme.dim)];
-            let what = said(&format!("broke {}", regression.broke), theme.dim);
+            let blame = vec!["  ".into(), safe_span(&regression.attempt, theme.dim)];
+            let what = safe_span(&format!("broke {}", regression.broke), theme.dim);
             let room = area.width.saturating_sub(what.width() as u16 + 1);
             let mut line = spread(blame, vec![], room);
             line.extend([" ".into(), what]);
@@ -123,7 +126,7 @@ fn summary(pair: &Pair, cx: Context<'_>) -> Vec<Span<'static>> {
         _ => ("no retry left", theme.fail),
     };
     vec![
-        said(&format!("{}↔{}", pair.0, pair.1), theme.title),
+        safe_span(&format!("{}↔{}", pair.0, pair.1), theme.title),
         "  ".into(),
         Span::styled(outlook, style),
     ]

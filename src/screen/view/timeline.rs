@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 use super::checks;
 use crate::base::text;
 use crate::engine::TurnRecord;
-use crate::paint::{Page, figure, said, spread, width};
+use crate::paint::{Page, figure, safe_span, spread, width};
 use crate::screen::look::Context;
 use crate::snapshot::{Change, ChangeKind};
 use crate::turn::Role;
@@ -58,8 +58,8 @@ pub fn row(turn: &TurnRecord, cells: u16, cx: Context<'_>) -> Line<'static> {
         .experiment_of(turn)
         .filter(|it| !it.summary.is_empty());
     left.push(match idea {
-        Some(experiment) => said(&experiment.summary, theme.text),
-        None => said(&both_ends(task, room), theme.text),
+        Some(experiment) => safe_span(&experiment.summary, theme.text),
+        None => safe_span(&both_ends(task, room), theme.text),
     });
     spread(left, right, cells)
 }

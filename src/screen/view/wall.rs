@@ -14,7 +14,7 @@ use crate::screen::ability::allowed;
 use crate::screen::keys::{Action, View};
 use crate::screen::look::Context;
 use crate::screen::offer;
-use crate::screen::paint::{Canvas, Format, Page, Target, after, figure, said, spread, width};
+use crate::screen::paint::{Canvas, Format, Page, Target, after, figure, safe_span, spread, width};
 use crate::screen::review::write_doubt;
 use crate::screen::state::State;
 use crate::status::{Activity, LoopState};
@@ -271,7 +271,7 @@ pub fn offers(
             } else {
                 theme.text
             };
-            (offer.action, vec![key, said(&offer.label, style)])
+            (offer.action, vec![key, safe_span(&offer.label, style)])
         })
         .collect();
     let (cells, most) = (area.width.saturating_sub(4), usize::from(area.height / 2));
