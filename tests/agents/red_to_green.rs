@@ -118,7 +118,7 @@ fn on_screen() {
 
 fn long_prompt() {
     let mut lab = Lab::new(Claude, Interactive);
-    let filler = "{{task}} {{verify}}\n".repeat(3000);
+    let filler = "{{checks}}\n".repeat(5000);
     lab.write(
         ".loopui/prompts/build.md",
         format!("The word is quince.\n{filler}"),
