@@ -74,6 +74,20 @@ impl FilteredTerm {
         self.run.clear();
     }
 
+    /// Apart, so that the parser's loop has the usual case inline.
+    #[inline(never)]
+    fn input_other(&mut self, c: char) {
+        match c.width() {
+            Some(1) => self.run.push(c),
+            Some(0) => self.combine(c),
+            Some(_) => self.run.extend([c, SPACER]),
+            None => {}
+        }
+        if self.run.len() >= LONGEST_RUN {
+            self.flush();
+        }
+    }
+
     fn combine(&mut self, mark: char) {
         self.flush();
         let grid = self.term.grid();
@@ -141,14 +155,9 @@ macro_rules! forward {
 impl Handler for FilteredTerm {
     #[inline]
     fn input(&mut self, c: char) {
-        match c.width() {
-            Some(1) => self.run.push(c),
-            Some(0) => self.combine(c),
-            Some(_) => self.run.extend([c, SPACER]),
-            None => {}
-        }
-        if self.run.len() >= LONGEST_RUN {
-            self.flush();
+        match c {
+            ' '..='~' if self.run.len() < LONGEST_RUN => self.run.push(c),
+            _ => self.input_other(c),
         }
     }
 

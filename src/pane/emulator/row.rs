@@ -35,14 +35,27 @@ impl Style {
         bg: Color::Named(NamedColor::Background),
         flags: Flags::empty(),
     };
+}
 
-    fn of(cell: &Cell) -> Self {
-        Self {
-            fg: cell.fg,
-            bg: cell.bg,
-            flags: cell.flags.difference(LAYOUT),
-        }
+/// As a number, which is several times quicker to compare.
+fn code(colour: Color) -> u32 {
+    match colour {
+        Color::Named(name) => name as u32,
+        Color::Spec(rgb) => u32::from_le_bytes([rgb.r, rgb.g, rgb.b, 1]),
+        Color::Indexed(index) => u32::from_le_bytes([index, 0, 0, 2]),
     }
+}
+
+fn is_plain_ascii(cell: &Cell) -> bool {
+    matches!(cell.c, ' '..='~')
+        & matches!(cell.fg, Color::Named(NamedColor::Foreground))
+        & has_nothing_else(cell)
+}
+
+fn has_nothing_else(cell: &Cell) -> bool {
+    matches!(cell.bg, Color::Named(NamedColor::Background))
+        & cell.flags.is_empty()
+        & cell.extra.is_none()
 }
 
 impl Row {
@@ -56,44 +69,65 @@ impl Row {
     }
 
     pub fn new(cells: &[Cell], wraps: bool) -> Self {
-        let shows = |cell: &Cell| {
-            cell.c != ' '
-                || cell.bg != Style::PLAIN.bg
-                || !cell.flags.is_empty()
-                || cell.extra.is_some()
-        };
-        let width = cells
-            .iter()
-            .rposition(|cell| wraps || shows(cell))
-            .map_or(0, |last| last + 1);
-        let (mut text, mut styles) = (String::with_capacity(width), Vec::new());
-        let (mut style, mut column) = (Style::PLAIN, 0);
-        while let Some(cell) = cells[..width].get(column) {
-            if Style::of(cell) != style {
-                style = Style::of(cell);
-                styles.push((column as u16, style));
+        let shows = |cell: &Cell| wraps || cell.c != ' ' || !has_nothing_else(cell);
+        let cells = &cells[..cells.iter().rposition(shows).map_or(0, |last| last + 1)];
+        // Most rows are all of this kind, and a flood is as fast as they are.
+        let plain = cells.iter().take_while(|cell| is_plain_ascii(cell)).count();
+        let mut text = Vec::with_capacity(if plain == cells.len() {
+            plain
+        } else {
+            3 * cells.len()
+        });
+        text.extend(cells[..plain].iter().map(|cell| cell.c as u8));
+        let mut text = String::from_utf8(text).unwrap_or_default();
+        let mut styles = Vec::new();
+        let mut last = (code(Style::PLAIN.fg), code(Style::PLAIN.bg), Flags::empty());
+        let mut rest = cells.iter().enumerate().skip(plain);
+        while let Some((
+            column,
+            &Cell {
+                c,
+                fg,
+                bg,
+                flags,
+                ref extra,
+            },
+        )) = rest.next()
+        {
+            let is_wide = flags.contains(Flags::WIDE_CHAR) && rest.next().is_some();
+            let flags = flags.difference(LAYOUT);
+            // The colour of a blank's text does not show, and would double the runs.
+            let ink = if c == ' ' && flags.is_empty() {
+                last.0
+            } else {
+                code(fg)
+            };
+            if (ink, code(bg), flags) != last {
+                last = (code(fg), code(bg), flags);
+                if styles.is_empty() {
+                    styles.reserve(16);
+                }
+                styles.push((column as u16, Style { fg, bg, flags }));
             }
-            let is_wide = cell.flags.contains(Flags::WIDE_CHAR) && column + 1 < width;
-            let columns = 1 + usize::from(is_wide);
             // A tab leaves itself in its cell, and half a wide character may be left alone.
-            text.push(if cell.c.width() == Some(columns) {
-                cell.c
+            text.push(if is_wide || c.width() == Some(1) {
+                c
             } else {
                 ' '
             });
-            if let Some(marks) = cell.zerowidth() {
-                text.extend(marks);
+            if extra.is_some() {
+                text.extend(cells[column].zerowidth().unwrap_or_default());
             }
-            column += if cell.c.width() == Some(columns) {
-                columns
-            } else {
-                1
-            };
         }
         Self {
-            text: text.into(),
-            styles: styles.into(),
-            width: width as u16,
+            // Copies, since to shrink in place would leave the heap full of gaps.
+            text: if plain == cells.len() {
+                text.into()
+            } else {
+                text.as_str().into()
+            },
+            styles: styles.as_slice().into(),
+            width: cells.len() as u16,
             wraps,
         }
     }
