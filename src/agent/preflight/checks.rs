@@ -2,7 +2,7 @@
 
 use super::{Context, Diagnosis};
 use crate::base::text;
-use crate::check::{Binding, Check, Probe, held_out_folder};
+use crate::check::{Binding, Check, held_out_folder};
 use crate::shell::Calls;
 
 pub fn examine(cx: &Context<'_>) -> Vec<Diagnosis> {
@@ -27,6 +27,11 @@ pub fn examine(cx: &Context<'_>) -> Vec<Diagnosis> {
 
 fn fault(cx: &Context<'_>, check: &Check) -> Option<Diagnosis> {
     let id = &check.id;
+    if let Some(folder) = check.probe().and_then(|probe| probe.holdout.as_ref())
+        && let Err(error) = held_out_folder(folder, &cx.project.root, cx.env)
+    {
+        return Some(Diagnosis::of_error("checks", error));
+    }
     let (text, next) = match &check.binding {
         Binding::External => {
             let text = format!("{id} is for a person to judge, so the loop will stop there");
@@ -37,12 +42,6 @@ fn fault(cx: &Context<'_>, check: &Check) -> Option<Diagnosis> {
             format!("{id} is unbound: {reason}"),
             "give it an indented `run:` line",
         ),
-        Binding::Bound(Probe {
-            holdout: Some(folder),
-            ..
-        }) if let Err(error) = held_out_folder(folder, &cx.project.root, cx.env) => {
-            return Some(Diagnosis::of_error("checks", error));
-        }
         Binding::Bound(probe) => match probe.unset_variable(cx.env) {
             Some(name) => (
                 format!("{id} reads ${name}, which is not set"),
