@@ -15,9 +15,11 @@ pub fn compare(
     warn: impl Fn(String),
 ) -> Result<Result<Comparison, String>> {
     let versions = store.versions(&measure.best)?;
+    let found = Vec::from_iter(measure.paths.iter().filter_map(|path| versions.get(path)));
+    let mut contents = store.read(&found)?.into_iter();
     let mut best = Overlay::default();
     for path in &measure.paths {
-        let content = store.read(&Vec::from_iter(versions.get(path)))?.pop();
+        let content = versions.get(path).and_then(|_| contents.next());
         best.files.insert(path.clone(), content);
     }
     let mut comparison = measure.comparison.clone();
