@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::check::{Check, Direction};
 use crate::shell::safety::Policy;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Terms {
     pub goal: String,
     /// `## Spec`: the goal in full, as the person wrote it. Most contracts have none.
@@ -64,25 +64,10 @@ impl Terms {
     pub fn new(goal: &str, checks: Vec<Check>) -> Self {
         Self {
             goal: goal.to_owned(),
-            spec: String::new(),
-            started: None,
             cap: Self::DEFAULT_CAP,
-            cap_per: CapPer::default(),
-            progress_rounds: None,
-            on_block: OnBlock::default(),
-            doubts: OnDoubt::default(),
-            budget: Budget::default(),
-            review: None,
-            polish: None,
-            task_list: None,
-            list_reading: ListReading::default(),
-            charter: None,
             checks,
-            scope: Scope::default(),
             tasks: Some(Vec::new()),
-            task_order: TaskOrder::default(),
-            decisions: Vec::new(),
-            deferred: Vec::new(),
+            ..Self::default()
         }
     }
 

@@ -10,7 +10,7 @@ use crate::contract::{Contract, Entry, Fault, Progress, Terms, WallKind, WallLin
 const VERSIONS_KEPT: usize = 200;
 
 /// `loop.md`, as far as the engine knows it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ContractFile {
     /// The last text that parsed.
     pub text: String,
@@ -80,15 +80,8 @@ impl ContractFile {
     pub fn import(text: String) -> Result<(Self, Progress), Fault> {
         let contract = Contract::parse(&text)?;
         let mut file = Self {
-            text: String::new(),
             terms: contract.terms().clone(),
-            fault: None,
-            gone: false,
-            deleted_while_exposed: false,
-            exposed: false,
-            broken_while_exposed: false,
-            behind: false,
-            versions: BTreeMap::new(),
+            ..Self::default()
         };
         file.remember(text, &contract);
         Ok((file, contract.progress().clone()))

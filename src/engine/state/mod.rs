@@ -39,7 +39,7 @@ use crate::snapshot::Tree;
 use crate::task::{Draft, Place, SeenItem, Task, TaskSet};
 use crate::turn::Role;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
     /// What the person approved. The loop runs under this, whatever the file says.
     pub pin: Terms,
@@ -125,9 +125,10 @@ pub struct Trees {
 }
 
 /// The job in hand, or why there is none.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Phase {
+    #[default]
     Idle,
     Paused,
     Crashed,
@@ -211,35 +212,13 @@ impl State {
         let (file, progress) = ContractFile::import(text)?;
         let mut state = Self {
             pin: file.terms.clone(),
-            sources: Sources::default(),
             file,
             meter: Meter {
                 spent: progress.spent.unwrap_or_default(),
                 clock: None,
             },
             progress,
-            tracks: BTreeMap::new(),
-            regressions: Vec::new(),
-            tasks: TaskSet::default(),
-            in_hand: None,
-            unfinished: BTreeMap::new(),
-            owed: Owed::default(),
-            phase: Phase::Idle,
-            drive: Drive::default(),
-            builder: None,
-            flags: Flags::default(),
-            gains: 0,
-            experiments: Experiments::default(),
-            guard: Guard::default(),
-            ladder: Ladder::default(),
-            reviews: Reviews::default(),
-            doubts: Doubts::default(),
-            walls: Walls::default(),
-            notes: Vec::new(),
-            list_items: ListItems::default(),
-            sign_offs: SignOffs::default(),
-            trees: Trees::default(),
-            turns: BTreeMap::new(),
+            ..Self::default()
         };
         if let Some(line) = state.progress.wall.take() {
             let wall = Wall::read(line, &state.pin);
