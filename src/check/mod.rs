@@ -109,6 +109,11 @@ impl Check {
         }
     }
 
+    /// Its number is to be made lower or higher, and has no bound.
+    pub fn is_measure(&self) -> bool {
+        self.probe().and_then(Probe::direction).is_some()
+    }
+
     pub fn is_held_out(&self) -> bool {
         self.probe().is_some_and(|probe| probe.holdout.is_some())
     }

@@ -51,9 +51,7 @@ impl State {
     }
 
     pub fn failed_task(&self) -> Option<&Task> {
-        let failed = |run: &Run| matches!(run.verified, Verified::Failed(_));
-        self.active()
-            .filter(|task| task.run.as_deref().is_some_and(failed))
+        self.active().filter(|task| task.has_failed())
     }
 
     /// The ledger entries that keep this task from being sealed.

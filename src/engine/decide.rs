@@ -123,11 +123,7 @@ impl Step<'_> {
             .checks
             .iter()
             .filter_map(|check| Some((&check.id, unbound(&check.binding)?)));
-        let measures = state
-            .pin
-            .checks
-            .iter()
-            .filter(|it| it.probe().is_some_and(|it| it.direction().is_some()));
+        let measures = state.pin.checks.iter().filter(|it| it.is_measure());
         let more_measures = measures.skip(1).map(|it| {
             (
                 &it.id,

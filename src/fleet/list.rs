@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 
 use crate::archive::{self, Record};
 use crate::base::{Env, Error, Result, text};
-use crate::contract::Standing;
 use crate::project::{Project, Repository, lock};
 use crate::status::{LoopState, Status};
 
@@ -80,11 +79,7 @@ impl Loop {
 
     /// How many checks pass, and of how many.
     pub fn passing(&self) -> (usize, usize) {
-        let checks = &self.status.checks;
-        let passing = checks
-            .iter()
-            .filter(|it| it.entry.standing == Standing::Pass);
-        (passing.count(), checks.len())
+        (self.status.passing(), self.status.checks.len())
     }
 
     /// How it stands, in a word or two.

@@ -7,7 +7,7 @@ use super::charter::FENCE;
 use super::{audit, charter};
 use crate::base::markdown::{self, Document, Edits};
 use crate::base::{text, time};
-use crate::contract::{Budget, Contract, Progress, Standing, Terms};
+use crate::contract::{Budget, Contract, Progress, Terms};
 use crate::status::{CheckRow, LoopState, Status};
 use crate::task::Place;
 
@@ -75,11 +75,7 @@ fn state(terms: &Terms, status: &Status) -> String {
     });
     let day = day.or(terms.started.clone()).unwrap_or_default();
     let done = status.state == LoopState::Done;
-    let passing = status
-        .checks
-        .iter()
-        .filter(|row| row.entry.standing == Standing::Pass)
-        .count();
+    let passing = status.passing();
     let mut lines = vec![format!(
         "- {day} — **{}**: {passing} of {} floors pass, in round {} of {}.",
         if done { "Terminal: done" } else { "Under way" },

@@ -243,8 +243,7 @@ impl LoopDraft {
 
     /// A loop with a measure makes its own tasks, one for each experiment.
     pub fn improves(&self) -> bool {
-        self.checks()
-            .any(|check| check.probe().is_some_and(|it| it.direction().is_some()))
+        self.checks().any(Check::is_measure)
     }
 
     /// The contract so far, without its tasks.

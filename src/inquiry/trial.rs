@@ -81,13 +81,12 @@ pub enum TrialStatus {
 
 impl TrialStatus {
     pub fn of(check: &Check, trial: Option<&Trial>, policy: &Policy) -> Self {
-        let is_measure = check.probe().is_some_and(|it| it.direction().is_some());
         match (&check.binding, trial.map(|trial| &trial.verdict.outcome)) {
             (Binding::External, _) => Self::External,
             (Binding::Unbound(reason), _) => Self::Broken(reason.clone()),
             (_, None) => danger(check, policy).map_or(Self::Untried, Self::Flagged),
-            (_, Some(Outcome::Pass)) if is_measure => Self::Target,
-            (_, Some(Outcome::Fail)) if is_measure => {
+            (_, Some(Outcome::Pass)) if check.is_measure() => Self::Target,
+            (_, Some(Outcome::Fail)) if check.is_measure() => {
                 Self::Broken("a measure prints one number, and ends with status 0".into())
             }
             (_, Some(Outcome::Pass)) => Self::Guard,

@@ -89,11 +89,11 @@ fn check(page: &mut Page, status: &Status, row: &CheckRow) {
         let ends = readings
             .first()
             .zip(readings.last())
-            .filter(|_| !row.is_measure());
+            .filter(|_| !row.check.is_measure());
         let story = ends.map(|(first, last)| format!("{first} → {last}"));
         let best = row.best.as_ref().filter(|_| trend.best.is_some());
         let best = best.map(|best| format!("· best: {best}"));
-        let line = Line::from(if row.is_measure() {
+        let line = Line::from(if row.check.is_measure() {
             "first and kept:"
         } else {
             "score:"

@@ -241,7 +241,7 @@ fn current(view: View, cx: Context<'_>) -> usize {
         (View::Checks, None) => checks
             .iter()
             .position(|row| row.entry.standing == Standing::Fail)
-            .or_else(|| checks.iter().position(CheckRow::is_measure)),
+            .or_else(|| checks.iter().position(|row| row.check.is_measure())),
         (View::Tasks, _) => first_in(Place::Active)
             .or_else(|| first_in(Place::Backlog))
             .or(tasks.len().checked_sub(1)),

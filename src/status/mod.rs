@@ -179,6 +179,14 @@ pub struct LiveCheck {
     pub output: String,
 }
 
+impl Status {
+    /// How many checks pass.
+    pub fn passing(&self) -> usize {
+        let passes = |row: &&CheckRow| row.entry.standing == Standing::Pass;
+        self.checks.iter().filter(passes).count()
+    }
+}
+
 impl CheckRow {
     /// It is held out, and has not run on this tree.
     pub fn awaits_the_others(&self) -> bool {

@@ -193,16 +193,12 @@ impl Status {
 
     /// To the latest turn with more checks green than now, else to a check's best score.
     fn go_back(&self) -> Option<Remedy> {
-        let passing = self
-            .checks
-            .iter()
-            .filter(|row| row.entry.standing == Standing::Pass);
         let greenest = self
             .turns
             .iter()
             .max_by_key(|turn| turn.green)
             .and_then(|turn| {
-                let green = turn.green.filter(|&green| green > passing.count())?;
+                let green = turn.green.filter(|&green| green > self.passing())?;
                 Some((turn.number, format!("{green}/{} green", self.checks.len())))
             });
         let best = self.checks.iter().find_map(|row| {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Status;
-use crate::task::{Place, Task, Verified};
+use crate::task::{Place, Task};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TaskStanding {
@@ -44,13 +44,12 @@ impl Status {
     }
 
     pub fn standing_of(&self, task: &Task) -> TaskStanding {
-        let failed = (task.run.iter()).any(|run| matches!(run.verified, Verified::Failed(_)));
         match task.place {
             Place::Sealed { .. } => TaskStanding::Done,
             Place::Dropped => TaskStanding::Dropped,
             Place::Missing => TaskStanding::Missing,
             _ if self.questions.iter().any(|it| it.task == task.slug) => TaskStanding::Parked,
-            Place::Active if failed => TaskStanding::Failed,
+            Place::Active if task.has_failed() => TaskStanding::Failed,
             Place::Active => TaskStanding::Active,
             Place::Backlog if task.needs().any(|it| self.held_up.contains(it)) => {
                 TaskStanding::Waiting

@@ -41,7 +41,7 @@ type Point = (Result<f64, char>, Tone, bool);
 impl Status {
     /// The check's latest `most` scores, or a measure's first and kept figures. `None` while no figure has moved.
     pub fn trend(&self, row: &CheckRow, most: usize) -> Option<Trend> {
-        if row.is_measure() {
+        if row.check.is_measure() {
             return self.trend_of_experiments(most);
         }
         let (readings, best) = (self.readings(row), row.best.as_ref().map(|best| best.score));
@@ -116,14 +116,6 @@ impl Status {
                 .green
                 .map(|green| (Tone::Plain, format!("{green} green"))),
         }
-    }
-}
-
-impl CheckRow {
-    pub fn is_measure(&self) -> bool {
-        self.check
-            .probe()
-            .is_some_and(|it| it.direction().is_some())
     }
 }
 

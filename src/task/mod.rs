@@ -43,6 +43,11 @@ impl Task {
         matches!(self.place, Place::Backlog | Place::Active)
     }
 
+    /// Its latest build failed its Verify.
+    pub fn has_failed(&self) -> bool {
+        (self.run.iter()).any(|run| matches!(run.verified, Verified::Failed(_)))
+    }
+
     pub fn title(&self) -> &str {
         self.plan.as_ref().map_or("", |plan| plan.title())
     }

@@ -8,7 +8,6 @@ use unicode_width::UnicodeWidthStr;
 use super::diff::{DiffLine, LineKind};
 use super::{Recheck, Review, Subject, doubt};
 use crate::base::text;
-use crate::contract::Standing;
 use crate::paint::{Canvas, Page, Target, bottom, safe_span, scroll, spread, width};
 use crate::report::FileDiff;
 use crate::screen::look::Context;
@@ -139,10 +138,7 @@ impl Review {
     /// Whether the checks pass on the files as they are.
     fn verdict(&self, cx: Context<'_>) -> Vec<Span<'static>> {
         let (theme, checks) = (cx.theme, &cx.status.checks);
-        let green = checks
-            .iter()
-            .filter(|row| row.entry.standing == Standing::Pass)
-            .count();
+        let green = cx.status.passing();
         let tally = format!("Checks {green}/{}", checks.len());
         let (mark, style, words) = match self.recheck {
             _ if cx.live.check.is_some() => ("…", theme.accent, "Checks are running"),

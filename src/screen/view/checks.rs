@@ -104,7 +104,7 @@ pub fn detail(page: &mut Page<'_>, row: &CheckRow, cx: Context<'_>) {
     page.row(name(row, cx));
     page.gap();
     definition(page, row, cx);
-    if row.is_measure() {
+    if row.check.is_measure() {
         return experiments::detail(page, row, cx);
     }
     if let Some(trend) = cx.status.trend(row, DETAIL_RESULTS) {

@@ -7,7 +7,6 @@ use ratatui::text::{Line, Span};
 
 use super::layout::{Panel, split_rows};
 use super::{checks, ledger, tasks, tension, wall};
-use crate::contract::Standing;
 use crate::keys::{Action, View};
 use crate::paint::{Canvas, Target, after, scroll, spread, width};
 use crate::screen::look::Context;
@@ -74,13 +73,7 @@ pub fn title(view: View, cx: Context<'_>) -> Vec<Span<'static>> {
         Span::styled(view.name(), if alarmed { theme.fail } else { theme.title }),
     ];
     let (done, all) = match view {
-        View::Checks => {
-            let green = status
-                .checks
-                .iter()
-                .filter(|row| row.entry.standing == Standing::Pass);
-            (green.count(), status.checks.len())
-        }
+        View::Checks => (status.passing(), status.checks.len()),
         View::Tasks => tasks::tally(status),
         _ => (0, 0),
     };

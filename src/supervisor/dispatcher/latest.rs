@@ -61,11 +61,8 @@ impl Latest {
     /// Its `bell` is false: only the caller knows whether the state has just changed.
     pub fn terminal_status(&self) -> Option<TerminalStatus> {
         let status = self.status.as_ref()?;
-        let passing = status
-            .checks
-            .iter()
-            .filter(|row| row.history.last() == Some(&true));
-        let checks = format!("{}/{}", passing.count(), status.checks.len());
+
+        let checks = format!("{}/{}", status.passing(), status.checks.len());
         let (state, news) = match (status.state, &status.wall) {
             _ if self.live.needs_you.is_some() => (TerminalStatus::BLOCKED, "needs you".to_owned()),
             (LoopState::Done, _) => (TerminalStatus::DONE, "goal met".to_owned()),
