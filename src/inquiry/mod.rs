@@ -165,14 +165,9 @@ impl Form {
         let matters = |key: &PageKey| {
             self.0.state().dialog.is_none() || key.action == FormAction::Skip.into()
         };
-        let hint = |PageKey {
-                        action, meaning, ..
-                    }| {
-            let hint = Hint::fixed(&self.keys_for(action).next()?.to_string(), meaning);
-            Some(Hint {
-                action: Some(action),
-                ..hint
-            })
+        let hint = |key: PageKey| {
+            let name = self.keys_for(key.action).next()?.to_string();
+            Some(Hint::new(key.action, &name, key.meaning))
         };
         let keys = self.keys().into_iter();
         keys.filter(|key| key.in_footer && matters(key))

@@ -1,5 +1,7 @@
 //! The one table behind dispatch, the footer, the help, `[keys]` and the docs.
 
+use strum::{IntoStaticStr, VariantArray};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     Run,
@@ -104,7 +106,7 @@ pub enum FormAction {
 }
 
 /// What the main area shows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, IntoStaticStr, VariantArray)]
 pub enum View {
     #[default]
     Agent,
@@ -309,32 +311,10 @@ impl From<FormAction> for Action {
 }
 
 impl View {
-    pub const ALL: [Self; 10] = [
-        Self::Agent,
-        Self::Checks,
-        Self::Ledger,
-        Self::Tension,
-        Self::Wall,
-        Self::Tasks,
-        Self::Timeline,
-        Self::Log,
-        Self::Findings,
-        Self::Report,
-    ];
+    pub const ALL: &[Self] = Self::VARIANTS;
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Agent => "Agent",
-            Self::Checks => "Checks",
-            Self::Ledger => "Ledger",
-            Self::Tension => "Tension",
-            Self::Wall => "Wall",
-            Self::Tasks => "Tasks",
-            Self::Timeline => "Timeline",
-            Self::Log => "Log",
-            Self::Findings => "Findings",
-            Self::Report => "Report",
-        }
+        self.into()
     }
 }
 

@@ -68,6 +68,7 @@ impl From<char> for Key {
     }
 }
 
+#[cfg(test)]
 impl From<Key> for KeyEvent {
     fn from(key: Key) -> Self {
         Self::new(key.code, key.modifiers)

@@ -64,11 +64,14 @@ impl Keymap {
         binding.map_or(&[], |binding| &binding.keys)
     }
 
+    pub fn first(&self, action: Action) -> Option<Key> {
+        self.keys(action).first().copied()
+    }
+
     /// The key to tell a person about. An action with none is still in the help.
     pub fn name(&self, action: Action) -> String {
-        self.keys(action)
-            .first()
-            .map_or_else(|| "·".to_owned(), Key::to_string)
+        self.first(action)
+            .map_or_else(|| "·".to_owned(), |key| key.to_string())
     }
 
     fn give_way(&mut self, is_own: impl Fn(&Row) -> bool) {

@@ -7,7 +7,7 @@ use ratatui::symbols::border;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Clear, Widget};
 
-use super::row::{safe_span, spread, width};
+use super::row::{fit, safe_span, spread, width};
 use super::scroll::{self, Selection};
 use crate::keys::{Action, View};
 use crate::theme::Theme;
@@ -52,7 +52,14 @@ pub struct Hint {
 }
 
 impl Hint {
-    /// For a key that is no action's: a dialog's.
+    pub fn new(action: Action, key: &str, does: &str) -> Self {
+        Self {
+            action: Some(action),
+            ..Self::fixed(key, does)
+        }
+    }
+
+    /// For a key that cannot be rebound or clicked, such as a dialog's.
     pub fn fixed(key: &str, does: &str) -> Self {
         Self {
             key: key.to_owned(),
@@ -124,7 +131,7 @@ impl<'a> Canvas<'a> {
     pub fn label(&mut self, edge: Rect, mut spans: Vec<Span<'static>>) -> Rect {
         let inner = edge.inner(Margin::new(1, 0));
         spans.insert(0, " ".into());
-        let mut line = spread(spans, vec![], inner.width.saturating_sub(1));
+        let mut line = fit(spans, inner.width.saturating_sub(1));
         line.push_span(" ");
         let area = Rect {
             width: line.width() as u16,
@@ -203,6 +210,14 @@ pub fn after(edge: Rect, taken: Rect) -> Rect {
 pub fn split_rows(area: Rect, rows: u16) -> [Rect; 2] {
     area.layout(&Layout::vertical([
         Constraint::Length(rows),
+        Constraint::Fill(1),
+    ]))
+}
+
+/// The first `cells` of `area`, and the rest.
+pub fn split_columns(area: Rect, cells: u16) -> [Rect; 2] {
+    area.layout(&Layout::horizontal([
+        Constraint::Length(cells),
         Constraint::Fill(1),
     ]))
 }

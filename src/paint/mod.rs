@@ -7,7 +7,7 @@ mod page;
 mod row;
 pub mod scroll;
 
-pub use canvas::{Canvas, Hint, Target, Targets, after, bottom, split_rows};
+pub use canvas::{Canvas, Hint, Target, Targets, after, bottom, split_columns, split_rows};
 pub use field::Field;
 pub use page::{Format, Page};
-pub use row::{safe_span, spread, width};
+pub use row::{fit, safe_span, spread, width};

@@ -6,7 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
-use super::row::{spread, width};
+use super::row::{fit, width};
 use crate::base::{Result, text};
 use crate::theme::Theme;
 
@@ -72,7 +72,7 @@ impl<'a> Page<'a> {
     /// One row, cut short if need be.
     pub fn row(&mut self, spans: Vec<Span<'static>>) {
         if !self.is_full() {
-            self.lines.push(spread(spans, vec![], self.cells));
+            self.lines.push(fit(spans, self.cells));
         }
     }
 
@@ -82,8 +82,12 @@ impl<'a> Page<'a> {
 
     /// A label with its value beside it. An empty value shows nothing.
     pub fn field(&mut self, label: &str, value: &str, style: Style) {
-        let label = Span::styled(format!("{label:LABEL_CELLS$}"), self.theme.dim);
-        self.hanging(vec![label], value, style);
+        self.hanging(vec![self.label(label)], value, style);
+    }
+
+    /// A field's label, for a value of several styles.
+    pub fn label(&self, label: &str) -> Span<'static> {
+        Span::styled(format!("{label:LABEL_CELLS$}"), self.theme.dim)
     }
 
     /// `words` after `lead`, with their further rows indented as far.

@@ -19,6 +19,11 @@ pub fn width(spans: &[Span<'_>]) -> usize {
     spans.iter().map(Span::width).sum()
 }
 
+/// A row that is cut short if need be.
+pub fn fit(spans: Vec<Span<'static>>, cells: u16) -> Line<'static> {
+    cut(spans, cells.into()).into()
+}
+
 /// `left` and `right` at the two ends of a row. `left` is cut short to make room, unless `right`
 /// would take more than two thirds of the row: then that is left out.
 pub fn spread(

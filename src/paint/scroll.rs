@@ -27,6 +27,11 @@ pub fn window(top: &mut usize, selected: usize, rows: usize, height: u16) -> Ran
     *top..(*top + height).min(rows)
 }
 
+/// "4–9 of 20".
+pub fn position(shown: &Range<usize>, rows: usize) -> String {
+    format!("{}–{} of {rows}", shown.start + 1, shown.end)
+}
+
 /// `index` moved by `by`, within a list of `rows`.
 pub fn step(index: usize, by: isize, rows: usize) -> usize {
     index.saturating_add_signed(by).min(rows.saturating_sub(1))

@@ -13,7 +13,7 @@ type Allowed = Result<(), &'static str>;
 pub fn obstacle(action: Action, state: &State, cx: Context<'_>) -> Option<&'static str> {
     match cx.mode {
         Mode::Overview => state.overview.obstacle(action),
-        Mode::Drive | Mode::Watch => judge(action, state, cx).err(),
+        Mode::Drive | Mode::Watch => ability(action, state, cx).err(),
     }
 }
 
@@ -25,7 +25,7 @@ fn need(condition: bool, otherwise: &'static str) -> Allowed {
     if condition { Ok(()) } else { Err(otherwise) }
 }
 
-fn judge(action: Action, state: &State, cx: Context<'_>) -> Allowed {
+fn ability(action: Action, state: &State, cx: Context<'_>) -> Allowed {
     let status = cx.status;
     let writable = need(cx.mode == Mode::Drive, "watch only reads");
     let unfinished = need(status.state != LoopState::Done, "the goal is met");
@@ -82,7 +82,7 @@ fn judge(action: Action, state: &State, cx: Context<'_>) -> Allowed {
                 .and(stopped)
                 .and(need(!is_running, "they are running"))
         }
-        Action::Task(action) => amendable.and(judge_on_task(action, state, cx)),
+        Action::Task(action) => amendable.and(task_ability(action, state, cx)),
         Action::Bind => amendable.and(stopped),
         Action::SignOff => amendable
             .and(need(
@@ -121,7 +121,7 @@ fn judge(action: Action, state: &State, cx: Context<'_>) -> Allowed {
     }
 }
 
-fn judge_on_task(action: TaskAction, state: &State, cx: Context<'_>) -> Allowed {
+fn task_ability(action: TaskAction, state: &State, cx: Context<'_>) -> Allowed {
     use TaskStanding::{Active, Done, Dropped, Failed, Missing, ToDo, Waiting};
     let selected = state.selected_task(cx);
     match (action, selected.map(|task| cx.status.standing_of(task))) {

@@ -67,7 +67,7 @@ impl State {
         );
         let yes = Chosen::AcceptCommands(commands, Box::new(then));
         let menu = menu.choice(Some('y'.into()), "read on; at the end, run them", yes);
-        self.dialog = Some(menu.no("no").into());
+        self.open_dialog(menu.no("no"));
         false
     }
 

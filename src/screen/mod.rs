@@ -6,6 +6,7 @@ mod ability;
 mod commands;
 mod control;
 mod look;
+mod mark;
 mod offer;
 mod overlay;
 mod overview;
@@ -28,7 +29,6 @@ use state::State;
 
 use crate::pane::Echo;
 use crate::settings::{AgentChoice, ListedCommand};
-use crate::{keys, paint};
 
 pub struct Screen {
     look: Look,
@@ -60,7 +60,7 @@ impl Screen {
         self.state.origin.clone()
     }
 
-    /// To be called first, and after each new status: it may open the inquiry or the report.
+    /// To be called first, and after each new status: it may open the form or the report.
     pub fn refresh(&mut self, scene: Scene<'_>) -> Vec<Request> {
         self.state.follow_status(self.look.at(scene, self.mode));
         self.state.take_requests(self.look.at(scene, self.mode))

@@ -1,6 +1,6 @@
 //! The keys that a wall offers: those of its remedies, and the screen's own tools.
 
-use crate::engine::{Cause, Need, Wall};
+use crate::engine::{Cause, Need};
 use crate::keys::Action;
 use crate::status::{Act, Remedy, Status};
 
@@ -25,50 +25,27 @@ impl Act {
 impl Status {
     /// What the wall asks, and the answer to fill in.
     pub(super) fn question(&self) -> (String, String) {
-        let question = match (self.wall.as_ref(), self.questions.first()) {
-            // What a builder proposes at a `safety` wall is the very thing that it was stopped from.
-            (
-                Some(Wall {
-                    cause: Cause::Blocked(Need::Permission, it),
-                    ..
-                }),
-                _,
-            ) => {
-                return (it.reason.clone(), String::new());
-            }
-            (
-                Some(Wall {
-                    cause: Cause::Blocked(_, it),
-                    ..
-                }),
-                _,
-            ) => it,
-            (
-                Some(Wall {
-                    cause: Cause::Parked(_),
-                    ..
-                }),
-                Some(it),
-            ) => it,
-            (Some(wall), _) => {
-                return (
-                    format!("{}\n{}", wall.line, self.meaning(&wall.cause)),
-                    String::new(),
-                );
-            }
-            (None, _) => return Default::default(),
+        let Some(wall) = &self.wall else {
+            return Default::default();
         };
-        (
-            question.reason.clone(),
-            question.proposal.clone().unwrap_or_default(),
-        )
+        match (&wall.cause, self.questions.first()) {
+            // What a builder proposes at a `safety` wall is the very thing that it was stopped from.
+            (Cause::Blocked(Need::Permission, it), _) => (it.reason.clone(), String::new()),
+            (Cause::Blocked(_, it), _) | (Cause::Parked(_), Some(it)) => {
+                (it.reason.clone(), it.proposal.clone().unwrap_or_default())
+            }
+            (cause, _) => (
+                format!("{}\n{}", wall.line, self.meaning(cause)),
+                String::new(),
+            ),
+        }
     }
 }
 
 pub struct Offer {
     pub action: Action,
     pub label: String,
-    /// It is the way on, or one of them.
+    /// The loop needs this, or it is the key that resumes once nothing is needed.
     pub is_stressed: bool,
 }
 

@@ -19,7 +19,7 @@ pub enum Mode {
     Drive,
     /// Read-only, with the pane focused if it hosts a command.
     Watch,
-    /// Of every loop, and of no one loop's own.
+    /// The screen of all loops.
     Overview,
 }
 
@@ -72,7 +72,7 @@ pub enum Request {
     Note(String),
     Amend(Amendment),
     Settle(Settle),
-    /// For this loop, from its next turn on.
+    /// Changes this loop's agent, from its next turn on.
     ChooseAgent(AgentChoice),
     /// Takes back this turn and those after it.
     Undo(u32),
@@ -83,22 +83,22 @@ pub enum Request {
     TakeBack(String),
     /// Runs a finished loop's checks.
     Recheck,
-    /// Adds these tasks; to a finished loop, as a new one.
+    /// Adds these tasks. If the loop is finished, they go into a new one.
     FollowUp(Vec<Draft>),
     /// Goes to the screen of all loops.
     Overview(Option<FirstStep>),
-    /// From the overview.
+    /// What the overview asks of one of its loops.
     Loop(Project, LoopRequest),
     NewLoopInCheckout,
     FormIo(inquiry::IoRequest),
     CancelFormIo,
-    /// The inquiry wrote a contract for this project, which may be a new worktree: drive it.
+    /// The form wrote a contract for this project, which may be a new worktree: drive it.
     DriveNew(Project),
     /// Opens the agent in the pane for a conversation, outside any drive.
     Talk,
     /// Opens the contract in `$EDITOR`.
     Edit,
-    /// The same for the plan of this task.
+    /// Opens this task's plan in `$EDITOR`.
     EditTask(String),
     Copy(String),
     Suspend,
@@ -116,7 +116,7 @@ pub enum LoopRequest {
     Halt,
     Land(Landing),
     Abandon,
-    /// For its whole repository.
+    /// Runs the queue of the loop's repository.
     RunQueue {
         at: Option<String>,
     },

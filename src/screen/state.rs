@@ -1,4 +1,4 @@
-//! What the screen remembers between frames. Nothing here is the loop's.
+//! What the screen remembers between frames. The loop's own state is in the scene.
 
 use std::collections::VecDeque;
 
@@ -47,7 +47,7 @@ pub struct State {
     pub came_to_review: bool,
     pub overview: Overview,
 
-    /// Each of these lies over those before it.
+    /// From here to `toast`, each is drawn over those before it.
     pub review: Option<Review>,
     pub inquiry: Option<Inquiry>,
     pub reader: Option<Reader>,
@@ -56,14 +56,14 @@ pub struct State {
     pub message: Option<Dialog>,
     pub toast: Option<(String, Timestamp)>,
 
-    /// The decisions still to walk through.
+    /// The decisions that the person is still to be asked for.
     pub steps: VecDeque<Step>,
-    /// The person asked to resume, so the last of those starts the drive.
+    /// The person asked to resume, so the drive starts after the last step.
     pub resuming: bool,
-    /// The remedies taken on the way there. The status may not show them yet.
+    /// The remedies taken since then. The status may not show them yet.
     pub taken: Vec<Action>,
 
-    /// As last seen, to notice a change.
+    /// These three are as they were last seen, to notice a change.
     pub situation: Option<Situation>,
     pub needs_you: bool,
     pub held: Held,
@@ -78,7 +78,7 @@ pub struct State {
     /// What the project's own settings run.
     pub project_commands: Vec<ListedCommand>,
     pub shown_commands: Vec<ListedCommand>,
-    /// Those that can be picked; the one in use comes first.
+    /// The agents that can be picked; the one in use comes first.
     pub agents: Vec<AgentChoice>,
 }
 
@@ -128,7 +128,7 @@ pub enum Step {
 pub enum Situation {
     NoContract,
     Fault,
-    /// With its id.
+    /// With the wall's id.
     Wall(String),
     Idle,
     Driving,
@@ -150,6 +150,10 @@ impl State {
 
     pub fn ask(&mut self, request: Request) {
         self.requests.push(request);
+    }
+
+    pub fn open_dialog(&mut self, dialog: impl Into<Dialog>) {
+        self.dialog = Some(dialog.into());
     }
 
     /// Says something in the footer, for a few seconds or until the next key.
@@ -176,18 +180,17 @@ impl State {
         Some(chosen.unwrap_or_else(|| current(view, cx)).min(last))
     }
 
+    /// The row under the cursor, if `view` is the one that shows.
+    fn selected_in(&self, view: View, cx: Context<'_>) -> Option<usize> {
+        self.selected(view, cx).filter(|_| self.view == view)
+    }
+
     pub fn selected_check<'a>(&self, cx: Context<'a>) -> Option<&'a CheckRow> {
-        let index = self
-            .selected(View::Checks, cx)
-            .filter(|_| self.view == View::Checks)?;
-        cx.status.checks.get(index)
+        cx.status.checks.get(self.selected_in(View::Checks, cx)?)
     }
 
     pub fn selected_task<'a>(&self, cx: Context<'a>) -> Option<&'a Task> {
-        let index = self
-            .selected(View::Tasks, cx)
-            .filter(|_| self.view == View::Tasks)?;
-        cx.status.tasks.get(index)
+        cx.status.tasks.get(self.selected_in(View::Tasks, cx)?)
     }
 
     /// The open task that is selected, else the tasks and checks that wait for a person's word.
@@ -203,10 +206,7 @@ impl State {
     }
 
     pub fn selected_turn<'a>(&self, cx: Context<'a>) -> Option<&'a TurnRecord> {
-        let index = self
-            .selected(View::Timeline, cx)
-            .filter(|_| self.view == View::Timeline)?;
-        cx.status.turns.get(index)
+        cx.status.turns.get(self.selected_in(View::Timeline, cx)?)
     }
 
     /// The first turn that an undo would take back.

@@ -9,7 +9,7 @@ use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Style};
 use toml::Spanned;
 
-use crate::base::{Error, Result, file};
+use crate::base::{Error, Result, file, text};
 
 const BUILT_IN: [(&str, &str); 4] = [
     ("terminal", include_str!("../../themes/terminal.toml")),
@@ -95,7 +95,7 @@ impl Theme {
 
     /// This theme, or the `base` that `source` names, with the styles that `source` sets.
     fn overridden(mut self, source: &str, path: &Path) -> Result<Self> {
-        let source = source.trim_start_matches('\u{feff}');
+        let source = text::without_bom(source);
         let fault = |offset: usize, message: &str| {
             let line = source.bytes().take(offset).filter(|&b| b == b'\n').count() + 1;
             Error::usage(format!("{}:{line}: {message}", path.display()))

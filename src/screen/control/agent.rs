@@ -17,15 +17,19 @@ impl State {
             let key = char::from_digit(number, 10).map(Key::from);
             menu = menu.choice(key, agent, Chosen::Agent(agent.clone()));
         }
-        self.dialog = Some(menu.into());
+        self.open_dialog(menu);
     }
 
     pub(super) fn ask_for_model(&mut self, agent: String) {
         let known = self.agents.iter().find(|it| it.agent == agent);
         let model = known.and_then(|it| it.model.clone()).unwrap_or_default();
         let body = format!("The name that {agent} knows it by. Leave it empty for the default.");
-        self.dialog =
-            Some(Prompt::new(Subject::Model(agent), "Which model?", &body, &model).into());
+        self.open_dialog(Prompt::new(
+            Subject::Model(agent),
+            "Which model?",
+            &body,
+            &model,
+        ));
     }
 
     pub(super) fn choose_agent(&mut self, choice: AgentChoice, cx: Context<'_>) {

@@ -2,7 +2,7 @@
 
 use crate::contract::patterns;
 use crate::engine::{Amendment, Cause, Question, Settle};
-use crate::screen::keys::{Action, Key, View};
+use crate::keys::{Action, Key, View};
 use crate::screen::look::Context;
 use crate::screen::offer;
 use crate::screen::overlay::{Chosen, Dialog, Menu, Picker, Prompt, Subject};
@@ -60,7 +60,7 @@ impl State {
             [only] if matches!(only.act, Act::Check(_)) => return self.perform(Action::Bind, cx),
             _ => {}
         }
-        let key = |action| cx.keys.keys(action).first().copied();
+        let key = |action| cx.keys.first(action);
         let is_open = |act: fn(&Act) -> bool| open.iter().any(|remedy| act(&remedy.act));
         let mut menu = Menu::new("Before the loop goes on", "");
         if is_open(|act| *act == Act::Accept) {
@@ -81,7 +81,7 @@ impl State {
         if !is_open(|act| matches!(act, Act::Accept | Act::Check(_))) {
             menu = menu.choice(key(Action::Run), "resume as it is", Chosen::Drive);
         }
-        self.dialog = Some(menu.into());
+        self.open_dialog(menu);
     }
 
     /// Sends off what the person decided, and goes on.
@@ -98,9 +98,9 @@ impl State {
     pub(super) fn next_step(&mut self, cx: Context<'_>) {
         match self.steps.pop_front() {
             Some(Step::Bind(id)) => self.begin_check(&id, cx),
-            Some(Step::SignOff(id)) => self.dialog = Some(sign_off_menu(id, cx).into()),
+            Some(Step::SignOff(id)) => self.open_dialog(sign_off_menu(id, cx)),
             Some(Step::Answer(question, place)) => {
-                self.dialog = Some(question_prompt(question, place).into())
+                self.open_dialog(question_prompt(question, place))
             }
             None if self.resuming => self.resume(cx),
             None => {}
@@ -126,7 +126,7 @@ impl State {
         self.ask(Request::Drive);
     }
 
-    fn walk(&mut self, steps: impl Iterator<Item = Step>, cx: Context<'_>) {
+    fn begin_steps(&mut self, steps: impl Iterator<Item = Step>, cx: Context<'_>) {
         self.steps = steps.collect();
         self.next_step(cx);
     }
@@ -137,15 +137,7 @@ impl State {
             Some(Act::Raise(limit)) => limit,
             _ => Limit::spent_budget(status).unwrap_or(Limit::Rounds),
         };
-        let title = format!("Raise the {}", limit.name());
-        let body = format!("{} used. The new limit:", limit.usage(status));
-        let prompt = Prompt::new(
-            Subject::Raise(limit),
-            &title,
-            &body,
-            &limit.proposal(status),
-        );
-        self.dialog = Some(prompt.into());
+        self.open_dialog(Prompt::raising(Subject::Raise(limit), limit, status));
     }
 
     pub(super) fn go_back(&mut self, cx: Context<'_>) {
@@ -179,7 +171,7 @@ impl State {
             &body,
             &patterns::write(&needed),
         );
-        self.dialog = Some(prompt.into());
+        self.open_dialog(prompt);
     }
 
     pub(super) fn answer_questions(&mut self, cx: Context<'_>) {
@@ -188,19 +180,16 @@ impl State {
             let given = status.answers().len();
             let all = given + status.questions.len();
             let questions = status.questions.iter().cloned().zip(given + 1..);
-            return self.walk(questions.map(|(it, nth)| Step::Answer(it, (nth, all))), cx);
+            return self.begin_steps(questions.map(|(it, nth)| Step::Answer(it, (nth, all))), cx);
         }
         let (asked, proposal) = status.question();
         let body = asked + "\n\nYour answer is kept under Decisions, and every later turn gets it.";
-        self.dialog = Some(
-            Prompt::new(
-                Subject::Answer(None),
-                "Your decision",
-                body.trim_start(),
-                &proposal,
-            )
-            .into(),
-        );
+        self.open_dialog(Prompt::new(
+            Subject::Answer(None),
+            "Your decision",
+            body.trim_start(),
+            &proposal,
+        ));
     }
 
     pub(super) fn bind(&mut self, cx: Context<'_>) {
@@ -209,7 +198,7 @@ impl State {
             return self.begin_check(&row.check.id, cx);
         }
         if !status.unbound().is_empty() {
-            return self.walk(status.unbound().into_iter().map(Step::Bind), cx);
+            return self.begin_steps(status.unbound().into_iter().map(Step::Bind), cx);
         }
         let concerned = status.concerned();
         let is_concerned = |row: &&CheckRow| concerned.iter().any(|entry| entry.id == row.entry.id);
@@ -229,11 +218,11 @@ impl State {
                 Chosen::Bind(check.id.clone()),
             );
         }
-        self.dialog = Some(menu.into());
+        self.open_dialog(menu);
     }
 
     pub(super) fn sign_off(&mut self, cx: Context<'_>) {
-        self.walk(self.to_sign_off(cx).into_iter().map(Step::SignOff), cx);
+        self.begin_steps(self.to_sign_off(cx).into_iter().map(Step::SignOff), cx);
     }
 
     pub(super) fn allow(&mut self, cx: Context<'_>) {
@@ -246,7 +235,7 @@ impl State {
                 "yes, the agent may do it",
                 Request::Amend(Amendment::Allow(danger.action.clone())),
             );
-            self.dialog = Some(menu.into());
+            self.open_dialog(menu);
         }
     }
 
@@ -254,7 +243,7 @@ impl State {
         if let Some(Act::MixedFiles { commit }) = offer::act(action, cx.status) {
             return self.decided(Request::Amend(Amendment::MixedFiles { commit }), cx);
         }
-        // Nobody settles what they have not been shown.
+        // The person must see what is held before settling it.
         if self.view != View::Wall {
             self.set_view(View::Wall);
             self.abandon_steps();

@@ -18,7 +18,7 @@ const PAGE: u16 = 12;
 
 impl State {
     pub(super) fn dialog_input(&mut self, event: &Event, key: Option<Key>, cx: Context<'_>) {
-        // The footer promises these, whatever else is rebound.
+        // A dialog's footer names Enter and Esc, so they work however the keys are rebound.
         let action = key.and_then(|key| match key.code {
             KeyCode::Enter => Some(Action::Open),
             KeyCode::Esc => Some(Action::Back),
@@ -113,7 +113,10 @@ impl State {
                 self.dialog = None;
                 return self.review.as_mut().map_or((), |it| it.comment(typed));
             }
-            Subject::Filter => return (self.dialog, self.overview.filter) = (None, typed),
+            Subject::Filter => {
+                (self.dialog, self.overview.filter) = (None, typed);
+                return;
+            }
             _ if typed.is_empty() => {
                 return prompt.refuse("Type something, or press esc.".to_owned());
             }
@@ -149,8 +152,12 @@ impl State {
 
     pub(super) fn open_search(&mut self, cx: Context<'_>) {
         if self.begin_reading(cx) {
-            self.dialog =
-                Some(Prompt::new(Subject::Search, "Search", "", &self.search_text).into());
+            self.open_dialog(Prompt::new(
+                Subject::Search,
+                "Search",
+                "",
+                &self.search_text,
+            ));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Turns the screen to what has just happened, and takes in responses.
+//! Changes the view when the loop's status changes, and takes in responses.
 
 use crate::base::{Error, text};
 use crate::keys::{Action, ReviewAction, View};
@@ -20,7 +20,7 @@ impl State {
         }
         let status = cx.status;
         let situation = match (status.state, &status.wall) {
-            // Running the checks at a wall changes nothing about it.
+            // A wall still stands while its checks run, so only a drive with no wall counts.
             (_, None) if cx.is_driving() => Situation::Driving,
             _ if status.fault.is_some() => Situation::Fault,
             (LoopState::Done, _) => Situation::Done,
@@ -30,7 +30,7 @@ impl State {
         };
         self.follow_pane(cx);
         if self.situation.as_ref() != Some(&situation) {
-            self.turn_to(&situation, cx);
+            self.show_situation(&situation, cx);
             self.situation = Some(situation);
         }
         self.take_first_step(cx);
@@ -65,7 +65,7 @@ impl State {
         }
     }
 
-    fn turn_to(&mut self, situation: &Situation, cx: Context<'_>) {
+    fn show_situation(&mut self, situation: &Situation, cx: Context<'_>) {
         self.report = None;
         if *situation == Situation::Driving && self.resuming {
             // Someone else has resumed it.

@@ -16,7 +16,7 @@ impl State {
     }
 
     pub(super) fn begin_check(&mut self, id: &str, cx: Context<'_>) {
-        // The form asks the agent at once.
+        // The form asks the agent at once, and the project's settings may name that command.
         if !self.project_commands.is_empty()
             && !self.commands_were_shown(Chosen::Bind(id.to_owned()), cx)
         {

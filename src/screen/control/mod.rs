@@ -1,4 +1,4 @@
-//! What keys, clicks, answers and news of the loop do to the screen's state.
+//! What keys, clicks, answers and changes of the loop do to the screen's state.
 
 mod agent;
 mod decide;

@@ -1,5 +1,7 @@
 //! What keys do in the overview. Whatever needs a closer look opens the loop's own screen.
 
+use itertools::Itertools;
+
 use crate::base::text;
 use crate::engine::Resume;
 use crate::fleet::Loop;
@@ -31,14 +33,14 @@ impl State {
             (Action::NewLoop, _) => return self.ask(Request::NewLoopInCheckout),
             (Action::Search, _) => {
                 let prompt = Prompt::new(Subject::Filter, "Filter", "", &self.overview.filter);
-                return self.dialog = Some(prompt.into());
+                return self.open_dialog(prompt);
             }
             _ => {}
         }
         let Some(it) = self.overview.selected().cloned() else {
             return;
         };
-        let (name, status) = (text::line(&it.name, 40), &it.status);
+        let status = &it.status;
         // A contract that came with a clone has commands to show before it runs them.
         let is_unseen = status.checked_tree.is_none() && it.project.worktree_name().is_none();
         let menu = match action {
@@ -56,82 +58,33 @@ impl State {
             }
             Action::Run | Action::Answer => remedies(&it, cx),
             Action::Pause => return self.ask(request(&it, LoopRequest::Pause)),
-            Action::Halt => {
-                let body =
-                    "Its files stay, and a task that is cut short is built again on resuming.";
-                Menu::new(format!("Halt {name} now?"), body)
-                    .yes("yes, halt it", request(&it, LoopRequest::Halt))
-                    .no("no")
-            }
-            Action::Land => {
-                let body = match it.project.worktree_name() {
-                    Some(_) => {
-                        "Its work is merged with the checkout's branch. The branch moves only if the checks pass on the merged files."
-                    }
-                    None => "Its changes are committed, if the checks pass on that commit.",
-                };
-                let land = |how| request(&it, LoopRequest::Land(how));
-                Menu::new(format!("Land {name}?"), format!("{}\n\n{body}", it.goal()))
-                    .yes("yes, land it", land(Landing::Merge))
-                    .choice(
-                        Some('m'.into()),
-                        "land it, or else write a loop that mends the merge",
-                        Chosen::Ask(land(Landing::MergeOrMend)),
-                    )
-                    .choice(
-                        Some('p'.into()),
-                        "push it, and open a pull request",
-                        Chosen::Ask(land(Landing::PullRequest)),
-                    )
-                    .no("no")
-            }
-            Action::Abandon => {
-                let body = match it.project.worktree_name() {
-                    Some(_) => "Its worktree is removed, with any work that has not landed.",
-                    None => "Its contract and its tasks are cleared away.",
-                };
-                Menu::new(
-                    format!("Abandon {name}?"),
-                    format!("{}\n\n{body} Its report and diff are kept.", it.goal()),
-                )
-                .no("no")
-                .yes("yes, abandon it", request(&it, LoopRequest::Abandon))
-            }
+            Action::Halt => halting(&it),
+            Action::Land => landing(&it),
+            Action::Abandon => abandoning(&it),
             Action::RunQueue => {
-                let names = self.overview.queue().into_iter().map(|it| it.name.clone());
+                let names = self.overview.queue().iter().map(|it| &it.name).join(", ");
                 let body = format!(
-                    "In this order: {}.\nIt goes on without this terminal. Start now, or at a time such as 01:00:",
-                    Vec::from_iter(names).join(", ")
+                    "In this order: {names}.\nIt goes on without this terminal. Start now, or at a time such as 01:00:"
                 );
-                let prompt = Prompt::new(
-                    Subject::QueueTime(it.project.clone()),
-                    "Run the queue",
-                    &body,
-                    "now",
-                );
-                return self.dialog = Some(prompt.into());
+                let subject = Subject::QueueTime(it.project);
+                return self.open_dialog(Prompt::new(subject, "Run the queue", &body, "now"));
             }
             _ => return,
         };
-        self.dialog = Some(menu.into());
+        self.open_dialog(menu);
     }
 
     /// Takes a remedy, or first asks for the words that it needs.
     pub(super) fn take_remedy(&mut self, it: Box<Loop>, act: Act) {
-        let status = &it.status;
-        let (title, body, proposal) = match &act {
-            Act::Raise(limit) => (
-                format!("Raise the {}", limit.name()),
-                format!("{} used. The new limit:", limit.usage(status)),
-                limit.proposal(status),
-            ),
+        let subject = Subject::Remedy(it.clone(), act.clone());
+        match act {
+            Act::Raise(limit) => self.open_dialog(Prompt::raising(subject, limit, &it.status)),
             Act::Answer | Act::Note => {
-                let (asked, proposal) = status.question();
-                (format!("To {}", it.name), asked, proposal)
+                let (title, (asked, proposal)) = (format!("To {}", it.name), it.status.question());
+                self.open_dialog(Prompt::new(subject, &title, &asked, &proposal));
             }
-            _ => return self.requests.extend(answer(&it, &act, None).ok()),
-        };
-        self.dialog = Some(Prompt::new(Subject::Remedy(it, act), &title, &body, &proposal).into());
+            _ => self.requests.extend(answer(&it, &act, None).ok()),
+        }
     }
 }
 
@@ -146,7 +99,7 @@ pub(super) fn answer(it: &Loop, act: &Act, typed: Option<&str>) -> Result<Reques
 
 fn remedies(it: &Loop, cx: Context<'_>) -> Menu {
     let status = &it.status;
-    let key = |action| cx.keys.keys(action).first().copied();
+
     let open = Chosen::Ask(request(it, LoopRequest::Open(None)));
     let mut menu = Menu::new(it.name.clone(), status.question().0);
     if !status.held.is_empty() {
@@ -160,7 +113,7 @@ fn remedies(it: &Loop, cx: Context<'_>) -> Menu {
             Act::Answer => status.held.is_empty() && status.questions.len() <= 1,
             _ => false,
         };
-        let key = key(remedy.act.action());
+        let key = cx.keys.first(remedy.act.action());
         menu = match is_simple {
             true => menu.choice(
                 key,
@@ -171,6 +124,45 @@ fn remedies(it: &Loop, cx: Context<'_>) -> Menu {
         };
     }
     menu
+}
+
+fn halting(it: &Loop) -> Menu {
+    let body = "Its files stay, and a task that is cut short is built again on resuming.";
+    Menu::new(format!("Halt {} now?", text::line(&it.name, 40)), body)
+        .yes("yes, halt it", request(it, LoopRequest::Halt))
+        .no("no")
+}
+
+fn landing(it: &Loop) -> Menu {
+    let body = match it.project.worktree_name() {
+        Some(_) => {
+            "Its work is merged with the checkout's branch. The branch moves only if the checks pass on the merged files."
+        }
+        None => "Its changes are committed, if the checks pass on that commit.",
+    };
+    let title = format!("Land {}?", text::line(&it.name, 40));
+    let land = |how| request(it, LoopRequest::Land(how));
+    let (mend, push) = (land(Landing::MergeOrMend), land(Landing::PullRequest));
+    Menu::new(title, format!("{}\n\n{body}", it.goal()))
+        .yes("yes, land it", land(Landing::Merge))
+        .request(
+            'm',
+            "land it, or else write a loop that mends the merge",
+            mend,
+        )
+        .request('p', "push it, and open a pull request", push)
+        .no("no")
+}
+
+fn abandoning(it: &Loop) -> Menu {
+    let lost = match it.project.worktree_name() {
+        Some(_) => "Its worktree is removed, with any work that has not landed.",
+        None => "Its contract and its tasks are cleared away.",
+    };
+    let body = format!("{}\n\n{lost} Its report and diff are kept.", it.goal());
+    Menu::new(format!("Abandon {}?", text::line(&it.name, 40)), body)
+        .no("no")
+        .yes("yes, abandon it", request(it, LoopRequest::Abandon))
 }
 
 /// An answer is refused if another wall stands by the time that it arrives.

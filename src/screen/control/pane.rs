@@ -20,7 +20,7 @@ impl State {
     pub fn follow_pane(&mut self, cx: Context<'_>) {
         match self.pane {
             PaneMode::Expecting if cx.pane.is_hosting() => self.enter_pane(cx),
-            // Between the turns of a drive the pane keeps the keys, or they would be commands.
+            // Between turns the pane keeps the keys: words meant for the agent must not act here.
             PaneMode::Typing if !cx.is_driving() && !cx.pane.is_hosting() => {
                 self.leave_pane(cx);
                 self.muted_until = self.last_typed.take().map(|at| at + TYPING_PAUSE);

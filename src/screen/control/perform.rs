@@ -47,7 +47,7 @@ impl State {
             Action::Halt => self.halt(cx),
             Action::Note => {
                 let body = "The agent gets this with its next turn.";
-                self.dialog = Some(Prompt::new(Subject::Note, "Note", body, "").into());
+                self.open_dialog(Prompt::new(Subject::Note, "Note", body, ""));
             }
             Action::RunChecks => self.ask(Request::RunChecks),
             Action::Edit => {
@@ -116,7 +116,7 @@ impl State {
     }
 
     fn cycle(&mut self, stride: usize, cx: Context<'_>) {
-        let views = View::ALL.into_iter().cycle();
+        let views = View::ALL.iter().copied().cycle();
         let mut onward = views.skip(self.view as usize + stride).step_by(stride);
         if let Some(view) = onward.find(|&view| allowed(Action::Show(view), self, cx)) {
             self.show(view);
@@ -178,7 +178,7 @@ impl State {
                 "This turn has run for {}. Its files stay, and its task is built again on resuming.",
                 text::span(figure::between(since, cx.now))
             );
-            let key = |action| cx.keys.keys(action).first().copied();
+            let key = |action| cx.keys.first(action);
             let menu = Menu::new("Halt now?", body)
                 .choice(key(Action::Halt), "halt now", Chosen::Ask(Request::Halt))
                 .choice(
@@ -186,7 +186,7 @@ impl State {
                     "pause after this turn",
                     Chosen::Do(Action::Pause),
                 );
-            self.dialog = Some(menu.into());
+            self.open_dialog(menu);
         } else {
             self.ask(Request::Halt);
         }
@@ -199,12 +199,8 @@ impl State {
         let body = "It goes on without this terminal, and `loopui` opens it again.";
         let menu = Menu::new("Leave the loop running?", body)
             .yes("yes, leave it running", Request::Detach)
-            .choice(
-                Some('n'.into()),
-                "no, stop it and quit",
-                Chosen::Ask(Request::Quit),
-            );
-        self.dialog = Some(menu.into());
+            .request('n', "no, stop it and quit", Request::Quit);
+        self.open_dialog(menu);
     }
 
     pub(super) fn preview_undo(&mut self, turn: Option<u32>) {

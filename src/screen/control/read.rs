@@ -12,11 +12,9 @@ use crate::screen::view;
 
 impl State {
     pub(super) fn open_selected(&mut self, cx: Context<'_>) {
-        // A decision that was on its way waits until the person has read.
+        // The person has turned to reading, so no half-made decision may resume the loop.
         self.abandon_steps();
-        let task = self
-            .selected(View::Tasks, cx)
-            .and_then(|row| cx.status.tasks.get(row));
+        let task = self.selected_task(cx);
         let plan = task.and_then(|task| Some((&task.slug, task.plan.as_ref()?)));
         if let Some(row) = self
             .selected_check(cx)
@@ -33,7 +31,7 @@ impl State {
             ));
         } else if self.view == View::Timeline {
             self.open_diff(cx);
-        } else if let (View::Tasks, Some((slug, plan))) = (self.view, plan) {
+        } else if let Some((slug, plan)) = plan {
             self.open_one(slug, Tab::text(plan.text().to_owned(), Format::Markdown));
         } else if self.view == View::Report {
             self.open_one("Report", Tab::lookup("", Query::Report, Format::Report));
@@ -92,7 +90,7 @@ impl State {
         }
     }
 
-    /// Onward is down a text, and back in time in the pane.
+    /// `onward` searches down a text, but up the pane's history.
     pub(super) fn find_next(&mut self, onward: bool, cx: Context<'_>) {
         if let PaneMode::History { selecting, .. } = &mut self.pane {
             *selecting = false;

@@ -26,7 +26,9 @@ impl State {
             Action::Review(ReviewAction::File(by)) => review.step_item(by),
             Action::Review(ReviewAction::Hunk(by)) => {
                 let moved = review.step_hunk(by > 0);
-                (!moved).then(|| self.say("There is no other hunk that way.", cx));
+                if !moved {
+                    self.say("There is no other hunk that way.", cx);
+                }
             }
             Action::Review(ReviewAction::Zoom) => review.zoomed ^= true,
             Action::NextMatch | Action::PreviousMatch => self.read(action, cx),
@@ -40,10 +42,7 @@ impl State {
                     "{path} goes back to what it was before the loop. What that replaces is saved first."
                 );
                 let menu = Menu::new("Take back this file?", body).no("no, keep it");
-                self.dialog = Some(
-                    menu.yes("yes, take it back", Request::TakeBack(path))
-                        .into(),
-                );
+                self.open_dialog(menu.yes("yes, take it back", Request::TakeBack(path)));
             }
             Action::Review(ReviewAction::Comment) => {
                 let [place, line, written] = review.comment_here();
@@ -52,15 +51,12 @@ impl State {
                     "{line}\n\nWhat should change? It becomes a task when you send it with {send}."
                 );
                 let title = format!("Comment on {place}");
-                self.dialog = Some(
-                    Prompt::new(
-                        Subject::Comment,
-                        &title,
-                        body.trim_start_matches('\n'),
-                        &written,
-                    )
-                    .into(),
-                );
+                self.open_dialog(Prompt::new(
+                    Subject::Comment,
+                    &title,
+                    body.trim_start_matches('\n'),
+                    &written,
+                ));
             }
             Action::Review(ReviewAction::Checks) if cx.status.state == LoopState::Done => {
                 review.recheck = Recheck::Running;
@@ -79,7 +75,7 @@ impl State {
             Action::Review(ReviewAction::Land) | Action::Back | Action::Quit
                 if !review.comments.is_empty() =>
             {
-                let key = cx.keys.keys(ReviewAction::Send.into()).first().copied();
+                let key = cx.keys.first(ReviewAction::Send.into());
                 let menu = Menu::new(format!("{unsent} not sent"), "")
                     .choice(
                         key,
@@ -87,7 +83,7 @@ impl State {
                         Chosen::Do(ReviewAction::Send.into()),
                     )
                     .choice(Some('x'.into()), "throw away", Chosen::DropComments(action));
-                self.dialog = Some(menu.into());
+                self.open_dialog(menu);
             }
             Action::Review(ReviewAction::Land) => {
                 self.ask(Request::Overview(Some(FirstStep::Land)))

@@ -14,7 +14,7 @@ impl State {
             self.set_view(View::Tasks);
             let body =
                 "What is to be done? To say how it is checked, end with `| verify: COMMAND`.";
-            self.dialog = Some(Prompt::new(Subject::Task, "Add a task", body, "").into());
+            self.open_dialog(Prompt::new(Subject::Task, "Add a task", body, ""));
             return;
         }
         let Some(slug) = self.selected_task(cx).map(|task| task.slug.clone()) else {
@@ -37,11 +37,7 @@ impl State {
             format!("{verb} {slug}?"),
             "Its turn ends now. The files stay as they are.",
         );
-        self.dialog = Some(
-            menu.no("no")
-                .yes("yes, end the turn", changing(change))
-                .into(),
-        );
+        self.open_dialog(menu.no("no").yes("yes, end the turn", changing(change)));
     }
 }
 

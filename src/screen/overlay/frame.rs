@@ -47,7 +47,7 @@ impl Frame {
         )
     }
 
-    /// Returns the area under the text, of `rows` or as many as fit.
+    /// Draws the box and its text. Returns the area under the text: `rows`, or as many as fit.
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, within: Rect, rows: usize) -> Rect {
         let mut page = Self::page(canvas, within, usize::MAX);
         page.document(&self.text, Format::Plain);

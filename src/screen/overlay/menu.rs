@@ -32,11 +32,11 @@ pub enum Chosen {
     Bind(String),
     /// Goes on to ask for this agent's model.
     Agent(String),
-    /// In the overview.
+    /// Takes this remedy for a loop in the overview.
     Remedy(Box<Loop>, Act),
     /// Forgets the review's comments, and goes on to this.
     DropComments(Action),
-    /// Counts these as shown, and goes on.
+    /// Counts these commands as shown, and goes on to the choice that waited for them.
     AcceptCommands(Vec<ListedCommand>, Box<Chosen>),
     /// Resumes with nothing more decided.
     Drive,
@@ -65,8 +65,13 @@ impl Menu {
     }
 
     #[must_use]
+    pub fn request(self, key: char, label: &str, request: Request) -> Self {
+        self.choice(Some(key.into()), label, Chosen::Ask(request))
+    }
+
+    #[must_use]
     pub fn yes(self, label: &str, request: Request) -> Self {
-        self.choice(Some('y'.into()), label, Chosen::Ask(request))
+        self.request('y', label, request)
     }
 
     #[must_use]

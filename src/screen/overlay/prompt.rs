@@ -9,7 +9,7 @@ use super::frame::Frame;
 use crate::fleet::Loop;
 use crate::paint::{Canvas, Field, split_rows};
 use crate::project::Project;
-use crate::status::{Act, Limit};
+use crate::status::{Act, Limit, Status};
 
 pub struct Prompt {
     pub subject: Subject,
@@ -21,7 +21,7 @@ pub struct Prompt {
 #[derive(Clone)]
 pub enum Subject {
     Note,
-    /// One to add.
+    /// A task to add.
     Task,
     /// With the slug of the parked task that asks.
     Answer(Option<String>),
@@ -31,9 +31,9 @@ pub enum Subject {
     Comment,
     Filter,
     Remedy(Box<Loop>, Act),
-    /// For this loop's repository.
+    /// When to run the queue of this loop's repository.
     QueueTime(Project),
-    /// For this agent.
+    /// The model for this agent.
     Model(String),
 }
 
@@ -45,6 +45,13 @@ impl Prompt {
             field: Field::proposing(proposal),
             fault: None,
         }
+    }
+
+    /// Asks for a new value of this limit.
+    pub fn raising(subject: Subject, limit: Limit, status: &Status) -> Self {
+        let title = format!("Raise the {}", limit.name());
+        let body = format!("{} used. The new limit:", limit.usage(status));
+        Self::new(subject, &title, &body, &limit.proposal(status))
     }
 
     pub fn text(&self) -> String {

@@ -164,7 +164,7 @@ impl Reader {
         }
         let (rows, last) = (tab.lines().len(), tab.top + usize::from(inner.height));
         if rows > usize::from(inner.height) {
-            let place = Span::styled(format!("{}–{last} of {rows}", tab.top + 1), theme.dim);
+            let place = Span::styled(scroll::position(&(tab.top..last), rows), theme.dim);
             canvas.label_right(rest, 0, vec![place]);
         }
     }

@@ -14,8 +14,9 @@ use crate::base::text;
 use crate::contract::Standing;
 use crate::fleet::Loop;
 use crate::keys::Action;
-use crate::paint::{Canvas, Page, Target, figure, safe_span, scroll, split_rows, spread};
+use crate::paint::{Canvas, Page, Target, figure, fit, safe_span, scroll, split_rows};
 use crate::screen::look::Context;
+use crate::screen::mark;
 use crate::status::Activity;
 
 const HEADINGS: [&str; 7] = ["  NAME", "GOAL", "STATE", "CHECKS", "SCORE", "COST", "AGE"];
@@ -37,7 +38,7 @@ impl Overview {
         ];
         let counted = stages.into_iter().filter_map(|(stage, words)| {
             let count = self.all().iter().filter(|it| urgency(it) == stage).count();
-            (count > 0).then(|| Span::styled(format!("{count} {words}"), look(stage, cx).1))
+            (count > 0).then(|| Span::styled(format!("{count} {words}"), badge(stage, cx).1))
         });
         counted.collect()
     }
@@ -91,7 +92,7 @@ impl Overview {
         let (selected, mut top) = (self.place(&listed), self.top);
         let shown = scroll::window(&mut top, selected, rows.len(), body.height);
         if shown.len() < rows.len() {
-            let place = format!("{}–{} of {}", shown.start + 1, shown.end, rows.len());
+            let place = scroll::position(&shown, rows.len());
             canvas.label_right(area, taken.width + 1, vec![Span::styled(place, theme.dim)]);
         }
         for (index, place) in shown.zip(body.rows()) {
@@ -108,7 +109,7 @@ impl Overview {
 
     fn cells(&self, it: &Loop, with_project: bool, cx: Context<'_>) -> Cells {
         let theme = cx.theme;
-        let (mark, style) = look(urgency(it), cx);
+        let (mark, style) = badge(urgency(it), cx);
         let name = match it.project.worktree_name() {
             Some(name) if with_project => format!("{}/{name}", project_name(it)),
             _ => it.name.clone(),
@@ -165,7 +166,7 @@ fn widths(rows: &[Cells], cells: u16) -> [Constraint; HEADINGS.len()] {
 
 fn draw_row(canvas: &mut Canvas<'_>, places: &[Rect], cells: &Cells) {
     for (column, (place, cell)) in places.iter().zip(cells).enumerate() {
-        let line = spread(vec![cell.clone()], vec![], place.width);
+        let line = fit(vec![cell.clone()], place.width);
         canvas.lines(
             *place,
             [&if column < WORD_COLUMNS {
@@ -177,7 +178,7 @@ fn draw_row(canvas: &mut Canvas<'_>, places: &[Rect], cells: &Cells) {
     }
 }
 
-fn look(urgency: Urgency, cx: Context<'_>) -> (char, Style) {
+fn badge(urgency: Urgency, cx: Context<'_>) -> (char, Style) {
     match urgency {
         Urgency::NeedsYou => ('!', cx.theme.fail),
         Urgency::ToReview => ('✓', cx.theme.pass),
@@ -187,7 +188,7 @@ fn look(urgency: Urgency, cx: Context<'_>) -> (char, Style) {
     }
 }
 
-/// A worktree is named after its project and itself.
+/// A worktree's folder is named `PROJECT-NAME`.
 fn project_name(it: &Loop) -> String {
     let folder = it
         .project
@@ -199,7 +200,7 @@ fn project_name(it: &Loop) -> String {
     project.unwrap_or(&folder).to_owned()
 }
 
-/// That of the first failing check which has one.
+/// The score of the first failing check that has one.
 fn score(it: &Loop) -> String {
     let failing = it
         .status
@@ -213,7 +214,7 @@ fn score(it: &Loop) -> String {
         .unwrap_or_default()
 }
 
-/// In its largest unit, and how long until that reads differently.
+/// The loop's age in its largest unit, and how long until that reads differently.
 fn age(it: &Loop, cx: Context<'_>) -> (String, Duration) {
     let seconds = figure::between(it.record.made, cx.now).as_secs();
     let (unit, name) = match seconds {
@@ -282,14 +283,10 @@ fn describe(page: &mut Page<'_>, it: &Loop, cx: Context<'_>) {
     let mut checks = Vec::from_iter(&status.checks);
     checks.sort_by_key(|row| row.entry.standing != Standing::Fail);
     for row in checks.into_iter().take(20) {
-        let mark = match row.entry.standing {
-            Standing::Pass => Span::styled("✓ ", theme.pass),
-            Standing::Fail => Span::styled("✗ ", theme.fail),
-            _ => Span::styled("○ ", theme.dim),
-        };
         let name = safe_span(&format!("{} {}", row.check.id, row.check.label), theme.text);
         page.row(vec![
-            mark,
+            mark::standing(row.entry.standing, cx),
+            " ".into(),
             name,
             "  ".into(),
             safe_span(row.entry.evidence.as_deref().unwrap_or_default(), theme.dim),

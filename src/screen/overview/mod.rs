@@ -33,9 +33,9 @@ pub struct Overview {
     /// `None` until they have been read. Those that need the person come first.
     loops: Option<Vec<Loop>>,
     pub filter: String,
-    /// The selection follows its loop when the order changes. It goes by the loop's forge root.
+    /// The selected loop's forge root, so that the selection follows it when the order changes.
     pub selected: Option<PathBuf>,
-    /// Where it was, for when that loop goes.
+    /// The selected row, which stands in if that loop goes away.
     place: usize,
     top: usize,
     pub height: u16,
@@ -70,7 +70,7 @@ impl Overview {
         self.loops.as_deref().unwrap_or_default()
     }
 
-    /// Those that the filter lets through.
+    /// The loops that the filter lets through.
     pub fn listed(&self) -> Vec<&Loop> {
         let filter = self.filter.to_lowercase();
         let holds = |it: &&Loop| {

@@ -47,7 +47,7 @@ pub fn prose(words: &str) -> impl Iterator<Item = DiffLine> {
         })
 }
 
-/// Of a file's header only what tells something is kept: with `names_files`, that is its name too.
+/// Drops the routine lines of each file's header. With `names_files`, the file's name stays.
 pub fn parse(patch: &str, names_files: bool) -> Vec<DiffLine> {
     let mut lines = Vec::new();
     // The next line's number in the old and the new file, and how many lines the hunk has left.

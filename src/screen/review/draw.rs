@@ -1,6 +1,6 @@
 //! The review on the screen: its list beside the selected item's lines.
 
-use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use ratatui::layout::{Margin, Rect};
 use ratatui::symbols::border;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
@@ -8,10 +8,13 @@ use unicode_width::UnicodeWidthStr;
 use super::diff::{DiffLine, LineKind};
 use super::{Recheck, Review, Subject, doubt};
 use crate::base::text;
-use crate::paint::{Canvas, Page, Target, bottom, safe_span, scroll, spread, width};
-use crate::report::FileDiff;
+
+use crate::paint::{
+    Canvas, Page, Target, bottom, fit, safe_span, scroll, split_columns, spread, width,
+};
 use crate::screen::look::Context;
-use crate::snapshot::ChangeKind;
+use crate::screen::mark;
+
 use crate::status::{DoubtRow, DoubtState};
 
 /// Under this width the list gives way to the lines.
@@ -28,8 +31,7 @@ impl Review {
             true => 0,
             false => (area.width * 3 / 10).clamp(27, 50),
         };
-        let columns = Layout::horizontal([Constraint::Length(cells), Constraint::Fill(1)]);
-        let [list, lines] = area.layout(&columns);
+        let [list, lines] = split_columns(area, cells);
         self.draw_list(canvas, list, cx);
         self.draw_lines(canvas, lines, cx);
     }
@@ -94,7 +96,7 @@ impl Review {
 
     fn row(&self, item: usize, cells: u16, cx: Context<'_>) -> Line<'static> {
         let Some(file) = self.file(item) else {
-            return spread(self.title(item, cx), vec![], cells);
+            return fit(self.title(item, cx), cells);
         };
         let is_commented = self
             .comments
@@ -107,7 +109,7 @@ impl Review {
         ));
         let room = usize::from(cells).saturating_sub(width(&right) + 3);
         let path = Span::styled(end_of(&file.change.path, room), cx.theme.text);
-        spread(vec![sign(file, cx), path], right, cells)
+        spread(vec![mark::change(file.change.kind, cx), path], right, cells)
     }
 
     fn title(&self, item: usize, cx: Context<'_>) -> Vec<Span<'static>> {
@@ -130,23 +132,25 @@ impl Review {
                     state,
                 ]
             }
-            (_, Some(file)) => vec![sign(file, cx), safe_span(&file.change.path, theme.title)],
+            (_, Some(file)) => vec![
+                mark::change(file.change.kind, cx),
+                safe_span(&file.change.path, theme.title),
+            ],
             (None, None) => self.verdict(cx),
         }
     }
 
     /// Whether the checks pass on the files as they are.
     fn verdict(&self, cx: Context<'_>) -> Vec<Span<'static>> {
-        let (theme, checks) = (cx.theme, &cx.status.checks);
-        let green = cx.status.passing();
-        let tally = format!("Checks {green}/{}", checks.len());
+        let (theme, green, all) = (cx.theme, cx.status.passing(), cx.status.checks.len());
+        let tally = format!("Checks {green}/{all}");
         let (mark, style, words) = match self.recheck {
             _ if cx.live.check.is_some() => ("…", theme.accent, "Checks are running"),
             Recheck::Running => ("…", theme.accent, "Checks are running"),
             Recheck::Ended { passed: true, .. } => ("✓", theme.pass, "Checks pass again"),
             Recheck::Ended { .. } => ("✗", theme.fail, "Checks fail now"),
             Recheck::NotAsked if self.is_stale => ("!", theme.warn, "Checks are stale"),
-            Recheck::NotAsked if green == checks.len() => ("✓", theme.pass, &*tally),
+            Recheck::NotAsked if green == all => ("✓", theme.pass, &*tally),
             Recheck::NotAsked => ("✗", theme.fail, &*tally),
         };
         vec![
@@ -225,7 +229,7 @@ impl Review {
             return Vec::new();
         };
         write_line(&mut page, line, index == self.line, cx);
-        // One on the whole file, or on the whole change, stands under the first line.
+        // A comment on the whole file, or on the whole change, stands under the first line.
         let path = self.path().map(String::from);
         for comment in &self.comments {
             if comment.is_at(&path, Some(line)) || (index == 0 && comment.is_at(&path, None)) {
@@ -270,14 +274,6 @@ fn write_line(page: &mut Page<'_>, line: &DiffLine, has_cursor: bool, cx: Contex
         None => (vec![Span::styled(cursor, gutter)], &*line.text),
     };
     page.hanging(lead, if words.is_empty() { " " } else { words }, style);
-}
-
-fn sign(file: &FileDiff, cx: Context<'_>) -> Span<'static> {
-    match file.change.kind {
-        ChangeKind::Added => Span::styled("A ", cx.theme.added),
-        ChangeKind::Modified => Span::styled("M ", cx.theme.warn),
-        ChangeKind::Removed => Span::styled("D ", cx.theme.removed),
-    }
 }
 
 fn tally((added, removed): (usize, usize), cx: Context<'_>) -> Vec<Span<'static>> {

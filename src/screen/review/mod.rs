@@ -6,8 +6,9 @@ mod draw;
 
 use self::diff::{DiffLine, LineKind};
 pub use self::draw::write_doubt;
+use super::mark;
 use crate::base::{Result, text};
-use crate::contract::Standing;
+
 use crate::paint::scroll;
 use crate::report::{Changes, FileDiff};
 use crate::status::Status;
@@ -27,8 +28,9 @@ pub struct Review {
     /// The files have changed since the checks last ran.
     pub is_stale: bool,
     pub zoomed: bool,
-    /// The first row of the list and the first line that show, and the rows for lines.
+    /// The first row of the list that shows.
     list_top: usize,
+    /// The first of the item's lines that shows, and the rows that there are for them.
     top: usize,
     pub height: u16,
 }
@@ -125,11 +127,7 @@ impl Review {
             return output.clone();
         }
         let rows = status.checks.iter().map(|row| {
-            let mark = match row.entry.standing {
-                Standing::Pass => '✓',
-                Standing::Fail => '✗',
-                _ => '○',
-            };
+            let mark = mark::symbol(row.entry.standing);
             let evidence = row.entry.evidence.as_deref().unwrap_or_default();
             format!(
                 "{mark} {} {}\n    {evidence}\n",
@@ -147,7 +145,7 @@ impl Review {
         }
     }
 
-    /// The selected file's.
+    /// The path of the selected file.
     pub fn path(&self) -> Option<&str> {
         Some(&self.file(self.selected)?.change.path)
     }
@@ -275,7 +273,7 @@ impl Review {
             .extend((!text.is_empty()).then_some(Comment { text, ..here }));
     }
 
-    /// A task for each comment. A change that a person asks for may break no check.
+    /// A task for each comment. Its Verify is every check, since the change must not break one.
     pub fn follow_ups(&self, status: &Status) -> Vec<Draft> {
         let checks = status
             .checks

@@ -8,8 +8,9 @@ use super::{experiments, ledger};
 use crate::base::text;
 use crate::check::{Binding, Names, TestChanges};
 use crate::contract::Standing;
-use crate::paint::{Page, figure, safe_span, spread};
+use crate::paint::{Page, figure, fit, safe_span, spread};
 use crate::screen::look::Context;
+use crate::screen::mark;
 use crate::status::{CheckRow, LiveCheck, Mark, Tone, Trend};
 
 const LIVE_LINES: usize = 12;
@@ -79,7 +80,7 @@ pub fn name(row: &CheckRow, cx: Context<'_>) -> Vec<Span<'static>> {
             theme.accent,
         ),
         (None, Binding::Unbound(_)) => Span::styled("?", theme.warn),
-        (None, _) => mark(row.entry.standing, cx),
+        (None, _) => mark::standing(row.entry.standing, cx),
     };
     let gap = Span::raw(" ");
     vec![
@@ -89,14 +90,6 @@ pub fn name(row: &CheckRow, cx: Context<'_>) -> Vec<Span<'static>> {
         gap,
         safe_span(&row.check.label, theme.text),
     ]
-}
-
-pub fn mark(standing: Standing, cx: Context<'_>) -> Span<'static> {
-    match standing {
-        Standing::Pass => Span::styled("✓", cx.theme.pass),
-        Standing::Fail => Span::styled("✗", cx.theme.fail),
-        Standing::NotRun => Span::styled("○", cx.theme.dim),
-    }
 }
 
 pub fn detail(page: &mut Page<'_>, row: &CheckRow, cx: Context<'_>) {
@@ -110,7 +103,7 @@ pub fn detail(page: &mut Page<'_>, row: &CheckRow, cx: Context<'_>) {
     if let Some(trend) = cx.status.trend(row, DETAIL_RESULTS) {
         scores(page, row, &trend, cx);
     } else if !row.history.is_empty() {
-        let mut strip = vec![Span::styled(format!("{:12}", "Results"), theme.dim)];
+        let mut strip = vec![page.label("Results")];
         strip.extend(results(row, DETAIL_RESULTS, cx));
         page.row(strip);
     }
@@ -144,7 +137,7 @@ pub fn detail(page: &mut Page<'_>, row: &CheckRow, cx: Context<'_>) {
 
 fn scores(page: &mut Page<'_>, row: &CheckRow, trend: &Trend, cx: Context<'_>) {
     let theme = cx.theme;
-    let label = vec![Span::styled(format!("{:12}", "Score"), theme.dim)];
+    let label = vec![page.label("Score")];
     let now = row
         .score
         .map(|score| Span::styled(format!(" {score}"), theme.text));
@@ -152,10 +145,7 @@ fn scores(page: &mut Page<'_>, row: &CheckRow, trend: &Trend, cx: Context<'_>) {
     if let Some(best) = &row.best {
         let place = trend.marks.iter().position(|mark| mark.is_best);
         let pointer = place.map(|at| format!("{:at$}↑ ", "")).unwrap_or_default();
-        let lead = vec![
-            Span::styled(format!("{:12}", "Best"), theme.dim),
-            Span::styled(pointer, theme.accent),
-        ];
+        let lead = vec![page.label("Best"), Span::styled(pointer, theme.accent)];
         page.hanging(lead, &best.to_string(), theme.text);
     }
 }
@@ -248,12 +238,11 @@ pub fn definition(page: &mut Page<'_>, row: &CheckRow, cx: Context<'_>) {
 /// The last of the running check's output that fits in `area`.
 pub fn live_tail(live: &LiveCheck, area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
     let line = |words| {
-        spread(
+        fit(
             vec![
                 Span::styled("│ ", cx.theme.accent),
                 safe_span(words, cx.theme.dim),
             ],
-            vec![],
             area.width,
         )
     };
@@ -278,6 +267,6 @@ fn results(row: &CheckRow, most: usize, cx: Context<'_>) -> Vec<Span<'static>> {
 
     latest
         .iter()
-        .map(|&passed| mark(Standing::of(passed), cx))
+        .map(|&passed| mark::standing(Standing::of(passed), cx))
         .collect()
 }

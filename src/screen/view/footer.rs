@@ -4,8 +4,8 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use crate::keys::{Action, Motion, ReviewAction, TaskAction, View};
-use crate::paint::{Canvas, Hint, Target, after, safe_span, spread};
+use crate::keys::{Action, Layer, Motion, ReviewAction, TaskAction, View};
+use crate::paint::{Canvas, Hint, Target, after, fit, safe_span};
 use crate::screen::ability::allowed;
 use crate::screen::look::Context;
 use crate::screen::overview;
@@ -17,9 +17,8 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, state: &State, cx: Context<'_>)
     let theme = cx.theme;
     let mut rest = area;
     if let Some((words, _)) = state.toast.as_ref().filter(|toast| toast.1 > cx.now) {
-        let toast = spread(
+        let toast = fit(
             vec![" ".into(), safe_span(words, theme.warn), " ".into()],
-            vec![],
             area.width,
         );
         canvas.lines(area, [&toast]);
@@ -53,12 +52,9 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, state: &State, cx: Context<'_>)
     }
 }
 
-/// The hints, and how many at their end are the last to give way.
+/// The hints, and how many at their end stay longest when the row is too narrow.
 fn hints(state: &State, cx: Context<'_>) -> (Vec<Hint>, usize) {
-    let hint = |(action, does): (Action, &str)| Hint {
-        action: Some(action),
-        ..Hint::fixed(&cx.keys.name(action), does)
-    };
+    let hint = |(action, does): (Action, &str)| Hint::new(action, &cx.keys.name(action), does);
     if let Some(dialog) = state.message.as_ref().or(state.dialog.as_ref()) {
         return (dialog.hints(), 1);
     }
@@ -82,7 +78,7 @@ fn hints(state: &State, cx: Context<'_>) -> (Vec<Hint>, usize) {
     let offered = if let Some(form) = state.form() {
         hints = form.hints();
         vec![(Action::Agent, "type to agent")]
-    } else if state.reader.is_some() || matches!(state.pane, PaneMode::History { .. }) {
+    } else if state.layer() == Layer::Reading {
         reading(state)
     } else if cx.mode == Mode::Overview {
         [

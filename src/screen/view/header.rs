@@ -15,12 +15,12 @@ use crate::screen::state::State;
 use crate::status::{Activity, LoopState};
 use crate::task::Place;
 
-/// The goal gives way to figures down to this many cells.
+/// The goal is cut to make room for figures, but no shorter than this.
 const GOAL_CELLS: usize = 22;
 /// The share of a budget from which its figure stands out.
 const NEARLY_SPENT: f64 = 0.8;
 
-/// Those that matter least leave a narrow header first.
+/// A narrow header drops the lowest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Priority {
     Low,

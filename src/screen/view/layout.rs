@@ -1,24 +1,24 @@
-//! Where things go. The stage keeps its size while an agent works in it.
+//! Where things go. The main area keeps its size while an agent works in it.
 
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::Rect;
 
 use super::{ledger, tension, wall};
 use crate::keys::View;
-pub use crate::paint::split_rows;
+use crate::paint::{split_columns, split_rows};
 use crate::screen::look::Context;
 use crate::screen::state::{State, rows};
 
-/// From this width the panels stand beside the stage; below it they lie under it.
+/// From this width the panels stand beside the main area; below it they lie under it.
 const WIDE: u16 = 110;
 const STRIP_ROWS: u16 = 7;
-/// A stage needs this many rows, borders included, before panels get any.
-const STAGE_ROWS: u16 = 8;
+/// A main area needs this many rows, borders included, before panels get any.
+const MAIN_ROWS: u16 = 8;
 const STRIP_CELLS: u16 = 50;
 const LIVE_OUTPUT_ROWS: usize = 3;
 
 pub struct Plan {
-    /// The main area: the agent's pane, or the details of another view.
-    pub stage: Rect,
+    /// The agent's pane, or the details of another view.
+    pub main: Rect,
     pub panels: Vec<Panel>,
 }
 
@@ -52,11 +52,11 @@ pub fn plan(body: Rect, state: &State, cx: Context<'_>) -> Plan {
     let has_doubt = state.view == View::Wall && cx.status.doubts.iter().any(|it| it.is_held);
     if state.zoomed
         || (has_doubt && body.width < WIDE)
-        || body.height < STAGE_ROWS + STRIP_ROWS
+        || body.height < MAIN_ROWS + STRIP_ROWS
         || body.width < STRIP_CELLS
     {
         Plan {
-            stage: body,
+            main: body,
             panels: Vec::new(),
         }
     } else if body.width >= WIDE {
@@ -68,23 +68,19 @@ pub fn plan(body: Rect, state: &State, cx: Context<'_>) -> Plan {
 
 fn beside(body: Rect, cx: Context<'_>) -> Plan {
     let cells = (body.width / 3).clamp(40, 64);
-    let [stage, side] = split_columns(body, body.width - cells);
+    let [main, side] = split_columns(body, body.width - cells);
     let mut wanted_rows = vec![
         (View::Checks, rows(View::Checks, cx) + LIVE_OUTPUT_ROWS),
         (View::Ledger, ledger::notable(cx).count() * 2),
-        (View::Tension, tension::glance_rows(cx)),
-        (View::Wall, wall::glance(cells - 4, cx).len()),
+        (View::Tension, tension::panel_rows(cx)),
+        (View::Wall, wall::panel(cells - 4, cx).len()),
+        (View::Tasks, rows(View::Tasks, cx)),
     ];
     if body.height >= 30 {
-        wanted_rows.extend([
-            (View::Tasks, rows(View::Tasks, cx)),
-            (View::Timeline, usize::MAX),
-        ]);
-    } else {
-        wanted_rows.push((View::Tasks, rows(View::Tasks, cx)));
+        wanted_rows.push((View::Timeline, usize::MAX));
     }
     Plan {
-        stage,
+        main,
         panels: stack(side, &wanted_rows),
     }
 }
@@ -92,20 +88,20 @@ fn beside(body: Rect, cx: Context<'_>) -> Plan {
 fn under(body: Rect, view: View, cx: Context<'_>) -> Plan {
     let mut wanted_rows = vec![
         (View::Ledger, ledger::notable(cx).count()),
-        (View::Tension, tension::glance_rows(cx)),
+        (View::Tension, tension::panel_rows(cx)),
     ];
     let mut height = STRIP_ROWS.max(body.height / 4);
     let mut rest = body;
     let mut across = Vec::new();
-    let wanted = wall::glance(body.width / 2 - 4, cx).len();
+    let wanted = wall::panel(body.width / 2 - 4, cx).len();
     if view == View::Wall {
-        // The stage is the Wall panel then, and needs the rows.
+        // The main area is the Wall panel then, and needs the rows.
         height -= 2;
     } else if cx.status.wall.is_some() && wanted > usize::from(height + 1 - STRIP_ROWS) {
         // A wall shows whole, so a long one gets the full width.
         height -= 2;
-        let most = body.height.saturating_sub(height + STAGE_ROWS).max(3);
-        let rows = most.min(wall::glance(body.width - 4, cx).len() as u16 + 2);
+        let most = body.height.saturating_sub(height + MAIN_ROWS).max(3);
+        let rows = most.min(wall::panel(body.width - 4, cx).len() as u16 + 2);
         let [above, area] = split_rows(body, body.height - rows);
         (rest, across) = (above, stack(area, &[(View::Wall, 1)]));
     } else {
@@ -115,11 +111,11 @@ fn under(body: Rect, view: View, cx: Context<'_>) -> Plan {
     if least_rows(&wanted_rows) + least_rows(&[tasks]) < usize::from(height) {
         wanted_rows.push(tasks);
     }
-    let [stage, strip] = split_rows(rest, rest.height - height);
+    let [main, strip] = split_rows(rest, rest.height - height);
     let [left, right] = split_columns(strip, body.width.div_ceil(2));
     let mut panels = stack(left, &[(View::Checks, 1)]);
     panels.extend(stack(right, &wanted_rows).into_iter().chain(across));
-    Plan { stage, panels }
+    Plan { main, panels }
 }
 
 /// A title for each panel, and a row for each that is not empty.
@@ -163,11 +159,4 @@ fn stack(area: Rect, wanted_rows: &[(View, usize)]) -> Vec<Panel> {
         }
     };
     wanted_rows.iter().zip(heights).map(panel).collect()
-}
-
-fn split_columns(area: Rect, cells: u16) -> [Rect; 2] {
-    area.layout(&Layout::horizontal([
-        Constraint::Length(cells),
-        Constraint::Fill(1),
-    ]))
 }

@@ -6,8 +6,9 @@ use ratatui::text::{Line, Span};
 use super::checks;
 use crate::base::text;
 use crate::contract::{Entry, Standing};
-use crate::paint::{Page, safe_span, spread};
+use crate::paint::{Page, fit, safe_span};
 use crate::screen::look::Context;
+use crate::screen::mark;
 
 /// The entries with something to tell: those that fail, then those that took work to pass.
 pub fn notable<'a>(cx: Context<'a>) -> impl Iterator<Item = &'a Entry> {
@@ -21,7 +22,7 @@ pub fn notable<'a>(cx: Context<'a>) -> impl Iterator<Item = &'a Entry> {
         .chain(entries.filter(worked_on))
 }
 
-pub fn glance(area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
+pub fn panel(area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
     let (theme, height) = (cx.theme, usize::from(area.height));
     let entries: Vec<_> = notable(cx).take(height).collect();
     let roomy = entries.len() * 2 <= height;
@@ -31,13 +32,13 @@ pub fn glance(area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
         spans.extend(counts(entry, cx));
         let evidence = safe_span(entry.evidence.as_deref().unwrap_or_default(), theme.dim);
         if roomy {
-            lines.push(spread(spans, vec![], area.width));
+            lines.push(fit(spans, area.width));
             spans = vec!["  ".into()];
         } else if evidence.width() > 0 {
             spans.push(Span::styled(" · ", theme.dim));
         }
         spans.push(evidence);
-        lines.push(spread(spans, vec![], area.width));
+        lines.push(fit(spans, area.width));
     }
     lines
 }
@@ -91,7 +92,7 @@ pub fn detail(page: &mut Page<'_>, cx: Context<'_>) {
 pub fn task_name(entry: &Entry, cx: Context<'_>) -> Vec<Span<'static>> {
     let what = Span::styled(" the task's own Verify", cx.theme.dim);
     vec![
-        checks::mark(entry.standing, cx),
+        mark::standing(entry.standing, cx),
         " ".into(),
         safe_span(&entry.id, cx.theme.title),
         what,

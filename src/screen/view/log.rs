@@ -4,16 +4,15 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::engine::{Fact, Logged};
-use crate::paint::{Page, safe_span, spread};
+use crate::paint::{Page, fit, safe_span};
 use crate::screen::look::Context;
 
 pub fn row(logged: &Logged, cells: u16, cx: Context<'_>) -> Line<'static> {
-    spread(
+    fit(
         vec![
             time(logged, cx),
             safe_span(&logged.fact.to_string(), style(&logged.fact, cx)),
         ],
-        vec![],
         cells,
     )
 }

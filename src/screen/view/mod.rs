@@ -9,8 +9,8 @@ mod header;
 mod layout;
 mod ledger;
 mod log;
+mod main_area;
 mod panels;
-mod stage;
 mod tasks;
 mod tension;
 mod timeline;
@@ -97,14 +97,14 @@ fn views(
     let plan = layout::plan(body, state, cx);
     panels::draw(canvas, &plan.panels, state, cx);
     let cursor = match state.view {
-        View::Agent => agent::draw(canvas, plan.stage, state, cx),
+        View::Agent => agent::draw(canvas, plan.main, state, cx),
         view => {
             let listed = plan.panels.iter().any(|panel| panel.view == view);
-            stage::draw(canvas, plan.stage, listed, state, cx);
+            main_area::draw(canvas, plan.main, listed, state, cx);
             None
         }
     };
-    stage::tabs(canvas, &plan, state, cx);
+    main_area::tabs(canvas, &plan, state, cx);
     cursor
 }
 
@@ -149,10 +149,10 @@ pub fn as_text(state: &State, cx: Context<'_>) -> String {
         view @ (View::Checks | View::Tasks | View::Timeline | View::Findings) => {
             for index in 0..rows(view, cx) {
                 page.gap();
-                stage::detail(&mut page, Some(index), state, cx);
+                main_area::detail(&mut page, Some(index), state, cx);
             }
         }
-        _ => stage::detail(&mut page, None, state, cx),
+        _ => main_area::detail(&mut page, None, state, cx),
     }
     page.into_lines()
         .iter()

@@ -1,14 +1,15 @@
-//! The panels that show whatever the stage does.
+//! The panels beside or under the main area, which show in every view.
 
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::symbols::{border, line};
 use ratatui::text::{Line, Span};
 
-use super::layout::{Panel, split_rows};
+use super::layout::Panel;
 use super::{checks, ledger, tasks, tension, wall};
+
 use crate::keys::{Action, View};
-use crate::paint::{Canvas, Target, after, scroll, spread, width};
+use crate::paint::{Canvas, Target, after, fit, scroll, split_rows, width};
 use crate::screen::look::Context;
 use crate::screen::state::{State, rows};
 
@@ -56,9 +57,9 @@ pub fn draw(canvas: &mut Canvas<'_>, panels: &[Panel], state: &mut State, cx: Co
                     [&none],
                 );
             }
-            View::Ledger => canvas.lines(inner, &ledger::glance(inner, cx)),
-            View::Tension => canvas.lines(inner, &tension::glance(inner, cx)),
-            View::Wall => canvas.lines(inner, &wall::glance(inner.width, cx)),
+            View::Ledger => canvas.lines(inner, &ledger::panel(inner, cx)),
+            View::Tension => canvas.lines(inner, &tension::panel(inner, cx)),
+            View::Wall => canvas.lines(inner, &wall::panel(inner.width, cx)),
             _ => list(canvas, area, view, state, cx),
         }
     }
@@ -88,11 +89,7 @@ pub fn title(view: View, cx: Context<'_>) -> Vec<Span<'static>> {
 pub fn list(canvas: &mut Canvas<'_>, area: Rect, view: View, state: &mut State, cx: Context<'_>) {
     let mut inner = area.inner(Margin::new(2, 1));
     let Some(selected) = state.selected(view, cx) else {
-        let none = spread(
-            vec![Span::styled("none yet", cx.theme.dim)],
-            vec![],
-            inner.width,
-        );
+        let none = fit(vec![Span::styled("none yet", cx.theme.dim)], inner.width);
         return canvas.lines(inner, [&none]);
     };
     let count = rows(view, cx);
@@ -104,7 +101,7 @@ pub fn list(canvas: &mut Canvas<'_>, area: Rect, view: View, state: &mut State, 
     }
     let shown = scroll::window(&mut state.cursor(view).top, selected, count, inner.height);
     if shown.len() < count && !shown.is_empty() {
-        let place = format!("{}–{} of {count}", shown.start + 1, shown.end);
+        let place = scroll::position(&shown, count);
         let taken = width(&title(view, cx)) as u16 + 3;
         canvas.label_right(area, taken, vec![Span::styled(place, cx.theme.dim)]);
     }

@@ -7,7 +7,7 @@ use super::checks;
 use crate::check::Names;
 use crate::contract::Standing;
 use crate::engine::Regression;
-use crate::paint::{Page, safe_span, spread};
+use crate::paint::{Page, fit, safe_span};
 use crate::screen::look::Context;
 use crate::status::CheckRow;
 
@@ -17,18 +17,21 @@ const TESTS_SHOWN: usize = 4;
 const RULE: &str = "An attempt that breaks a passing check gets one retry, which must satisfy both. \
     If another attempt breaks a check, the loop stops at a tension wall.";
 
-pub fn glance_rows(cx: Context<'_>) -> usize {
+pub fn panel_rows(cx: Context<'_>) -> usize {
     let pairs = cx.status.tension.iter();
     let rows = |pair| {
         breaks(pair, cx)
-            .map(|it| 1 + traded(it, cx).count())
+            .map(|it| 1 + changed_tests(it, cx).count())
             .sum::<usize>()
     };
     pairs.map(|pair| 1 + rows(pair)).sum()
 }
 
 /// A line for the tests that the attempt fixed, and one for those that it broke.
-fn traded(regression: &Regression, cx: Context<'_>) -> impl Iterator<Item = Vec<Span<'static>>> {
+fn changed_tests(
+    regression: &Regression,
+    cx: Context<'_>,
+) -> impl Iterator<Item = Vec<Span<'static>>> {
     let line = |mark, style, names: &Names| {
         let own = names.first.first()?.rsplit(" › ").next()?;
         let more = (names.count > 1).then(|| format!(" +{}", names.count - 1));
@@ -44,9 +47,9 @@ fn traded(regression: &Regression, cx: Context<'_>) -> impl Iterator<Item = Vec<
         .chain(line("    ✗ ", cx.theme.fail, &regression.broken_tests))
 }
 
-pub fn glance(area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
+pub fn panel(area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
     let (theme, height) = (cx.theme, usize::from(area.height));
-    let roomy = glance_rows(cx) <= height;
+    let roomy = panel_rows(cx) <= height;
     let mut lines = Vec::new();
     for pair in cx.status.tension.iter().take(height) {
         let mut spans = summary(pair, cx);
@@ -56,15 +59,15 @@ pub fn glance(area: Rect, cx: Context<'_>) -> Vec<Line<'static>> {
                 safe_span(&broke(last), theme.dim),
             ]);
         }
-        lines.push(spread(spans, vec![], area.width));
+        lines.push(fit(spans, area.width));
         for regression in breaks(pair, cx).filter(|_| roomy) {
             let blame = vec!["  ".into(), safe_span(&regression.attempt, theme.dim)];
             let what = safe_span(&format!("broke {}", regression.broke), theme.dim);
             let room = area.width.saturating_sub(what.width() as u16 + 1);
-            let mut line = spread(blame, vec![], room);
+            let mut line = fit(blame, room);
             line.extend([" ".into(), what]);
             lines.push(line);
-            lines.extend(traded(regression, cx).map(|it| spread(it, vec![], area.width)));
+            lines.extend(changed_tests(regression, cx).map(|it| fit(it, area.width)));
         }
     }
     lines
@@ -115,7 +118,7 @@ pub fn attempts<'a>(
 fn summary(pair: &Pair, cx: Context<'_>) -> Vec<Span<'static>> {
     let (theme, regressions) = (cx.theme, &cx.status.regressions);
     let green = sides(pair, cx).filter(|row| row.entry.standing == Standing::Pass);
-    // The retry is the loop's, not the pair's: any second attempt that breaks a check is a wall.
+    // The loop has one retry for all pairs: any second attempt that breaks a check is a wall.
     let attempts = regressions
         .chunk_by(|one, next| one.attempt == next.attempt)
         .count();

@@ -7,7 +7,8 @@ use crate::base::text;
 use crate::engine::TurnRecord;
 use crate::paint::{Page, figure, safe_span, spread, width};
 use crate::screen::look::Context;
-use crate::snapshot::{Change, ChangeKind};
+use crate::screen::mark;
+
 use crate::turn::Role;
 
 /// From this width a row has room for its figures.
@@ -52,7 +53,7 @@ pub fn row(turn: &TurnRecord, cells: u16, cx: Context<'_>) -> Line<'static> {
         Span::styled(work + " ", theme.title),
     ];
     let room = usize::from(cells).saturating_sub(width(&left) + width(&right) + 1);
-    // An experiment's task has only a number.
+    // An experiment's slug is only a number, so its summary says more.
     let idea = cx
         .status
         .experiment_of(turn)
@@ -135,20 +136,15 @@ pub fn detail(page: &mut Page<'_>, turn: &TurnRecord, cx: Context<'_>) {
             "{} changed",
             text::count(turn.files_changed, "file")
         ));
-        changes(page, &turn.changes, cx);
+    }
+    for change in &turn.changes {
+        page.hanging(
+            vec![mark::change(change.kind, cx)],
+            &change.path,
+            theme.text,
+        );
     }
     if let more @ 1.. = turn.files_changed.saturating_sub(turn.changes.len()) {
         page.prose(&format!("and {more} more"), theme.dim);
-    }
-}
-
-fn changes(page: &mut Page<'_>, changes: &[Change], cx: Context<'_>) {
-    for change in changes {
-        let sign = match change.kind {
-            ChangeKind::Added => Span::styled("A ", cx.theme.added),
-            ChangeKind::Modified => Span::styled("M ", cx.theme.warn),
-            ChangeKind::Removed => Span::styled("D ", cx.theme.removed),
-        };
-        page.hanging(vec![sign], &change.path, cx.theme.text);
     }
 }

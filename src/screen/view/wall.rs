@@ -4,23 +4,24 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::layout::split_rows;
 use super::panels::JOINED;
 use super::{checks, ledger, tension};
 use crate::base::{Error, Result, text};
 use crate::contract::{Entry, Standing};
 use crate::engine::{Cause, Need, Question, Wall};
+use crate::keys::{Action, View};
+use crate::paint::{
+    Canvas, Format, Page, Target, after, figure, fit, safe_span, split_rows, width,
+};
 use crate::screen::ability::allowed;
-use crate::screen::keys::{Action, View};
 use crate::screen::look::Context;
 use crate::screen::offer;
-use crate::screen::paint::{Canvas, Format, Page, Target, after, figure, safe_span, spread, width};
 use crate::screen::review::write_doubt;
 use crate::screen::state::State;
 use crate::status::{Activity, LoopState};
 
 /// Enough for the longest value that loopui writes.
-const GLANCE_ROWS: usize = 14;
+const PANEL_ROWS: usize = 14;
 const EXCERPT_LINES: usize = 8;
 const GUTTER: usize = 3;
 const ROOMY_ROWS: u16 = 30;
@@ -32,9 +33,9 @@ pub fn is_alarming(cx: Context<'_>) -> bool {
 }
 
 /// The panel's rows: the `wall:` value as written, and anything else that waits.
-pub fn glance(cells: u16, cx: Context<'_>) -> Vec<Line<'static>> {
+pub fn panel(cells: u16, cx: Context<'_>) -> Vec<Line<'static>> {
     let (theme, status) = (cx.theme, cx.status);
-    let mut page = Page::new(theme, cells, GLANCE_ROWS);
+    let mut page = Page::new(theme, cells, PANEL_ROWS);
     if let Some(wall) = &status.wall {
         page.prose(&wall.line.to_string(), theme.fail);
     }
@@ -88,7 +89,7 @@ pub fn detail(page: &mut Page<'_>, held_diff: Option<&Result<String>>, cx: Conte
         );
     }
     if let Some(wall) = &status.wall {
-        story(page, wall, cx);
+        explain(page, wall, cx);
     }
     let doubts = status.doubts.iter().filter(|row| row.is_held);
     doubts.clone().for_each(|row| write_doubt(page, row, cx));
@@ -137,7 +138,7 @@ fn located(fault: &Error, cx: Context<'_>) -> String {
         .to_owned()
 }
 
-fn story(page: &mut Page<'_>, wall: &Wall, cx: Context<'_>) {
+fn explain(page: &mut Page<'_>, wall: &Wall, cx: Context<'_>) {
     let (theme, status) = (cx.theme, cx.status);
     page.gap();
     if let Cause::Blocked(need, question) = &wall.cause {
@@ -147,7 +148,7 @@ fn story(page: &mut Page<'_>, wall: &Wall, cx: Context<'_>) {
     page.prose(&wall.line.to_string(), theme.fail);
     page.prose(&status.meaning(&wall.cause), theme.text);
     page.gap();
-    // At these the account only quotes the questions.
+    // The account of these walls only repeats the questions, which show anyway.
     if !matches!(wall.cause, Cause::Blocked(..) | Cause::Parked(_)) {
         page.output(wall.account.lines());
         page.gap();
@@ -310,7 +311,7 @@ pub fn offers(
         for ((action, spans), place) in offers.iter().zip(taken.rows()) {
             canvas.item(
                 place,
-                &spread(spans.clone(), vec![], place.width),
+                &fit(spans.clone(), place.width),
                 false,
                 Target::Action(*action),
             );

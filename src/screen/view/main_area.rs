@@ -4,16 +4,16 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::symbols::border;
 use ratatui::text::Span;
 
-use super::layout::{Plan, split_rows};
+use super::layout::Plan;
 use super::panels::{self, JOINED};
 use super::{checks, findings, ledger, log, tasks, tension, timeline, wall};
 use crate::keys::{Action, Motion, View};
-use crate::paint::{Canvas, Format, Page, Target, after, bottom};
+use crate::paint::{Canvas, Format, Page, Target, after, bottom, split_rows};
 use crate::screen::ability::allowed;
 use crate::screen::look::Context;
 use crate::screen::state::{State, rows};
 
-/// `listed`: a panel stands for this view, so the stage needs to show only the details.
+/// With `listed`, a panel has this view's list, so only the details are drawn here.
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, listed: bool, state: &mut State, cx: Context<'_>) {
     let (view, theme) = (state.view, cx.theme);
     let style = if listed { theme.border } else { theme.focus };
@@ -96,11 +96,11 @@ pub fn detail(page: &mut Page<'_>, row: Option<usize>, state: &State, cx: Contex
     }
 }
 
-/// Names, along the stage's bottom border, the views that have no panel.
+/// Names, along the main area's bottom border, the views that have no panel.
 pub fn tabs(canvas: &mut Canvas<'_>, plan: &Plan, state: &State, cx: Context<'_>) {
-    let edge = bottom(plan.stage);
+    let edge = bottom(plan.main);
     let mut rest = edge;
-    for view in View::ALL {
+    for &view in View::ALL {
         let action = Action::Show(view);
         let shows = view == state.view || plan.panels.iter().any(|panel| panel.view == view);
         let (key, name) = (cx.keys.name(action), view.name());
