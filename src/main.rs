@@ -39,7 +39,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    // loopui starts these itself, and they have no use for the parser's set-up.
+    // The processes that loopui starts itself skip clap, whose set-up would slow each start.
     let mut arguments = std::env::args_os().skip(1);
     let first = arguments.next().unwrap_or_default();
     if first == keeper::ARGUMENT {

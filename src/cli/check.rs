@@ -1,7 +1,7 @@
 //! `loopui check`: runs the checks once, and writes nothing to the project.
 
 use super::status::check_line;
-use super::{Context, Which, say};
+use super::{Context, Which, say, warn};
 use crate::base::{Cancel, Result, text};
 use crate::check::{Binding, Outcome, RunUpdate, Verdict};
 use crate::contract::Standing;
@@ -30,8 +30,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
     status.fault.clone().map_or(Ok(()), Err)?;
     let terms = status.terms.as_ref().ok_or_else(|| project.no_contract())?;
     let runner = context.runner(&project)?;
-    let warnings = Overlay::recover(&project)?.into_iter();
-    warnings.for_each(|it| eprintln!("warning: {}", text::plain(&it)));
+    Overlay::recover(&project)?.iter().for_each(|it| warn(it));
 
     let rows = &mut status.checks;
     // A person's sign-off stands; every other result is this run's.
@@ -41,16 +40,16 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
     {
         (row.entry.standing, row.entry.evidence) = (Standing::NotRun, None);
     }
-    // An agent that is at work would see the held-out files, or could probe them.
-    let is_watched = context.is_inside(&project) || supervisor::is_driving(&project);
+    // Held-out checks are left out while an agent could see their files, or probe them.
+    let agent_may_see = context.is_inside(&project) || supervisor::is_driving(&project);
     let mut checks = terms.checks.clone();
-    checks.retain(|check| !(is_watched && check.is_held_out()));
+    checks.retain(|check| !(agent_may_see && check.is_held_out()));
     runner.run(&checks, &Cancel::default(), &mut |progress| {
         if let RunUpdate::Ended(check, verdict) = progress
             && let Some(row) = rows.iter_mut().find(|row| row.check.id == check.id)
         {
             let warnings = verdict.private.iter().flat_map(|it| &it.warnings);
-            warnings.for_each(|it| eprintln!("warning: {}", text::plain(it)));
+            warnings.for_each(|it| warn(it));
             record(row, verdict.for_the_person());
             if !options.json {
                 say(check_line(row, &context.env));
@@ -58,17 +57,14 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
         }
     })?;
     for warning in runner.services.take_warnings() {
-        eprintln!("warning: {}", text::plain(&warning));
+        warn(&warning);
     }
 
-    let passed = rows
-        .iter()
-        .filter(|row| row.entry.standing == Standing::Pass)
-        .count();
+    let (rows, passed) = (&status.checks, status.passing());
     let total = rows.len();
     let withheld = rows
         .iter()
-        .filter(|row| is_watched && row.awaits_the_others());
+        .filter(|row| agent_may_see && row.awaits_the_others());
     let is_green = passed + withheld.count() == total;
     if options.json {
         say(status.json(&context.env));

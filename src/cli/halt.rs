@@ -7,7 +7,7 @@ use rustix::process::{Signal, kill_process};
 use super::{Context, say};
 use crate::base::{Result, text};
 use crate::fleet::{self, QueueLock};
-use crate::project::Project;
+
 use crate::supervisor::client;
 
 /// Long enough for the queue's drives to end all that they started.
@@ -39,7 +39,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
 
 fn halt_all(context: &Context, reason: &str) -> Result<u8> {
     let env = &context.env;
-    let checkout = Project::find(&context.project()?.checkout(), env)?;
+    let checkout = context.checkout()?;
     context.refuse_inside_any(&checkout, "the other loops cannot be halted")?;
     let queue = QueueLock::holder(&checkout);
     if let Some(pid) = queue {

@@ -100,7 +100,7 @@ fn judge(context: &Context, turn: Option<&Path>, call: &Value) -> Result<u8> {
     Ok(REFUSED)
 }
 
-/// Outside a turn no list of protected files has been made, so only plain paths count.
+/// Outside a turn the `protect:` globs have not been expanded to files, so only plain paths count.
 fn contract_rules(context: &Context) -> Result<VetoRules> {
     let project = context.project()?;
     let scope = contract(&project)?.map(|contract| contract.terms().scope.clone());

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::{Context, say};
 use crate::base::env::INSIDE;
-use crate::base::{Cancel, Result, file, limits, text};
+use crate::base::{Cancel, Result, file, text};
 use crate::engine::stop_hook::{Failure, Ruling, Session};
-use crate::project::Project;
+
 use crate::status::LoopState;
 use crate::supervisor;
 use crate::turn::template::fenced;
@@ -49,17 +49,18 @@ fn read_input() -> Input {
 }
 
 fn answer(context: &Context, input: &Input) -> Result<Option<Value>> {
-    // In a turn, and beside a drive, the supervisor runs the checks.
     // The session may have gone into a submodule.
     let context = &Context {
         dir: context.project()?.or_enclosing_loop(&context.env).root,
         ..context.clone()
     };
+    // In a turn, and beside a drive, the supervisor runs the checks.
     if context.env.get(INSIDE).is_some() || supervisor::is_driving(&context.project()?) {
         return Ok(None);
     }
     let (project, status) = context.status()?;
-    let mut sessions = load(&project);
+    let path = project.records().join("stop-hook-2.json");
+    let mut sessions: Vec<Session> = file::read_json(&path).unwrap_or_default();
     let known = sessions.iter().position(|it| it.id == input.session_id);
     let mut session =
         known.map_or_else(|| Session::new(&input.session_id), |at| sessions.remove(at));
@@ -93,8 +94,9 @@ fn answer(context: &Context, input: &Input) -> Result<Option<Value>> {
     };
     sessions.insert(0, session);
     sessions.truncate(SESSIONS_KEPT);
-    // Without its counts the hook could block for ever, so a failure here lets go.
-    save(&project, &sessions)?;
+    file::private_folder(&project.records())?;
+    // Without its stored counts the hook could block for ever, so if this fails it does not block.
+    file::write_json(&path, &sessions)?;
     Ok(Some(answer))
 }
 
@@ -122,23 +124,4 @@ fn reason(goal: &str, failures: &[Failure]) -> String {
         );
     }
     reason
-}
-
-fn path(project: &Project) -> std::path::PathBuf {
-    project.records().join("stop-hook-2.json")
-}
-
-/// What cannot be read starts afresh.
-fn load(project: &Project) -> Vec<Session> {
-    let stored = file::read_text(&path(project), 4 * SESSIONS_KEPT * limits::CONTRACT_BYTES);
-    stored
-        .ok()
-        .flatten()
-        .and_then(|text| serde_json::from_str(&text).ok())
-        .unwrap_or_default()
-}
-
-fn save(project: &Project, sessions: &[Session]) -> Result<()> {
-    file::private_folder(&project.records())?;
-    file::write(&path(project), json!(sessions).to_string())
 }

@@ -1,10 +1,10 @@
 //! `loopui improve`: a loop that makes a number better, one experiment a turn.
 
-use super::new::limits::Limits;
-use super::{Context, open, run, say};
+use super::new::{self, limits::Limits};
+use super::{Context, baseline, say};
 use crate::base::markdown::span;
-use crate::base::{Cancel, Error, Result, text};
-use crate::check::{Binding, Check, Outcome};
+use crate::base::{Result, text};
+use crate::check::Check;
 use crate::contract::Terms;
 use crate::project::Project;
 use crate::status::LoopState;
@@ -52,41 +52,26 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
     }) {
         eprintln!("Going on with the loop that was begun here, under its own contract.");
     } else {
-        super::new::refuse_another(&project)?;
+        new::refuse_another(&project)?;
         begin(context, &project, options, measure)?;
     }
-    match options.screen {
-        true => open::run(context, Some(crate::screen::FirstStep::Drive)),
-        false => run::drive(context, &run::Options::default(), None),
-    }
+    baseline::drive(context, options.screen)
 }
 
 fn begin(context: &Context, project: &Project, options: &Options, measure: Check) -> Result<()> {
+    new::refuse_empty_goal(&options.goal)?;
+    let typed = [&options.goal, &options.measure].into_iter();
+    new::advice::refuse_secrets(&context.env, typed.chain(&options.checks))?;
     let mut terms = Terms::new(&options.goal, vec![measure]);
-    super::new::add_checks(&mut terms, &options.checks)?;
-    super::new::advice::refuse_secrets(
-        &context.env,
-        [&options.goal, &options.measure]
-            .into_iter()
-            .chain(&options.checks),
-    )?;
+    new::add_checks(&mut terms, &options.checks)?;
+    let runner = context.runner(project)?;
+    let mut verdicts = Vec::new();
     for check in &terms.checks {
-        if let Binding::Unbound(why) = &check.binding {
-            let message = format!("{} cannot run: {why}", text::line(&check.text, 100));
-            return Err(Error::usage(message).hint("give a command that runs as it stands"));
-        }
-    }
-    let verdicts =
-        (context.runner(project)?).run(&terms.checks, &Cancel::default(), &mut |_| {})?;
-    for (check, (_, verdict)) in terms.checks.iter().zip(&verdicts) {
-        let found = text::plain(&format!("{}: {}", check.label, verdict.headline));
-        if verdict.outcome != Outcome::Pass {
-            return Err(Error::usage(found).hint(match check.id == "C1" {
-                true => "the measure must end with status 0, and print one number and nothing else",
-                false => "improve starts from green; `loopui new` can get it there",
-            }));
-        }
-        say(format_args!("baseline: ✓ {found}"));
+        let hint = match verdicts.is_empty() {
+            true => "the measure must end with status 0, and print one number and nothing else",
+            false => "improve starts from green; `loopui new` can get it there",
+        };
+        verdicts.push((check.id.clone(), baseline::require(&runner, check, hint)?));
     }
     terms.scope.protect = inquiry::protect::propose(&project.root, &terms.checks, &verdicts).files;
     options.limits.apply(project, &mut terms);

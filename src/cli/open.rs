@@ -33,7 +33,7 @@ pub fn choose_and_run(context: &Context, all: bool) -> Result<u8> {
     if !all && (context.status().map_or(true, is_under_way) || !has_others()) {
         return run(context, None);
     }
-    let checkout = Project::find(&project.checkout(), &context.env)?;
+    let checkout = context.checkout()?;
     show(context, None, |_| {
         supervisor::overview(&checkout, &context.env)
     })

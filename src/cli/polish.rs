@@ -1,13 +1,13 @@
 //! `loopui polish`: a loop whose checks are green already, and whose work the reviewers find.
 
-use super::{Context, open, run, say};
-use crate::base::{Cancel, Error, Result};
-use crate::check::{Check, Outcome};
+use super::{Context, baseline, new, say};
+use crate::base::{Error, Result, text};
+use crate::check::{Check, Runner};
 use crate::contract::{Polish, Terms};
+use crate::discovery::{self, Offer};
+use crate::import;
 use crate::project::Project;
-
 use crate::status::LoopState;
-use crate::{discovery, import};
 
 /// Review the code, and fix what a second look confirms
 #[derive(clap::Args)]
@@ -32,22 +32,13 @@ pub struct Options {
 pub fn run(context: &Context, options: &Options) -> Result<u8> {
     let (project, status) = context.status()?;
     let standing = status.terms.filter(|_| status.state != LoopState::Done);
-    match standing.map(|terms| terms.polish.is_some()) {
-        Some(true) => eprintln!("Going on with the polish that was begun here."),
-        Some(false) => {
-            return Err(Error::usage(format!(
-                "{} holds another loop",
-                project.contract().display()
-            ))
-            .hint("finish that one first, or give it up with `loopui abandon`"));
-        }
-        None => begin(context, &project, options)?,
-    }
-    if options.screen {
-        open::run(context, Some(crate::screen::FirstStep::Drive))
+    if standing.is_some_and(|terms| terms.polish.is_some()) {
+        eprintln!("Going on with the polish that was begun here.");
     } else {
-        run::drive(context, &run::Options::default(), None)
+        new::refuse_another(&project)?;
+        begin(context, &project, options)?;
     }
+    baseline::drive(context, options.screen)
 }
 
 fn begin(context: &Context, project: &Project, options: &Options) -> Result<()> {
@@ -56,15 +47,21 @@ fn begin(context: &Context, project: &Project, options: &Options) -> Result<()> 
         .iter()
         .map(|path| in_project(context, project, path))
         .collect::<Result<_>>()?;
-    let goal = format!(
-        "Polish {}",
-        if paths.is_empty() {
-            "the project".to_owned()
-        } else {
-            paths.join(", ")
-        }
-    );
-    let mut terms = Terms::new(&goal, baseline(context, project, &options.checks)?);
+    let goal = match paths.is_empty() {
+        true => "Polish the project".to_owned(),
+        false => format!("Polish {}", paths.join(", ")),
+    };
+    new::advice::refuse_secrets(&context.env, options.checks.iter())?;
+    let mut terms = Terms::new(&goal, Vec::new());
+    new::add_checks(&mut terms, &options.checks)?;
+    let runner = context.runner(project)?;
+    let hint = "polish starts from green; `loopui new` can get it there";
+    for check in &terms.checks {
+        baseline::require(&runner, check, hint)?;
+    }
+    if terms.checks.is_empty() {
+        terms.checks = own_green_checks(context, project, &runner)?;
+    }
     terms.polish = Some(Polish {
         report_only: options.report_only,
         paths,
@@ -84,39 +81,16 @@ fn in_project(context: &Context, project: &Project, path: &str) -> Result<String
     Ok(if inside.is_empty() { "." } else { inside }.to_owned())
 }
 
-/// The checks that are green now. One that the person named has to be.
-fn baseline(context: &Context, project: &Project, named: &[String]) -> Result<Vec<Check>> {
-    let own = || {
-        discovery::commands(&project.root, &context.env)
-            .into_iter()
-            .map(|offer| offer.command)
-            .collect()
-    };
-    let commands = if named.is_empty() {
-        own()
-    } else {
-        named.to_vec()
-    };
-
-    let runner = context.runner(project)?;
-
+/// Those of the project's own commands that pass now.
+fn own_green_checks(context: &Context, project: &Project, runner: &Runner) -> Result<Vec<Check>> {
     let mut green = Vec::new();
-    for command in &commands {
-        let check = [Check::typed(&format!("C{}", green.len() + 1), command)];
-        let (passes, evidence) = match runner.run(&check, &Cancel::default(), &mut |_| {})?.pop() {
-            Some((_, verdict)) => (verdict.outcome == Outcome::Pass, verdict.headline),
-            None => (false, "it is unbound".to_owned()),
-        };
-        if passes {
-            say(format_args!("baseline: ✓ {command}: {evidence}"));
-            green.extend(check);
-        } else if named.is_empty() {
-            say(format_args!(
-                "baseline: ✗ {command} is red already, and left out: {evidence}"
-            ));
-        } else {
-            return Err(Error::usage(format!("`{command}` is red: {evidence}"))
-                .hint("polish starts from green; `loopui new` can get it there"));
+    for Offer { command, .. } in discovery::commands(&project.root, &context.env) {
+        let check = Check::typed(&format!("C{}", green.len() + 1), &command);
+        match baseline::attempt(runner, &check)? {
+            Ok(_) => green.push(check),
+            Err(why) => say(text::plain(&format!(
+                "baseline: ✗ {command} is red already, and left out: {why}"
+            ))),
         }
     }
     if green.is_empty() {

@@ -2,7 +2,7 @@
 
 use jiff::tz::TimeZone;
 
-use super::{Context, say};
+use super::{Context, say, worktree_loops};
 use crate::base::{Error, Result, text};
 use crate::engine::{Logged, Resume, Stop};
 use crate::fleet::WORK_LEFT;
@@ -72,7 +72,7 @@ pub fn drive_in(
     resume: Option<Resume>,
 ) -> Result<u8> {
     let env = &context.env;
-    // The driver has the last word on settings, since it may hold those of the pin.
+    // A fault in the settings is left to the driver, which may go on with the pinned ones.
     let settings = Settings::load(project, env, &context.flags);
     if resume.is_some() {
         context.refuse_inside(project, "a wall cannot be cleared")?;
@@ -94,12 +94,10 @@ pub fn drive_in(
     let code = match client::follow(link, start, options.detach, bell, print)? {
         Ending::Detached if options.json => return Ok(0),
         Ending::Detached => {
-            let root = project.root.to_string_lossy();
-            let elsewhere = options
-                .worktree
-                .as_ref()
-                .and_then(|_| shlex::try_quote(&root).ok());
-            let loopui = elsewhere.map_or("loopui".into(), |root| format!("loopui -C {root}"));
+            let loopui = match options.worktree {
+                Some(_) => worktree_loops::command(project),
+                None => "loopui".to_owned(),
+            };
             say(format!(
                 "Driving in the background. `{loopui}` shows it, and `{loopui} halt` stops it."
             ));

@@ -25,7 +25,7 @@ use crate::supervisor::client::{self, Ending, SignalHandler};
 use crate::supervisor::driver::Command;
 use crate::supervisor::{self, Place};
 
-/// How often it looks at a loop that another process drives, or for one to fill a free place.
+/// How often the loops are read again while a job is free: another process may drive or add one.
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
@@ -51,7 +51,7 @@ fn start_time(typed: &str) -> Result<Timestamp, &'static str> {
 
 pub fn run(context: &Context, options: &Options, drive: &run::Options) -> Result<u8> {
     let env = &context.env;
-    let checkout = Project::find(&context.project()?.checkout(), env)?;
+    let checkout = context.checkout()?;
     context.refuse_inside_any(&checkout, "the queue cannot be driven")?;
     let settings = Settings::load(&checkout, env, &context.flags)?;
     if fleet::loops(&checkout, env).is_empty() {
@@ -59,7 +59,7 @@ pub fn run(context: &Context, options: &Options, drive: &run::Options) -> Result
             .hint("queue one with `loopui new GOAL --check CMD --worktree NAME`"));
     }
     let _lock = if options.detached {
-        // A session of its own has no terminal to be closed with.
+        // In a session of its own it outlives the terminal.
         let _ = rustix::process::setsid();
         None
     } else {

@@ -28,7 +28,7 @@ pub fn no_checks(project: &Project, terms: &Terms, from: Option<&Path>, offers: 
     ))
 }
 
-/// The contract may be committed, and a masked command would not run.
+/// A contract may be committed, so it must hold no secret. Masking one would break its command.
 pub fn refuse_secrets<'a>(env: &Env, mut typed: impl Iterator<Item = &'a String>) -> Result<()> {
     let secrets = Secrets::of(env);
     match typed.find_map(|text| secrets.found_in(text)) {

@@ -14,6 +14,10 @@ impl Folder {
         Self(Some(project.folder_of(dir)).filter(|it| !it.is_empty()))
     }
 
+    pub fn path(&self) -> Option<&str> {
+        self.0.as_deref()
+    }
+
     /// Makes the checks and the scope the folder's.
     pub fn confine(&self, project: &Project, terms: &mut Terms) -> Result<()> {
         let Some(folder) = &self.0 else { return Ok(()) };

@@ -50,7 +50,7 @@ impl Limits {
     pub fn apply(&self, project: &Project, terms: &mut Terms) {
         let root = format!("{}/", project.root.display());
         let paths = |lists: &[String]| {
-            // The shell has already quoted what is no list.
+            // A path with spaces lost its quotes to the shell, so there only commas divide.
             let paths = lists.iter().flat_map(|list| {
                 patterns::read(list).unwrap_or_else(|_| {
                     list.split(',').map(|path| path.trim().to_owned()).collect()

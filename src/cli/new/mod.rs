@@ -10,7 +10,7 @@ use std::io::{IsTerminal, stdout};
 use std::path::{Path, PathBuf};
 
 use self::limits::Limits;
-use super::{Context, confirms, say};
+use super::{Context, confirms, say, warn};
 use crate::base::{Error, Result, text};
 use crate::check::{self, Binding, Check};
 use crate::contract::Terms;
@@ -94,10 +94,7 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
         None => Import::new(""),
     };
     if let Some(goal) = &options.goal {
-        if text::line(goal, 1).is_empty() {
-            return Err(Error::usage("the goal is empty")
-                .hint("say in a sentence what the loop is to achieve"));
-        }
+        refuse_empty_goal(goal)?;
         (terms.goal, mission) = (goal.clone(), goal.clone());
     }
     advice::refuse_secrets(&context.env, options.goal.iter().chain(&options.check))?;
@@ -144,9 +141,8 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
         folder.confine(&project, &mut terms)?;
     }
     let notice = folder.notice(&project, &context.env, options.here);
-    let package = options.here.then(|| project.folder_of(&context.dir));
-    let package = package.filter(|it| !it.is_empty());
-    let offers = discovery::package_commands(&project.root, package.as_deref(), &context.env);
+    let package = folder.path().filter(|_| options.here);
+    let offers = discovery::package_commands(&project.root, package, &context.env);
     if terms.checks.is_empty() {
         return Err(advice::no_checks(
             &project,
@@ -161,7 +157,7 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
     let project = match &options.worktree {
         None => write(&project)?,
         Some(name) => {
-            let checkout = Project::find(&project.checkout(), env)?;
+            let checkout = context.checkout()?;
             let settings = Settings::load(&checkout, env, &context.flags)?;
             let write = |it: &Project| refuse_another(it).and_then(|()| write(it));
             fleet::enqueue(
@@ -192,7 +188,7 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
         .into_iter()
         .chain(advice::dangers(&terms, &drafts))
     {
-        eprintln!("warning: {}", text::plain(&warning));
+        warn(&warning);
     }
     let is_unbound = |check: &Check| matches!(check.binding, Binding::Unbound(_));
     say(match terms.checks.iter().any(is_unbound) {
@@ -208,6 +204,14 @@ pub fn refuse_another(project: &Project) -> Result<()> {
     if supervisor::is_driving(project) {
         let hint = "stop it with `loopui halt`, or give this one --worktree NAME";
         return Err(Error::usage("another loop is being driven in this project").hint(hint));
+    }
+    Ok(())
+}
+
+pub fn refuse_empty_goal(goal: &str) -> Result<()> {
+    if text::line(goal, 1).is_empty() {
+        let hint = "say in a sentence what the loop is to achieve";
+        return Err(Error::usage("the goal is empty").hint(hint));
     }
     Ok(())
 }
