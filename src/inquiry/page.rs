@@ -24,7 +24,7 @@ pub struct FormPage<'a> {
     frame: Rect,
     area: Rect,
     /// Stays in place above the body.
-    pub head: Page<'a>,
+    head: Page<'a>,
     pub body: Page<'a>,
     /// The line of the body on which each item begins.
     pub items: Vec<usize>,

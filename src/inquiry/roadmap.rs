@@ -43,7 +43,7 @@ pub fn sort_roadmap(
             Error::usage(format!("there is no file {name}")).hint("name the roadmap's file")
         );
     };
-    if items.trim_start_matches('\u{feff}').trim().is_empty() {
+    if text::without_bom(&items).trim().is_empty() {
         return Err(Error::usage(format!("{name} is empty")).hint("list the items in it"));
     }
     let offers = discovery::commands(&project.root, env);
@@ -51,7 +51,7 @@ pub fn sort_roadmap(
         .with("roadmap", [items])
         .with("commands", offers.iter().map(|offer| &offer.command));
     eprintln!("The agent is sorting {name}…");
-    let place = IoContext {
+    let context = IoContext {
         folder: "",
         project,
         env,
@@ -60,7 +60,7 @@ pub fn sort_roadmap(
         pane: &Pane::new(|| {}),
         cancel: &Cancel::default(),
     };
-    let reply = ask::ask(&place, &prompt, &Policy::default(), None);
+    let reply = ask::ask(&context, &prompt, &Policy::default(), None);
     let reply = reply.map_err(|error| match error.hint {
         Some(_) => error,
         None => error.hint("nothing was written: try again, or run `loopui doctor`"),

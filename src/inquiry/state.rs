@@ -95,6 +95,11 @@ impl FormState {
         id
     }
 
+    /// The form takes no keys until this has been answered.
+    pub fn send_and_wait(&mut self, operation: Operation) {
+        self.awaited = Some(self.send(operation));
+    }
+
     pub fn say(&mut self, notice: impl Into<String>) {
         (self.notice, self.notice_is_about_waiting) = (Some(notice.into()), false);
     }
@@ -230,7 +235,7 @@ impl FormState {
         self.output.clear();
     }
 
-    /// Begins a trial that is of no single check.
+    /// Begins a trial that belongs to no single check, such as the sandbox's.
     pub fn begin_trial(&mut self, operation: Operation) {
         let id = self.send(operation);
         self.trying.push((id, String::new()));

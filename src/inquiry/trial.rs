@@ -11,7 +11,7 @@ const RUNS: u32 = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Trial {
-    /// Of a failing run, if there was one.
+    /// The verdict of a failing run, if there was one.
     pub verdict: Box<Verdict>,
     pub runs: u32,
     pub passes: u32,

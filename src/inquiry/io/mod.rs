@@ -43,10 +43,10 @@ pub struct IoRequest {
 /// Whose choice of agent the form's turns follow.
 #[derive(Clone, Debug, Default)]
 pub enum FormAgent {
-    /// That of the loop which is here.
+    /// The choice of the loop that is here.
     #[default]
     Current,
-    /// That for a loop still to be written, if the person has made one.
+    /// The choice for a loop still to be written, if the person has made one.
     New(Option<AgentChoice>),
 }
 
@@ -73,7 +73,7 @@ pub enum Operation {
         checks: Vec<Check>,
         often: bool,
     },
-    /// With each check's verdict outside it.
+    /// Runs the checks in the sandbox, to compare with these verdicts from outside it.
     TrySandbox(Box<Terms>, Vec<(Check, Verdict)>),
     Lint {
         checks: Vec<Check>,
@@ -113,7 +113,7 @@ pub enum IoResult {
     /// The last lines of the running check's output.
     Output(String),
     Tried(Check, Trial),
-    /// An error says why the loop cannot run in it.
+    /// An error says why the loop cannot run in the sandbox.
     TriedSandbox(Result<(), String>),
     Linted {
         findings: Vec<lint::Finding>,

@@ -23,7 +23,7 @@ pub struct ProjectInfo {
     pub builder: Result<AgentInfo>,
     /// The agent was named by a flag, which lasts only for this run.
     pub by_flag: bool,
-    /// A worktree needs one.
+    /// A worktree needs a commit to begin from.
     pub has_commit: bool,
     pub preparation: Preparation,
     /// A contract is here already.
@@ -83,7 +83,7 @@ impl ProjectInfo {
             worktrees: (fleet::loops(context.project, context.env).iter())
                 .filter_map(|it| it.project.worktree_name().map(String::from))
                 .collect(),
-            sandbox_is_on: context.settings().is_ok_and(|it| it.sandbox.enabled),
+            sandbox_is_on: settings.sandbox.enabled,
             offers_sandbox: cfg!(target_os = "linux")
                 && super::sandbox::is_open(context).unwrap_or(false),
             has_commit: git.and_then(|git| git.has_commit("HEAD")) == Ok(true),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::base::{Globs, file, limits};
+use crate::base::{Globs, file, limits, text};
 use crate::check::{Check, Outcome, Verdict};
 use crate::shell;
 
@@ -139,7 +139,7 @@ pub fn propose(root: &Path, checks: &[Check], verdicts: &[(String, Verdict)]) ->
     }
 }
 
-/// The scripts that these commands run. Whatever prints the number could print another.
+/// The scripts that these commands run. An edit to one could fake the number.
 fn measuring(commands: &[String]) -> Vec<String> {
     let calls = commands
         .iter()
@@ -224,7 +224,7 @@ fn exists(root: &Path, name: &str) -> bool {
 
 fn manifest(root: &Path, path: &str) -> Option<Value> {
     let text = file::read_text(&root.join(path), limits::CONTRACT_BYTES).ok()??;
-    let text = text.trim_start_matches('\u{feff}');
+    let text = text::without_bom(&text);
     serde_json::from_str(text)
         .ok()
         .or_else(|| toml::from_str(text).ok())

@@ -50,13 +50,12 @@ pub fn save(project: &Project, revision: u64, draft: LoopDraft) -> Result<()> {
     if read(project).is_ok_and(|stored| stored.revision > revision) {
         return Ok(());
     }
-    let json = serde_json::to_vec(&Stored {
+    let stored = Stored {
         version: VERSION,
         revision,
         draft,
-    })
-    .map_err(|fault| Error::failure(format!("cannot save the draft: {fault}")))?;
-    file::write(&path(project), json)
+    };
+    file::write_json(&path(project), &stored)
 }
 
 #[cfg(test)]

@@ -79,21 +79,28 @@ impl LoopForm {
     }
 
     pub(super) fn approve_act(&mut self, action: FormAction) {
-        if action == FormAction::Worktree {
-            let draft = &mut self.draft;
-            (draft.worktree, draft.queued) = (!draft.queued, draft.worktree && !draft.queued);
-        } else if action == FormAction::After {
-            // From the newest back, and then to none.
-            let others = self.other_loops();
-            let place = others
-                .iter()
-                .position(|it| Some(it) == self.draft.after.as_ref());
-            self.draft.after = others[..place.unwrap_or(others.len())].last().cloned();
-        } else if action == FormAction::Edit {
-            self.edit_preparation();
-        } else if action == FormAction::Sandbox {
-            self.toggle_sandbox();
-        } else if self.state.is_trying() {
+        match action {
+            FormAction::Worktree => {
+                let draft = &mut self.draft;
+                (draft.worktree, draft.queued) = (!draft.queued, draft.worktree && !draft.queued);
+            }
+            FormAction::After => {
+                // From the newest back, and then to none.
+                let others = self.other_loops();
+                let place = others
+                    .iter()
+                    .position(|it| Some(it) == self.draft.after.as_ref());
+                self.draft.after = others[..place.unwrap_or(others.len())].last().cloned();
+            }
+            FormAction::Edit => self.edit_preparation(),
+            FormAction::Sandbox => self.toggle_sandbox(),
+            _ => self.approve(),
+        }
+    }
+
+    /// Writes the loop, unless something is still to be tried or read.
+    fn approve(&mut self) {
+        if self.state.is_trying() {
             self.state
                 .ask_to_wait("The checks are being tried in the sandbox.");
         } else if !self.has_shown_setup() {
@@ -113,7 +120,7 @@ impl LoopForm {
                 sandbox: self.turns_sandbox_on(),
                 revision: self.saved.as_ref().map_or(0, |saved| saved.0) + 1,
             };
-            self.state.awaited = Some(self.state.send(create));
+            self.state.send_and_wait(create);
         }
     }
 

@@ -77,7 +77,7 @@ impl LoopForm {
             .with("checks", others.map(|row| row.check.for_the_agent()))
             .with("list", self.list_lines())
             .with("quickstart", [&self.quickstart.text]);
-        self.state.ask(prompt, &self.draft.scope.safety);
+        self.ask(prompt);
     }
 
     pub(super) fn take_checks(&mut self, reply: Reply) {

@@ -127,9 +127,7 @@ impl LoopForm {
             {
                 self.viewport.read_on()
             }
-            (_, Some(list)) => {
-                self.state.awaited = Some(self.state.send(Operation::ReadFile(list)))
-            }
+            (_, Some(list)) => self.state.send_and_wait(Operation::ReadFile(list)),
             _ if self.draft.goal.is_empty() => self.state.say("Type the goal first."),
             _ if names_a_list(&self.draft.goal) => {
                 self.draft.list = Some(std::mem::take(&mut self.draft.goal));

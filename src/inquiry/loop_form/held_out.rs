@@ -38,7 +38,7 @@ impl LoopForm {
 
     fn ask_for_held_out(&mut self) {
         let prompt = self.prompt(Stage::HeldOut).with("checks", self.evidence());
-        self.state.ask(prompt, &self.draft.scope.safety);
+        self.ask(prompt);
     }
 
     pub(super) fn take_held_out(&mut self, reply: Reply) {
@@ -122,7 +122,7 @@ impl LoopForm {
     }
 
     fn hold_out(&mut self, source: HeldOutSource) {
-        self.state.awaited = Some(self.state.send(Operation::HoldOut(source)));
+        self.state.send_and_wait(Operation::HoldOut(source));
     }
 
     pub(super) fn add_held_out_check(&mut self, folder: &str) {

@@ -56,7 +56,7 @@ impl LoopForm {
             .with("never", [&self.draft.never])
             .with("speed", [&self.draft.speed])
             .with("list", self.list_lines());
-        self.state.ask(prompt, &self.draft.scope.safety);
+        self.ask(prompt);
     }
 
     /// Each check with what its trial showed, for the agent.

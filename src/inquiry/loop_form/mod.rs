@@ -40,7 +40,7 @@ const STEPS: [&str; 7] = [
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Step {
+enum Step {
     #[default]
     Goal,
     /// One of the agent's questions.
@@ -177,7 +177,7 @@ impl Pages for LoopForm {
         }
     }
 
-    /// The draft has a step's own fields at every key.
+    /// The fields of the goal and the limits go into the draft at every key, and so are saved.
     fn type_text(&mut self, event: &Event) {
         if self.state.awaited.is_none()
             && let Err(why) = self.fields.input(event)
@@ -381,6 +381,10 @@ impl LoopForm {
     /// A prompt with the goal, and what the person has decided so far.
     fn prompt(&self, stage: Stage) -> StagePrompt {
         StagePrompt::new(stage, &self.draft.goal).with("decisions", self.draft.decisions())
+    }
+
+    fn ask(&mut self, prompt: StagePrompt) {
+        self.state.ask(prompt, &self.draft.scope.safety);
     }
 
     fn take_reply(&mut self, stage: Stage, reply: Reply) {

@@ -207,7 +207,7 @@ pub(super) fn patterns(typed: &str) -> Result<Vec<String>, String> {
     }
 }
 
-pub fn leaves_project(path: &str) -> bool {
+pub(super) fn leaves_project(path: &str) -> bool {
     let mut parts = Path::new(path).components();
     path.starts_with('~')
         || parts.any(|part| matches!(part, Component::RootDir | Component::ParentDir))

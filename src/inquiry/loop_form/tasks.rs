@@ -226,7 +226,7 @@ impl LoopForm {
                     Stage::Tasks
                 };
                 let prompt = self.plan_prompt(stage).with("list", self.list_lines());
-                self.state.ask(prompt, &self.draft.scope.safety);
+                self.ask(prompt);
             }
             FormAction::Add => self.edit_item(count, self.task_fields(&Draft::default())),
             FormAction::Edit if place < count => {
@@ -273,9 +273,7 @@ impl LoopForm {
     }
 
     fn leave_tasks(&mut self) {
-        let problems = self.draft.tasks.iter().map(self.problems());
-        let blocked = problems
-            .into_iter()
+        let blocked = (self.draft.tasks.iter().map(self.problems()))
             .position(|problems| problems.iter().any(TaskProblem::blocks));
         if self.has_unread_tasks() {
             self.viewport.read_on();
