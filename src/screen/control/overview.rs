@@ -48,7 +48,9 @@ impl State {
             Action::Diff => {
                 return self.ask(request(&it, LoopRequest::Open(Some(FirstStep::Review))));
             }
-            Action::Run if is_unseen => return self.ask(request(&it, LoopRequest::Open(None))),
+            Action::Run | Action::Answer if is_unseen => {
+                return self.ask(request(&it, LoopRequest::Open(None)));
+            }
             Action::Run if status.remedies().iter().all(|it| !it.is_needed) => {
                 let resume = status
                     .wall

@@ -128,6 +128,16 @@ fn what_is_held_is_kept_only_on_the_loops_own_screen() {
 }
 
 #[test]
+fn a_loop_that_came_with_a_clone_is_opened_before_its_wall_is_answered() {
+    let mut cloned = named("a", "A", walled("halted"), 0);
+    cloned.status.checked_tree = None;
+    let mut rig = watching(vec![cloned]);
+    for key in ["r", "a"] {
+        assert_eq!(sent(rig.press(key)), "a Open(None)");
+    }
+}
+
+#[test]
 fn halting_landing_and_abandoning_ask_first() {
     let mut rig = watching(night());
     assert_eq!(rig.press("j j L esc D enter j h esc").asked(), "[]");
