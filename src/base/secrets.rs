@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Env, text};
+use super::{Env, Error, Result, text};
 
 /// A shorter value would also be found in text that has nothing to do with it.
 const SHORTEST: usize = 8;
@@ -52,9 +52,21 @@ impl Secrets {
     }
 
     /// The variable whose value is in this text.
-    pub fn found_in(&self, text: &str) -> Option<&str> {
+    fn found_in(&self, text: &str) -> Option<&str> {
         let (_, mask) = self.0.iter().find(|(value, _)| text.contains(value))?;
         Some(mask.trim_start_matches(MASK).trim_end_matches(']'))
+    }
+
+    /// A contract may be committed, so it must hold no secret. Masking one would break its command.
+    pub fn refuse_in_contract<'a>(
+        &self,
+        typed: impl IntoIterator<Item = &'a String>,
+    ) -> Result<()> {
+        let Some(name) = typed.into_iter().find_map(|text| self.found_in(text)) else {
+            return Ok(());
+        };
+        let hint = format!("write {name} in its place; in a shell, inside single quotes");
+        Err(Error::usage(format!("the contract would hold the value of {name}")).hint(hint))
     }
 
     pub fn mask(&self, text: &str) -> String {

@@ -7,7 +7,6 @@ use rustix::process::{Signal, kill_process};
 use super::{Context, say};
 use crate::base::{Result, text};
 use crate::fleet::{self, QueueLock};
-
 use crate::supervisor::client;
 
 /// Long enough for the queue's drives to end all that they started.

@@ -9,7 +9,6 @@ use super::{Context, say};
 use crate::base::env::INSIDE;
 use crate::base::{Cancel, Result, file, text};
 use crate::engine::stop_hook::{Failure, Ruling, Session};
-
 use crate::status::LoopState;
 use crate::supervisor;
 use crate::turn::template::fenced;

@@ -3,7 +3,7 @@
 use super::new::{self, limits::Limits};
 use super::{Context, baseline, say};
 use crate::base::markdown::span;
-use crate::base::{Result, text};
+use crate::base::{Result, Secrets, text};
 use crate::check::Check;
 use crate::contract::Terms;
 use crate::project::Project;
@@ -61,7 +61,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
 fn begin(context: &Context, project: &Project, options: &Options, measure: Check) -> Result<()> {
     new::refuse_empty_goal(&options.goal)?;
     let typed = [&options.goal, &options.measure].into_iter();
-    new::advice::refuse_secrets(&context.env, typed.chain(&options.checks))?;
+    Secrets::of(&context.env).refuse_in_contract(typed.chain(&options.checks))?;
     let mut terms = Terms::new(&options.goal, vec![measure]);
     new::add_checks(&mut terms, &options.checks)?;
     let runner = context.runner(project)?;

@@ -1,7 +1,7 @@
 //! `loopui polish`: a loop whose checks are green already, and whose work the reviewers find.
 
 use super::{Context, baseline, new, say};
-use crate::base::{Error, Result, text};
+use crate::base::{Error, Result, Secrets, text};
 use crate::check::{Check, Runner};
 use crate::contract::{Polish, Terms};
 use crate::discovery::{self, Offer};
@@ -51,7 +51,7 @@ fn begin(context: &Context, project: &Project, options: &Options) -> Result<()> 
         true => "Polish the project".to_owned(),
         false => format!("Polish {}", paths.join(", ")),
     };
-    new::advice::refuse_secrets(&context.env, options.checks.iter())?;
+    Secrets::of(&context.env).refuse_in_contract(&options.checks)?;
     let mut terms = Terms::new(&goal, Vec::new());
     new::add_checks(&mut terms, &options.checks)?;
     let runner = context.runner(project)?;

@@ -98,6 +98,37 @@ fn from_an_empty_project_through_the_form_and_a_wall_to_the_goal() {
 }
 
 #[test]
+fn the_form_writes_no_secret_into_the_contract() {
+    let mut scratch = Scratch::new();
+    scratch
+        .env
+        .push(("API_TOKEN".into(), "k3y-0123456789abcdef".into()));
+    replies(
+        &scratch,
+        "checks",
+        json!({"checks": [{"check": "test -f done"}]}),
+    );
+    replies(&scratch, "grill", json!({}));
+    let terminal = Terminal::open(&scratch, &[]);
+    terminal
+        .sees("Goal")
+        .keys("Log in with k3y-0123456789abcdef")
+        .keys(ENTER);
+    let pages = [
+        "test -f done",
+        "✗ target",
+        "must not happen",
+        "held-out tests",
+        "Replan cap",
+        "Is this the work",
+        "Start this loop?",
+    ];
+    enter_at(&terminal, &pages);
+    terminal.sees("would hold the value of $API_TOKEN");
+    assert!(!scratch.has(CONTRACT));
+}
+
+#[test]
 fn a_charter_is_driven_by_the_agent_that_was_picked_and_then_reviewed() {
     let scratch = Scratch::new();
     scratch.user_settings("agents.other.command = 'WHO=other bash \"$SIDE/agent.sh\"'");

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::base::{Env, Error, Result, Secrets, text};
+use crate::base::{Error, text};
 use crate::check::{self, Binding, Check, lint};
 use crate::contract::Terms;
 use crate::discovery::{Offer, test_command};
@@ -26,18 +26,6 @@ pub fn no_checks(project: &Project, terms: &Terms, from: Option<&Path>, offers: 
     .hint(format!(
         "add one, such as --check '{idea}', or run `loopui` to be offered some"
     ))
-}
-
-/// A contract may be committed, so it must hold no secret. Masking one would break its command.
-pub fn refuse_secrets<'a>(env: &Env, mut typed: impl Iterator<Item = &'a String>) -> Result<()> {
-    let secrets = Secrets::of(env);
-    match typed.find_map(|text| secrets.found_in(text)) {
-        Some(name) => Err(
-            Error::usage(format!("the contract would hold the value of {name}"))
-                .hint(format!("write {name} in its place, inside single quotes")),
-        ),
-        None => Ok(()),
-    }
 }
 
 pub fn warnings(project: &Project, terms: &Terms, offers: &[Offer]) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! `loopui new`: a contract without questions.
 
-pub mod advice;
+mod advice;
 mod goal;
 mod here;
 pub mod limits;
@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use self::limits::Limits;
 use super::{Context, confirms, say, warn};
-use crate::base::{Error, Result, text};
+use crate::base::{Error, Result, Secrets, text};
 use crate::check::{self, Binding, Check};
 use crate::contract::Terms;
 use crate::discovery;
@@ -97,13 +97,13 @@ pub fn run(context: &Context, options: Options) -> Result<u8> {
         refuse_empty_goal(goal)?;
         (terms.goal, mission) = (goal.clone(), goal.clone());
     }
-    advice::refuse_secrets(&context.env, options.goal.iter().chain(&options.check))?;
+    Secrets::of(&context.env).refuse_in_contract(options.goal.iter().chain(&options.check))?;
     let mut spec = options.source.read(context, &project)?;
     if spec.is_none() && terms.goal.trim().contains('\n') {
         spec = Some(std::mem::take(&mut terms.goal));
     }
     if let Some(spec) = spec {
-        advice::refuse_secrets(&context.env, [&spec].into_iter())?;
+        Secrets::of(&context.env).refuse_in_contract([&spec])?;
         import::set_spec(&mut terms, &spec)?;
         mission.clone_from(&terms.goal);
     }

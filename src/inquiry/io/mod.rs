@@ -21,7 +21,7 @@ use super::prompt::{Stage, StagePrompt};
 use super::reply::Reply;
 use super::state::describe;
 use super::trial::Trial;
-use crate::base::{At, Cancel, Env, Error, Result, file, limits};
+use crate::base::{At, Cancel, Env, Error, Result, Secrets, file, limits};
 use crate::check::{self, Check, Runner, Verdict, lint};
 use crate::contract::{Progress, Terms};
 use crate::pane::Pane;
@@ -343,6 +343,9 @@ impl IoContext<'_> {
         worktree: Option<NewWorktree>,
         turns_sandbox_on: bool,
     ) -> Result<Project> {
+        let checks = terms.checks.iter().map(|check| &check.text);
+        let verifies = tasks.iter().flat_map(|task| &task.verify);
+        Secrets::of(self.env).refuse_in_contract(checks.chain(verifies).chain([&terms.goal]))?;
         // The drive must not begin beside a turn or a check that is still being stopped.
         let _alone = (lock(self.project, "turn")?, lock(self.project, "checks")?);
         let write = |project: &Project| {
