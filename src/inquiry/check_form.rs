@@ -1,7 +1,6 @@
 //! The form for one check of a contract: binding a prose check to a command, or editing a bound one.
 
 use crossterm::event::Event;
-
 use ratatui::layout::Rect;
 
 use super::draft::EXTERNAL;

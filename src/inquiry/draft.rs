@@ -233,15 +233,15 @@ impl LoopDraft {
     }
 
     /// The tasks as they are written.
-    pub fn plans(&self) -> Vec<Draft> {
-        if self.improves() {
-            Vec::new()
-        } else {
-            self.tasks.clone()
-        }
+    pub fn plans(&self) -> &[Draft] {
+        if self.has_tasks() { &self.tasks } else { &[] }
     }
 
-    /// A loop with a measure makes its own tasks, one for each experiment.
+    /// A loop with a measure makes its own tasks, one for each experiment. A list's come before those.
+    pub fn has_tasks(&self) -> bool {
+        self.list.is_some() || !self.improves()
+    }
+
     pub fn improves(&self) -> bool {
         self.checks().any(Check::is_measure)
     }

@@ -126,6 +126,7 @@ impl<'a> FormPage<'a> {
             TrialStatus::Running => return self.detail("… running", theme.dim),
             TrialStatus::Flagged(danger) => ("!", theme.warn, super::trial::warning(danger)),
             TrialStatus::Target => ("✗", theme.fail, summary),
+            TrialStatus::Measure => ("●", theme.accent, summary),
             TrialStatus::Guard => ("✓", theme.pass, summary),
             TrialStatus::Broken(why) => ("!", theme.warn, why.clone()),
             TrialStatus::External => ("?", theme.accent, "the loop stops for your sign-off".into()),

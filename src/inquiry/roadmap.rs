@@ -1,7 +1,6 @@
 //! `new --roadmap`: the agent sorts a roadmap's items into tasks and deferred items.
 
 use std::fmt;
-
 use std::path::Path;
 
 use super::draft::is_id;

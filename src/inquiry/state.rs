@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::Output;
 use super::io::{FormAgent, IoRequest, IoResponse, IoResult, Operation, ProjectInfo, RequestId};
 use super::prompt::{Stage, StagePrompt};
-
 use super::trial::{self, Trial, TrialStatus};
 use crate::base::{Error, text};
 use crate::check::Check;

@@ -71,6 +71,8 @@ pub enum TrialStatus {
     Flagged(Danger),
     /// Red: the loop's work is to turn it green.
     Target,
+    /// It prints the number that the loop is to make better.
+    Measure,
     /// Green, and it has to stay so.
     Guard,
     /// It cannot run, for this reason.
@@ -85,7 +87,7 @@ impl TrialStatus {
             (Binding::External, _) => Self::External,
             (Binding::Unbound(reason), _) => Self::Broken(reason.clone()),
             (_, None) => danger(check, policy).map_or(Self::Untried, Self::Flagged),
-            (_, Some(Outcome::Pass)) if check.is_measure() => Self::Target,
+            (_, Some(Outcome::Pass)) if check.is_measure() => Self::Measure,
             (_, Some(Outcome::Fail)) if check.is_measure() => {
                 Self::Broken("a measure prints one number, and ends with status 0".into())
             }
@@ -104,6 +106,7 @@ impl TrialStatus {
             Self::Running => "running",
             Self::Flagged(_) => "flagged",
             Self::Target => "target",
+            Self::Measure => "measure",
             Self::Guard => "guard",
             Self::Broken(_) => "broken",
             Self::External => "you judge",

@@ -1,5 +1,6 @@
 //! `loopui improve`, and what a turn is shown of the snapshots.
 
+use crate::support::terminal::{Terminal, key::ENTER};
 use crate::support::{Said, Scratch, exit};
 
 fn improve(scratch: &Scratch, measure: &str) -> Said {
@@ -42,6 +43,85 @@ fn it_begins_only_from_a_number_and_green_checks() {
         .exits(exit::USAGE)
         .mentions("starts from green");
     assert_eq!(scratch.status()["state"], "none");
+}
+
+#[test]
+fn neither_it_nor_polish_writes_a_secret_or_an_empty_part() {
+    let mut scratch = Scratch::new();
+    scratch
+        .env
+        .push(("API_TOKEN".into(), "k3y-0123456789abcdef".into()));
+    for begin in [
+        &["polish"][..],
+        &["improve", "Less", "--measure", "echo 1", "--lower"],
+    ] {
+        for (check, why) in [
+            ("echo k3y-0123456789abcdef", "the value of $API_TOKEN"),
+            (" ", "a check is empty"),
+        ] {
+            let said = scratch.loopui(&[begin, &["--check", check]].concat());
+            said.exits(exit::USAGE).mentions(why);
+        }
+    }
+    scratch
+        .loopui(&[
+            "improve",
+            " ",
+            "--measure",
+            "echo 1",
+            "--lower",
+            "--check",
+            "true",
+        ])
+        .exits(exit::USAGE)
+        .mentions("the goal is empty");
+    assert_eq!(scratch.status()["state"], "none");
+}
+
+#[test]
+fn a_measure_typed_into_the_form_is_protected_and_improved() {
+    let scratch = Scratch::new();
+    scratch.write("n", "100\n");
+    scratch.write("size.sh", "cat n\n");
+    // This task is never written, so it must not free the script that measures.
+    let task = r#"{"title": "Shrink it", "paths": ["n", "size.sh"], "verify": ["C1"]}"#;
+    let checks = r#"[{"check": "`sh size.sh` → lowest"}, {"check": "test -s n"}]"#;
+    scratch.role(
+        "inquire",
+        &format!(r#"reply '{{"checks": {checks}, "tasks": [{task}]}}'"#),
+    );
+    scratch.role("review", r#"reply '{"findings": []}'"#);
+    scratch.role(
+        "build",
+        "case $N in 1) echo 90 >n;; *) echo 'echo 1' >size.sh;; esac",
+    );
+
+    let terminal = Terminal::open(&scratch, &[]);
+    terminal.sees("Goal").keys("Make n small").keys(ENTER);
+    for page in [
+        "size.sh",
+        "a measure, 1 guard",
+        "must not happen",
+        "Could these checks pass",
+    ] {
+        let is_ready = |shown: &str| {
+            shown.contains(page) && !shown.contains("skip the agent") && !shown.contains("s stop")
+        };
+        terminal.until(page, is_ready).keys(ENTER);
+    }
+    terminal.sees("Protected    size.sh").keys("jjjj");
+    terminal
+        .sees("experiments in a row")
+        .keys("e\x151")
+        .keys(ENTER)
+        .keys(ENTER);
+    terminal.sees("Start this loop?").keys(ENTER);
+    terminal.sees("goal met");
+    assert_eq!(
+        (scratch.read("n"), scratch.read("size.sh")),
+        ("90\n".into(), "cat n\n".into())
+    );
+    assert_eq!(scratch.turns("build").len(), 2);
 }
 
 #[test]

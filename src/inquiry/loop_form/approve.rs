@@ -1,11 +1,10 @@
 //! The last page: the contract, the agent and its permissions. One key writes it and drives.
 
-use super::LoopForm;
+use super::{LoopForm, Step};
 use crate::contract::{Contract, Terms};
 use crate::inquiry::io::{NewWorktree, Operation};
-use crate::inquiry::state::{PageKey, describe};
-
 use crate::inquiry::page::FormPage;
+use crate::inquiry::state::{PageKey, describe};
 use crate::keys::FormAction;
 use crate::paint::Format;
 use crate::task;
@@ -14,6 +13,11 @@ use crate::task;
 const PERMISSIONS: &str = "\npermissions";
 
 impl LoopForm {
+    pub(super) fn begin_approve(&mut self) {
+        self.go(Step::Approve);
+        self.try_sandbox();
+    }
+
     fn offers_worktree(&self) -> bool {
         self.state.info.as_ref().is_some_and(|info| info.has_commit)
     }
@@ -115,7 +119,7 @@ impl LoopForm {
                     ..self.draft.terms()
                 }),
                 progress: Box::new(self.draft.progress()),
-                tasks: self.draft.plans(),
+                tasks: self.draft.plans().to_vec(),
                 worktree: self.worktree(),
                 sandbox: self.turns_sandbox_on(),
                 revision: self.saved.as_ref().map_or(0, |saved| saved.0) + 1,
@@ -187,7 +191,7 @@ impl LoopForm {
         self.write_bad_fit(page);
         page.body.gap();
         // Tasks get their slugs only when they are written.
-        let titles = self.draft.plans().into_iter().map(|task| task.title);
+        let titles = self.draft.plans().iter().map(|task| task.title.clone());
         let terms = Terms {
             tasks: Some(titles.collect()),
             ..self.draft.terms()

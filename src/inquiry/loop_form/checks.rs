@@ -4,13 +4,12 @@ use super::{LoopForm, Step};
 use crate::base::limits;
 use crate::check::{Binding, Check};
 use crate::discovery;
-use crate::inquiry::fields::Fields;
-use crate::inquiry::prompt::Stage;
-use crate::inquiry::state::{PageKey, describe};
-
 use crate::inquiry::draft::{Author, DraftCheck, EXTERNAL, Question};
+use crate::inquiry::fields::Fields;
 use crate::inquiry::page::FormPage;
+use crate::inquiry::prompt::Stage;
 use crate::inquiry::reply::{Reply, given};
+use crate::inquiry::state::{PageKey, describe};
 use crate::inquiry::trial::{self, TrialStatus};
 use crate::keys::FormAction;
 
@@ -131,6 +130,10 @@ impl LoopForm {
     }
 
     pub(super) fn trial_status(&self, check: &Check) -> TrialStatus {
+        let measures = self.draft.checks().filter(|it| it.is_measure());
+        if measures.skip(1).any(|it| it == check) {
+            return TrialStatus::Broken("a loop improves one number; give this one a bound".into());
+        }
         self.state.trial_status(check, &self.draft.scope.safety)
     }
 

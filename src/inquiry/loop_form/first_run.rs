@@ -56,14 +56,19 @@ impl LoopForm {
             .count()
     }
 
+    /// The checks that give the loop something to do.
+    fn count_work(&self) -> usize {
+        self.count(&TrialStatus::Target) + self.count(&TrialStatus::Measure)
+    }
+
     /// Every check has run, one at least, and none is broken.
     fn all_are_sound(&self) -> bool {
-        let ran = self.count(&TrialStatus::Target) + self.count(&TrialStatus::Guard);
+        let ran = self.count_work() + self.count(&TrialStatus::Guard);
         ran > 0 && ran + self.count(&TrialStatus::External) == self.draft.checks().count()
     }
 
     fn needs_a_yes(&self) -> bool {
-        self.all_are_sound() && self.count(&TrialStatus::Target) == 0 && !self.accepts_green
+        self.all_are_sound() && self.count_work() == 0 && !self.accepts_green
     }
 
     /// Later steps can change the checks, so each asks this again.
@@ -152,16 +157,20 @@ impl LoopForm {
             let why = "They all pass before any work, so they cannot show that the goal is met.";
             page.ask("No check is red. Go on all the same?", why);
         } else {
-            let [targets, guards] = [TrialStatus::Target, TrialStatus::Guard]
-                .map(|trial_status| self.count(&trial_status));
-            let tally = format!(
-                "Before any work: {}, {}",
-                text::count(targets, "target"),
-                text::count(guards, "guard")
-            );
+            let (work, aim) = match self.count(&TrialStatus::Target) {
+                0 if self.draft.improves() => (
+                    "a measure".to_owned(),
+                    "Each turn is an experiment to make the measure better.",
+                ),
+                targets => (
+                    text::count(targets, "target"),
+                    "A target is red and must turn green.",
+                ),
+            };
+            let guards = text::count(self.count(&TrialStatus::Guard), "guard");
             page.ask(
-                &tally,
-                "A target is red and must turn green. A guard is green and must stay so.",
+                &format!("Before any work: {work}, {guards}"),
+                &format!("{aim} A guard is green and must stay so."),
             );
         }
         let kept = self.draft.rows.iter().filter(|row| row.kept);

@@ -13,7 +13,6 @@ mod tasks;
 mod worktree;
 
 use crossterm::event::Event;
-
 use ratatui::layout::Rect;
 
 use super::draft::LoopDraft;
@@ -357,7 +356,7 @@ impl LoopForm {
             Step::Loopholes => Step::Limits,
             Step::HeldOut | Step::Scope => Step::Loopholes,
             Step::Tasks => Step::Scope,
-            Step::Approve if self.draft.improves() => Step::Scope,
+            Step::Approve if !self.draft.has_tasks() => Step::Scope,
             Step::Approve => Step::Tasks,
         };
         // A running turn was given answers that the person is going back to change.

@@ -31,7 +31,7 @@ impl LoopForm {
     }
 
     fn needed_paths(&self) -> Globs {
-        Globs::new(self.draft.tasks.iter().flat_map(|task| &task.paths))
+        Globs::new(self.draft.plans().iter().flat_map(|task| &task.paths))
     }
 
     /// Why honest work may have to change a test of this suite. A new file in it is always free.
@@ -42,7 +42,7 @@ impl LoopForm {
                 | \b (add|write|rewrite|update|extend|improve|raise|refactor|deflake) \b .* \b (tests?|specs?|snapshots?|fixtures?|coverage) \b",
             )
         });
-        let titles = self.draft.tasks.iter().map(|task| task.title.clone());
+        let titles = self.draft.plans().iter().map(|task| task.title.clone());
         let mut asked = titles.chain([self.draft.title()]);
         if suite.is_touched_by(&self.needed_paths()) {
             Some("a task changes a test there")

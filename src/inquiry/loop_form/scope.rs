@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 use strum::VariantArray;
 
 use super::LoopForm;
-use crate::contract::{Severity, Terms, amount};
+use crate::contract::{Severity, Terms, amount, patterns};
 use crate::inquiry::draft::ReviewGate;
 use crate::inquiry::fields::Fields;
 use crate::inquiry::page::FormPage;
@@ -54,7 +54,7 @@ impl Setting {
             ),
             Self::Cap => (
                 "Replan cap",
-                "3",
+                "the default",
                 "How many new plans in a row may gain nothing. A gain starts the count afresh.",
             ),
             Self::Turns => ("Turns", "no limit", "The budget in turns of the agent."),
@@ -76,8 +76,8 @@ impl Setting {
     fn value(self, terms: &Terms) -> String {
         let (scope, budget) = (&terms.scope, &terms.budget);
         match self {
-            Self::Paths => Some(scope.paths.join(", ")),
-            Self::Protect => Some(scope.protect.join(", ")),
+            Self::Paths => Some(patterns::write(&scope.paths)),
+            Self::Protect => Some(patterns::write(&scope.protect)),
             Self::Classes => Some(scope.safety.classes.join(", ")),
             Self::Commands => Some(scope.safety.patterns.join(", ")),
             Self::Cap => Some(terms.cap.to_string()),
@@ -143,9 +143,9 @@ impl LoopForm {
         }
         let draft = &mut self.draft;
         match setting {
-            Setting::Paths => draft.scope.paths = patterns(typed)?,
+            Setting::Paths => draft.scope.paths = read_paths(typed)?,
             Setting::Protect => {
-                (draft.scope.protect, draft.protect_is_set) = (patterns(typed)?, true)
+                (draft.scope.protect, draft.protect_is_set) = (read_paths(typed)?, true)
             }
             Setting::Classes => draft.scope.safety.classes = classes(typed)?,
             Setting::Commands => draft.scope.safety.patterns = items(typed),
@@ -165,7 +165,13 @@ impl LoopForm {
     pub(super) fn write_scope(&self, page: &mut FormPage<'_>) {
         let theme = page.theme;
         let selected = Setting::VARIANTS[self.viewport.selected];
-        page.ask("Within what bounds may it work?", selected.words().2);
+        let help = match selected {
+            Setting::Cap if self.draft.improves() => {
+                "The loop ends after this many experiments in a row that are not kept."
+            }
+            _ => selected.words().2,
+        };
+        page.ask("Within what bounds may it work?", help);
         let terms = self.draft.terms();
         for &setting in Setting::VARIANTS {
             let (label, empty, _) = setting.words();
@@ -181,7 +187,7 @@ impl LoopForm {
     }
 }
 
-/// Splits at commas and line ends, but not within a glob's braces.
+/// Splits a list of commands or words at commas and line ends, but not within braces.
 fn items(typed: &str) -> Vec<String> {
     let mut depth = 0_u32;
     let parts = typed.split(|c| {
@@ -199,8 +205,10 @@ fn items(typed: &str) -> Vec<String> {
         .collect()
 }
 
-pub(super) fn patterns(typed: &str) -> Result<Vec<String>, String> {
-    let patterns = items(typed);
+/// Reads a list as the contract's own lines are read.
+pub(super) fn read_paths(typed: &str) -> Result<Vec<String>, String> {
+    let patterns = patterns::read(typed)
+        .map_err(|item| format!("Put commas between them, or quotes around `{item}`."))?;
     match patterns.iter().find(|pattern| leaves_project(pattern)) {
         Some(pattern) => Err(format!("{pattern} is not a path from the project's root.")),
         None => Ok(patterns),

@@ -43,11 +43,10 @@ impl TaskProblem {
 
 impl LoopForm {
     pub(super) fn begin_tasks(&mut self) {
-        self.go(if self.draft.improves() {
-            Step::Approve
-        } else {
-            Step::Tasks
-        });
+        if !self.draft.has_tasks() {
+            return self.begin_approve();
+        }
+        self.go(Step::Tasks);
         self.complete_tasks();
     }
 
@@ -284,8 +283,7 @@ impl LoopForm {
                 "Mend the Verify of task {number} first: {edit} edits it."
             ));
         } else {
-            self.go(Step::Approve);
-            self.try_sandbox();
+            self.begin_approve();
         }
     }
 

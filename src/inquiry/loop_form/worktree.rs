@@ -1,7 +1,8 @@
 //! The last page's lines on what a new worktree gets besides the tracked files.
 
 use super::LoopForm;
-use super::scope::patterns;
+use super::scope::read_paths;
+use crate::contract::patterns;
 use crate::inquiry::draft::Preparation;
 use crate::inquiry::fields::Fields;
 use crate::inquiry::page::FormPage;
@@ -25,13 +26,13 @@ impl LoopForm {
         let Preparation { setup, copy } = self.preparation();
         let fields = [
             Field::new("Setup", &setup, "nothing"),
-            Field::new("Ignored files to copy", &copy.join(", "), "none"),
+            Field::new("Ignored files to copy", &patterns::write(&copy), "none"),
         ];
         self.edit_item(0, Fields::new(fields));
     }
 
     pub(super) fn keep_preparation(&mut self) {
-        match patterns(&self.fields.text(1)) {
+        match read_paths(&self.fields.text(1)) {
             Ok(copy) => {
                 let setup = self.fields.text(0);
                 self.draft.preparation = Some(Preparation { setup, copy });

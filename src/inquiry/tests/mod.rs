@@ -75,6 +75,7 @@ struct Bench {
     form: Form,
     size: (u16, u16),
     has_agent: bool,
+    offers_sandbox: bool,
     /// The one that the latest request was made for.
     choice: Option<AgentChoice>,
     draft: LoopDraft,
@@ -95,6 +96,7 @@ impl Bench {
             form,
             size: (80, 22),
             has_agent,
+            offers_sandbox: false,
             choice: None,
             draft,
             lint: vec![],
@@ -171,7 +173,7 @@ impl Bench {
             has_loop: false,
             worktrees: vec!["first".into(), "second".into()],
             sandbox_is_on: false,
-            offers_sandbox: false,
+            offers_sandbox: self.offers_sandbox,
         }
     }
 
@@ -279,7 +281,10 @@ impl Bench {
                     Some((*terms, tasks, worktree.map(place)))
                 }
             }
-            Operation::TrySandbox(..) => panic!("this project offers no sandbox"),
+            Operation::TrySandbox(..) => {
+                self.respond(id, IoResult::TriedSandbox(Ok(())));
+                self.respond(id, IoResult::Ended(Ok(())));
+            }
         }
     }
 

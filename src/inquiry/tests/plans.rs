@@ -50,6 +50,50 @@ fn bounds_are_read_as_people_type_them_and_slips_are_refused() {
 }
 
 #[test]
+fn paths_are_read_as_the_contract_reads_them_and_survive_another_edit() {
+    let mut bench = planned(json!([]));
+    bench
+        .press("e")
+        .types("my docs")
+        .press("enter")
+        .sees("Put commas between them");
+    bench.press("ctrl-u").types("src/** lib/*.rs, 'a, b.txt'");
+    let (terms, ..) = bench.press("enter e enter enter enter enter").created();
+    assert_eq!(terms.scope.paths, ["src/**", "lib/*.rs", "a, b.txt"]);
+}
+
+#[test]
+fn a_measure_keeps_the_items_of_a_list_and_a_second_one_is_refused() {
+    let mut bench = Bench::new(false);
+    bench.press("tab enter a").types("`./size` → lowest");
+    bench.press("enter a").types("`./speed` → highest");
+    bench
+        .press("enter enter")
+        .sees("a loop improves one number");
+    bench.press("space").sees("a measure, 1 guard");
+    let (terms, tasks, _) = bench.press("enter enter enter enter enter enter").created();
+    assert_eq!((tasks.len(), terms.cap), (3, Terms::IMPROVE_CAP));
+}
+
+#[test]
+fn the_sandbox_is_tried_for_a_loop_that_has_no_page_of_tasks() {
+    let mut bench = Bench::new(true);
+    bench.offers_sandbox = true;
+    bench.form.choose_agent(AgentChoice {
+        agent: "claude".into(),
+        model: None,
+    });
+    bench.types("Shrink it").press("enter");
+    bench
+        .reply(json!({"checks": [{"check": "`./size` → lowest"}]}))
+        .press("enter enter enter");
+    bench
+        .reply(json!({}))
+        .press("enter enter")
+        .sees("on: the checks give the same results");
+}
+
+#[test]
 fn a_file_that_a_task_must_change_is_not_proposed_as_protected() {
     let mut bench = planned(json!([{"title": "Add cases", "paths": ["tests/week.rs"]}]));
     assert!(
