@@ -5,7 +5,6 @@ use ratatui::layout::Rect;
 
 use super::Dialog;
 use super::frame::Frame;
-
 use crate::fleet::Loop;
 use crate::paint::{Canvas, Field, split_rows};
 use crate::project::Project;

@@ -8,13 +8,11 @@ use unicode_width::UnicodeWidthStr;
 use super::diff::{DiffLine, LineKind};
 use super::{Recheck, Review, Subject, doubt};
 use crate::base::text;
-
 use crate::paint::{
     Canvas, Page, Target, bottom, fit, safe_span, scroll, split_columns, spread, width,
 };
 use crate::screen::look::Context;
 use crate::screen::mark;
-
 use crate::status::{DoubtRow, DoubtState};
 
 /// Under this width the list gives way to the lines.

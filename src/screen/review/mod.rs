@@ -8,7 +8,6 @@ use self::diff::{DiffLine, LineKind};
 pub use self::draw::write_doubt;
 use super::mark;
 use crate::base::{Result, text};
-
 use crate::paint::scroll;
 use crate::report::{Changes, FileDiff};
 use crate::status::Status;

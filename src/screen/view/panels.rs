@@ -7,7 +7,6 @@ use ratatui::text::{Line, Span};
 
 use super::layout::Panel;
 use super::{checks, ledger, tasks, tension, wall};
-
 use crate::keys::{Action, View};
 use crate::paint::{Canvas, Target, after, fit, scroll, split_rows, width};
 use crate::screen::look::Context;

@@ -8,7 +8,6 @@ use crate::engine::TurnRecord;
 use crate::paint::{Page, figure, safe_span, spread, width};
 use crate::screen::look::Context;
 use crate::screen::mark;
-
 use crate::turn::Role;
 
 /// From this width a row has room for its figures.
