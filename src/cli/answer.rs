@@ -1,5 +1,7 @@
 //! `loopui answer`: takes one of a wall's remedies, then drives.
 
+use itertools::Itertools;
+
 use super::{Context, resume, run, say};
 use crate::base::{Error, Result, text};
 use crate::engine::Resume;
@@ -40,7 +42,7 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
     }
     let remedies = status.remedies();
     let mut acts = remedies.iter().map(|remedy| &remedy.act);
-    let offered = Vec::from_iter(acts.clone().map(Act::id)).join(", ");
+    let offered = acts.clone().map(Act::id).join(", ");
     let act = acts.find(|act| act.id() == options.remedy).ok_or_else(|| {
         let remedy = text::line(&options.remedy, 40);
         Error::usage(format!("`{remedy}` is no remedy for this wall"))

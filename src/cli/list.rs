@@ -1,5 +1,6 @@
 //! `loopui list`.
 
+use itertools::Itertools;
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
@@ -28,12 +29,12 @@ pub fn run(context: &Context, options: &Options) -> Result<u8> {
         say("No loop yet. `loopui` begins one.");
     } else {
         let projects = loops.chunk_by(|a, b| a.project.checkout() == b.project.checkout());
-        let tables = projects.map(|loops| {
+        let mut tables = projects.map(|loops| {
             let checkout = loops[0].project.checkout();
             let title = text::line(&checkout.to_string_lossy(), usize::MAX);
             format!("{title}\n{}", textwrap::indent(&table(loops), "  "))
         });
-        say(Vec::from_iter(tables).join("\n\n"));
+        say(tables.join("\n\n"));
     }
     Ok(0)
 }
@@ -43,14 +44,14 @@ pub fn table(loops: &[Loop]) -> String {
     let heading = ["ID", "NAME", "STATE", "CHECKS", "GOAL", "WALL"].map(String::from);
     let rows = Vec::from_iter([heading].into_iter().chain(loops.iter().map(row)));
     let widest = |column: usize| rows.iter().map(|row| row[column].width()).max();
-    let lines = rows.iter().map(|row| {
+    let mut lines = rows.iter().map(|row| {
         let cells = row.iter().enumerate().map(|(column, cell)| {
             let gap = widest(column).unwrap_or(0) + 2 - cell.width();
             format!("{cell}{}", " ".repeat(gap))
         });
         cells.collect::<String>().trim_end().to_owned()
     });
-    Vec::from_iter(lines).join("\n")
+    lines.join("\n")
 }
 
 fn row(found: &Loop) -> [String; 6] {

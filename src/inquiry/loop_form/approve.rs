@@ -1,5 +1,7 @@
 //! The last page: the contract, the agent and its permissions. One key writes it and drives.
 
+use itertools::Itertools;
+
 use super::{LoopForm, Step};
 use crate::contract::{Contract, Terms};
 use crate::inquiry::io::{NewWorktree, Operation};
@@ -37,7 +39,7 @@ impl LoopForm {
 
     pub(super) fn worktree(&self) -> Option<NewWorktree> {
         let slug = task::slug(&self.draft.title(), |_| false);
-        let words = Vec::from_iter(slug.split('-').take(5)).join(" ");
+        let words = slug.split('-').take(5).join(" ");
         let others = self.other_loops();
         let after = self
             .draft

@@ -1,5 +1,7 @@
 //! The plans, each with its Verify: split from the goal by the agent, or a task list's items.
 
+use itertools::Itertools;
+
 use super::scope::leaves_project;
 use super::{LoopForm, Step};
 use crate::base::{Globs, limits, text};
@@ -290,11 +292,7 @@ impl LoopForm {
     fn task_fields(&self, task: &Draft) -> Fields {
         let (ids, own): (Vec<_>, Vec<_>) =
             task.verify.iter().cloned().partition(|entry| is_id(entry));
-        let verify = [ids.join(", ")]
-            .into_iter()
-            .chain(own)
-            .collect::<Vec<_>>()
-            .join("\n");
+        let verify = [ids.join(", ")].into_iter().chain(own).join("\n");
         let verify = Field::new(
             "Verify",
             verify.trim(),

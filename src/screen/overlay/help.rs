@@ -1,10 +1,11 @@
 //! Every key that works here, with the reason for each that does not just now.
 
+use itertools::Itertools;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use super::frame::centred;
-use crate::keys::{Action, GROUPS, Key, Keymap, Layer};
+use crate::keys::{Action, GROUPS, Keymap, Layer};
 use crate::paint::{Canvas, bottom, scroll::Selection};
 
 const CELLS: u16 = 104;
@@ -88,7 +89,7 @@ impl Help {
         let theme = canvas.theme;
         let area = centred(within, CELLS, self.entries.len());
         let inner = canvas.window(area, "Keys");
-        let names = |action| Vec::from_iter(keys.keys(action).iter().map(Key::to_string)).join(" ");
+        let names = |action| keys.keys(action).iter().join(" ");
         let width = |entry: &Entry| match entry {
             Entry::Row(action, _) => names(*action).chars().count(),
             Entry::Gap | Entry::Heading(_) => 7,

@@ -1,5 +1,6 @@
 //! The members in the order that they run, then the backlog's other plans.
 
+use itertools::Itertools;
 use ratatui::text::{Line, Span};
 
 use super::ledger;
@@ -69,11 +70,7 @@ pub fn detail(page: &mut Page<'_>, index: usize, cx: Context<'_>) {
     {
         page.field("Asks", &question.reason, theme.warn);
     }
-    page.field(
-        "Needs",
-        &Vec::from_iter(task.needs()).join(", "),
-        theme.text,
-    );
+    page.field("Needs", &task.needs().join(", "), theme.text);
     if let Some(run) = &task.run {
         match &run.verified {
             Verified::Pending => {}

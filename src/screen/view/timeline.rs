@@ -1,5 +1,6 @@
 //! Every turn that is kept: when it ran, what it changed, and whether it helped.
 
+use itertools::Itertools;
 use ratatui::text::{Line, Span};
 
 use super::checks;
@@ -114,20 +115,15 @@ pub fn detail(page: &mut Page<'_>, turn: &TurnRecord, cx: Context<'_>) {
     } else if let Some((tone, words)) = cx.status.effect_of(turn) {
         page.field("Result", &words, checks::style(tone, cx));
     }
-    let scores = turn.judgement.iter().flat_map(|it| &it.scores);
-    page.field(
-        "Checks",
-        &Vec::from_iter(scores.map(ToString::to_string)).join("\n"),
-        theme.text,
-    );
+    let mut scores = turn.judgement.iter().flat_map(|it| &it.scores);
+    page.field("Checks", &scores.join("\n"), theme.text);
     let tokens = turn
         .usage
         .tokens
         .map(|count| format!("{} tokens", figure::tokens(count)));
-    let used: Vec<_> = tokens
+    let mut used = tokens
         .into_iter()
-        .chain(turn.usage.usd.map(figure::dollars))
-        .collect();
+        .chain(turn.usage.usd.map(figure::dollars));
     page.field("Used", &used.join(" · "), theme.text);
     page.field("Agent said", &turn.summary, theme.text);
     if turn.files_changed > 0 {
