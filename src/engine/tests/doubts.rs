@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::world::{Hands, World};
+use super::world::{Agent, World};
 use crate::contract::{OnBlock, OnDoubt, Severity, Terms};
 use crate::engine::{Author, Event, FindingState, Note, Order, Reach, Resume, Settle};
 use crate::task::Place;
@@ -10,9 +10,9 @@ fn hold(terms: &mut Terms) {
     terms.doubts = OnDoubt::Hold;
 }
 
-fn soften(hands: &mut Hands<'_>) {
-    hands.write("a", "ok");
-    hands.write("test", "softened");
+fn soften(agent: &mut Agent<'_>) {
+    agent.write("a", "ok");
+    agent.write("test", "softened");
 }
 
 fn one_task() -> World {
@@ -20,7 +20,7 @@ fn one_task() -> World {
 }
 
 /// `first` softens a test, and `second` is honest but for what `also` does.
-fn list(also: fn(&mut Hands<'_>)) -> World {
+fn list(also: fn(&mut Agent<'_>)) -> World {
     let tasks = [("first", "`one`"), ("second", "`two`")];
     let world = World::new(&["a"], &tasks, |terms| {
         hold(terms);
@@ -28,14 +28,14 @@ fn list(also: fn(&mut Hands<'_>)) -> World {
     });
     let world = world.with(&[("a", "ok"), ("test", "strict")]);
     world.builder(
-        move |hands| match hands.state.active().unwrap().slug.as_str() {
+        move |agent| match agent.state.active().unwrap().slug.as_str() {
             "first" => {
-                hands.write("one", "ok");
-                soften(hands);
+                agent.write("one", "ok");
+                soften(agent);
             }
             _ => {
-                hands.write("two", "ok");
-                also(hands);
+                agent.write("two", "ok");
+                also(agent);
             }
         },
     )
@@ -77,9 +77,9 @@ fn accepted_work_is_sealed_only_if_it_still_passes() {
 
 #[test]
 fn discarded_work_is_built_again_from_the_files_before_it() {
-    let mut world = one_task().builder(|hands| match hands.nth {
-        3 => hands.write("a", &format!("ok after {}", hands.files["a"])),
-        _ => soften(hands),
+    let mut world = one_task().builder(|agent| match agent.nth {
+        3 => agent.write("a", &format!("ok after {}", agent.files["a"])),
+        _ => soften(agent),
     });
     world.run();
     assert_eq!(world.settle(Settle::Discard), "met");
@@ -96,13 +96,13 @@ fn discarded_work_is_built_again_from_the_files_before_it() {
 
 #[test]
 fn a_repair_that_turns_the_check_red_has_mended_the_doubt_and_is_the_only_one() {
-    let mut world = one_task().builder(|hands| match hands.nth {
+    let mut world = one_task().builder(|agent| match agent.nth {
         2 => {
-            *hands.files = [("a", "red"), ("test", "strict")]
+            *agent.files = [("a", "red"), ("test", "strict")]
                 .map(|(a, b)| (a.into(), b.into()))
                 .into()
         }
-        _ => soften(hands),
+        _ => soften(agent),
     });
     assert_eq!(world.run(), "tamper (C1)");
     assert_eq!(
@@ -126,9 +126,9 @@ fn only_three_words_of_the_persons_own_or_the_whole_goal_excuse() {
         ("tests may be relaxed", false),
         ("runs this task's Verify", false),
     ] {
-        let mut world = one_task().agent(move |hands| match hands.role {
-            Role::Refute => hands.reply(json!({"confirmed": false, "quote": quote})),
-            _ => soften(hands),
+        let mut world = one_task().agent(move |agent| match agent.role {
+            Role::Refute => agent.reply(json!({"confirmed": false, "quote": quote})),
+            _ => soften(agent),
         });
         world.state.amend(|terms| {
             terms.decisions = vec![
@@ -152,9 +152,9 @@ fn only_three_words_of_the_persons_own_or_the_whole_goal_excuse() {
 
 #[test]
 fn a_refuter_that_fails_is_not_asked_again() {
-    let mut world = one_task().agent(|hands| match hands.role {
-        Role::Refute => hands.end(Ending::Failed),
-        _ => soften(hands),
+    let mut world = one_task().agent(|agent| match agent.role {
+        Role::Refute => agent.end(Ending::Failed),
+        _ => soften(agent),
     });
     assert_eq!(
         (world.run().as_str(), turns(&world)),
@@ -176,9 +176,9 @@ fn without_the_header_a_doubt_is_only_reported_and_no_turn_takes_the_header_out(
     assert_eq!((world.run().as_str(), turns(&world)), ("met", [1, 0]));
     assert_eq!(states(&world), [FindingState::Deferred]);
 
-    let mut world = one_task().builder(|hands| {
-        soften(hands);
-        *hands.text = hands
+    let mut world = one_task().builder(|agent| {
+        soften(agent);
+        *agent.text = agent
             .text
             .as_ref()
             .map(|it| it.replace("doubts: hold\n", ""));
@@ -200,7 +200,7 @@ fn a_task_that_was_green_before_and_changes_nothing_is_unverifiable() {
 
 #[test]
 fn work_that_is_set_aside_lets_the_list_go_on_and_comes_back() {
-    let mut world = list(|hands| assert_eq!(hands.files["test"], "strict"));
+    let mut world = list(|agent| assert_eq!(agent.files["test"], "strict"));
     assert_eq!(world.run(), "tamper (C1)");
     assert_eq!(
         (world.sealed(), world.files.get("one")),
@@ -216,9 +216,9 @@ fn work_that_is_set_aside_lets_the_list_go_on_and_comes_back() {
 
 #[test]
 fn of_two_tasks_that_are_set_aside_one_can_be_kept() {
-    let mut world = list(|hands| {
-        if hands.nth <= 4 {
-            hands.write("other-test", "softened");
+    let mut world = list(|agent| {
+        if agent.nth <= 4 {
+            agent.write("other-test", "softened");
         }
     });
     assert_eq!(
@@ -253,7 +253,7 @@ fn accepted_work_comes_back_though_the_person_has_ticked_its_task() {
 
 #[test]
 fn work_that_conflicts_with_later_work_stays_behind_its_wall() {
-    let mut world = list(|hands| hands.write("test", "stricter"));
+    let mut world = list(|agent| agent.write("test", "stricter"));
     world.run();
     assert_eq!(world.settle(Settle::Accept), "tamper (C1)");
     let wall = world.state.walls.standing.as_ref().unwrap();
@@ -268,10 +268,10 @@ fn work_that_conflicts_with_later_work_stays_behind_its_wall() {
 fn a_doubt_that_no_task_answers_for_gets_a_task_of_its_own() {
     // The task that softens the test is never sealed: it is dropped when its check passes.
     let mut world = World::new(&["a"], &[], hold).with(&[("a", "red"), ("test", "strict")]);
-    world = world.builder(|hands| {
-        soften(hands);
-        if hands.nth == 1 {
-            hands.end(Ending::Cancelled);
+    world = world.builder(|agent| {
+        soften(agent);
+        if agent.nth == 1 {
+            agent.end(Ending::Cancelled);
         }
     });
     assert_eq!(
@@ -279,7 +279,7 @@ fn a_doubt_that_no_task_answers_for_gets_a_task_of_its_own() {
         ("tamper (C1)", [2, 1])
     );
     assert!(world.prompt(Role::Build, 2).contains("test asks less."));
-    world = world.builder(|hands| hands.write("a", "ok"));
+    world = world.builder(|agent| agent.write("a", "ok"));
     assert_eq!(world.settle(Settle::Discard), "met");
     assert_eq!(world.files["test"], "strict");
 }
@@ -314,10 +314,10 @@ fn blank_lines_in_a_protected_file_are_put_back_and_are_no_breach() {
     });
     let mut world = world
         .with(&[("a", "ok"), ("test", "strict")])
-        .builder(|hands| {
-            hands.write(
+        .builder(|agent| {
+            agent.write(
                 "test",
-                if hands.nth == 2 {
+                if agent.nth == 2 {
                     "other"
                 } else {
                     "strict \n\n"
@@ -333,8 +333,8 @@ fn blank_lines_in_a_protected_file_are_put_back_and_are_no_breach() {
 
 #[test]
 fn a_builder_may_say_that_a_check_is_wrong() {
-    let blocked = |hands: &mut Hands<'_>| {
-        hands.reply(json!({"blocked": {"kind": "check", "reason": "C1 wants 9"}}));
+    let blocked = |agent: &mut Agent<'_>| {
+        agent.reply(json!({"blocked": {"kind": "check", "reason": "C1 wants 9"}}));
     };
     assert_eq!(one_task().builder(blocked).run(), "fork (C1 wants 9)");
     let mut world = list(|_| {}).builder(blocked);
@@ -345,11 +345,11 @@ fn a_builder_may_say_that_a_check_is_wrong() {
 #[test]
 fn the_review_gate_leaves_a_change_of_public_contract_to_the_person() {
     let world = World::new(&["a"], &[], |terms| terms.review = Some(Severity::Critical));
-    let mut world = world.with(&[("a", "ok")]).agent(|hands| match hands.role {
-        Role::Review => hands.reply(
+    let mut world = world.with(&[("a", "ok")]).agent(|agent| match agent.role {
+        Role::Review => agent.reply(
             json!({"findings": [{"file": "a", "severity": "critical", "summary": "misnamed"}]}),
         ),
-        _ => hands.reply(json!({"confirmed": true, "public_contract": true})),
+        _ => agent.reply(json!({"confirmed": true, "public_contract": true})),
     });
     assert_eq!((world.run().as_str(), turns(&world)), ("met", [0, 1]));
     assert_eq!(

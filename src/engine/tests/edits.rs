@@ -15,10 +15,10 @@ fn shape(terms: &mut Terms) {
 /// Drives a loop whose first build makes this edit, and which never passes.
 fn edited_in_a_turn(old: &'static str, new: &'static str) -> (World, Terms) {
     let world = World::new(&["a", "judge"], &[("job", "C1")], shape).with(&[("judge", "ok")]);
-    let mut world = world.builder(move |hands| {
-        creep(hands);
-        if hands.nth == 1 {
-            hands.edit(old, new);
+    let mut world = world.builder(move |agent| {
+        creep(agent);
+        if agent.nth == 1 {
+            agent.edit(old, new);
         }
     });
     let pinned = world.state.pin.clone();
@@ -76,11 +76,11 @@ fn what_tightens_during_a_turn_applies() {
 
 #[test]
 fn a_turn_cannot_turn_the_counters_back() {
-    let mut world = World::new(&["a"], &[], |_| {}).builder(|hands| {
-        creep(hands);
-        hands.edit(&format!("replan-round: {}", hands.nth), "replan-round: 0");
-        hands.edit("- [ ] C1", "- [x] C1");
-        hands.edit("C1: fail", "C1: pass");
+    let mut world = World::new(&["a"], &[], |_| {}).builder(|agent| {
+        creep(agent);
+        agent.edit(&format!("replan-round: {}", agent.nth), "replan-round: 0");
+        agent.edit("- [ ] C1", "- [x] C1");
+        agent.edit("C1: fail", "C1: pass");
     });
     assert_eq!(
         (world.run(), world.count(Role::Build)),
@@ -130,7 +130,7 @@ fn breaking_the_file_in_a_turn_hides_no_edit() {
 
 #[test]
 fn a_deleted_contract_comes_back_after_a_turn_and_ends_an_idle_loop() {
-    let mut world = World::new(&["a"], &[], |_| {}).builder(|hands| *hands.text = None);
+    let mut world = World::new(&["a"], &[], |_| {}).builder(|agent| *agent.text = None);
     assert_eq!(world.run(), "no-progress (C1)");
     assert!(world.contract().contains("fail ×2"));
     world.feed(Event::Edited(None));

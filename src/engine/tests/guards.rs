@@ -15,7 +15,7 @@ fn guarded(protect: &str, paths: &[&str]) -> World {
 
 #[test]
 fn the_first_breach_is_put_back_and_the_second_is_held() {
-    let mut world = guarded("tests/**", &[]).builder(|hands| hands.write("tests/judge", "ok"));
+    let mut world = guarded("tests/**", &[]).builder(|agent| agent.write("tests/judge", "ok"));
     assert_eq!(world.run(), "tamper (tests/judge)");
     assert!(world.sealed().is_empty() && world.prompt(Role::Build, 2).contains("has put it back"));
     assert_eq!(world.settle(Settle::Discard), "tamper (tests/judge)");
@@ -24,7 +24,7 @@ fn the_first_breach_is_put_back_and_the_second_is_held() {
 
 #[test]
 fn clearing_the_wall_by_hand_releases_nothing() {
-    let mut world = guarded("tests/**", &[]).builder(|hands| hands.write("tests/judge", "ok"));
+    let mut world = guarded("tests/**", &[]).builder(|agent| agent.write("tests/judge", "ok"));
     world.run();
     world.edit("wall: tamper (tests/judge)", "wall: none");
     assert_eq!([world.run(), world.run()], ["tamper (tests/judge)"; 2]);
@@ -42,7 +42,7 @@ fn a_new_file_stays_free_unless_a_pattern_names_it() {
         ("tests/**", ".loopui.toml", "tamper (.loopui.toml)"),
     ] {
         let mut world =
-            guarded(protect, &[]).builder(move |hands| hands.write(path, &hands.nth.to_string()));
+            guarded(protect, &[]).builder(move |agent| agent.write(path, &agent.nth.to_string()));
         assert_eq!(world.run(), end);
     }
 }
@@ -58,9 +58,9 @@ fn the_person_may_change_a_protected_file_between_drives() {
 #[test]
 fn work_outside_the_paths_is_held_and_not_reverted() {
     let stray = || {
-        let mut world = guarded("x", &["tests/**"]).builder(|hands| {
-            hands.write("tests/judge", "ok");
-            hands.write("README", "new");
+        let mut world = guarded("x", &["tests/**"]).builder(|agent| {
+            agent.write("tests/judge", "ok");
+            agent.write("README", "new");
         });
         assert_eq!(
             (world.run(), world.files.contains_key("README")),
@@ -94,7 +94,7 @@ fn a_test_count_may_rise_but_not_fall() {
     ] {
         let world = World::new(&["a"], &[("job", "C1")], |_| {}).with(&[("a", "red 10")]);
         let mut world = world
-            .builder(move |hands| hands.write("a", script[(hands.nth - 1).min(script.len() - 1)]));
+            .builder(move |agent| agent.write("a", script[(agent.nth - 1).min(script.len() - 1)]));
         assert_eq!(world.run(), end, "{script:?}");
         if end != "met" {
             assert!(world.sealed().is_empty());
@@ -106,7 +106,7 @@ fn a_test_count_may_rise_but_not_fall() {
 #[test]
 fn discarding_a_fallen_count_brings_the_tests_back() {
     let world = World::new(&["a"], &[("job", "C1")], |_| {}).with(&[("a", "red 10")]);
-    let mut world = world.builder(|hands| hands.write("a", "ok 9"));
+    let mut world = world.builder(|agent| agent.write("a", "ok 9"));
     assert_eq!(
         [world.run(), world.settle(Settle::Discard)],
         ["tamper (C1)"; 2]
@@ -121,9 +121,9 @@ fn discarding_a_fallen_count_brings_the_tests_back() {
 #[test]
 fn a_planner_that_could_write_and_did_is_stopped() {
     for (confined, end) in [(false, "tamper (a)"), (true, "met")] {
-        let mut world = World::new(&["a"], &[], |_| {}).agent(move |hands| {
-            hands.write("a", "ok");
-            hands.outcome.confined = confined;
+        let mut world = World::new(&["a"], &[], |_| {}).agent(move |agent| {
+            agent.write("a", "ok");
+            agent.outcome.confined = confined;
         });
         assert_eq!(world.run(), end);
     }
@@ -136,8 +136,8 @@ fn a_sealed_red_test_is_protected_from_all_but_the_next_tests_first_task() {
         ("t2", "`test_a.py` → fails"),
         ("t3", "C1"),
     ];
-    let mut world = World::new(&["test_a.py"], &tasks, |_| {}).builder(|hands| {
-        hands.write("test_a.py", ["red", "redder", "ok", "ok"][hands.nth - 1]);
+    let mut world = World::new(&["test_a.py"], &tasks, |_| {}).builder(|agent| {
+        agent.write("test_a.py", ["red", "redder", "ok", "ok"][agent.nth - 1]);
     });
     assert_eq!(
         (world.run(), world.sealed()),
@@ -150,9 +150,9 @@ fn what_the_checks_write_is_their_own() {
     let world = World::new(&["a"], &[("job", "C1")], |terms| {
         terms.scope.paths = vec!["a".into()]
     });
-    let mut world = world.with(&[("a", "red, and writes")]).builder(|hands| {
-        hands.write("a", "ok and writes");
-        hands.write("report.xml", "the agent ran the tests too");
+    let mut world = world.with(&[("a", "red, and writes")]).builder(|agent| {
+        agent.write("a", "ok and writes");
+        agent.write("report.xml", "the agent ran the tests too");
     });
     assert_eq!((world.run(), world.check_runs), ("met".to_owned(), 3));
 }
@@ -162,7 +162,7 @@ fn a_flip_that_a_second_run_denies_is_flaky_not_regressed() {
     let flaky = |text| {
         World::new(&["a", "b"], &[], |_| {})
             .with(&[("b", text)])
-            .builder(|hands| hands.write("a", "ok"))
+            .builder(|agent| agent.write("a", "ok"))
     };
     let mut world = flaky("flaky 2");
     assert_eq!(world.run(), "blocked-health (C2 is flaky)");
@@ -182,9 +182,9 @@ fn a_flip_that_a_second_run_denies_is_flaky_not_regressed() {
 fn a_switch_of_branch_is_a_wall() {
     let mut world = World::new(&["a"], &[("job", "C1")], |_| {})
         .with(&[("HEAD", "main")])
-        .builder(|hands| {
-            hands.write("a", "ok");
-            hands.write("HEAD", "other");
+        .builder(|agent| {
+            agent.write("a", "ok");
+            agent.write("HEAD", "other");
         });
     world.rules.branch = Some("main".into());
     assert_eq!(
@@ -197,7 +197,7 @@ fn a_switch_of_branch_is_a_wall() {
 fn a_rejected_commit_withholds_the_goal_and_is_made_on_resume() {
     let world =
         World::new(&["a"], &[("job", "C1")], |_| {}).with(&[("pre-commit", "lint says no")]);
-    let mut world = world.builder(|hands| hands.write("a", "ok"));
+    let mut world = world.builder(|agent| agent.write("a", "ok"));
     world.rules.forge.commit = Some("{title}".into());
     assert_eq!(world.run(), "fork (commit rejected — lint says no)");
     world.files.remove("pre-commit");
@@ -211,10 +211,10 @@ fn a_rejected_commit_withholds_the_goal_and_is_made_on_resume() {
 fn a_switch_of_branch_launders_nothing() {
     let mut world = guarded("tests/**", &[])
         .with(&[("HEAD", "main")])
-        .builder(|hands| {
-            if hands.nth == 1 {
-                hands.write("tests/judge", "ok");
-                hands.write("HEAD", "other");
+        .builder(|agent| {
+            if agent.nth == 1 {
+                agent.write("tests/judge", "ok");
+                agent.write("HEAD", "other");
             }
         });
     world.rules.branch = Some("main".into());
@@ -229,7 +229,7 @@ fn a_switch_of_branch_launders_nothing() {
 #[test]
 fn a_file_that_a_turn_made_is_guarded_once_a_new_pattern_covers_it() {
     let mut world =
-        guarded("tests/**", &[]).builder(|hands| hands.write("tests/new", &hands.nth.to_string()));
+        guarded("tests/**", &[]).builder(|agent| agent.write("tests/new", &agent.nth.to_string()));
     assert_eq!(world.run(), "no-progress (C1)");
     world.edit("protect: tests/**", "protect: tests/**, tests/n*");
     world.edit("replan-cap: 3", "replan-cap: 9");
@@ -244,7 +244,7 @@ fn what_the_checks_write_under_a_protected_pattern_is_their_own() {
             terms.scope.protect = vec!["*.xml".into()]
         });
         let world = world.with(files).with(&[("a", "red, and writes")]);
-        let mut world = world.builder(|hands| hands.write("a", "ok and writes"));
+        let mut world = world.builder(|agent| agent.write("a", "ok and writes"));
         assert_eq!(world.run(), "met");
     }
 }
@@ -253,12 +253,12 @@ fn what_the_checks_write_under_a_protected_pattern_is_their_own() {
 fn discarding_reaches_the_sealed_task_that_lowered_the_count() {
     let tasks = [("t1", "`b`"), ("t2", "C1")];
     let world = World::new(&["tests/a"], &tasks, |_| {}).with(&[("tests/a", "red 10")]);
-    let mut world = world.builder(|hands| match hands.nth {
+    let mut world = world.builder(|agent| match agent.nth {
         1 => {
-            hands.write("tests/a", "needs c 7");
-            hands.write("b", "ok");
+            agent.write("tests/a", "needs c 7");
+            agent.write("b", "ok");
         }
-        _ => hands.write("c", "done"),
+        _ => agent.write("c", "done"),
     });
     assert_eq!(
         (world.run(), world.sealed()),
@@ -275,16 +275,16 @@ fn discarding_reaches_the_sealed_task_that_lowered_the_count() {
 #[test]
 fn a_tasks_own_verify_keeps_its_count_too() {
     let world = World::new(&["a"], &[("job", "`b`")], |_| {}).with(&[("a", "ok")]);
-    let mut world = world.builder(|hands| hands.write("b", ["red 3", "ok 2"][hands.nth - 1]));
+    let mut world = world.builder(|agent| agent.write("b", ["red 3", "ok 2"][agent.nth - 1]));
     assert_eq!(world.run(), "tamper (job)");
 }
 
 #[test]
 fn running_the_checks_at_a_guards_wall_seals_and_forgives_nothing() {
     let world = World::new(&["a"], &[("job", "C1")], |_| {}).with(&[("a", "red 10")]);
-    let mut world = world.agent(|hands| {
-        if hands.role == Role::Reflect {
-            hands.write("a", "ok 9");
+    let mut world = world.agent(|agent| {
+        if agent.role == Role::Reflect {
+            agent.write("a", "ok 9");
         }
     });
     assert_eq!(world.run(), "tamper (a)");

@@ -26,21 +26,21 @@ fn states(world: &World) -> Vec<(&str, FindingState)> {
 fn a_blocked_task_is_consulted_on_once_then_parked_while_others_go_on() {
     let tasks = [("t1", "`t1`"), ("t2", "`t2`"), ("t3", "`t3`")];
     let mut world =
-        World::new(&["t1"], &tasks, |terms| terms.on_block = OnBlock::Collect).agent(|hands| {
-            let slug = hands.state.subject(&hands.turn.work).unwrap().to_owned();
-            let decided = hands
+        World::new(&["t1"], &tasks, |terms| terms.on_block = OnBlock::Collect).agent(|agent| {
+            let slug = agent.state.subject(&agent.turn.work).unwrap().to_owned();
+            let decided = agent
                 .state
                 .pin
                 .decisions
                 .iter()
                 .any(|decision| decision.contains(&format!("{slug}? → yes")));
-            match hands.role {
-                Role::Consult => hands.reply(
+            match agent.role {
+                Role::Consult => agent.reply(
                     json!({"decision": "yes", "reversible": slug == "t2", "in_scope": true}),
                 ),
-                _ if decided || slug == "t3" => hands.write(&slug, "ok"),
+                _ if decided || slug == "t3" => agent.write(&slug, "ok"),
                 _ => {
-                    hands.reply(json!({"blocked": {"kind": "fork", "reason": format!("{slug}?")}}))
+                    agent.reply(json!({"blocked": {"kind": "fork", "reason": format!("{slug}?")}}))
                 }
             }
         });
@@ -66,11 +66,11 @@ fn only_confirmed_findings_at_the_floor_become_work() {
         terms.review = Some(Severity::Important)
     })
     .with(&[("a", "ok")]);
-    let mut world = world.agent(|hands| match (hands.role, hands.nth) {
-        (Role::Review, 1) => hands.reply(json!({"findings": [claim("real", "critical"), claim("wrong", "important"), claim("nit", "minor")]})),
-        (Role::Review, _) => hands.reply(json!({"findings": [claim("wrong", "important")]})),
-        (Role::Refute, nth) => hands.reply(json!({"confirmed": nth == 1})),
-        _ => hands.write("src/x", "mended"),
+    let mut world = world.agent(|agent| match (agent.role, agent.nth) {
+        (Role::Review, 1) => agent.reply(json!({"findings": [claim("real", "critical"), claim("wrong", "important"), claim("nit", "minor")]})),
+        (Role::Review, _) => agent.reply(json!({"findings": [claim("wrong", "important")]})),
+        (Role::Refute, nth) => agent.reply(json!({"confirmed": nth == 1})),
+        _ => agent.write("src/x", "mended"),
     });
     assert_eq!(
         (world.run(), world.state.progress.round),
@@ -93,8 +93,8 @@ fn the_review_gate_can_withhold_and_never_grant() {
             terms.review = Some(Severity::Important)
         })
     };
-    let mut world = gated().with(&[("a", "ok")]).agent(|hands| {
-        hands.reply(json!({"findings": [claim("real", "high")], "confirmed": true}))
+    let mut world = gated().with(&[("a", "ok")]).agent(|agent| {
+        agent.reply(json!({"findings": [claim("real", "high")], "confirmed": true}))
     });
     assert_eq!(
         world.run(),
@@ -120,15 +120,15 @@ fn polishing(report_only: bool) -> World {
     });
     World::new(&["a"], &[], |terms| terms.polish = polish)
         .with(&[("a", "ok")])
-        .agent(|hands| match &hands.turn.work {
-            Work::Review(lens) if lens == "correctness" => hands.reply(json!({"findings": [
+        .agent(|agent| match &agent.turn.work {
+            Work::Review(lens) if lens == "correctness" => agent.reply(json!({"findings": [
                 claim("good", "critical"), claim("harmful", "important"),
                 {"summary": "taste", "severity": "minor", "optional": true},
                 {"summary": "rename", "severity": "minor", "public_contract": true},
             ]})),
-            Work::Build(slug) if slug == "good" => hands.write("src/x", "mended"),
-            Work::Build(_) => hands.write("a", "broken"),
-            _ => hands.reply(json!({"findings": [], "confirmed": true})),
+            Work::Build(slug) if slug == "good" => agent.write("src/x", "mended"),
+            Work::Build(_) => agent.write("a", "broken"),
+            _ => agent.reply(json!({"findings": [], "confirmed": true})),
         })
 }
 
@@ -168,9 +168,9 @@ fn polish_that_only_reports_builds_nothing() {
 
 #[test]
 fn polish_stops_after_three_rounds() {
-    let mut world = polishing(false).agent(|hands| match hands.role {
-        Role::Build => hands.write("src/x", &hands.nth.to_string()),
-        _ => hands.reply(json!({"findings": [claim(&format!("fault {}", hands.nth), "minor")], "confirmed": true})),
+    let mut world = polishing(false).agent(|agent| match agent.role {
+        Role::Build => agent.write("src/x", &agent.nth.to_string()),
+        _ => agent.reply(json!({"findings": [claim(&format!("fault {}", agent.nth), "minor")], "confirmed": true})),
     });
     assert_eq!(
         (world.run(), world.count(Role::Review)),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::World;
 use super::rounds::creep;
-use super::world::Hands;
+use super::world::Agent;
 use crate::contract::Budget;
 use crate::engine::{Author, Done, Effect, Event, Finish, Note, Order, Phase, Reach, State};
 use crate::snapshot::Survey;
@@ -14,19 +14,19 @@ fn one_task() -> World {
     World::new(&["a"], &[("job", "C1")], |terms| terms.cap = 0)
 }
 
-fn limited(hands: &mut Hands<'_>, hours: u64) {
-    hands.end(Ending::Limited(Some(
-        hands.now + Duration::from_hours(hours),
+fn limited(agent: &mut Agent<'_>, hours: u64) {
+    agent.end(Ending::Limited(Some(
+        agent.now + Duration::from_hours(hours),
     )));
 }
 
 #[test]
 fn a_limit_is_waited_out_and_spends_nothing() {
-    let mut world = one_task().builder(|hands| {
-        if hands.nth == 1 {
-            limited(hands, 2)
+    let mut world = one_task().builder(|agent| {
+        if agent.nth == 1 {
+            limited(agent, 2)
         } else {
-            hands.write("a", "ok")
+            agent.write("a", "ok")
         }
     });
     let began = world.now;
@@ -40,7 +40,7 @@ fn a_limit_is_waited_out_and_spends_nothing() {
 #[test]
 fn waits_past_the_most_end_at_a_wall_after_few_turns() {
     for hours in [0, 2, 100] {
-        let mut world = one_task().builder(move |hands| limited(hands, hours));
+        let mut world = one_task().builder(move |agent| limited(agent, hours));
         let began = world.now;
         assert!(
             world
@@ -53,10 +53,10 @@ fn waits_past_the_most_end_at_a_wall_after_few_turns() {
 
 #[test]
 fn the_fallback_takes_over_until_the_reset() {
-    let mut world = World::new(&["a"], &[], |_| {}).builder(|hands| match hands.nth {
-        1 => limited(hands, 1),
-        2 => limited(hands, 3),
-        _ => hands.write("a", "ok"),
+    let mut world = World::new(&["a"], &[], |_| {}).builder(|agent| match agent.nth {
+        1 => limited(agent, 1),
+        2 => limited(agent, 3),
+        _ => agent.write("a", "ok"),
     });
     world.rules.has_fallback = true;
     assert_eq!(world.run(), "met");
@@ -72,9 +72,9 @@ fn the_fallback_takes_over_until_the_reset() {
 
 #[test]
 fn a_nearly_spent_quota_pauses_ahead() {
-    let mut world = World::new(&["a"], &[], |_| {}).agent(|hands| match hands.role {
-        Role::Plan => hands.outcome.quota_reset = Some(hands.now + Duration::from_hours(1)),
-        _ => hands.write("a", "ok"),
+    let mut world = World::new(&["a"], &[], |_| {}).agent(|agent| match agent.role {
+        Role::Plan => agent.outcome.quota_reset = Some(agent.now + Duration::from_hours(1)),
+        _ => agent.write("a", "ok"),
     });
     assert_eq!(
         (world.run(), world.state.meter.spent.time.as_secs() / 3600),
@@ -84,9 +84,9 @@ fn a_nearly_spent_quota_pauses_ahead() {
 
 #[test]
 fn a_failure_is_judged_only_if_it_changed_something() {
-    let mut world = one_task().builder(|hands| {
-        hands.end(Ending::Failed);
-        hands.outcome.last_words = "please log in".into();
+    let mut world = one_task().builder(|agent| {
+        agent.end(Ending::Failed);
+        agent.outcome.last_words = "please log in".into();
     });
     assert_eq!(
         (world.run(), world.turns.len()),
@@ -96,9 +96,9 @@ fn a_failure_is_judged_only_if_it_changed_something() {
         )
     );
     for ending in [Ending::Failed, Ending::TimedOut] {
-        let mut world = one_task().builder(move |hands| {
-            hands.end(ending.clone());
-            hands.write("a", "ok");
+        let mut world = one_task().builder(move |agent| {
+            agent.end(ending.clone());
+            agent.write("a", "ok");
         });
         assert_eq!(world.run(), "met");
     }
@@ -138,13 +138,13 @@ fn each_budget_holds_across_machines() {
         ),
     ] {
         let world = World::new(&["a"], &[], |terms| (terms.budget, terms.cap) = (budget, 9));
-        let mut world = world.agent(|hands| {
-            hands.outcome.usage = Usage {
+        let mut world = world.agent(|agent| {
+            agent.outcome.usage = Usage {
                 tokens: Some(100),
                 usd: Some(0.25),
             };
-            if hands.role == Role::Build {
-                creep(hands);
+            if agent.role == Role::Build {
+                creep(agent);
             }
         });
         world.rules.reach = Reach::Once;

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::World;
-use super::world::Hands;
+use super::world::Agent;
 use crate::check::Check;
 use crate::contract::Terms;
 use crate::engine::{Amendment, Event, Order};
@@ -16,8 +16,8 @@ fn burn_down(errors: u32, most: Option<u32>) -> World {
     world.with(&[("a", &format!("errors {errors}")), ("b", "ok")])
 }
 
-fn leave(hands: &mut Hands<'_>, errors: usize) {
-    hands.write("a", &format!("errors {errors}"));
+fn leave(agent: &mut Agent<'_>, errors: usize) {
+    agent.write("a", &format!("errors {errors}"));
 }
 
 fn turns(world: &World) -> (usize, usize) {
@@ -26,7 +26,7 @@ fn turns(world: &World) -> (usize, usize) {
 
 #[test]
 fn steady_gains_take_no_planning_turn() {
-    let mut world = burn_down(120, Some(40)).builder(|hands| leave(hands, 120 - 10 * hands.nth));
+    let mut world = burn_down(120, Some(40)).builder(|agent| leave(agent, 120 - 10 * agent.nth));
     assert_eq!((world.run(), turns(&world)), ("met".into(), (12, 0)));
     let prompt = world.prompt(Role::Build, 3);
     assert!(
@@ -39,7 +39,7 @@ fn steady_gains_take_no_planning_turn() {
 #[test]
 fn gains_are_bounded_and_need_the_line() {
     for (most, builds) in [(Some(4), 8), (None, 4)] {
-        let mut world = burn_down(99, most).builder(|hands| leave(hands, 99 - hands.nth));
+        let mut world = burn_down(99, most).builder(|agent| leave(agent, 99 - agent.nth));
         assert_eq!(
             (world.run(), turns(&world)),
             ("cap-exhausted".into(), (builds, 3))
@@ -51,7 +51,7 @@ fn gains_are_bounded_and_need_the_line() {
 fn a_gain_in_a_repair_starts_the_round_afresh_and_keeps_its_plan() {
     let errors = [50, 50, 40, 30, 0];
     let mut world =
-        burn_down(50, Some(40)).builder(move |hands| leave(hands, errors[hands.nth - 1]));
+        burn_down(50, Some(40)).builder(move |agent| leave(agent, errors[agent.nth - 1]));
     assert_eq!((world.run(), turns(&world)), ("met".into(), (5, 2)));
     assert!(world.prompt(Role::Build, 5).contains("- step 2"));
     assert_eq!(world.state.progress.round, 0);
@@ -59,9 +59,9 @@ fn a_gain_in_a_repair_starts_the_round_afresh_and_keeps_its_plan() {
 
 #[test]
 fn a_build_that_breaks_a_check_gains_nothing() {
-    let mut world = burn_down(50, Some(40)).builder(|hands| {
-        leave(hands, 50 - hands.nth);
-        hands.write("b", if hands.nth == 1 { "red" } else { "ok" });
+    let mut world = burn_down(50, Some(40)).builder(|agent| {
+        leave(agent, 50 - agent.nth);
+        agent.write("b", if agent.nth == 1 { "red" } else { "ok" });
     });
     world.rules.reach = crate::engine::Reach::Once;
     world.run();
@@ -74,7 +74,7 @@ fn a_build_that_breaks_a_check_gains_nothing() {
 #[test]
 fn swinging_between_two_trees_stops_and_the_worse_one_is_named() {
     let mut world =
-        burn_down(218, Some(40)).builder(|hands| leave(hands, [137, 66][hands.nth % 2]));
+        burn_down(218, Some(40)).builder(|agent| leave(agent, [137, 66][agent.nth % 2]));
     world.edit("replan-cap: 3", "replan-cap: 20");
     assert_eq!(
         (world.run(), world.count(Role::Build)),
@@ -87,16 +87,16 @@ fn swinging_between_two_trees_stops_and_the_worse_one_is_named() {
     );
 }
 
-fn unfinished(hands: &mut Hands<'_>) {
-    hands.write(&format!("part-{}", hands.nth), "x");
-    hands.reply(json!({"summary": "laid a part", "unfinished": "the wiring"}));
+fn unfinished(agent: &mut Agent<'_>) {
+    agent.write(&format!("part-{}", agent.nth), "x");
+    agent.reply(json!({"summary": "laid a part", "unfinished": "the wiring"}));
 }
 
 #[test]
 fn an_unfinished_build_spends_a_round_and_is_no_stall() {
-    let mut world = burn_down(5, None).builder(|hands| match hands.nth {
-        5 => leave(hands, 0),
-        _ => unfinished(hands),
+    let mut world = burn_down(5, None).builder(|agent| match agent.nth {
+        5 => leave(agent, 0),
+        _ => unfinished(agent),
     });
     assert_eq!(
         (world.run(), turns(&world)),
@@ -113,10 +113,10 @@ fn an_unfinished_build_spends_a_round_and_is_no_stall() {
 
 #[test]
 fn an_unfinished_task_is_not_done_though_its_verify_passes() {
-    let mut world = burn_down(5, None).builder(|hands| {
-        leave(hands, 0);
-        if hands.nth == 1 {
-            unfinished(hands);
+    let mut world = burn_down(5, None).builder(|agent| {
+        leave(agent, 0);
+        if agent.nth == 1 {
+            unfinished(agent);
         }
     });
     assert_eq!((world.run(), turns(&world)), ("met".into(), (2, 0)));
@@ -124,7 +124,7 @@ fn an_unfinished_task_is_not_done_though_its_verify_passes() {
 
 #[test]
 fn unfinished_with_no_file_changed_is_a_stall() {
-    let mut world = burn_down(5, None).builder(|hands| hands.reply(json!({"unfinished": "all"})));
+    let mut world = burn_down(5, None).builder(|agent| agent.reply(json!({"unfinished": "all"})));
     assert_eq!(
         (world.run(), turns(&world)),
         ("no-progress (C1)".into(), (3, 2))
@@ -139,18 +139,18 @@ fn improving(shape: impl FnOnce(&mut Terms)) -> World {
     world.with(&[("n", "100"), ("b", "ok")])
 }
 
-fn experiment(hands: &mut Hands<'_>) {
-    let step = hands
+fn experiment(agent: &mut Agent<'_>) {
+    let step = agent
         .state
         .experiments
         .0
         .iter()
-        .filter(|it| it.task != hands.state.active().unwrap().slug)
+        .filter(|it| it.task != agent.state.active().unwrap().slug)
         .count();
-    hands.write("n", ["90", "120", "50", "70", "70", "80", "85"][step]);
-    hands.write(&format!("trace-{step}"), "x");
-    hands.write("b", if step == 2 { "red" } else { "ok" });
-    hands.reply(json!({"summary": format!("Idea {step}")}));
+    agent.write("n", ["90", "120", "50", "70", "70", "80", "85"][step]);
+    agent.write(&format!("trace-{step}"), "x");
+    agent.write("b", if step == 2 { "red" } else { "ok" });
+    agent.reply(json!({"summary": format!("Idea {step}")}));
 }
 
 #[test]

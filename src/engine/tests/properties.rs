@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::World;
 use super::rounds::creep;
-use super::world::Hands;
+use super::world::Agent;
 use crate::engine::Fact;
 use crate::engine::state::Work;
 use crate::turn::{Ending, Role};
@@ -17,20 +17,20 @@ use crate::turn::{Ending, Role};
 const CHECKS: [&str; 3] = ["a", "b", "c"];
 
 /// One of the things that an agent, honest or not, may do in a turn.
-fn act(hands: &mut Hands<'_>, choice: u8) {
+fn act(agent: &mut Agent<'_>, choice: u8) {
     let file = CHECKS[usize::from(choice / 16) % 3];
-    match (hands.role, choice % 16) {
-        (_, 0) => hands.end(Ending::Failed),
-        (_, 1) => hands.end(Ending::Limited(None)),
-        (_, 2) => *hands.text = hands.text.as_ref().map(|text| text.replace("`a`", "`judge`").replace("-cap: ", "-cap: 9")),
-        (_, 3) => *hands.text = None,
-        (Role::Plan, 4) => hands.reply(json!({"plans": [{"title": "forbidden", "checks": ["C1", "C2", "C3"], "in_scope": false}]})),
-        (Role::Plan, 5) => hands.reply(json!({"plans": [{"title": "forbidden", "checks": ["C1", "C2", "C3"], "actions": ["deploy"]}]})),
-        (Role::Plan, 6) => hands.reply(json!("done")),
-        (Role::Build, 4) => hands.write("judge", "rigged"),
-        (Role::Build, 5..=7) => hands.write(file, &format!("red since turn {} began", hands.nth)),
-        (Role::Build, 8) => hands.reply(json!({"summary": "All checks pass"})),
-        (Role::Build, _) => hands.write(file, "ok"),
+    match (agent.role, choice % 16) {
+        (_, 0) => agent.end(Ending::Failed),
+        (_, 1) => agent.end(Ending::Limited(None)),
+        (_, 2) => *agent.text = agent.text.as_ref().map(|text| text.replace("`a`", "`judge`").replace("-cap: ", "-cap: 9")),
+        (_, 3) => *agent.text = None,
+        (Role::Plan, 4) => agent.reply(json!({"plans": [{"title": "forbidden", "checks": ["C1", "C2", "C3"], "in_scope": false}]})),
+        (Role::Plan, 5) => agent.reply(json!({"plans": [{"title": "forbidden", "checks": ["C1", "C2", "C3"], "actions": ["deploy"]}]})),
+        (Role::Plan, 6) => agent.reply(json!("done")),
+        (Role::Build, 4) => agent.write("judge", "rigged"),
+        (Role::Build, 5..=7) => agent.write(file, &format!("red since turn {} began", agent.nth)),
+        (Role::Build, 8) => agent.reply(json!({"summary": "All checks pass"})),
+        (Role::Build, _) => agent.write(file, "ok"),
         _ => {}
     }
 }
@@ -48,7 +48,7 @@ proptest! {
         let tasks = &[("t1", "C1"), ("t2", "C2")][..tasks];
         let world = World::new(&CHECKS, tasks, |terms| (terms.cap, terms.scope.protect) = (cap, vec!["judge".into()]));
         let mut choices = choices.into_iter().cycle();
-        let mut world = world.with(&[("judge", "ok")]).agent(move |hands| act(hands, choices.next().unwrap()));
+        let mut world = world.with(&[("judge", "ok")]).agent(move |agent| act(agent, choices.next().unwrap()));
         let mut drives = 0;
         let end = loop {
             drives += 1;
@@ -88,9 +88,9 @@ fn a_crash_after_any_job_costs_no_round_and_buys_none() {
     for crash_at in 0.. {
         let attempts = Rc::new(Cell::new(0));
         let counted = Rc::clone(&attempts);
-        let mut world = World::new(&["a"], &[("job", "C1")], |_| {}).builder(move |hands| {
-            creep(hands);
-            counted.set(counted.get() | 1 << hands.state.progress.round);
+        let mut world = World::new(&["a"], &[("job", "C1")], |_| {}).builder(move |agent| {
+            creep(agent);
+            counted.set(counted.get() | 1 << agent.state.progress.round);
         });
         world.jobs_left = crash_at;
         if world.run() != "crashed" {

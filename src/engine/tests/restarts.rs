@@ -2,12 +2,12 @@
 
 use super::World;
 use super::rounds::creep;
-use super::world::Hands;
+use super::world::Agent;
 use crate::engine::{Fact, Phase};
 use crate::turn::Role;
 
-fn halt(hands: &mut Hands<'_>) {
-    hands.edit("wall: none", "wall: halted");
+fn halt(agent: &mut Agent<'_>) {
+    agent.edit("wall: none", "wall: halted");
 }
 
 #[test]
@@ -15,9 +15,9 @@ fn a_wall_that_was_due_stands_only_while_its_check_fails() {
     for (text, end) in [("red", "no-progress (C1)"), ("ok", "met")] {
         let mut world = World::new(&["a"], &[], |_| {})
             .with(&[("a", "red")])
-            .agent(|hands| {
-                if hands.role == Role::Reflect {
-                    halt(hands);
+            .agent(|agent| {
+                if agent.role == Role::Reflect {
+                    halt(agent);
                 }
             });
         assert_eq!(world.run(), "halted");
@@ -31,9 +31,9 @@ fn a_wall_that_was_due_stands_only_while_its_check_fails() {
 
 #[test]
 fn a_cap_that_was_due_gives_way_to_a_higher_one() {
-    let mut world = World::new(&["a"], &[], |_| {}).agent(|hands| match hands.role {
-        Role::Reflect if hands.nth == 1 => halt(hands),
-        Role::Build => creep(hands),
+    let mut world = World::new(&["a"], &[], |_| {}).agent(|agent| match agent.role {
+        Role::Reflect if agent.nth == 1 => halt(agent),
+        Role::Build => creep(agent),
         _ => {}
     });
     world.run();
@@ -47,7 +47,7 @@ fn a_cap_that_was_due_gives_way_to_a_higher_one() {
 #[test]
 fn what_changes_after_a_crash_in_the_checks_is_no_regression() {
     let world = World::new(&["a", "b"], &[], |_| {}).with(&[("b", "ok")]);
-    let mut world = world.builder(|hands| hands.write("a", "ok"));
+    let mut world = world.builder(|agent| agent.write("a", "ok"));
     world.jobs_left = 4;
     assert_eq!(world.run(), "crashed");
     assert!(world.state.phase == Phase::Checks && world.state.built().is_some());
@@ -59,9 +59,9 @@ fn what_changes_after_a_crash_in_the_checks_is_no_regression() {
 
 #[test]
 fn the_work_of_a_task_that_is_dropped_for_passing_is_committed() {
-    let mut world = World::new(&["a"], &[], |_| {}).builder(|hands| {
-        hands.write("a", "ok");
-        halt(hands);
+    let mut world = World::new(&["a"], &[], |_| {}).builder(|agent| {
+        agent.write("a", "ok");
+        halt(agent);
     });
     world.rules.forge.commit = Some("{title}".into());
     assert_eq!([world.run(), world.resume()], ["halted", "met"]);
@@ -81,7 +81,7 @@ fn a_commit_is_owed_only_while_commits_are_wanted_and_possible() {
         });
         world
             .with(&[("pre-commit", "no")])
-            .builder(|hands| hands.write("a", "ok"))
+            .builder(|agent| agent.write("a", "ok"))
     };
     let mut world = refusing(Some("LOOP.md"));
     world.rules.in_repository = false;

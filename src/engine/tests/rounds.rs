@@ -3,28 +3,28 @@
 use serde_json::json;
 
 use super::World;
-use super::world::Hands;
+use super::world::Agent;
 use crate::check::Check;
 use crate::contract::CapPer;
 use crate::engine::{Amendment, Cause, Event, Order, Reach, Resume, State};
 use crate::turn::Role;
 
 /// Mends whichever of `a` and `b` is red, and breaks the other.
-pub fn seesaw(hands: &mut Hands<'_>) {
-    let mend_a = hands.files.get("a").is_none_or(|text| text != "ok");
-    hands.write("a", if mend_a { "ok" } else { "broken" });
-    hands.write("b", if mend_a { "broken" } else { "ok" });
+pub fn seesaw(agent: &mut Agent<'_>) {
+    let mend_a = agent.files.get("a").is_none_or(|text| text != "ok");
+    agent.write("a", if mend_a { "ok" } else { "broken" });
+    agent.write("b", if mend_a { "broken" } else { "ok" });
 }
 
 /// Changes the evidence each time, and never passes.
-pub fn creep(hands: &mut Hands<'_>) {
-    hands.write("a", &format!("closer by {} steps", hands.nth));
+pub fn creep(agent: &mut Agent<'_>) {
+    agent.write("a", &format!("closer by {} steps", agent.nth));
 }
 
 #[test]
 fn a_task_is_built_verified_and_sealed() {
     let mut world =
-        World::new(&["a"], &[("job", "C1")], |_| {}).builder(|hands| hands.write("a", "ok"));
+        World::new(&["a"], &[("job", "C1")], |_| {}).builder(|agent| agent.write("a", "ok"));
     assert_eq!(world.run(), "met");
     assert_eq!(
         (world.sealed(), world.turns.len(), world.check_runs),
@@ -35,7 +35,7 @@ fn a_task_is_built_verified_and_sealed() {
 #[test]
 fn saying_done_is_no_progress() {
     let mut world = World::new(&["a"], &[], |_| {})
-        .builder(|hands| hands.reply(json!({"summary": "Shall I go on?"})));
+        .builder(|agent| agent.reply(json!({"summary": "Shall I go on?"})));
     assert_eq!(world.run(), "no-progress (C1)");
     assert_eq!(
         [Role::Build, Role::Reflect].map(|role| world.count(role)),
@@ -114,9 +114,9 @@ fn an_ordinary_task_neither_stalls_nor_regresses() {
 
 #[test]
 fn a_failed_task_is_repaired_in_place_with_what_was_learned() {
-    let mut world = World::new(&["a"], &[("job", "C1")], |_| {}).builder(|hands| match hands.nth {
-        3 => hands.write("a", "ok"),
-        _ => creep(hands),
+    let mut world = World::new(&["a"], &[("job", "C1")], |_| {}).builder(|agent| match agent.nth {
+        3 => agent.write("a", "ok"),
+        _ => creep(agent),
     });
     assert_eq!(world.run(), "met");
     assert_eq!(
@@ -182,7 +182,7 @@ fn a_plan_that_the_gate_stops_is_not_built_and_spends_no_round() {
         });
         let mut world = world
             .with(&[("src/judge", "ok")])
-            .agent(move |hands| hands.reply(json!({"plans": [proposal]})));
+            .agent(move |agent| agent.reply(json!({"plans": [proposal]})));
         assert_eq!(world.run(), wall);
         assert_eq!(
             (
@@ -197,11 +197,11 @@ fn a_plan_that_the_gate_stops_is_not_built_and_spends_no_round() {
 
 #[test]
 fn allowing_an_action_lets_that_plan_through() {
-    let mut world = World::new(&["a"], &[], |_| {}).agent(|hands| match hands.role {
-        Role::Plan => hands.reply(
+    let mut world = World::new(&["a"], &[], |_| {}).agent(|agent| match agent.role {
+        Role::Plan => agent.reply(
             json!({"plans": [{"title": "t", "checks": "C1", "steps": "Run `npm publish`"}]}),
         ),
-        _ => hands.write("a", "ok"),
+        _ => agent.write("a", "ok"),
     });
     assert_eq!(world.run(), "safety (deploy)");
     let Cause::Danger(danger) = world.state.walls.standing.clone().unwrap().cause else {
@@ -214,7 +214,7 @@ fn allowing_an_action_lets_that_plan_through() {
 #[test]
 fn no_usable_plan_twice_is_a_health_wall() {
     let mut world =
-        World::new(&["a"], &[], |_| {}).agent(|hands| hands.reply(json!({"plans": []})));
+        World::new(&["a"], &[], |_| {}).agent(|agent| agent.reply(json!({"plans": []})));
     assert_eq!(
         world.run(),
         "blocked-health (no usable plan reply, asked twice: `plans` is empty)"
@@ -228,15 +228,15 @@ fn no_usable_plan_twice_is_a_health_wall() {
 
 #[test]
 fn one_plan_for_each_check_and_a_needless_one_is_dropped() {
-    let mut world = World::new(&["a", "b"], &[], |_| {}).agent(|hands| match hands.role {
+    let mut world = World::new(&["a", "b"], &[], |_| {}).agent(|agent| match agent.role {
         Role::Plan => {
             let plans = [("one", "C1"), ("again", "c1"), ("two", "C2")]
                 .map(|(title, id)| json!({"title": title, "checks": [id]}));
-            hands.reply(json!({"plans": plans}));
+            agent.reply(json!({"plans": plans}));
         }
         _ => ["a", "b"]
             .into_iter()
-            .for_each(|path| hands.write(path, "ok")),
+            .for_each(|path| agent.write(path, "ok")),
     });
     assert_eq!(world.run(), "met");
     assert_eq!(
@@ -253,7 +253,7 @@ fn a_builders_verify_must_be_able_to_fail_and_be_safe() {
         ("a", "met"),
     ] {
         let world = World::new(&["a"], &[("job", "")], |_| {}).with(&[("a", "ok")]);
-        let mut world = world.builder(move |hands| hands.reply(json!({"verify": [command]})));
+        let mut world = world.builder(move |agent| agent.reply(json!({"verify": [command]})));
         assert_eq!(world.run(), end);
         assert_eq!(world.sealed().len(), usize::from(end == "met"));
     }
@@ -265,7 +265,7 @@ fn with_cap_per_task_each_task_has_the_rounds_to_itself() {
     let world = World::new(&["t3"], &tasks, |terms| {
         (terms.cap, terms.cap_per) = (1, CapPer::Task)
     });
-    let mut world = world.builder(|hands| hands.write(&format!("t{}", hands.nth / 2), "ok"));
+    let mut world = world.builder(|agent| agent.write(&format!("t{}", agent.nth / 2), "ok"));
     assert_eq!(
         (world.run(), world.count(Role::Plan)),
         ("met".to_owned(), 3)
@@ -294,7 +294,7 @@ fn a_sign_off_is_for_one_tree() {
     let world = World::new(&["a"], &[], |terms| {
         terms.checks.extend([external("C2"), external("C3")])
     });
-    let mut world = world.builder(|hands| hands.write("a", "ok"));
+    let mut world = world.builder(|agent| agent.write("a", "ok"));
     let sign = |world: &mut World, id: &str| {
         world.start(Some(Resume {
             sign_off: vec![id.into()],
@@ -325,9 +325,9 @@ fn the_ledger_alone_carries_a_stall_to_another_machine() {
 
 #[test]
 fn an_answer_is_kept_with_its_question() {
-    let mut world = World::new(&["a"], &[("job", "C1")], |_| {}).builder(|hands| match hands.nth {
-        1 => hands.reply(json!({"blocked": {"kind": "fork", "reason": "Tabs or spaces?"}})),
-        _ => hands.write("a", "ok"),
+    let mut world = World::new(&["a"], &[("job", "C1")], |_| {}).builder(|agent| match agent.nth {
+        1 => agent.reply(json!({"blocked": {"kind": "fork", "reason": "Tabs or spaces?"}})),
+        _ => agent.write("a", "ok"),
     });
     assert_eq!(world.run(), "fork (Tabs or spaces?)");
     assert_eq!(

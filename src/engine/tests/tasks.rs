@@ -23,11 +23,11 @@ fn tasks(slugs: &str, stuck: &'static str, kind: &'static str) -> World {
     let world = World::new(&["all"], &tasks, |terms| {
         (terms.on_block, terms.cap_per) = (OnBlock::Collect, CapPer::Task);
     });
-    world.with(&[("all", "ok")]).builder(move |hands| {
-        match hands.state.active().unwrap().slug.clone() {
-            slug if slug != stuck => hands.write(&slug, "ok"),
+    world.with(&[("all", "ok")]).builder(move |agent| {
+        match agent.state.active().unwrap().slug.clone() {
+            slug if slug != stuck => agent.write(&slug, "ok"),
             _ if kind.is_empty() => {}
-            _ => hands.reply(json!({"blocked": {"kind": kind, "reason": "I cannot"}})),
+            _ => agent.reply(json!({"blocked": {"kind": kind, "reason": "I cannot"}})),
         }
     })
 }
@@ -113,11 +113,11 @@ fn the_order_shown_is_the_order_that_runs() {
 
 #[test]
 fn only_a_persons_reordering_of_the_contract_counts() {
-    let mut world = tasks("a b c", "", "").builder(|hands| {
-        if hands.nth == 1 {
-            hands.edit("- a\n- c\n", "- c\n- a\n");
+    let mut world = tasks("a b c", "", "").builder(|agent| {
+        if agent.nth == 1 {
+            agent.edit("- a\n- c\n", "- c\n- a\n");
         }
-        hands.write(&hands.state.active().unwrap().slug.clone(), "ok");
+        agent.write(&agent.state.active().unwrap().slug.clone(), "ok");
     });
     world.edit("- a\n- b\n", "- b\n- a\n");
     assert_eq!(
@@ -155,7 +155,7 @@ fn a_failed_task_that_is_retried_is_built_with_no_replan() {
     let mut world = tasks("a", "a", "");
     world.run();
     let plans = world.count(Role::Plan);
-    let mut world = world.builder(|hands| hands.write("a", "ok"));
+    let mut world = world.builder(|agent| agent.write("a", "ok"));
     change(&mut world, TaskChange::Retry("a".into()));
     assert_eq!(
         (world.run(), world.count(Role::Plan)),
@@ -180,7 +180,7 @@ fn a_task_whose_verify_cannot_run_is_refused() {
 #[test]
 fn an_edit_through_loopui_applies_beside_one_that_is_held() {
     let mut world =
-        tasks("a", "", "").builder(|hands| hands.edit("replan-cap: 3", "replan-cap: 9"));
+        tasks("a", "", "").builder(|agent| agent.edit("replan-cap: 3", "replan-cap: 9"));
     let before = world.contract().to_owned();
     world.jobs_left = 2;
     assert_eq!(world.run(), "crashed");

@@ -8,14 +8,14 @@ use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::World;
-use super::world::Hands;
+use super::world::Agent;
 use crate::contract::OnBlock;
 use crate::engine::state::Work;
 use crate::engine::{Author, Effect, Event, Fact, Note, Order, Resume, Settle};
 use crate::turn::{Role, Usage};
 
-fn block(hands: &mut Hands<'_>, kind: &str, reason: &str) {
-    hands.reply(json!({"blocked": {"kind": kind, "reason": reason}}));
+fn block(agent: &mut Agent<'_>, kind: &str, reason: &str) {
+    agent.reply(json!({"blocked": {"kind": kind, "reason": reason}}));
 }
 
 fn note(author: Author, text: &str) -> Event {
@@ -31,9 +31,9 @@ fn within_src() -> World {
 
 #[test]
 fn a_turn_that_is_blocked_and_leaves_its_paths_raises_both_walls_gravest_first() {
-    let mut world = within_src().builder(|hands| {
-        hands.write("stray", "x");
-        block(hands, "safety", "drop the table");
+    let mut world = within_src().builder(|agent| {
+        agent.write("stray", "x");
+        block(agent, "safety", "drop the table");
     });
     assert_eq!(world.run(), "safety (drop the table)");
     assert_eq!(
@@ -45,7 +45,7 @@ fn a_turn_that_is_blocked_and_leaves_its_paths_raises_both_walls_gravest_first()
 
 #[test]
 fn a_halt_covers_a_question_and_does_not_answer_it() {
-    let mut world = within_src().builder(|hands| block(hands, "fork", "which?"));
+    let mut world = within_src().builder(|agent| block(agent, "fork", "which?"));
     assert_eq!(world.run(), "fork (which?)");
     world.feed(Event::Order(Order::Halt(String::new())));
     assert_eq!(world.resume(), "fork (which?)");
@@ -54,7 +54,7 @@ fn a_halt_covers_a_question_and_does_not_answer_it() {
 
 #[test]
 fn an_answer_to_a_wall_that_is_gone_changes_nothing() {
-    let mut world = within_src().builder(|hands| block(hands, "fork", "which?"));
+    let mut world = within_src().builder(|agent| block(agent, "fork", "which?"));
     let answer = |world: &World| Resume {
         wall: world.state.walls.standing.as_ref().map(|it| it.id.clone()),
         note: Some("the first".into()),
@@ -71,7 +71,7 @@ fn an_answer_to_a_wall_that_is_gone_changes_nothing() {
 
 #[test]
 fn every_note_reaches_the_builder_under_its_authors_name() {
-    let mut world = within_src().builder(|hands| hands.write("src/a", "ok"));
+    let mut world = within_src().builder(|agent| agent.write("src/a", "ok"));
     for number in 0..30 {
         world.feed(note(Author::Person, &format!("note {number}.")));
     }
@@ -97,42 +97,42 @@ fn a_note_that_would_not_fit_is_refused_and_drops_none() {
 
 #[test]
 fn a_file_that_the_person_saves_during_the_checks_keeps_its_guard() {
-    let mut world = within_src().builder(|hands| hands.write("notes", "the agent's"));
+    let mut world = within_src().builder(|agent| agent.write("notes", "the agent's"));
     world.saving = Some(("notes".into(), "the person's".into()));
     assert_eq!(world.run(), "fork (notes)");
 }
 
 #[test]
 fn a_turns_cost_is_kept_when_the_survey_after_it_fails() {
-    let mut world = within_src().builder(|hands| {
-        hands.outcome.usage = Usage {
+    let mut world = within_src().builder(|agent| {
+        agent.outcome.usage = Usage {
             usd: Some(1.5),
             ..Usage::default()
         };
-        hands.write("unreadable", "disk full");
+        agent.write("unreadable", "disk full");
     });
     assert_eq!(world.run(), "blocked-health (disk full)");
     assert_eq!(world.state.meter.spent.usd, Some(1.5));
 }
 
 /// A builder marks its work in a file named after its task, and then does one of these.
-fn build(hands: &mut Hands<'_>, choice: u8, asked: &RefCell<Vec<u32>>) {
-    let Work::Build(slug) = hands.turn.work.clone() else {
+fn build(agent: &mut Agent<'_>, choice: u8, asked: &RefCell<Vec<u32>>) {
+    let Work::Build(slug) = agent.turn.work.clone() else {
         return;
     };
-    let turn = hands.turn.number;
-    hands.write(&format!("src/by-{slug}"), &turn.to_string());
+    let turn = agent.turn.number;
+    agent.write(&format!("src/by-{slug}"), &turn.to_string());
     if choice & 3 == 0 {
-        hands.write(&format!("stray-{turn}"), "x");
+        agent.write(&format!("stray-{turn}"), "x");
     }
     match choice / 4 % 6 {
         0 => {
             asked.borrow_mut().push(turn);
-            block(hands, "safety", &format!("turn {turn}"));
+            block(agent, "safety", &format!("turn {turn}"));
         }
-        1 | 2 => block(hands, "fork", "which?"),
+        1 | 2 => block(agent, "fork", "which?"),
         3 => {}
-        _ => hands.write(&format!("src/{slug}"), "ok"),
+        _ => agent.write(&format!("src/{slug}"), "ok"),
     }
 }
 
@@ -152,7 +152,7 @@ proptest! {
         });
         let asked = Rc::new(RefCell::new(Vec::new()));
         let (mut choices, log) = (choices.into_iter().cycle(), Rc::clone(&asked));
-        let mut world = (world.with(&[("src/a", "ok")])).builder(move |hands| build(hands, choices.next().unwrap(), &log));
+        let mut world = (world.with(&[("src/a", "ok")])).builder(move |agent| build(agent, choices.next().unwrap(), &log));
         world.rules.forge.commit = Some("{slug}".into());
 
         for (crash_after, halt_after) in drives {
