@@ -75,7 +75,7 @@ impl Step<'_> {
             && let Some(cause) = self.state.over_budget(usage)
         {
             // To run out is how a night of experiments ends.
-            if self.state.open_experiment().is_none() {
+            if !self.state.is_experimenting() {
                 self.state.walls.queue(cause);
             }
             self.effects.push(Effect::Cancel);

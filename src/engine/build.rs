@@ -225,7 +225,7 @@ impl Step<'_> {
         let asked_again = matches!(turn.work, Work::AskVerify(_));
         let is_unfinished = reply.unfinished.is_some()
             && !asked_again
-            && state.open_experiment().is_none()
+            && !state.is_experimenting()
             && state
                 .turns
                 .get(&turn.number)

@@ -242,6 +242,9 @@ impl Step<'_> {
     /// What is done to the files before any decision.
     fn housekeeping(&mut self) -> Option<Action> {
         let state = &mut *self.state;
+        if state.has_left_its_branch() {
+            return None;
+        }
         if let Some(changes) = &state.owed.take_back {
             return Some(Action::Restore(Restore {
                 purpose: Purpose::TakeBack,

@@ -170,9 +170,7 @@ impl Step<'_> {
         if let Some(next) = state.reviews.next_refutation() {
             return Some(next);
         }
-        if state.open_experiment().is_some() {
-            own.into_iter()
-                .for_each(|index| self.move_finding(index, FindingState::Undone));
+        if state.is_experimenting() {
             self.take_experiment_back("a doubt stands");
             return None;
         }
@@ -298,6 +296,12 @@ impl Step<'_> {
         here.iter()
             .chain(&aside)
             .for_each(|&at| self.discard_doubt(at));
+    }
+
+    pub(super) fn close_doubts_of(&mut self, slug: &str, state: &FindingState) {
+        for index in self.state.open_doubts_of(slug) {
+            self.move_finding(index, state.clone());
+        }
     }
 
     pub(super) fn discard_doubt(&mut self, index: usize) {

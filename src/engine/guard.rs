@@ -92,6 +92,11 @@ impl State {
         self.guard.suspect.is_some() || changes.any(|change| is_setting(&change.path))
     }
 
+    /// The files are another branch's, so no job may touch them before the wall stands.
+    pub(super) fn has_left_its_branch(&self) -> bool {
+        (self.walls).awaits(|cause| matches!(cause, Cause::BranchSwitched(..)))
+    }
+
     /// A later tests-first task may add to the tests of an earlier one.
     fn may_extend_tests(&self, path: &str) -> bool {
         self.guard.sealed_tests.contains(path)

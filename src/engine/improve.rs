@@ -3,7 +3,7 @@
 use super::cause::Cause;
 use super::comparison::Comparison;
 use super::job::Measure;
-use super::state::{Experiment, ExperimentResult, Figure, Work};
+use super::state::{Experiment, ExperimentResult, Figure, FindingState, Work};
 use super::{Fact, Move, State, Step};
 use crate::base::text;
 use crate::task::{Draft, Origin, Task};
@@ -14,6 +14,11 @@ impl State {
     pub(super) fn open_experiment(&self) -> Option<&Task> {
         self.open_tasks()
             .find(|task| task.origin() == Origin::Experiment)
+    }
+
+    /// An open experiment may still be in the backlog, behind a task of the person's.
+    pub(super) fn is_experimenting(&self) -> bool {
+        (self.active()).is_some_and(|task| task.origin() == Origin::Experiment)
     }
 
     /// The record of this task's latest build, made if there is none yet.
@@ -126,6 +131,7 @@ impl Step<'_> {
         let Some(slug) = self.state.open_experiment().map(|task| task.slug.clone()) else {
             return;
         };
+        self.close_doubts_of(&slug, &FindingState::Undone);
         self.close_experiment(&slug, ExperimentResult::TakenBack(text::line(why, 300)));
         self.state.progress.round += 1;
         let State { doubts, turns, .. } = &mut *self.state;

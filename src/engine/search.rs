@@ -26,6 +26,7 @@ impl State {
         !self.doubts.searched
             && self.drive.checked
             && self.guard.held.is_none()
+            && !self.has_left_its_branch()
             && (self.passed().is_some() || self.failed_task().is_some_and(is_repaired))
     }
 

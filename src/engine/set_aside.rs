@@ -136,12 +136,6 @@ impl Step<'_> {
         }
     }
 
-    fn close_doubts_of(&mut self, slug: &str, state: &FindingState) {
-        for index in self.state.open_doubts_of(slug) {
-            self.move_finding(index, state.clone());
-        }
-    }
-
     /// `name` is a task's slug, or enough of its start.
     pub(super) fn discard_set_aside(&mut self, name: &str) -> Result<()> {
         let all = &mut self.state.doubts.set_aside;

@@ -59,7 +59,7 @@ pub fn compose(state: &State, work: &Work) -> String {
     let name = match work {
         Work::Refute(_) if state.doubt_under(work).is_some() => "doubt",
         Work::AskVerify(_) => "verify",
-        Work::Build(_) if state.open_experiment().is_some() => "experiment",
+        Work::Build(_) if state.is_experimenting() => "experiment",
         Work::Review(lens) => {
             values.push(("lens", focus(lens).to_owned()));
             "review"

@@ -5,8 +5,9 @@ use serde_json::json;
 use super::World;
 use super::world::Agent;
 use crate::check::Check;
-use crate::contract::Terms;
-use crate::engine::{Amendment, Event, Order};
+use crate::contract::{OnDoubt, Terms};
+use crate::engine::{Amendment, Event, Order, Reach, Spot, TaskChange};
+use crate::task::Draft;
 use crate::turn::Role;
 
 fn burn_down(errors: u32, most: Option<u32>) -> World {
@@ -63,7 +64,7 @@ fn a_build_that_breaks_a_check_gains_nothing() {
         leave(agent, 50 - agent.nth);
         agent.write("b", if agent.nth == 1 { "red" } else { "ok" });
     });
-    world.rules.reach = crate::engine::Reach::Once;
+    world.rules.reach = Reach::Once;
     world.run();
     assert_eq!(
         (world.state.gains, world.state.failed_task().is_some()),
@@ -195,4 +196,70 @@ fn a_budget_ends_the_experiments_and_is_no_wall() {
         (world.run(), turns(&world)),
         ("no-progress (C1)".into(), (2, 0))
     );
+}
+
+#[test]
+fn a_doubt_goes_with_the_experiment_that_the_budget_cuts_short() {
+    let world = improving(|terms| (terms.budget.turns, terms.doubts) = (Some(2), OnDoubt::Hold));
+    let mut world = world.builder(|agent| {
+        agent.write("n", &(100 - agent.nth).to_string());
+        if agent.nth == 2 {
+            agent.write("test", "softened");
+        }
+    });
+    assert_eq!(
+        (world.run().as_str(), world.files["n"].as_str()),
+        ("met", "99")
+    );
+}
+
+#[test]
+fn a_task_that_goes_before_a_waiting_experiment_is_no_experiment() {
+    let world = improving(|terms| terms.doubts = OnDoubt::Hold);
+    let mut world = world.builder(|agent| match agent.nth {
+        1 => agent.write("n", "90"),
+        _ => agent.write("test", "softened"),
+    });
+    world.rules.reach = Reach::Once;
+    assert_eq!(world.run(), "paused");
+    let draft = Draft {
+        title: "Tidy".into(),
+        verify: vec!["C2".into()],
+        ..Draft::default()
+    };
+    for change in [
+        TaskChange::Add(draft.into()),
+        TaskChange::Move("tidy".into(), Spot::At(0)),
+    ] {
+        assert_eq!(
+            world.feed(Event::Order(Order::Amend(Amendment::Task(change)))),
+            []
+        );
+    }
+    world.rules.reach = Reach::Goal;
+    assert_eq!(
+        (world.run(), world.sealed()),
+        ("tamper (C1)".into(), vec!["experiment-1"])
+    );
+    assert!(world.prompt(Role::Build, 2).contains("Tidy"));
+}
+
+#[test]
+fn no_job_follows_the_one_in_which_the_branch_was_switched() {
+    for jobs in 0.. {
+        let mut world = improving(|_| {})
+            .with(&[("HEAD", "main")])
+            .builder(experiment);
+        world.rules.branch = Some("main".into());
+        world.rules.forge.commit = Some("{title}".into());
+        (world.switch_after, world.jobs_left) = (Some(jobs), jobs + 1);
+        let ending = world.run();
+        if world.switch_after.is_some() {
+            return assert_eq!(ending, "met");
+        }
+        assert_eq!(
+            ending, "fork (branch switched from main to other)",
+            "in job {jobs}"
+        );
+    }
 }
