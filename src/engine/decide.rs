@@ -81,6 +81,7 @@ impl Step<'_> {
             return Next::Move(next);
         }
         self.drop_needless_tasks();
+        self.state.forget_needless_questions();
         if let Some(action) = self.housekeeping() {
             return Next::Housekeeping(action);
         }

@@ -6,10 +6,10 @@
 
 use super::cause::{Cause, Need, Question};
 use super::state::{Ladder, Work};
-use super::{Fact, Move, Step};
+use super::{Fact, Move, State, Step};
 use crate::base::text;
 use crate::contract::OnBlock;
-use crate::task::Place;
+use crate::task::{Place, Task};
 use crate::turn::reply::{Blocked, Consult};
 
 /// Marks a decision that is not the person's.
@@ -42,6 +42,16 @@ impl Ladder {
             (all, slugs) if all == slugs.len() => Some(Cause::ForPerson(slugs)),
             (all, _) => Some(Cause::Parked(all)),
         }
+    }
+}
+
+impl State {
+    /// A question waits for an answer only while its task is open.
+    pub(super) fn forget_needless_questions(&mut self) {
+        let questions = self.ladder.parked.iter().chain(&self.ladder.consulting);
+        let mut slugs = Vec::from_iter(questions.map(|it| it.task.clone()));
+        slugs.retain(|slug| !self.task(slug).is_some_and(Task::is_open));
+        slugs.iter().for_each(|slug| self.ladder.forget(slug));
     }
 }
 

@@ -203,3 +203,20 @@ fn a_list_that_grows_needs_approval() {
         );
     }
 }
+
+#[test]
+fn the_question_of_a_generated_task_goes_once_its_checks_pass() {
+    let world = World::new(&["a", "b"], &[], |terms| terms.on_block = OnBlock::Collect);
+    let mut world = world.agent(|agent| match (agent.role, agent.nth) {
+        (Role::Plan, _) => agent.reply(json!({"plans": [
+            {"title": "first", "checks": "C1"}, {"title": "second", "checks": "C2"},
+        ]})),
+        (Role::Build, 1) => agent.reply(json!({"blocked": {"kind": "fork", "reason": "How?"}})),
+        (Role::Build, _) => ["a", "b"].into_iter().for_each(|it| agent.write(it, "ok")),
+        _ => {}
+    });
+    assert_eq!(
+        (world.run(), world.sealed()),
+        ("met".to_owned(), vec!["second"])
+    );
+}
