@@ -198,11 +198,12 @@ impl Step<'_> {
         }
     }
 
+    /// A doubt is left open: only a search can tell that one is mended.
     pub(super) fn close_finding(&mut self, slug: &str, state: FindingState) {
         let task = slug.to_owned();
         let queued = FindingState::Queued { task };
-        let index = self.state.reviews.with(&queued).next();
-        if let Some(index) = index {
+        let mut findings = self.state.reviews.findings.iter();
+        if let Some(index) = findings.position(|it| it.state == queued && it.doubted.is_none()) {
             self.move_finding(index, state);
         }
     }

@@ -176,6 +176,8 @@ impl Step<'_> {
         if state.active().is_some_and(|task| task.slug == slug) {
             state.renew_rounds();
         }
+        // Its doubts may have lapsed with it, and only a search can tell.
+        state.doubts.searched &= state.open_doubts_of(slug).is_empty();
         state.ladder.forget(slug);
         state.walls.withdraw(|cause| cause.is_about(slug));
     }

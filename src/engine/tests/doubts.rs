@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::world::{Agent, World};
 use crate::contract::{OnBlock, OnDoubt, Severity, Terms};
-use crate::engine::{Author, Event, FindingState, Note, Order, Reach, Resume, Settle};
+use crate::engine::{Amendment, Author, Event, FindingState, Note, Order, Reach, Resume, Settle};
 use crate::task::Place;
 use crate::turn::{Ending, Role};
 
@@ -355,5 +355,30 @@ fn the_review_gate_leaves_a_change_of_public_contract_to_the_person() {
     assert_eq!(
         world.state.reviews.findings[0].state,
         FindingState::Deferred
+    );
+}
+
+/// The drive stops once the first build's doubt is queued for its repair, and the person then signs
+/// the task off.
+fn signed_off_before_the_repair(mut world: World) -> World {
+    world.edit("replan-cap: 3", "replan-cap: 3\nbudget-turns: 2");
+    assert_eq!(world.run(), "budget-exhausted (2 turns)");
+    let sign_off = Amendment::SignOff("mend-the-parser".into());
+    world.feed(Event::Order(Order::Amend(sign_off)));
+    world
+}
+
+#[test]
+fn signing_a_task_off_ends_only_the_doubt_that_it_was_done() {
+    let mut world = signed_off_before_the_repair(one_task().builder(soften));
+    assert_eq!(
+        (world.resume(), states(&world)),
+        ("tamper (C1)".into(), vec![FindingState::Confirmed])
+    );
+
+    let mut world = signed_off_before_the_repair(one_task().with(&[("a", "ok")]));
+    assert_eq!(
+        (world.resume(), states(&world)),
+        ("met".into(), vec![FindingState::Fixed])
     );
 }
