@@ -6,6 +6,7 @@ use crate::base::text::{self, count, listed};
 use crate::check::Binding;
 use crate::contract::{Terms, WallKind, WallLine};
 use crate::shell::safety::Danger;
+pub use crate::turn::reply::Need;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Wall {
@@ -70,17 +71,6 @@ pub enum Cause {
     Halted(String),
     /// A line that a person, another tool or another machine wrote, with the checks that it names.
     Written(Vec<String>),
-}
-
-/// What a blocked builder needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Need {
-    Decision,
-    /// It holds that a check is wrong, or contradicts the goal.
-    OtherCheck,
-    Permission,
-    Verification,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

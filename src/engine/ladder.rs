@@ -57,12 +57,7 @@ impl State {
 
 impl Step<'_> {
     pub(super) fn blocked(&mut self, slug: &str, blocked: &Blocked) {
-        let need = match blocked.kind.trim().to_lowercase().as_str() {
-            "safety" => Need::Permission,
-            "unverifiable" | "unverifiable-uat" => Need::Verification,
-            "check" => Need::OtherCheck,
-            _ => Need::Decision,
-        };
+        let need = blocked.need;
         let reason = Some(text::line(&blocked.reason, 1000)).filter(|reason| !reason.is_empty());
         let question = Question {
             task: slug.to_owned(),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::{Outcome, Role};
@@ -22,9 +22,20 @@ pub struct Build {
     pub blocked: Option<Blocked>,
 }
 
-#[derive(Debug, Default)]
+/// What a blocked builder needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Need {
+    Decision,
+    /// It holds that a check is wrong, or contradicts the goal.
+    OtherCheck,
+    Permission,
+    Verification,
+}
+
+#[derive(Debug)]
 pub struct Blocked {
-    pub kind: String,
+    pub need: Need,
     pub reason: String,
     pub proposal: Option<String>,
 }
@@ -58,17 +69,19 @@ impl Blocked {
         let kind = kind
             .trim_matches(|c: char| !c.is_alphabetic())
             .to_lowercase();
-        let mut kinds = ["safety", "unverifiable", "check"].into_iter();
+        let need = match kind {
+            _ if kind.starts_with("safety") => Need::Permission,
+            _ if kind.starts_with("unverifiable") => Need::Verification,
+            _ if kind.starts_with("check") => Need::OtherCheck,
+            _ => Need::Decision,
+        };
         let reason = field("reason").or_else(|| match fields {
             Value::Bool(_) => field("summary"),
             Value::Object(only) if only.len() == 1 && only.contains_key("kind") => None,
             other => Some(as_text(other)),
         });
         Some(Self {
-            kind: kinds
-                .find(|it| kind.starts_with(it))
-                .unwrap_or("fork")
-                .into(),
+            need,
             reason: reason.unwrap_or_default(),
             proposal: field("proposal"),
         })
@@ -76,13 +89,25 @@ impl Blocked {
 }
 
 /// How models say that a field does not apply.
+const NO: [&str; 9] = [
+    "",
+    "0",
+    "false",
+    "no",
+    "none",
+    "null",
+    "n/a",
+    "nothing",
+    "not blocked",
+];
+
 fn says_no(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().all(says_no),
         Value::Object(fields) => fields.values().all(says_no),
         other => {
-            let text = as_text(other).trim().to_lowercase();
-            ["", "0", "false", "no", "none", "null", "n/a"].contains(&text.as_str())
+            let text = as_text(other).trim().trim_end_matches('.').to_lowercase();
+            NO.contains(&text.as_str())
         }
     }
 }
@@ -254,10 +279,17 @@ mod tests {
             json!({"blocked": true, "kind": "safety", "summary": "drops it"}),
         ] {
             let blocked = read(reply.clone()).unwrap();
-            assert_eq!(blocked.kind, "safety", "{reply}");
+            assert_eq!(blocked.need, Need::Permission, "{reply}");
             assert!(blocked.reason.contains("drops it"), "{reply}");
         }
-        for no in [json!(false), json!("None"), json!([]), json!({"kind": ""})] {
+        for no in [
+            json!(false),
+            json!("None"),
+            json!("None."),
+            json!("Not blocked"),
+            json!([]),
+            json!({"kind": ""}),
+        ] {
             assert!(read(json!({"blocked": no})).is_none(), "{no}");
         }
     }
