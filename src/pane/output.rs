@@ -13,8 +13,9 @@ use crate::keeper::Exit;
 
 /// The emulator is locked for one chunk at a time, which bounds how long a frame waits for it.
 const CHUNK: usize = 16 << 10;
-/// In a flood, the timers and the backlog get a look after this many chunks.
-const BURST: usize = 64;
+/// In a flood the screen, the timers and the backlog get their turn after this many bytes. That is
+/// more than a PTY holds, so one burst reads all that an ended command left.
+const BURST: usize = 128 << 10;
 
 type Listener = Box<dyn Fn(Signal) + Send + Sync>;
 
@@ -97,15 +98,19 @@ impl OutputThread {
         attention.into_iter().chain(frame).min()
     }
 
-    /// `BURST` chunks are more than a PTY holds, so one call reads all that an ended command left.
     fn drain(&mut self, chunk: &mut [u8]) {
-        for _ in 0..BURST {
-            let Ok(length @ 1..) = self.side.master.read(chunk) else {
-                return;
-            };
+        let mut burst = 0;
+        while burst < BURST
+            && let Ok(length @ 1..) = self.side.master.read(chunk)
+        {
             let raw = &chunk[..length];
             let filtered = self.filter.as_mut().map(|filter| filter(raw));
-            self.show(|emulator| emulator.feed(filtered.as_deref().unwrap_or(raw)));
+            let shown = filtered.as_deref().unwrap_or(raw);
+            self.pane.state().emulator.feed(shown);
+            burst += length;
+        }
+        if burst > 0 {
+            self.show(Emulator::flush);
         }
     }
 

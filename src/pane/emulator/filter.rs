@@ -6,30 +6,23 @@
 use alacritty_terminal::Term;
 use alacritty_terminal::grid::Dimensions;
 use alacritty_terminal::term::TermMode;
-use alacritty_terminal::term::cell::{Cell, Flags};
 use alacritty_terminal::vte::ansi::{
     Attr, CharsetIndex, ClearMode, Handler, KeyboardModes, KeyboardModesApplyBehavior,
     LineClearMode, Mode, NamedColor, PrivateMode, Rgb, StandardCharset, TabulationClearMode,
 };
-use unicode_width::UnicodeWidthChar;
 
 use super::history::{self, History};
+use super::pending::Pending;
 use super::{Ink, QueryReplies, view};
 
-const MARKS_PER_CELL: usize = 8;
 const KITTY_DEPTH: usize = 32;
-const LONGEST_RUN: usize = 1024;
-/// Stands in a run for the second half of a wide character.
-const SPACER: char = '\0';
 
 pub struct FilteredTerm {
     pub term: Term<QueryReplies>,
     pub history: History,
     pub replies: QueryReplies,
     pub inks: [[u8; 3]; 2],
-    /// Text not yet written, a cell each. A row at a time is several times quicker than the
-    /// terminal's own cell at a time.
-    run: Vec<char>,
+    pending: Pending,
     /// The kitty keyboard flags of the main and the alternate screen. The terminal's own stack
     /// panics when it is full.
     kitty: [Vec<u8>; 2],
@@ -43,7 +36,7 @@ impl FilteredTerm {
             history: History::default(),
             replies,
             inks: [[0xe5; 3], [0; 3]],
-            run: Vec::new(),
+            pending: Pending::default(),
             kitty: Default::default(),
         }
     }
@@ -60,90 +53,22 @@ impl FilteredTerm {
         self.term.mode().contains(TermMode::ALT_SCREEN)
     }
 
-    #[inline]
     pub fn flush(&mut self) {
-        let mut done = 0;
-        while done < self.run.len() {
-            done += fill_row(&mut self.term, &self.run[done..]);
-            if let Some(&c) = self.run.get(done) {
-                self.term.input(c);
-                self.history.take_from(self.term.grid_mut());
-                done += 1 + usize::from(self.run.get(done + 1) == Some(&SPACER));
-            }
-        }
-        self.run.clear();
+        self.pending.write(&mut self.term, &mut self.history);
     }
 
-    /// Apart, so that the parser's loop has the usual case inline.
+    /// Not inlined, so that the parser's loop holds only the usual case.
     #[inline(never)]
-    fn input_other(&mut self, c: char) {
-        match c.width() {
-            Some(1) => self.run.push(c),
-            Some(0) => self.combine(c),
-            Some(_) => self.run.extend([c, SPACER]),
-            None => {}
-        }
-        if self.run.len() >= LONGEST_RUN {
+    fn print(&mut self, c: char) {
+        self.pending.push(c);
+        if self.pending.is_full() {
             self.flush();
         }
     }
-
-    fn combine(&mut self, mark: char) {
-        self.flush();
-        let grid = self.term.grid();
-        let (point, row) = (grid.cursor.point, &grid[grid.cursor.point.line]);
-        let mut column = point.column;
-        column.0 = column.saturating_sub((!grid.cursor.input_needs_wrap).into());
-        column.0 =
-            column.saturating_sub(row[column].flags.contains(Flags::WIDE_CHAR_SPACER).into());
-        if row[column].zerowidth().map_or(0, <[char]>::len) < MARKS_PER_CELL {
-            self.term.input(mark);
-        }
-    }
-}
-
-/// Writes as much of the run as needs no more than a copy, and returns how much that was.
-/// Wrapping, inserting, line drawing and cutting a wide character are left to the terminal.
-fn fill_row(term: &mut Term<QueryReplies>, run: &[char]) -> usize {
-    let cursor = &term.grid().cursor;
-    let drawing = [CharsetIndex::G0, CharsetIndex::G1]
-        .iter()
-        .any(|&set| cursor.charsets[set] != StandardCharset::Ascii);
-    if drawing || cursor.input_needs_wrap || term.mode().contains(TermMode::INSERT) {
-        return 0;
-    }
-    let (at, Cell { fg, bg, flags, .. }) = (cursor.point, cursor.template.clone());
-    let room = run.len().min(term.last_column().0 - at.column.0);
-    let grid = term.grid_mut();
-    let cells = &mut grid[at.line][at.column..at.column + room];
-    let is_wide = |cell: &Cell| {
-        cell.flags
-            .intersects(Flags::WIDE_CHAR | Flags::WIDE_CHAR_SPACER)
-    };
-    let mut length = cells.iter().position(is_wide).unwrap_or(room);
-    length -= usize::from(run.get(length) == Some(&SPACER));
-    for (index, &c) in run[..length].iter().enumerate() {
-        let (c, flags) = if c == SPACER {
-            cells[index - 1].flags |= Flags::WIDE_CHAR;
-            (' ', flags | Flags::WIDE_CHAR_SPACER)
-        } else {
-            (c, flags)
-        };
-        cells[index] = Cell {
-            c,
-            fg,
-            bg,
-            flags,
-            extra: None,
-        };
-    }
-    grid.cursor.point.column += length;
-    length
 }
 
 macro_rules! forward {
     ($($name:ident($($argument:ident: $kind:ty),*);)*) => {$(
-        #[inline]
         fn $name(&mut self, $($argument: $kind),*) {
             self.flush();
             self.term.$name($($argument),*);
@@ -153,18 +78,27 @@ macro_rules! forward {
 }
 
 impl Handler for FilteredTerm {
-    #[inline]
+    #[inline(always)]
     fn input(&mut self, c: char) {
         match c {
-            ' '..='~' if self.run.len() < LONGEST_RUN => self.run.push(c),
-            _ => self.input_other(c),
+            ' '..='~' if !self.pending.is_full() => self.pending.push(c),
+            '\x7f' => {}
+            _ => self.print(c),
         }
     }
 
-    #[inline]
+    fn carriage_return(&mut self) {
+        self.print('\r');
+    }
+
+    fn linefeed(&mut self) {
+        self.print('\n');
+    }
+
+    #[inline(always)]
     fn terminal_attribute(&mut self, attribute: Attr) {
         if !matches!(attribute, Attr::UnderlineColor(_)) {
-            self.flush();
+            self.pending.end_run(&self.term);
             self.term.terminal_attribute(attribute);
         }
     }
@@ -233,7 +167,6 @@ impl Handler for FilteredTerm {
 
     forward! {
         backspace();
-        carriage_return();
         clear_line(mode: LineClearMode);
         clear_tabs(mode: TabulationClearMode);
         configure_charset(index: CharsetIndex, charset: StandardCharset);
@@ -248,7 +181,6 @@ impl Handler for FilteredTerm {
         identify_terminal(kind: Option<char>);
         insert_blank(count: usize);
         insert_blank_lines(count: usize);
-        linefeed();
         move_backward(count: usize);
         move_backward_tabs(count: u16);
         move_down(count: usize);

@@ -17,6 +17,8 @@ const LONGEST_LINE: usize = 500;
 pub struct History {
     rows: VecDeque<Row>,
     first: usize,
+    /// How many of the screen's top rows are here already: see [`History::copy_screen`].
+    copied: usize,
 }
 
 impl History {
@@ -38,6 +40,8 @@ impl History {
             self.rows.pop_front();
             self.first += 1;
         }
+        // Left to double, the ring would in time touch two thirds more than it holds.
+        self.rows.reserve_exact(HISTORY - self.rows.len());
         self.rows.push_back(row);
     }
 
@@ -51,9 +55,21 @@ impl History {
     pub fn take_from(&mut self, grid: &mut Grid<Cell>) {
         if grid.history_size() > 0 {
             for line in grid.topmost_line().0..0 {
-                self.push(Row::of(&grid[Line(line)][..]));
+                match self.copied.checked_sub(1) {
+                    Some(fewer) => self.copied = fewer,
+                    None => self.push(Row::of(&grid[Line(line)][..])),
+                }
             }
             grid.clear_history();
+        }
+    }
+
+    /// Takes all but the screen's last row ahead of time, so that others can be pushed after them.
+    /// The caller must go on to scroll them out.
+    pub fn copy_screen(&mut self, grid: &Grid<Cell>) {
+        while self.copied < grid.screen_lines() - 1 {
+            self.push(Row::of(&grid[Line::from(self.copied)][..]));
+            self.copied += 1;
         }
     }
 

@@ -3,6 +3,7 @@
 mod filter;
 mod history;
 mod osc;
+mod pending;
 mod row;
 mod select;
 #[cfg(test)]
@@ -106,6 +107,7 @@ impl Emulator {
         }
     }
 
+    /// Some of the text shows only after [`Emulator::flush`].
     pub fn feed(&mut self, bytes: &[u8]) {
         self.is_unused = false;
         self.catch_panic(|this| {
@@ -134,6 +136,10 @@ impl Emulator {
         });
     }
 
+    pub fn flush(&mut self) {
+        self.catch_panic(|this| this.filter.flush());
+    }
+
     /// When a synchronized frame that has not been finished is to be shown as it is.
     pub fn frame_deadline(&self) -> Option<Instant> {
         self.parser.sync_timeout().sync_timeout()
@@ -141,6 +147,7 @@ impl Emulator {
 
     pub fn end_frame(&mut self) {
         self.catch_panic(|this| this.parser.stop_sync(&mut this.filter));
+        self.flush();
     }
 
     /// The answers and the reports since the last call.
@@ -167,6 +174,7 @@ impl Emulator {
             return true;
         }
         self.catch_panic(|this| {
+            this.filter.flush();
             let is_main = !this.filter.is_alternate();
             let FilteredTerm { term, history, .. } = &mut this.filter;
             if is_main {
@@ -234,11 +242,7 @@ impl Emulator {
 
     /// A panic in the emulator blanks the pane, and the turn goes on.
     fn catch_panic(&mut self, work: impl FnOnce(&mut Self)) {
-        let outcome = catch_unwind(AssertUnwindSafe(|| {
-            work(self);
-            self.filter.flush();
-        }));
-        if let Err(fault) = outcome {
+        if let Err(fault) = catch_unwind(AssertUnwindSafe(|| work(self))) {
             if cfg!(test) {
                 std::panic::resume_unwind(fault);
             }

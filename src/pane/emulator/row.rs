@@ -23,7 +23,7 @@ pub struct Row {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Style {
+pub struct Style {
     fg: Color,
     bg: Color,
     flags: Flags,
@@ -35,27 +35,62 @@ impl Style {
         bg: Color::Named(NamedColor::Background),
         flags: Flags::empty(),
     };
-}
 
-/// As a number, which is several times quicker to compare.
-fn code(colour: Color) -> u32 {
-    match colour {
-        Color::Named(name) => name as u32,
-        Color::Spec(rgb) => u32::from_le_bytes([rgb.r, rgb.g, rgb.b, 1]),
-        Color::Indexed(index) => u32::from_le_bytes([index, 0, 0, 2]),
+    pub fn of(cell: &Cell) -> Self {
+        Self {
+            fg: cell.fg,
+            bg: cell.bg,
+            flags: cell.flags.difference(LAYOUT),
+        }
+    }
+
+    pub fn cell(self, c: char, layout: Flags) -> Cell {
+        Cell {
+            c,
+            fg: self.fg,
+            bg: self.bg,
+            flags: self.flags | layout,
+            extra: None,
+        }
+    }
+
+    pub fn has_background(self) -> bool {
+        !matches!(self.bg, Color::Named(NamedColor::Background))
+    }
+
+    fn shows_on_a_blank(self) -> bool {
+        self.has_background() || !self.flags.is_empty()
     }
 }
 
-fn is_plain_ascii(cell: &Cell) -> bool {
-    matches!(cell.c, ' '..='~')
-        & matches!(cell.fg, Color::Named(NamedColor::Foreground))
-        & has_nothing_else(cell)
+/// A row's styles, as they are gathered.
+#[derive(Default)]
+struct Styles(Vec<(u16, Style)>);
+
+impl Styles {
+    fn last(&self) -> (u16, Style) {
+        self.0.last().copied().unwrap_or((0, Style::PLAIN))
+    }
+
+    #[inline(always)]
+    fn add(&mut self, column: usize, style: Style, is_blank: bool) {
+        let last = self.last().1;
+        // The colour of a blank's text does not show, and would double the runs.
+        let looks_the_same = is_blank && !style.shows_on_a_blank() && !last.shows_on_a_blank();
+        if !looks_the_same && style != last {
+            self.0.reserve(16);
+            self.0.push((column as u16, style));
+        }
+    }
 }
 
-fn has_nothing_else(cell: &Cell) -> bool {
-    matches!(cell.bg, Color::Named(NamedColor::Background))
-        & cell.flags.is_empty()
-        & cell.extra.is_none()
+/// `None` if it has a mark.
+#[inline(always)]
+fn width(text: &str) -> Option<usize> {
+    if text.is_ascii() {
+        return Some(text.len());
+    }
+    text.chars().map(|c| c.width().filter(|&it| it > 0)).sum()
 }
 
 impl Row {
@@ -69,65 +104,58 @@ impl Row {
     }
 
     pub fn new(cells: &[Cell], wraps: bool) -> Self {
-        let shows = |cell: &Cell| wraps || cell.c != ' ' || !has_nothing_else(cell);
+        let shows = |cell: &Cell| {
+            let is_blank =
+                matches!(cell.c, ' ' | '\t') && cell.extra.is_none() && cell.flags.is_empty();
+            wraps || !is_blank || Style::of(cell).has_background()
+        };
         let cells = &cells[..cells.iter().rposition(shows).map_or(0, |last| last + 1)];
-        // Most rows are all of this kind, and a flood is as fast as they are.
-        let plain = cells.iter().take_while(|cell| is_plain_ascii(cell)).count();
-        let mut text = Vec::with_capacity(if plain == cells.len() {
-            plain
-        } else {
-            3 * cells.len()
-        });
-        text.extend(cells[..plain].iter().map(|cell| cell.c as u8));
-        let mut text = String::from_utf8(text).unwrap_or_default();
-        let mut styles = Vec::new();
-        let mut last = (code(Style::PLAIN.fg), code(Style::PLAIN.bg), Flags::empty());
-        let mut rest = cells.iter().enumerate().skip(plain);
-        while let Some((
-            column,
-            &Cell {
-                c,
-                fg,
-                bg,
-                flags,
-                ref extra,
-            },
-        )) = rest.next()
-        {
-            let is_wide = flags.contains(Flags::WIDE_CHAR) && rest.next().is_some();
-            let flags = flags.difference(LAYOUT);
-            // The colour of a blank's text does not show, and would double the runs.
-            let ink = if c == ' ' && flags.is_empty() {
-                last.0
-            } else {
-                code(fg)
-            };
-            if (ink, code(bg), flags) != last {
-                last = (code(fg), code(bg), flags);
-                if styles.is_empty() {
-                    styles.reserve(16);
-                }
-                styles.push((column as u16, Style { fg, bg, flags }));
-            }
+        let (mut text, mut styles) = (String::with_capacity(2 * cells.len()), Styles::default());
+        let mut rest = cells.iter().enumerate();
+        while let Some((column, cell)) = rest.next() {
+            let is_wide = cell.flags.contains(Flags::WIDE_CHAR) && rest.next().is_some();
+            let is_blank = cell.c == ' ' && cell.extra.is_none();
+            styles.add(column, Style::of(cell), is_blank);
             // A tab leaves itself in its cell, and half a wide character may be left alone.
-            text.push(if is_wide || c.width() == Some(1) {
-                c
-            } else {
-                ' '
-            });
-            if extra.is_some() {
-                text.extend(cells[column].zerowidth().unwrap_or_default());
+            let is_whole = is_wide || cell.c.width() == Some(1);
+            text.push(if is_whole { cell.c } else { ' ' });
+            if let Some(marks) = cell.zerowidth() {
+                text.extend(marks);
             }
         }
+        Self::copy(&text, &styles, cells.len(), wraps)
+    }
+
+    /// The row that this text, in these runs, makes of a blank one. It has no control character.
+    /// `None` unless it fits and has no mark.
+    pub fn printed<'a>(
+        text: &str,
+        runs: impl Iterator<Item = (Style, &'a str)>,
+        columns: usize,
+    ) -> Option<Self> {
+        let (mut styles, mut end) = (Styles::default(), 0);
+        for (style, run) in runs.filter(|run| !run.1.is_empty()) {
+            styles.add(end, style, run.bytes().all(|byte| byte == b' '));
+            end = Some(end + width(run)?).filter(|&end| end <= columns)?;
+        }
+        let blanks = match styles.last() {
+            (_, style) if style.shows_on_a_blank() => 0,
+            (start, _) => (text.len() - text.trim_end_matches(' ').len()).min(end - start as usize),
+        };
+        Some(Self::copy(
+            &text[..text.len() - blanks],
+            &styles,
+            end - blanks,
+            false,
+        ))
+    }
+
+    /// To shrink the text and the styles in place would leave the heap full of gaps.
+    fn copy(text: &str, styles: &Styles, width: usize, wraps: bool) -> Self {
         Self {
-            // Copies, since to shrink in place would leave the heap full of gaps.
-            text: if plain == cells.len() {
-                text.into()
-            } else {
-                text.as_str().into()
-            },
-            styles: styles.as_slice().into(),
-            width: cells.len() as u16,
+            text: text.into(),
+            styles: styles.0.as_slice().into(),
+            width: width as u16,
             wraps,
         }
     }
@@ -145,19 +173,11 @@ impl Row {
             style = styles
                 .next_if(|it| usize::from(it.0) <= base)
                 .map_or(style, |it| it.1);
-            let Style { fg, bg, flags } = style;
-            let cell = |c, layout| Cell {
-                c,
-                fg,
-                bg,
-                flags: flags | layout,
-                extra: None,
-            };
             match c.width() {
-                Some(1) => cells.push(cell(c, Flags::empty())),
+                Some(1) => cells.push(style.cell(c, Flags::empty())),
                 _ => cells.extend([
-                    cell(c, Flags::WIDE_CHAR),
-                    cell(' ', Flags::WIDE_CHAR_SPACER),
+                    style.cell(c, Flags::WIDE_CHAR),
+                    style.cell(' ', Flags::WIDE_CHAR_SPACER),
                 ]),
             }
         }

@@ -1,4 +1,5 @@
 use alacritty_terminal::index::Column;
+use alacritty_terminal::term::cell::{Cell, Flags};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use ratatui::buffer::Buffer;
@@ -9,8 +10,15 @@ use crate::pane::Scroll;
 
 fn fed(bytes: impl AsRef<[u8]>) -> Emulator {
     let mut emulator = Emulator::new(Size::new(40, 6));
-    emulator.feed(bytes.as_ref());
+    emulator.print(bytes);
     emulator
+}
+
+impl Emulator {
+    fn print(&mut self, bytes: impl AsRef<[u8]>) {
+        self.feed(bytes.as_ref());
+        self.flush();
+    }
 }
 
 fn replies(emulator: &mut Emulator) -> String {
@@ -100,7 +108,7 @@ fn a_synchronized_frame_shows_whole_or_at_its_deadline() {
 fn a_new_page_keeps_both_screens_and_no_mode() {
     let mut emulator = fed("main\x1b[?1049h\x1b[?2004h\x1b[>1u\x1b[41m\x1b[Halternate\x1b]0;cut");
     emulator.start_new_screen();
-    emulator.feed(b"next");
+    emulator.print("next");
     assert_eq!(
         (emulator.text().as_str(), emulator.scrollback()),
         ("next", (0, 2))
@@ -129,9 +137,9 @@ fn painted(emulator: &mut Emulator) -> Buffer {
 fn a_row_looks_the_same_in_the_history_and_stays_in_view() {
     let mut emulator = fed("\x1b[1;31mred 한e\u{301}\x1b[0m\tx \x1b[44m  \x1b[0m");
     let before = painted(&mut emulator);
-    emulator.feed(&[b'\n'; 20]);
+    emulator.print([b'\n'; 20]);
     emulator.scroll(Scroll::Top);
-    emulator.feed(&[b'\n'; 20]);
+    emulator.print([b'\n'; 20]);
     assert_eq!(painted(&mut emulator), before);
 }
 
@@ -168,11 +176,34 @@ fn a_search_goes_through_wrapped_rows_and_around() {
 fn output() -> impl Strategy<Value = Vec<u8>> {
     let sequence = "\x1b\\[([0-9]{0,2}(;[0-9]{1,2})?[@A-HJ-MPSTXZbdmr]|4[hl]|\\?(6|7|1049)[hl])";
     let piece = prop_oneof![
-        "[a-z ]{1,50}|[a한🚀é]{1,20}|a\u{301}|[\r\n\t\x08\x0e\x0f]",
+        "[a-z ]{1,50}|[a한🚀é]{1,20}|a\u{301}b|[\r\n\t\x08\x0e\x0f]",
         sequence,
         "\x1b([78DEMc]|[()][0B])",
     ];
     prop::collection::vec(piece, 0..60).prop_map(|pieces| pieces.concat().into_bytes())
+}
+
+/// Mostly whole lines, of which many never reach the grid.
+fn flood() -> impl Strategy<Value = Vec<u8>> {
+    let line = "(\x1b\\[(0|0|0|1|31|32|44)m|[a-c]{1,9}| {1,3}|[한é]){0,12}(\x1b\\[m)?\r{1,2}\n";
+    let piece = prop_oneof![
+        40 => line.prop_map(String::into_bytes),
+        2 => "[\r\n\x7f]|a\u{301}b|x{38,41}\r\n".prop_map(String::into_bytes),
+        1 => output().prop_map(|bytes| bytes.into_iter().take(12).collect()),
+    ];
+    prop::collection::vec(piece, 0..60).prop_map(|pieces| pieces.concat())
+}
+
+/// A row as it shows, and where it ends if it does not wrap.
+fn look(row: &Row) -> (Vec<Cell>, Option<u16>) {
+    let mut cells = row.padded(40);
+    for cell in &mut cells {
+        cell.flags.remove(Flags::LEADING_WIDE_CHAR_SPACER);
+        if cell.c == ' ' && cell.extra.is_none() && (cell.flags - Flags::WRAPLINE).is_empty() {
+            cell.fg = Cell::default().fg;
+        }
+    }
+    (cells, (!row.wraps).then_some(row.width))
 }
 
 fn seeded(cases: u32) -> ProptestConfig {
@@ -184,10 +215,10 @@ fn seeded(cases: u32) -> ProptestConfig {
 }
 
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(seeded(300))]
 
     #[test]
-    fn rows_at_a_time_give_the_cells_of_the_bare_terminal(bytes in output()) {
+    fn pending_text_gives_the_cells_of_the_bare_terminal(bytes in prop_oneof![output(), flood()]) {
         let mut bare = fed("");
         bare.parser.advance(&mut bare.filter.term, &bytes);
         let guarded = fed(&bytes);
@@ -199,7 +230,7 @@ proptest! {
         prop_assert_eq!(guarded.scrollback().1, theirs.history_size());
         for back in 1..=theirs.history_size() {
             let row = guarded.filter.history.get(guarded.filter.history.end() - back).unwrap();
-            prop_assert_eq!(&row.text, &Row::of(&theirs[Line(0) - back][..]).text);
+            prop_assert_eq!(look(row), look(&Row::of(&theirs[Line(0) - back][..])));
             prop_assert_eq!(&row.text, &Row::of(&row.padded(40)).text);
         }
     }
@@ -222,8 +253,8 @@ proptest! {
     ) {
         let mut emulator = fed("");
         for (output, noise, width, height) in steps {
-            emulator.feed(&output);
-            emulator.feed(&noise);
+            emulator.print(output);
+            emulator.print(noise);
             let area = Rect::new(0, 0, width + 1, height + 1);
             emulator.resize(area.as_size());
             emulator.search("a", width % 2 == 0);
