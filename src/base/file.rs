@@ -28,7 +28,7 @@ pub fn read_text(path: &Path, limit: usize) -> Result<Option<String>> {
     if !found.is_file() {
         return Err(Error::usage(format!("{name} is not a regular file")).hint("move it away"));
     }
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(limit.min(found.len() as usize) + 1);
     File::open(path)
         .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
         .at("read", path)?;

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Digest, Origin, Verify};
 use crate::base::markdown::{self, Document, Edits};
@@ -11,14 +11,14 @@ use crate::check::Check;
 use crate::contract::{is_check_id, unindented};
 
 /// A plan file. It is stored as its text alone; the rest is read from that.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(from = "String", into = "String")]
+#[derive(Clone, Debug, Deserialize)]
+#[serde(from = "String")]
 pub struct Plan {
     text: String,
     markers: Vec<(String, String)>,
     title: String,
     /// Parsed on first use, which most of a long list's plans never have.
-    verify: OnceLock<Vec<Verify>>,
+    verify: OnceLock<Box<[Verify]>>,
 }
 
 impl From<String> for Plan {
@@ -46,9 +46,9 @@ impl From<String> for Plan {
     }
 }
 
-impl From<Plan> for String {
-    fn from(plan: Plan) -> Self {
-        plan.text
+impl Serialize for Plan {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&self.text)
     }
 }
 
@@ -107,7 +107,7 @@ impl Plan {
 
     pub fn verify(&self) -> &[Verify] {
         self.verify
-            .get_or_init(|| read_verify(&self.text, self.slug().unwrap_or_default()))
+            .get_or_init(|| read_verify(&self.text, self.slug().unwrap_or_default()).into())
     }
 
     /// Sorts by priority, then part; the slug breaks ties.
