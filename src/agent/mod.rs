@@ -152,21 +152,12 @@ impl Agent {
         }
     }
 
-    /// Every built-in agent reports tokens, and a custom one can in its reply.
-    pub fn measures_tokens(&self) -> bool {
-        true
-    }
-
     pub fn measures_cost(&self) -> bool {
         self.adapter().is_none_or(|it| it.profile().cost)
     }
 
+    /// Only such a one can [`Agent::talk`].
     pub fn is_built_in(&self) -> bool {
-        self.adapter().is_some()
-    }
-
-    /// Whether it can hold a conversation: see [`Agent::talk`].
-    pub fn talks(&self) -> bool {
         self.adapter().is_some()
     }
 

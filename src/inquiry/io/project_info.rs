@@ -42,7 +42,6 @@ pub struct AgentInfo {
     pub model: Option<String>,
     pub is_built_in: bool,
     pub permissions: String,
-    pub measures_tokens: bool,
     pub measures_cost: bool,
 }
 
@@ -55,7 +54,6 @@ impl ProjectInfo {
                 model: agent.model().map(String::from),
                 is_built_in: agent.is_built_in(),
                 permissions: agent.permissions(),
-                measures_tokens: agent.measures_tokens(),
                 measures_cost: agent.measures_cost(),
             })
         };

@@ -133,8 +133,8 @@ impl LoopForm {
             .as_ref()
             .and_then(|info| info.builder.as_ref().ok());
         if let Some(builder) = builder.filter(|_| !typed.is_empty())
-            && ((setting == Setting::Tokens && !builder.measures_tokens)
-                || (setting == Setting::Dollars && !builder.measures_cost))
+            && setting == Setting::Dollars
+            && !builder.measures_cost
         {
             return Err(format!(
                 "{} does not report this. Set a budget in turns or time.",

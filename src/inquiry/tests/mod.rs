@@ -142,7 +142,6 @@ impl Bench {
             model: self.choice.as_ref().and_then(|it| it.model.clone()),
             is_built_in: true,
             permissions: "edit files and run commands, in its sandbox".into(),
-            measures_tokens: true,
             measures_cost: false,
         };
         let none = Error::usage("no agent was found").hint("install one");

@@ -122,16 +122,9 @@ impl Setup {
         for choice in choices.into_iter().flatten() {
             for role in Role::ALL.into_iter().filter(|&role| role != Role::Inquire) {
                 let agent = Agent::find(settings, role, choice, &self.env)?;
-                let blind = [
-                    (
-                        "budget-tokens",
-                        budget.tokens.is_some() && !agent.measures_tokens(),
-                    ),
-                    ("budget-usd", budget.usd.is_some() && !agent.measures_cost()),
-                ];
-                if let Some((key, _)) = blind.iter().find(|(_, blind)| *blind) {
+                if budget.usd.is_some() && !agent.measures_cost() {
                     let message = format!(
-                        "{}: {} does not report what `{key}` limits",
+                        "{}: {} does not report what `budget-usd` limits",
                         self.project.contract().display(),
                         agent.name()
                     );

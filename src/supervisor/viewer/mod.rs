@@ -119,7 +119,7 @@ impl Viewer {
     pub fn idle(&self, live: &Live) -> Live {
         Live {
             agent: self.agent.as_ref().map(|agent| agent.name().to_owned()),
-            talks: self.agent.as_ref().is_some_and(Agent::talks),
+            talks: self.agent.as_ref().is_some_and(Agent::is_built_in),
             skips_permissions: self.agent.is_some() && self.settings.skip_permissions,
             is_sandboxed: self.settings.sandbox.enabled,
             ..live.clone()
