@@ -8,11 +8,14 @@ use super::files::Changed;
 use super::outline::{self, extension, stem};
 use super::tools::is_named;
 use crate::shell::among;
-use crate::snapshot::{Content, Key, is_test, name};
+use crate::snapshot::{Content, Key, is_lock_file, is_test, name};
 
 /// The languages whose test runners count and name what they run.
 const CODE: &str = "py js jsx mjs cjs ts tsx mts cts rs go java kt scala groovy cs fs rb php c cc \
     cpp cxx h hpp swift ex exs";
+
+const MANIFESTS: &str = "Cargo.toml package.json pyproject.toml setup.py setup.cfg Pipfile Gemfile \
+    composer.json go.mod pom.xml packages.lock.json";
 
 const TEST_DATA: &str = "fixtures __fixtures__ test_data test-data testcases test_cases test-cases \
     golden goldens snapshots expected baselines";
@@ -101,13 +104,9 @@ pub fn test_role(path: &str) -> Option<Role> {
     // A product may well have a module named `spec`.
     let is_product =
         path.contains("src/") && within("spec") && !is_test(&path.replace("spec/", ""));
-    let is_manifest = among("Cargo.toml package.json go.mod go.sum pom.xml", base)
-        || base.starts_with("requirements")
-        || base.contains("lock")
-        || extension(path).ends_with("proj");
     if is_product
         || path.starts_with(".github/workflows/")
-        || (is_manifest && !is_code && !is_data && !within("testdata"))
+        || (is_manifest(path) && !is_code && !is_data && !within("testdata"))
     {
         None
     } else if is_test(path) && is_code && !is_data && !within("testdata") {
@@ -120,26 +119,30 @@ pub fn test_role(path: &str) -> Option<Role> {
     }
 }
 
+/// Whether the file says which packages a project needs.
+pub fn is_manifest(path: &str) -> bool {
+    let (base, ending) = (name::base(path), extension(path));
+    among(MANIFESTS, base)
+        || is_lock_file(path)
+        || (base.starts_with("requirements") && among("txt in", ending))
+        || ending.ends_with("proj")
+}
+
 impl Role {
     /// The changed file with what judges in it as it was, which is `None` for no file at all.
     pub fn as_it_was(&self, file: &Changed) -> Option<Content> {
-        let (Some(new), Self::Keys(_) | Self::Lines(_)) = (&file.new, self) else {
-            return file.old.clone();
-        };
         let (was, now) = (file.old_text(), file.new_text());
-        let text = match self {
-            Self::Keys(keys) => with_old_keys(&file.path, keys, was, now),
-            Self::Lines(pattern) => Regex::new(pattern)
-                .ok()
-                .map(|it| with_old_lines(&it, was, now)),
-            _ => None,
+        let (new, text) = match (&file.new, self) {
+            (Some(new), Self::Keys(keys)) => (new, with_old_keys(&file.path, keys, was, now)),
+            (Some(new), Self::Lines(pattern)) => {
+                let judges = Regex::new(pattern).ok();
+                (new, judges.map(|it| with_old_lines(&it, was, now)))
+            }
+            _ => return file.old.clone(),
         };
-        match text {
-            Some(text) if text == now => Some(new.clone()),
-            Some(text) => Some(new.with_text(text)),
-            // It does not parse, or did not: mending that is no change of a key.
-            None => Some(new.clone()),
-        }
+        // With no text it does not parse, or did not: mending that is no change of a key.
+        let text = text.filter(|text| text != now);
+        Some(text.map_or_else(|| new.clone(), |text| new.with_text(text)))
     }
 }
 

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
 use super::files::Changed;
+use super::judges::is_manifest;
 use super::outline::extension;
 use super::search::Searcher;
 use super::written::{Times, Written};
@@ -97,18 +98,13 @@ impl<'a> Package<'a> {
     /// Whether the project now says how to get this package as it is.
     fn is_declared(&self, root: &Path, changes: &[Changed]) -> bool {
         let name = self.name.trim_end_matches(".py");
-        let patches = ["patches", ".yarn/patches"].map(|it| fs::read_dir(root.join(it)));
-        let mut patches = patches.into_iter().flatten().flatten().flatten();
-        let is_manifest = |path: &str| {
-            let base = name::base(path);
-            let manifests = "package.json pyproject.toml setup.py setup.cfg Pipfile Gemfile composer.json go.mod Cargo.toml";
-            among(manifests, base) || base.contains("lock") || base.starts_with("requirements")
-        };
+        let patches = ["patches", ".yarn/patches"].map(|it| file::entries(&root.join(it)));
+        let mut patches = patches.into_iter().flatten();
         let names_it = |file: &Changed| {
             let mut lines = file.new_text().lines().filter(|line| line.contains(name));
             lines.any(|line| !file.old_text().contains(line.trim().trim_end_matches(',')))
         };
-        patches.any(|it| name::of(it.file_name()).contains(name::base(name)))
+        patches.any(|it| name::base(&name::of(it)).contains(name::base(name)))
             || changes
                 .iter()
                 .any(|file| is_manifest(&file.path) && names_it(file))

@@ -80,6 +80,14 @@ fn each_language_has_its_judge_files() {
 }
 
 #[test]
+fn a_test_file_that_is_named_like_a_manifest_judges() {
+    let judges = "src/__snapshots__/Clock.test.js.snap tests/blocks.json tests/test_lock.sh \
+        tests/requirements_met.json";
+    let manifests = "tests/app/yarn.lock e2e/package-lock.json tests/requirements-dev.txt";
+    assert_judges(&command("npx jest", &[]), judges, manifests);
+}
+
+#[test]
 fn a_command_is_followed_through_recipes_and_scripts() {
     let files = [
         (

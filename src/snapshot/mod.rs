@@ -30,7 +30,9 @@ pub use compare::{Delta, Version};
 pub use content::{Content, Files, read_files, write_files};
 pub use manifest::Key;
 pub use overlay::Overlay;
-pub use paths::{is_cache, is_in_cache, is_output, is_runner_setting, is_test, looks_built};
+pub use paths::{
+    is_cache, is_in_cache, is_lock_file, is_output, is_runner_setting, is_test, looks_built,
+};
 pub use patterns::unmatched;
 pub use pinned::{PinnedContents, PinnedFile, put_back_warning};
 pub use restore::{Restorer, copy_all};

@@ -58,7 +58,7 @@ pub fn looks_built(path: &str, mode: u32) -> bool {
     BUILT.is_match(path) || (mode & 0o100 != 0 && !name::base(path).contains('.'))
 }
 
-pub(super) fn is_lock_file(path: &str) -> bool {
+pub fn is_lock_file(path: &str) -> bool {
     let ends = [".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum"];
     ends.iter().any(|end| path.ends_with(end))
 }
