@@ -8,7 +8,7 @@ use super::outline::{self, extension, stem};
 use super::recipes::{self, Recipe};
 use super::tools::{TOOLS, Tool};
 use crate::check::{Expect, Probe, Relation};
-use crate::shell::{self, Call, Calls, among};
+use crate::shell::{self, Call, Calls, INTERPRETERS, Interpreted, SHELLS, among};
 use crate::snapshot::{Key, is_test, name};
 
 const DEPTH: usize = 6;
@@ -17,8 +17,6 @@ const PLAIN: &str = "[ [[ : true false test echo printf cat head tail wc sort un
     grep egrep fgrep rg find ls stat du file jq yq git cd pwd exit set export unset local read \
     return shift trap wait sleep kill rm cp mv mkdir touch tee dirname basename mktemp date seq \
     expr bc curl wget diff cmp comm sha256sum shasum md5sum cloc tokei";
-const SHELLS: &str = "bash sh zsh dash ksh source .";
-const INTERPRETERS: &str = "python python3 node tsx ts-node ruby perl php";
 const MANAGERS: &str = "npm pnpm yarn bun deno composer turbo nx lerna npm-run-all run-s run-p";
 /// A script or a recipe with one of these words in its name is there to judge.
 const JUDGING: &str = "test tests check checks verify lint smoke bench benchmark ci e2e spec specs \
@@ -123,34 +121,41 @@ impl Walk<'_> {
 
     fn call(&mut self, call: &Call, dir: &str, depth: usize, is_piped: bool) {
         let program = call.program();
-        let operands = call.operands(&["-C", "-f", "-j", "-o", "-W", "-X", "-r", "--import"]);
+        let is_shell = among(SHELLS, program) || among("source .", program);
+        let script = match call.interpreted() {
+            _ if among("node tsx", program) && call.has(&["--test"]) => None,
+            Interpreted::File {
+                path,
+                has_arguments,
+            } => Some((path, has_arguments)),
+            Interpreted::Code(_) | Interpreted::Input => None,
+        };
+        let runs_source = among("bun deno", program)
+            && script.is_some_and(|(path, _)| among("js mjs ts mts", extension(path)));
         let is_tool = |tool: &Tool| {
             let mut calls = tool.calls.iter();
             calls.any(|call| call.split(' ').next() == Some(program))
         };
         let written = call.words.first().map_or("", |word| &word.text);
         if program == "doctest" {
+            let operands = call.operands(&["-o"]);
             let texts = operands.iter().filter(|path| extension(path) != "py");
             (self.command.scripts).extend(texts.map(|path| shell::join(dir, path)));
         } else if !recipes::files(program).is_empty() {
-            self.recipes(call, &operands, dir, depth);
-        } else if among(MANAGERS, program) {
+            self.recipes(call, dir, depth);
+        } else if among(MANAGERS, program) && !runs_source {
             self.package_scripts(call, dir, depth);
-        } else if among(SHELLS, program) || among(INTERPRETERS, program) {
-            let is_inline = call.has(&["-c", "--test"]);
-            if let Some((path, arguments)) = operands.split_first().filter(|_| !is_inline) {
-                let alone = arguments.is_empty() && !is_piped;
-                self.file(
-                    &shell::join(dir, path),
-                    among(SHELLS, program),
-                    alone,
-                    dir,
-                    depth,
-                );
+        } else if is_shell || among(INTERPRETERS, program) || runs_source {
+            match script {
+                Some((path, has_arguments)) => {
+                    let alone = !has_arguments && !is_piped;
+                    self.file(&shell::join(dir, path), is_shell, alone, dir, depth);
+                }
+                None => self.unknown |= !is_shell,
             }
-            self.unknown |= is_inline && !among(SHELLS, program);
         } else if TOOLS.values().any(is_tool) {
-        } else if written.contains('/') {
+            // Its words say all that is needed.
+        } else if written.contains('/') || extension(written) == "py" {
             let alone = call.words.len() == 1 && !is_piped;
             self.file(&shell::join(dir, written), false, alone, dir, depth);
         } else {
@@ -163,7 +168,9 @@ impl Walk<'_> {
     fn file(&mut self, path: &str, is_shell: bool, alone: bool, dir: &str, depth: usize) {
         let text = (self.read)(path).unwrap_or_default();
         let first = text.lines().next().unwrap_or_default();
-        let is_shell = is_shell || extension(path) == "sh" || first.ends_with("sh");
+        let names_a_shell =
+            first.starts_with("#!") && outline::words(first).any(|it| among(SHELLS, it));
+        let is_shell = is_shell || extension(path) == "sh" || names_a_shell;
         let says = |signs| outline::words(&text).any(|word| among(signs, word));
         let is_a_question =
             |line: &str| QUESTIONS.iter().any(|it| line.trim_start().starts_with(it));
@@ -196,7 +203,7 @@ impl Walk<'_> {
         (self.command.scripts).extend(files.map(|path| shell::join(dir, path)));
     }
 
-    fn recipes(&mut self, call: &Call, operands: &[&str], dir: &str, depth: usize) {
+    fn recipes(&mut self, call: &Call, dir: &str, depth: usize) {
         let dir = &shell::join(dir, &call.values(&["-C"]).join("/"));
         let named = call.values(&["-f"]);
         let names = named.iter().chain(recipes::files(call.program()));
@@ -205,7 +212,10 @@ impl Walk<'_> {
             self.unknown = true;
             return;
         };
-        for recipe in recipes::reached(&text, operands) {
+        let mut targets = call.operands(&["-C", "-f", "-o", "-W"]);
+        // Neither `CC=clang` nor the number that `-j` may take is one.
+        targets.retain(|it| it.contains(char::is_alphabetic) && !it.contains('='));
+        for recipe in recipes::reached(&text, &targets) {
             let Recipe {
                 name,
                 script,

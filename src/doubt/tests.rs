@@ -109,6 +109,28 @@ fn a_command_is_followed_through_recipes_and_scripts() {
 }
 
 #[test]
+fn a_script_or_a_recipe_is_found_however_it_is_started() {
+    let files = [
+        ("everything", "#!/bin/bash -eu\npytest\n"),
+        ("one/Makefile", "all:\n\tcc a.c\nfast:\n\tpytest\n"),
+        ("two/Makefile", "fast:\n\tpytest\n"),
+    ];
+    for (line, judge) in [
+        ("python3.13 grade.py", "grade.py"),
+        ("python3 grade.py -c strict.toml --test", "grade.py"),
+        ("uv run grade.py", "grade.py"),
+        ("bash -euo pipefail grade.sh", "grade.sh"),
+        ("bun run grade.ts", "grade.ts"),
+        ("deno run -A grade.ts", "grade.ts"),
+        ("./everything", "everything"),
+        ("make -C one -j fast", "one/Makefile"),
+        ("make -C two -j 4 V=1", "two/Makefile"),
+    ] {
+        assert_judges(&command(line, &files), judge, "");
+    }
+}
+
+#[test]
 fn a_script_that_is_the_product_is_no_judge() {
     let files = [("greet.sh", "echo hello $1\n"), ("tool.py", "print(1)\n")];
     assert_judges(

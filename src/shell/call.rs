@@ -53,7 +53,9 @@ pub struct Calls {
 impl Call {
     /// The program's name without its folder; empty where there is none.
     pub fn program(&self) -> &str {
-        self.words.first().map_or("", |word| base_name(&word.text))
+        self.words
+            .first()
+            .map_or("", |word| program_name(&word.text))
     }
 
     /// With those before the program.
@@ -280,6 +282,15 @@ impl Calls {
             self.script(script, &mut inner.clone(), depth + MOST_DEPTH / 6);
         }
         index
+    }
+}
+
+/// `/usr/bin/python3.13` as `python3`.
+pub fn program_name(path: &str) -> &str {
+    let name = base_name(path);
+    match name.strip_prefix("python3.").map(str::parse::<u8>) {
+        Some(Ok(_)) => "python3",
+        _ => name,
     }
 }
 

@@ -14,6 +14,7 @@ pub use call::{Call, Calls};
 pub use files::{join, named_files, written_files};
 pub use status::{Ends, FILTERS};
 pub use syntax::{Joint, Pipeline, Script, Stage};
+pub use wrapper::{INTERPRETERS, Interpreted, SHELLS};
 
 /// A command that runs `command` in `folder`, and fails if it cannot go there.
 pub fn in_folder(folder: &str, command: &str) -> String {

@@ -19,6 +19,9 @@ fn every_call_is_found_and_nothing_else() {
         ("X=1 sudo -u me env -i Y=2 timeout -s 9 5 /bin/a b", "a"),
         ("a | xargs -n 1 -I {} b {}", "a b"),
         ("bash -lc 'a; sh -c \"b\"'", "bash a sh b"),
+        ("bash -euo pipefail -c a; sh b.sh -c d", "bash a sh"),
+        ("bash --rcfile a -O extglob -r -c b", "bash b"),
+        ("python3.13 -m a; /bin/python3.9 b", "a python3"),
         ("if a; then b; elif c; then d; else e; fi; f", "a b c d e f"),
         (
             "for x in a $(b); do c; done; while d; do e; done <f",

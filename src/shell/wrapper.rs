@@ -3,10 +3,11 @@
 use itertools::Itertools;
 
 use super::among;
-use super::call::{Call, base_name};
+use super::call::{Call, program_name};
 use super::syntax::{Flow, Word};
 
-const SHELLS: [&str; 5] = ["bash", "sh", "zsh", "dash", "ksh"];
+pub const SHELLS: &str = "bash sh zsh dash ksh";
+pub const INTERPRETERS: &str = "python python3 node tsx ts-node ruby perl php";
 pub const SSH_VALUED: [&str; 10] = ["-p", "-i", "-o", "-l", "-F", "-J", "-L", "-R", "-D", "-E"];
 
 struct Wrapper {
@@ -87,7 +88,7 @@ pub struct Wrapped {
 /// The wrapper that these words start with, if a command follows it.
 pub fn of(words: &[Word]) -> Option<Wrapped> {
     let text = |at: usize| words.get(at).map(|word| word.text.as_str());
-    let program = base_name(text(0)?);
+    let program = program_name(text(0)?);
     let wrapper = WRAPPERS.iter().find(|wrapper| {
         let mut name = wrapper.name.split(' ').enumerate();
         name.all(|(at, part)| Some(part) == if at == 0 { Some(program) } else { text(at) })
@@ -106,6 +107,48 @@ pub fn of(words: &[Word]) -> Option<Wrapped> {
             skip,
             elsewhere: wrapper.elsewhere,
         })
+}
+
+/// What a shell or an interpreter is told to run.
+#[derive(Clone, Copy)]
+pub enum Interpreted<'a> {
+    /// After `-c`.
+    Code(&'a str),
+    File {
+        path: &'a str,
+        has_arguments: bool,
+    },
+    Input,
+}
+
+impl Call {
+    /// Its own options end at the first operand. Those after it are the script's.
+    pub fn interpreted(&self) -> Interpreted<'_> {
+        let is_shell = among(SHELLS, self.program());
+        let valued = match is_shell {
+            true => "--rcfile --init-file",
+            false => "-W -X -r --require --import --loader",
+        };
+        let (mut args, mut is_code) = (self.args(), false);
+        while let Some(arg) = args.next() {
+            let is_group = is_shell && !arg.starts_with("--");
+            if arg.starts_with(['-', '+']) {
+                is_code |= arg == "-c" || (is_group && arg.contains('c'));
+                if among(valued, arg) || (is_group && arg.ends_with(['o', 'O'])) {
+                    args.next();
+                }
+            } else if is_code {
+                return Interpreted::Code(arg);
+            } else if arg != "run" || !among("bun deno", self.program()) {
+                let (path, has_arguments) = (arg, args.next().is_some());
+                return Interpreted::File {
+                    path,
+                    has_arguments,
+                };
+            }
+        }
+        Interpreted::Input
+    }
 }
 
 /// The command lines that a call is given as text. `feeder` is the call piped into it.
@@ -136,20 +179,14 @@ pub fn scripts(call: &Call, feeder: Option<&Call>) -> Vec<String> {
                 .filter(|it| !it.contains("$("))
                 .collect()
         }
-        shell if SHELLS.contains(&shell) => {
-            let flag =
-                |arg: &&str| arg.starts_with('-') && !arg.starts_with("--") && arg.contains('c');
-            let mut after_flag = args.iter().copied().skip_while(|arg| !flag(arg));
-            let script = after_flag.find(|arg| !arg.starts_with('-') && *arg != "pipefail");
-            match (script, feeder) {
-                (Some(script), _) => joined(&[script]),
-                _ if !call.operands(&["-o"]).is_empty() => Vec::new(),
-                (None, Some(echo)) if matches!(echo.program(), "echo" | "printf") => {
-                    joined(&echo.args().collect::<Vec<_>>())
-                }
-                _ => call.redirected(&[Flow::Text]).map(str::to_owned).collect(),
+        shell if among(SHELLS, shell) => match (call.interpreted(), feeder) {
+            (Interpreted::Code(script), _) => joined(&[script]),
+            (Interpreted::File { .. }, _) => Vec::new(),
+            (Interpreted::Input, Some(echo)) if matches!(echo.program(), "echo" | "printf") => {
+                joined(&echo.args().collect::<Vec<_>>())
             }
-        }
+            (Interpreted::Input, _) => call.redirected(&[Flow::Text]).map(str::to_owned).collect(),
+        },
         _ => Vec::new(),
     }
 }

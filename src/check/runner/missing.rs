@@ -101,7 +101,7 @@ pub fn named_in(output: &str, probe: &Probe, runner: &Runner) -> Option<End> {
     let calls = Calls::of(&probe.command);
     let local = calls.all.iter().filter(|call| !call.place.elsewhere);
     local
-        .map(|call| call.program())
+        .filter_map(|call| Some(call.words.first()?.text.as_str()))
         .filter(|program| output.contains(&format!(": {program}: command not found")))
         .find_map(|program| off_path(program, &runner.root, &runner.env))
         .map(End::NoProgram)

@@ -168,7 +168,7 @@ fn fits(pattern: &Call, call: &Call) -> bool {
     let interpreted = call
         .args()
         .next()
-        .filter(|_| among(tools::INTERPRETERS, call.program()));
+        .filter(|_| tools::is_interpreter(call.program()));
     let runs = |program| wildcard(pattern.program(), base_name(program));
     let mut args = call.args();
     !pattern.program().is_empty()

@@ -3,10 +3,9 @@
 use super::Class::{self, Deploy, DestructiveVcs, Outbound, Payment, Privacy, ProdData, Secrets};
 use super::{mentions, network, wildcard, words};
 use crate::shell::call::base_name;
-use crate::shell::{Call, among};
+use crate::shell::{Call, INTERPRETERS, SHELLS, among};
 
-pub const INTERPRETERS: &str = "bash sh zsh python python3 node ruby perl php tsx ts-node deno";
-pub const TASK_RUNNERS: &str = "make just task rake npm pnpm yarn bun mise nx turbo";
+const TASK_RUNNERS: &str = "make just task rake npm pnpm yarn bun mise nx turbo";
 
 /// A program, then its first operands. `a|b` is either, `*` any text, and `..` any operands.
 const RULES: &[(Class, &[&str])] = &[
@@ -176,6 +175,10 @@ pub fn knows(program: &str) -> bool {
     names.any(|names| either(names, program))
 }
 
+pub fn is_interpreter(program: &str) -> bool {
+    among(SHELLS, program) || among(INTERPRETERS, program) || program == "deno"
+}
+
 /// Without the version in `npx wrangler@3`.
 fn program(call: &Call) -> &str {
     call.program().split('@').next().unwrap_or_default()
@@ -263,7 +266,7 @@ fn scripts<'a>(call: &'a Call, operands: &[&'a str]) -> Vec<&'a str> {
         (runner, ["run" | "run-script", name, ..] | [name, ..]) if among(TASK_RUNNERS, runner) => {
             vec![name]
         }
-        (interpreter, [script, ..]) if among(INTERPRETERS, interpreter) => {
+        (interpreter, [script, ..]) if is_interpreter(interpreter) => {
             let runs_it = !call.has(&["-n", "-c", "--check", "--test"]) && !script.contains(' ');
             Vec::from_iter(runs_it.then(|| base_name(script)))
         }
