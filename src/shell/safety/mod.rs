@@ -132,7 +132,9 @@ impl Policy {
 /// A call may fall in several, and a contract may list only some.
 fn classes(call: &Call, calls: &Calls) -> impl Iterator<Item = Class> {
     let mut found = Vec::new();
-    if !call.has(&["--help", "--version"]) && !rehearses(call) {
+    // With a value, `--version` picks one, as in `helm upgrade app chart --version 2`.
+    let only_tells = call.has(&["--help"]) || call.args().last() == Some("--version");
+    if !only_tells && !is_dry_run(call) {
         found.extend(files::exposure(call, calls));
         found.extend(data::classes(call, calls));
         found.extend(git::classes(call));
@@ -149,7 +151,7 @@ fn those_that_hold(rules: impl IntoIterator<Item = (bool, Class)>) -> Vec<Class>
     held.map(|(_, class)| class).collect()
 }
 
-fn rehearses(call: &Call) -> bool {
+fn is_dry_run(call: &Call) -> bool {
     let dry = call.has(&["--dry-run", "--dryrun", "--dry", "--noop", "--pretend"]);
     dry && !call.args().any(|arg| arg == "--dry-run=none")
 }
