@@ -52,10 +52,15 @@ impl Calls {
             .filter(|call| among("command which type hash", call.program()));
         let mut exempt: HashSet<&str> = probes.flat_map(Call::args).collect();
         exempt.extend(self.functions.iter().map(String::as_str));
-        let cleans_up = self.any(|call| among("rm mv", call.program()));
+        // A program that it builds may be gone again by the end.
+        let removes = self.any(|call| among("rm mv", call.program()));
+        let last_clean = self
+            .all
+            .iter()
+            .rposition(|call| call.args().any(|it| it == "clean"));
         let mut path_changed = false;
         let mut needed = Vec::new();
-        for call in &self.all {
+        for (at, call) in self.all.iter().enumerate() {
             path_changed |=
                 sets_anything(call) || call.all_words().any(|it| it.text.starts_with("PATH="));
             let own = call.words.first().filter(|_| !call.place.elsewhere);
@@ -65,7 +70,7 @@ impl Calls {
             {
                 if name.contains('/') {
                     let path = join(&call.place.dir, name);
-                    let known = !cleans_up && !path.contains(['$', '~']);
+                    let known = !removes && last_clean <= Some(at) && !path.contains(['$', '~']);
                     let dot = if path.contains('/') { "" } else { "./" };
                     needed.extend(known.then(|| format!("{dot}{path}")));
                 } else if !path_changed

@@ -80,6 +80,9 @@ fn only_programs_that_must_run_are_needed() {
         ("cargo install x && x", "cargo"),
         ("test -f x || exit 0; a", ""),
         ("npx jest && $CC x", "npx"),
+        ("make && ./a && make clean", "make make"),
+        ("make clean all && ./a", "make ./a"),
+        ("bash a.sh -c b", "bash"),
         ("./a && cd web && ./b", "./a web/b"),
     ] {
         assert_eq!(

@@ -122,6 +122,16 @@ fn a_check_is_inside_wherever_it_is_run_from() {
 }
 
 #[test]
+fn a_check_can_run_what_it_builds_in_the_temporary_folder() {
+    let scratch = sandboxed("");
+    scratch.contract(&["`cp /bin/sh /tmp/built-by-a-check && /tmp/built-by-a-check -c :`"]);
+    scratch.loopui(&["check"]).exits(0);
+    scratch.contract(&["`! /tmp/built-by-a-check`"]);
+    let said = scratch.loopui(&["check"]).exits(1);
+    said.mentions("/tmp/built-by-a-check does not exist");
+}
+
+#[test]
 fn a_service_is_inside() {
     let service = "{command = 'echo x >>~/diary; touch \"$SIDE/up\"; sleep 600', ready = 'test -f \"$SIDE/up\"'}";
     let scratch = sandboxed(&format!("services = [{service}]"));

@@ -13,23 +13,24 @@ use crate::base::{Env, text};
 use crate::check::Probe;
 use crate::check::verdict::End;
 use crate::shell::Calls;
+use crate::snapshot::name;
 
 /// A start-up file for bash, to which its handler appends a comment for each missing program.
 /// Where no such file can be made, reading the command has to do.
-pub struct Trap(Option<NamedTempFile>);
+pub struct StartUpFile(Option<NamedTempFile>);
 
 const HANDLER: &str = r#"command_not_found_handle() {
-  printf '#%s\n' "$1" >>"$loopui_trap"
+  printf '#%s\n' "$1" >>"$loopui_missing"
   printf 'bash: %s: command not found\n' "$1" >&2
   return 127
 }
-loopui_trap=$BASH_ENV
+loopui_missing=$BASH_ENV
 unset BASH_ENV
 "#;
 
-impl Trap {
+impl StartUpFile {
     /// The shell runs `setup` too, after the person's own start-up file.
-    pub fn set(env: &Env, setup: &str) -> Self {
+    pub fn write(env: &Env, setup: &str) -> Self {
         let own = env
             .text("BASH_ENV")
             .and_then(|path| shlex::try_quote(path).ok());
@@ -50,30 +51,10 @@ impl Trap {
         }
     }
 
-    /// What the command lacked. It is asked after the run, which may have built or installed it.
-    pub fn caught(&self, probe: &Probe, runner: &Runner) -> Option<End> {
-        let lacks = |program: String| match program.contains('/') {
-            true => (!runner.root.join(&program).exists()).then_some(End::NoFile(program)),
-            false => off_path(&program, &runner.root, &runner.env).map(End::NoProgram),
-        };
-        let needed = || {
-            Calls::of(&probe.command)
-                .needed_programs()
-                .into_iter()
-                .find_map(lacks)
-        };
-        self.first_called().map(End::NoProgram).or_else(needed)
-    }
-
-    fn first_called(&self) -> Option<String> {
-        let mut bytes = Vec::new();
-        self.0
-            .as_ref()?
-            .reopen()
-            .ok()?
-            .take(16 * 1024)
-            .read_to_end(&mut bytes)
-            .ok()?;
+    /// The first program that the handler was called for.
+    pub fn first_missing(&self) -> Option<String> {
+        let (file, mut bytes) = (self.0.as_ref()?.reopen().ok()?, Vec::new());
+        file.take(16 * 1024).read_to_end(&mut bytes).ok()?;
         let lines = String::from_utf8_lossy(&bytes);
         let mut names = lines.lines().filter_map(|line| line.strip_prefix('#'));
         names
@@ -93,18 +74,51 @@ impl Probe {
     }
 }
 
-/// A program of the command that, by the output, a shell with no handler did not find.
-pub fn named_in(output: &str, probe: &Probe, runner: &Runner) -> Option<End> {
-    if !output.contains(": command not found") {
-        return None;
+impl Runner {
+    /// What the command lacked, else `end`. It is asked after the run, which may have built or
+    /// installed it.
+    pub(super) fn lacked_or(&self, end: End, probe: &Probe, output: &str) -> End {
+        let calls = Calls::of(&probe.command);
+        let lacks = |program: String| match program.contains('/') {
+            true => self
+                .lacks_file(&program, output)
+                .then_some(End::NoFile(program)),
+            false => off_path(&program, &self.root, &self.env).map(End::NoProgram),
+        };
+        match (self.not_found_in(output, &calls), end) {
+            (Some(program), _) | (None, End::NoProgram(program)) => End::NoProgram(program),
+            (None, end) => calls
+                .needed_programs()
+                .into_iter()
+                .find_map(lacks)
+                .unwrap_or(end),
+        }
     }
-    let calls = Calls::of(&probe.command);
-    let local = calls.all.iter().filter(|call| !call.place.elsewhere);
-    local
-        .filter_map(|call| Some(call.words.first()?.text.as_str()))
-        .filter(|program| output.contains(&format!(": {program}: command not found")))
-        .find_map(|program| off_path(program, &runner.root, &runner.env))
-        .map(End::NoProgram)
+
+    fn lacks_file(&self, path: &str, output: &str) -> bool {
+        let place = self.root.join(path);
+        let sandbox = self
+            .sandbox
+            .as_ref()
+            .filter(|_| !place.starts_with(&self.root));
+        // The sandbox's own `/tmp` is gone by now, so only the output can tell what it held.
+        match sandbox.is_some_and(|it| it.replaces(&place)) {
+            true => output.contains(&format!("{}: No such file", name::base(path))),
+            false => !place.exists(),
+        }
+    }
+
+    /// A program of the command that, by the output, a shell with no handler did not find.
+    fn not_found_in(&self, output: &str, calls: &Calls) -> Option<String> {
+        if !output.contains(": command not found") {
+            return None;
+        }
+        let local = calls.all.iter().filter(|call| !call.place.elsewhere);
+        local
+            .filter_map(|call| Some(call.words.first()?.text.as_str()))
+            .filter(|program| output.contains(&format!(": {program}: command not found")))
+            .find_map(|program| off_path(program, &self.root, &self.env))
+    }
 }
 
 fn off_path(program: &str, root: &Path, env: &Env) -> Option<String> {

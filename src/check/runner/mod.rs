@@ -140,7 +140,7 @@ impl Runner {
             };
             let duration = started.elapsed();
             let evidence = scan.finish(&probe.command, |output| reports.finish(output));
-            let end = missing::named_in(&evidence.log, probe, self).unwrap_or(end);
+            let end = self.lacked_or(end, probe, &evidence.log);
             let fault = (self.refusal(&end, &evidence.log)?)
                 .or_else(|| environment::fault(&end, &evidence, &self.root));
             runs += 1;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::Runner;
-use super::missing::Trap;
+use super::missing::StartUpFile;
 use super::reports::Collector;
 use crate::base::env::INSIDE;
 use crate::base::{Cancel, Error, Result};
@@ -34,13 +34,13 @@ pub fn run(
     let Some(bash) = found.or_else(|| runner.env.find("/bin/bash", &runner.root)) else {
         return Ok(Some(End::NoProgram("bash".into())));
     };
-    let trap = Trap::set(&runner.env, &reports.setup);
-    let env = trap
+    let start_up = StartUpFile::write(&runner.env, &reports.setup);
+    let env = start_up
         .env(&runner.env)
         .with(INSIDE, &runner.root)
         .with("PWD", &runner.root);
     // The root may be a copy of the project.
-    let own_files = [trap.path(), reports.folder(), Some(&runner.root)]
+    let own_files = [start_up.path(), reports.folder(), Some(&runner.root)]
         .into_iter()
         .flatten();
     let sandbox = (runner.sandbox.clone()).map(|it| it.with(Mount::Writable, own_files));
@@ -94,7 +94,7 @@ pub fn run(
         Exit::Code(code) => End::Status(code),
         Exit::Signal(signal) => End::Status(128 + signal),
     };
-    Ok(Some(trap.caught(probe, runner).unwrap_or(end)))
+    Ok(Some(start_up.first_missing().map_or(end, End::NoProgram)))
 }
 
 /// Reads the pipes until `ended` closes. `tick` is called at least every [`TICK`] before that.
