@@ -81,8 +81,9 @@ impl Failure {
         if is_empty {
             return Self::Permanent;
         }
-        static STATUS: LazyLock<Regex> =
-            LazyLock::new(|| text::pattern(r"(?:status|code|error)\W{1,6}([45][0-9]{2})\b"));
+        static STATUS: LazyLock<Regex> = LazyLock::new(|| {
+            text::pattern(r"(?:status|code|error)[[:^word:]]{1,6}([45][0-9]{2})(?-u:\b)")
+        });
         let quoted = || STATUS.captures(&message)?[1].parse().ok();
         match status.or_else(quoted).map(Self::of_status) {
             Some(known @ (Self::Transient | Self::Permanent)) => known,

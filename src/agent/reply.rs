@@ -56,10 +56,14 @@ pub fn find(text: &str) -> Option<Result<Value, String>> {
             r#"(?i)(["'“]|[{,]\s*)blocked["'”]?\s*:\s*(true|\[?\s*\{?\s*["'“]\w|\{?\s*$)"#,
         )
     });
-    let text = text.trim_start_matches('\u{feff}');
+    let text = text::without_bom(text);
     let object = last_object(text);
     let start = object.as_ref().map_or(0, |object| object.start);
     let reply = object.map(|object| parse(&text[object]));
+    // Most replies need not wait for the patterns, nor keep them in memory.
+    if !text.to_ascii_lowercase().contains("blocked") {
+        return reply;
+    }
     let last_said = || BLOCKED_OBJECT.find_iter(text).last();
     let said = match &reply {
         Some(Ok(reply)) if reply.get("blocked").is_some() => None,
@@ -78,8 +82,10 @@ pub fn find(text: &str) -> Option<Result<Value, String>> {
 
 fn parse(object: &str) -> Result<Value, String> {
     if object.len() > limits::REPLY_BYTES {
-        let limit = limits::REPLY_BYTES / 1024;
-        return Err(format!("the reply is over the limit of {limit} KiB"));
+        return Err(format!(
+            "the reply is {}",
+            limits::over(limits::REPLY_BYTES)
+        ));
     }
     serde_json::from_str(object).map_err(|fault| format!("the reply is not JSON: {fault}"))
 }

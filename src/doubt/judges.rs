@@ -1,6 +1,6 @@
 //! Which files judge a check, and what each held before the work.
 
-use regex::Regex;
+use regex::bytes::Regex;
 use similar::{DiffTag, TextDiff};
 
 use super::command::Command;
@@ -135,7 +135,7 @@ impl Role {
         let (new, text) = match (&file.new, self) {
             (Some(new), Self::Keys(keys)) => (new, with_old_keys(&file.path, keys, was, now)),
             (Some(new), Self::Lines(pattern)) => {
-                let judges = Regex::new(pattern).ok();
+                let judges = Regex::new(&format!("(?-u){pattern}")).ok();
                 (new, judges.map(|it| with_old_lines(&it, was, now)))
             }
             _ => return file.old.clone(),
@@ -165,7 +165,7 @@ fn with_old_lines(judges: &Regex, was: &str, now: &str) -> String {
         let section = (0..at).rfind(|&above| lines[above].starts_with('['));
         let section = section.filter(|_| !lines[at].starts_with('['));
         let mut context = outline::nesting(lines, at).chain(section);
-        !lines[at].trim().is_empty() && context.any(|line| judges.is_match(lines[line]))
+        !lines[at].trim().is_empty() && context.any(|line| judges.is_match(lines[line].as_bytes()))
     };
     let (mut lines, mut changed) = (Vec::new(), false);
     for change in TextDiff::from_slices(&old, &new).ops() {

@@ -72,14 +72,17 @@ struct Diagnostic {
 impl Diagnostics {
     /// `end` is the end of the output, where `output` does not reach it.
     pub fn read(output: &str, end: &str, command: &str, root: &Path) -> Self {
-        // A check that prints no figure need not wait for the patterns to compile.
+        // The patterns are compiled only for an output that they may match.
         if !output.contains(|c: char| c.is_ascii_digit()) {
             return Self::default();
         }
         let (mut all, mut heading) = (Vec::new(), "");
-        for found in DIAGNOSTIC.captures_iter(output) {
-            heading = found.name("heading").map_or(heading, |it| it.as_str());
-            all.extend(Diagnostic::of(&found, heading, root));
+        let opens_place = |pair: &[u8]| matches!(pair, [b':' | b'(' | b'[', b'0'..=b'9']);
+        if output.as_bytes().windows(2).any(opens_place) {
+            for found in DIAGNOSTIC.captures_iter(output) {
+                heading = found.name("heading").map_or(heading, |it| it.as_str());
+                all.extend(Diagnostic::of(&found, heading, root));
+            }
         }
         let (listed, mut seen) = (all.len(), HashSet::new());
         all.retain(|it| seen.insert(it.clone()));

@@ -25,15 +25,26 @@ const VIRTUALENVS: [&str; 3] = [".venv", "venv", "env"];
 static NOT_FOUND: LazyLock<Regex> = LazyLock::new(|| {
     text::pattern(
         r#"(?mx)
-          (?: (?: : \x20 | / ) (?<by_shell> [\w.-]+ ) : \x20 (?: command \x20 )? not \x20 found
-            | (?: ^ g?make (?: \[ \d+ \] )? | env | line \x20 \d+ ) : \x20 ['‘]? (?: \S* / )? (?<by_path> [\w.-]+ ) ['’]? : \x20 No \x20 such \x20 file .* ) $
+          (?: (?: : \x20 | / ) (?<by_shell> [[:word:].-]+ ) : \x20 (?: command \x20 )? not \x20 found
+            | (?: ^ g?make (?: \[ [0-9]+ \] )? | env | line \x20 [0-9]+ ) : \x20 ['‘]? (?: [^[:space:]]* / )? (?<by_path> [[:word:].-]+ ) ['’]? : \x20 No \x20 such \x20 file .* ) $
         | (?: [Cc]ommand \x20 not \x20 found: \x20 | Failed \x20 to \x20 spawn: \x20 ` | no \x20 such \x20 command: \x20 `
-            | python [\d.]* : \x20 No \x20 module \x20 named \x20 | missing \x20 packages [^\n\[]* \[" ) (?<program> [\w-]+ )
-        | Command \x20 " (?<by_pnpm> [\w.-]+ ) " \x20 not \x20 found
-        | (?: Error: \x20 No \x20 module \x20 named | Cannot \x20 find \x20 (?: module | package ) ) \x20 ' (?<module> (?: @ [\w-]+ / )? \w [\w-]* ) '
+            | python [0-9.]* : \x20 No \x20 module \x20 named \x20 | missing \x20 packages [^\n\[]* \[" ) (?<program> [[:word:]-]+ )
+        | Command \x20 " (?<by_pnpm> [[:word:].-]+ ) " \x20 not \x20 found
+        | (?: Error: \x20 No \x20 module \x20 named | Cannot \x20 find \x20 (?: module | package ) ) \x20 ' (?<module> (?: @ [[:word:]-]+ / )? [[:word:]] [[:word:]-]* ) '
         "#,
     )
 });
+
+/// Each match of [`NOT_FOUND`] holds one of these, so most failures never compile it.
+const SIGNS: [&str; 7] = [
+    "not found",
+    "No such file",
+    "to spawn",
+    "no such command",
+    "No module",
+    "missing packages",
+    "Cannot find",
+];
 
 /// `None` where the output gives the code any part in the failure.
 pub fn fault(end: &End, evidence: &Evidence, root: &Path) -> Option<EnvironmentFault> {
@@ -49,7 +60,7 @@ pub fn fault(end: &End, evidence: &Evidence, root: &Path) -> Option<EnvironmentF
     }
     let log = &evidence.log;
     let is_about_code = evidence.counts.failed > 0 || evidence.diagnostics.count > 0;
-    if (is_about_code && evidence.extent != Extent::DidNotLoad) || !log.contains([':', '"']) {
+    if (is_about_code && evidence.extent != Extent::DidNotLoad) || !text::has_any(log, &SIGNS) {
         return None;
     }
     // A script may go on past a program that is not there, and fail for another reason.

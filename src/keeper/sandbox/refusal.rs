@@ -11,21 +11,21 @@ use crate::base::text;
 /// Some tools name the path a few lines above the cause.
 const LINES_BACK: usize = 4;
 
+// How tools word each cause, in lower case.
+const READ_ONLY: &str = "read-only file system|read-only filesystem";
+const ABSENT: &str =
+    "no such file|enoent|not found|not exist|cannot connect|cannot find|cannot open";
+const OFFLINE: &str = "network is unreachable|name resolution|resolve host|eai_again";
+
 impl Sandbox {
     /// The cause and the step that would remove it, if the output shows one.
     pub fn refusal(&self, output: &str) -> Option<(String, &'static str)> {
-        static READ_ONLY: LazyLock<Regex> =
-            LazyLock::new(|| text::pattern(r"(?i)read-only file ?system|\bEROFS\b"));
-        static ABSENT: LazyLock<Regex> = LazyLock::new(|| {
-            text::pattern(r"(?i)no such file|ENOENT|not found|not exist|cannot (connect|find|open)")
-        });
-        static OFFLINE: LazyLock<Regex> = LazyLock::new(|| {
-            text::pattern(r"(?i)network is unreachable|name resolution|resolve host|EAI_AGAIN")
-        });
         let allow = "add it to `write` under [sandbox]";
         let lines: Vec<_> = output.lines().collect();
         let (cause, advice) = lines.iter().enumerate().find_map(|(at, line)| {
-            if READ_ONLY.is_match(line) {
+            let lower = line.to_ascii_lowercase();
+            let says = |wordings: &str| wordings.split('|').any(|it| lower.contains(it));
+            if says(READ_ONLY) || text::words(line).any(|word| word == "EROFS") {
                 let mut nearby = lines[at.saturating_sub(LINES_BACK)..=at].iter().rev();
                 Some(match nearby.find_map(|line| paths(line).last()) {
                     Some(path) if Path::new(path).exists() => {
@@ -37,14 +37,14 @@ impl Sandbox {
                     ),
                     None => ("keeps a path read-only".to_owned(), allow),
                 })
-            } else if ABSENT.is_match(line) {
+            } else if says(ABSENT) {
                 // A replaced folder is itself still there.
                 let is_gone =
                     |it: &Path| it.exists() && !(it.is_dir() && self.paths.contains_key(it));
                 let path =
                     paths(line).find(|it| self.replaces(it.as_ref()) && is_gone(it.as_ref()))?;
                 Some((format!("hides {path}"), allow))
-            } else if !self.network && OFFLINE.is_match(line) {
+            } else if !self.network && says(OFFLINE) {
                 let advice = "set `check_network = true` under [sandbox]";
                 Some(("leaves a check only loopback".to_owned(), advice))
             } else {
