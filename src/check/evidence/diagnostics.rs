@@ -5,12 +5,15 @@ use std::fmt::{self, Write};
 use std::path::Path;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::{Captures, Regex};
 
 use super::names::relative;
 use crate::base::text;
 
 const MESSAGE_CHARS: usize = 240;
+/// A longer quotation is no name.
+const NAME_BYTES: usize = 60;
 /// Room for the line that tells what a list leaves out.
 const REST_BYTES: usize = 400;
 
@@ -146,36 +149,36 @@ impl Diagnostics {
         self.all.iter().filter(inside).count() * 2 > self.all.len()
     }
 
-    /// As many as fit in `most` bytes: by file, and each message once with all its places.
+    /// As many as fit in `most` bytes: by file, and each wording once with all its places.
     pub fn list(&self, most: usize) -> String {
         const PLACES: usize = 24;
-        let mut files = BTreeMap::<_, Vec<(_, Vec<_>)>>::new();
+        let mut files = BTreeMap::<_, Vec<(String, Vec<_>)>>::new();
         // No more than this can fit, and it bounds the search for a message.
         for it in self.all.iter().take(most) {
-            let messages = files.entry(&it.file).or_default();
-            match messages
+            let (groups, wording) = (files.entry(&it.file).or_default(), it.wording());
+            match groups
                 .iter_mut()
-                .rfind(|(known, at)| *known == &it.message && at.len() < PLACES)
+                .rfind(|(known, alike)| *known == wording && alike.len() < PLACES)
             {
-                Some((_, places)) => places.push(it.at.as_str()),
-                None => messages.push((&it.message, vec![it.at.as_str()])),
+                Some((_, alike)) => alike.push(it),
+                None => groups.push((wording, vec![it])),
             }
         }
         let (mut list, mut left_out) = (String::new(), Vec::new());
         let mut rest = self.count;
-        for (file, messages) in files {
+        for (file, groups) in files {
             let (mut heading, mut unshown) = (format!("{file}\n"), 0);
-            for (message, places) in messages {
-                let lines = format!("{heading}  {} {message}\n", places.join(", "));
+            for (wording, alike) in groups {
+                let lines = format!("{heading}  {}\n", one_line(&wording, &alike));
                 if unshown > 0
                     || !left_out.is_empty()
                     || list.len() + lines.len() > most - REST_BYTES
                 {
-                    unshown += places.len();
+                    unshown += alike.len();
                     continue;
                 }
                 list += &lines;
-                rest -= places.len() as u64;
+                rest -= alike.len() as u64;
                 heading.clear();
             }
             left_out.extend((unshown > 0).then(|| format!("{file} ({unshown})")));
@@ -187,6 +190,17 @@ impl Diagnostics {
         }
         list.trim_end().to_owned()
     }
+}
+
+/// As in ``3:8 `os`, 4:8 `re`: F401 `…` imported but unused``.
+fn one_line(wording: &str, alike: &[&Diagnostic]) -> String {
+    if let Ok(message) = alike.iter().map(|it| &it.message).all_equal_value() {
+        return format!("{} {message}", alike.iter().map(|it| &it.at).join(", "));
+    }
+    let mut places = alike
+        .iter()
+        .map(|it| format!("{} {}", it.at, it.name().unwrap_or_default()));
+    format!("{}: {wording}", places.join(", "))
 }
 
 /// The count, and the first of them.
@@ -239,6 +253,21 @@ impl Diagnostic {
             ),
             is_warning: severe.is_some_and(|(word, _)| word == "warning"),
         })
+    }
+
+    /// The first name that its message quotes, with the quotes.
+    fn name(&self) -> Option<&str> {
+        let rest = &self.message[self.message.find(['`', '\'', '"'])?..];
+        let length = rest[1..].find(&rest[..1])? + 2;
+        (length <= NAME_BYTES).then(|| &rest[..length])
+    }
+
+    /// Its message without that name.
+    fn wording(&self) -> String {
+        match self.name() {
+            Some(name) => self.message.replace(name, "`…`"),
+            None => self.message.clone(),
+        }
     }
 
     fn is_syntax_error(&self, by_rustc: bool) -> bool {

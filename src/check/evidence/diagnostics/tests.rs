@@ -9,19 +9,30 @@ fn ruff(errors: usize, message: impl Fn(usize) -> String) -> String {
 
 #[test]
 fn an_excerpt_has_a_line_for_each_of_many_diagnostics() {
-    let verdict = judge("", 1, &ruff(218, |n| format!("Undefined name `x{n}`")), "");
+    let verdict = judge("", 1, &ruff(218, |n| format!("Undefined name x{n}")), "");
     assert_eq!(
         verdict.headline,
-        "218 errors: f0.py:0:5 F821 Undefined name `x0`"
+        "218 errors: f0.py:0:5 F821 Undefined name x0"
     );
     let excerpt = verdict.excerpt;
-    assert!(excerpt.starts_with("f0.py\n  0:5 F821 Undefined name `x0`\n  1:5 F821"));
+    assert!(excerpt.starts_with("f0.py\n  0:5 F821 Undefined name x0\n  1:5 F821"));
     let shown = excerpt.matches("F821").count();
     assert!(shown > 90 && excerpt.len() <= 4096, "{excerpt}");
     assert!(
         excerpt.contains(&format!("[… {} more …] ", 218 - shown))
             && excerpt.ends_with("f2.py (18)")
     );
+}
+
+#[test]
+fn diagnostics_that_differ_only_in_a_name_share_a_line() {
+    let excerpt = judge("", 1, &ruff(218, |n| format!("Undefined name `x{n}`")), "").excerpt;
+    assert!(
+        excerpt.starts_with("f0.py\n  0:5 `x0`, 1:5 `x1`, "),
+        "{excerpt}"
+    );
+    assert!(excerpt.ends_with(", 217:5 `x217`: F821 Undefined name `…`"));
+    assert!((0..218).all(|n| excerpt.contains(&format!(" {n}:5 `x{n}`"))));
 }
 
 #[test]
