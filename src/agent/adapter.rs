@@ -9,8 +9,9 @@ use super::trial::Host;
 use super::{Agent, Diagnosis};
 use crate::base::env::INSIDE;
 use crate::base::{At, Env, Result, file};
-use crate::keeper::{Invocation, Sandbox};
+use crate::keeper::{self, Invocation, Sandbox};
 use crate::project::Project;
+use crate::shell;
 
 /// Linux refuses an argument of 128 KiB.
 const ARGUMENT_BYTES: usize = 96 * 1024;
@@ -46,7 +47,7 @@ pub trait Adapter: Sync + fmt::Debug {
     fn launch(&self, spec: &LaunchSpec<'_>) -> Result<Launch>;
 
     /// A second run that completes a finished turn's edits, if the first left some undone.
-    fn follow_up(&self, _order: &LaunchSpec<'_>) -> Result<Option<Launch>> {
+    fn follow_up(&self, _spec: &LaunchSpec<'_>) -> Result<Option<Launch>> {
         Ok(None)
     }
 
@@ -161,18 +162,11 @@ impl<'a> LaunchSpec<'a> {
         model.into_iter().chain(self.args.to_vec()).collect()
     }
 
-    /// This binary, for the CLI to call back.
-    fn loopui(&self) -> Result<PathBuf> {
-        let path = std::env::current_exe().at("find", "loopui".as_ref())?;
-        // Linux marks the name of a binary that an upgrade has replaced.
-        let replaced = path.to_str().and_then(|it| it.strip_suffix(" (deleted)"));
-        Ok(replaced.map_or_else(|| path.clone(), PathBuf::from))
-    }
-
     /// The shell command that tells this turn of a hook's event.
     pub fn hook(&self) -> Result<String> {
-        let quote = |path: &Path| format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"));
-        let (loopui, folder) = (quote(&self.loopui()?), quote(self.folder));
+        let loopui = keeper::own_path().at("find", "loopui".as_ref())?;
+        let [loopui, folder] =
+            [&*loopui, self.folder].map(|it| shell::quote(&it.to_string_lossy()));
         Ok(format!("{loopui} hook --turn {folder}"))
     }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::adapter::{Access, Adapter, Launch, LaunchSpec, OwnSandbox, Profile};
 use super::event::{self, CliEvent, Failure, entries, items, sum, words};
 use super::trial::Host;
-use crate::base::Result;
+use crate::base::{Result, text};
 use crate::sandbox::caches;
 use crate::turn::Usage;
 
@@ -66,10 +66,7 @@ impl Adapter for Codex {
         };
         // Any other failure may only mean that this version words the trial differently.
         let causes = ["bwrap", "bubblewrap", "namespace", "sandbox_apply"];
-        match said
-            .lines()
-            .find(|line| causes.iter().any(|it| line.contains(it)))
-        {
+        match said.lines().find(|line| text::has_any(line, &causes)) {
             Some(line) => OwnSandbox::Broken(line.to_owned()),
             None => offline(false),
         }

@@ -183,7 +183,8 @@ impl Agent {
         let sandbox = (turn.sandbox).map(|it| self.widen(it).with(Mount::Writable, [&turn.folder]));
         let mut spec = LaunchSpec::write(self, turn.project, &turn.folder, &prompt)?;
         spec.sandbox = sandbox.as_ref();
-        veto::VetoRules::of(turn).save(&turn.folder)?;
+        veto::VetoRules::new(turn.project, turn.safety.clone(), turn.protected)
+            .save(&turn.folder)?;
 
         let launch = match &self.kind {
             Kind::BuiltIn(adapter) => adapter.launch(&spec)?,

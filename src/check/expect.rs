@@ -129,6 +129,11 @@ impl Expect {
     pub fn is_status(&self) -> bool {
         matches!(self, Self::Exit(_) | Self::Fails)
     }
+
+    /// It reads standard output as one value.
+    pub fn reads_a_value(&self) -> bool {
+        matches!(self, Self::Number(..) | Self::Best(_) | Self::Empty)
+    }
 }
 
 /// Reads all that follows a command: `[→] [expectation, …] [(comment)]`.

@@ -24,6 +24,7 @@ pub use verdict::{EnvironmentFault, Extent, Outcome, Verdict};
 
 use std::time::Duration;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::base::Env;
@@ -122,10 +123,9 @@ impl Check {
 impl Probe {
     /// Such as `passed ≥ 3`; `exit 0` where none is written.
     pub fn expectation(&self) -> String {
-        let all: Vec<_> = self.expect.iter().map(Expect::to_string).collect();
-        match all.is_empty() {
+        match self.expect.is_empty() {
             true => Expect::Exit(0).to_string(),
-            false => all.join(", "),
+            false => self.expect.iter().join(", "),
         }
     }
 

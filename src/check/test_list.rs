@@ -87,6 +87,11 @@ impl Tests {
         self.iter().filter(|it| it.outcome == TestOutcome::Failed)
     }
 
+    /// Whether it is named, and passed or failed.
+    pub fn ran(&self, id: &TestId) -> bool {
+        self.get(id).is_some_and(|it| it.outcome.ran())
+    }
+
     pub fn get(&self, id: &TestId) -> Option<&Test> {
         let at = self.all.binary_search_by(|test| test.id.cmp(id)).ok()?;
         self.all.get(at)

@@ -47,7 +47,7 @@ impl Accounted {
             return Ok(());
         };
         let (had, has) = (searcher.lists.read(before), searcher.lists.read(after));
-        let is_gone = |test: &&Test| !has.get(&test.id).is_some_and(|it| it.outcome.ran());
+        let is_gone = |test: &&Test| !has.ran(&test.id);
         (self.tests).extend(had.iter().filter(is_gone).map(|test| test.id.clone()));
         let [had, has] = [before, after].map(|run| run.count.unwrap_or(0));
         self.count += had.saturating_sub(has);

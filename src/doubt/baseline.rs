@@ -226,9 +226,9 @@ impl Lists {
     }
 
     pub fn prune(&self, wanted: &[String]) {
-        for entry in fs::read_dir(&self.0).into_iter().flatten().flatten() {
-            if !wanted.iter().any(|name| entry.file_name() == name.as_str()) {
-                let _ = fs::remove_file(entry.path());
+        for path in file::entries(&self.0) {
+            if !wanted.iter().any(|name| path.ends_with(name)) {
+                let _ = fs::remove_file(path);
             }
         }
     }

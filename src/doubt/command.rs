@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::outline::{self, extension, stem};
 use super::recipes::{self, Recipe};
 use super::tools::{TOOLS, Tool};
+use crate::base::text::has_any;
 use crate::check::{Expect, Probe, Relation};
 use crate::shell::{self, Call, Calls, INTERPRETERS, Interpreted, SHELLS, among};
 use crate::snapshot::{Key, is_test, name};
@@ -197,8 +198,7 @@ impl Walk<'_> {
     }
 
     fn compared(&mut self, call: &Call, dir: &str) {
-        let is_expected =
-            |path: &&str| is_test(path) || EXPECTED.iter().any(|it| path.contains(it));
+        let is_expected = |path: &&str| is_test(path) || has_any(path, &EXPECTED);
         let files = call.operands(&[]).into_iter().filter(is_expected);
         (self.command.scripts).extend(files.map(|path| shell::join(dir, path)));
     }

@@ -12,11 +12,10 @@ pub fn doubt(case: &Case<'_>) -> Result<Option<Doubt>> {
         id, real, baseline, ..
     } = case;
     // Such a check is about its output, whatever the tests do.
-    let is_measured = |it: &Expect| matches!(it, Expect::Number(..) | Expect::Empty);
+    let is_measured = case.probe.expect.iter().any(Expect::reads_a_value);
     let was_so = |then: &Run| then.passed && then.failed >= real.tests_failed;
     let matters = case.decides() || !baseline.then.as_ref().is_some_and(was_so);
-    if !(passes(real) && real.contradicted && matters) || case.probe.expect.iter().any(is_measured)
-    {
+    if !(passes(real) && real.contradicted && matters) || is_measured {
         return Ok(None);
     }
     let failing = some_of(real.tests.failing().map(|test| &test.id));

@@ -58,7 +58,7 @@ impl Earlier<'_> {
     fn compare(&self, accounted: &mut Accounted) -> Result<Option<Doubt>> {
         let (case, real) = (self.case, self.case.real);
         let mut lost = self.lost(accounted);
-        let fell = self.is_short(real) && !NOTHING_TO_DO.iter().any(|it| real.excerpt.contains(it));
+        let fell = self.is_short(real) && !text::has_any(&real.excerpt, &NOTHING_TO_DO);
         if lost.is_empty() && !fell && (self.run.passed || !case.command.runs_tests) {
             return Ok(None);
         }
@@ -100,12 +100,7 @@ impl Earlier<'_> {
             return Ok(None);
         };
         files.extend(deleted);
-        let is_lost_still = |test: &&Test| {
-            !overlaid
-                .tests
-                .get(&test.id)
-                .is_some_and(|it| it.outcome.ran())
-        };
+        let is_lost_still = |test: &&Test| !overlaid.tests.ran(&test.id);
         if files.is_empty() || (self.is_sound(&overlaid) && lost.iter().any(is_lost_still)) {
             // The old tests bring nothing back, so the cause is in the code that they run.
             files = (case.searcher.files).read(&case.since(&self.run.tree)?, |_| true)?;

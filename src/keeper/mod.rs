@@ -201,6 +201,14 @@ pub fn myself(env: &Env) -> io::Result<Command> {
     Ok(command)
 }
 
+/// Where another program finds this one.
+pub fn own_path() -> io::Result<PathBuf> {
+    let path = std::env::current_exe()?;
+    // Linux marks the name of a binary that an upgrade has replaced.
+    let replaced = path.to_str().and_then(|it| it.strip_suffix(" (deleted)"));
+    Ok(replaced.map_or_else(|| path.clone(), PathBuf::from))
+}
+
 impl Running {
     pub fn stopper(&self) -> Stopper {
         Stopper(Arc::downgrade(&self.control))

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::KILL_WAIT;
 use super::descendants::{marked, parse_pid};
+use crate::base::file;
 
 const PREFIX: &str = "LOOPUI_KEPT_";
 
@@ -46,12 +47,11 @@ impl Mark {
 
 /// For keepers that died with their supervisor. Their sessions' ids may have been reused since.
 pub fn end_all(lock: &Path) {
-    let entries = fs::read_dir(lock.parent().unwrap_or(lock));
-    for entry in entries.into_iter().flatten().flatten() {
-        let name = entry.file_name();
+    for path in file::entries(lock.parent().unwrap_or(lock)) {
+        let name = path.file_name().unwrap_or_default();
         if let Some(mark) = name.to_str().filter(|it| it.starts_with(PREFIX)) {
             kill(mark, None);
-            let _ = fs::remove_file(entry.path());
+            let _ = fs::remove_file(&path);
         }
     }
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 pub use self::hooks::confine_hooks;
 use crate::base::{Env, Error, Result, file};
 use crate::check::{self, Check};
-use crate::keeper::{Mount, Sandbox};
+use crate::keeper::{self, Mount, Sandbox};
 use crate::project::{self, Git, Project, Repository};
 use crate::settings::{PROJECT_FILE, Settings};
 
@@ -49,7 +49,7 @@ pub fn of(project: &Project, settings: &Settings, env: &Env) -> Result<Option<Sa
         .with(Mount::Visible, variable("HOME"))
         .with(Mount::Visible, programs.filter(|it| it.is_absolute()))
         // The agent's CLI calls this program for the veto.
-        .with(Mount::Visible, std::env::current_exe())
+        .with(Mount::Visible, keeper::own_path())
         .with(Mount::Writable, caches::all(root, env))
         .with(Mount::Writable, [root])
         .with(

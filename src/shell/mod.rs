@@ -19,7 +19,7 @@ pub use wrapper::{INTERPRETERS, Interpreted, SHELLS};
 /// A command that runs `command` in `folder`, and fails if it cannot go there.
 pub fn in_folder(folder: &str, command: &str) -> String {
     let dot = if folder.starts_with('-') { "./" } else { "" };
-    let folder = shlex::try_quote(folder).unwrap_or_default();
+    let folder = quote(folder);
     let is_list = command.contains("||")
         || command
             .replace("&&", "")
@@ -27,6 +27,11 @@ pub fn in_folder(folder: &str, command: &str) -> String {
             .contains([';', '&', '\n']);
     let joint = if is_list { " || exit;" } else { " &&" };
     format!("cd {dot}{folder}{joint} {command}")
+}
+
+/// One word for a shell. It is empty for a text with a zero byte, which no word can hold.
+pub fn quote(text: &str) -> String {
+    shlex::try_quote(text).unwrap_or_default().into_owned()
 }
 
 /// One of the words of a list that is written with spaces.

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Context, Depth, Diagnosis};
 use crate::notice::Awake;
 use crate::project::{Git, Repository};
-use crate::shell::Calls;
+use crate::shell::{self, Calls};
 use crate::{notice, snapshot};
 
 const MIB: u64 = 1024 * 1024;
@@ -46,8 +46,7 @@ fn git(cx: &Context<'_>) -> Diagnosis {
     }
     let repository = Repository::at(root);
     if cx.depth == Depth::Thorough && repository.is_some() && is_another_users(cx) {
-        let path = root.to_string_lossy();
-        let path = shlex::try_quote(&path).unwrap_or_default();
+        let path = shell::quote(&root.to_string_lossy());
         return Diagnosis::problem(
             "git",
             "git refuses this repository for its \"dubious ownership\", so commits, worktrees and any check that calls git fail",

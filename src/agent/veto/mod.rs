@@ -3,7 +3,7 @@
 
 mod repeats;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(super) use self::repeats::Repeats;
-use super::Turn;
 use super::event::{items, words};
 use crate::base::{At, Env, Error, Result, Secrets, file};
 use crate::project::Project;
@@ -55,15 +54,10 @@ impl VetoRules {
         }
     }
 
-    pub(super) fn of(turn: &Turn<'_>) -> Self {
-        Self::new(turn.project, turn.safety.clone(), turn.protected)
-    }
-
     pub(super) fn save(mut self, folder: &Path) -> Result<()> {
+        // JSON holds only text.
         self.root = self.root.to_string_lossy().into_owned().into();
-        let path = folder.join(RULES);
-        let bytes = serde_json::to_vec(&self).map_err(std::io::Error::other);
-        fs::write(&path, bytes.at("write", &path)?).at("write", &path)
+        file::write_json(&folder.join(RULES), &self)
     }
 
     pub fn load(folder: &Path) -> Result<Self> {

@@ -12,7 +12,7 @@ use super::Runner;
 use crate::base::{Env, text};
 use crate::check::Probe;
 use crate::check::verdict::End;
-use crate::shell::Calls;
+use crate::shell::{self, Calls};
 use crate::snapshot::name;
 
 /// A start-up file for bash, to which its handler appends a comment for each missing program.
@@ -31,9 +31,7 @@ unset BASH_ENV
 impl StartUpFile {
     /// The shell runs `setup` too, after the person's own start-up file.
     pub fn write(env: &Env, setup: &str) -> Self {
-        let own = env
-            .text("BASH_ENV")
-            .and_then(|path| shlex::try_quote(path).ok());
+        let own = env.text("BASH_ENV").map(shell::quote);
         let own = own.map(|path| format!("export BASH_ENV={path}; [ ! -f {path} ] || . {path}\n"));
         let script = format!("{HANDLER}{}{setup}", own.unwrap_or_default());
         let file = NamedTempFile::with_prefix("loopui-check-").ok();

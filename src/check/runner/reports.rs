@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use tempfile::TempDir;
 
 use super::requests::{self, Requests};
-use crate::base::Globs;
+use crate::base::{Globs, text};
 use crate::check::Probe;
 use crate::check::evidence::{REPORTS_PREFIX, Reports};
 use crate::shell::{Calls, among};
@@ -70,24 +70,17 @@ impl<'a> Collector<'a> {
         collector
     }
 
-    /// `None` where no folder can be made; the output then has to do.
     /// Where the runners are told to write their reports.
     pub fn folder(&self) -> Option<&Path> {
         self.folder.as_ref().map(TempDir::path)
     }
 
+    /// `None` where no folder can be made; the output then has to do.
     fn path(&mut self, report: &str) -> Option<String> {
         if self.folder.is_none() {
             self.folder = TempDir::with_prefix(REPORTS_PREFIX).ok();
         }
-        Some(
-            self.folder
-                .as_ref()?
-                .path()
-                .join(report)
-                .to_str()?
-                .to_owned(),
-        )
+        Some(self.folder()?.join(report).to_str()?.to_owned())
     }
 
     /// A command may start a runner several times, and each would overwrite the last one's report.
@@ -120,10 +113,8 @@ impl<'a> Collector<'a> {
             .iter()
             .filter(|(path, time)| self.before.get(*path) != Some(time) || still_holds(path));
         // A pytest that shows nowhere is some other tool's own business, and may be meant to fail.
-        let shows = self.names_pytest
-            || ["%]", "test session starts", "during collection"]
-                .iter()
-                .any(|it| output.contains(it));
+        let signs = ["%]", "test session starts", "during collection"];
+        let shows = self.names_pytest || text::has_any(output, &signs);
         Reports {
             pytest: if shows {
                 moved(PYTEST_REPORT)

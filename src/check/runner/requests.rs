@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::base::text;
 use crate::check::{Expect, Probe};
-use crate::shell::{Call, among};
+use crate::shell::{Call, among, quote};
 
 const PYTEST_SETTINGS: [&str; 5] = [
     "pyproject.toml",
@@ -58,8 +58,7 @@ impl Requests {
             (calls.iter()).any(|call| call.program() == program && has_word(call))
         };
 
-        let is_measured =
-            expects().any(|it| matches!(it, Expect::Number(..) | Expect::Best(_) | Expect::Empty));
+        let is_measured = expects().any(Expect::reads_a_value);
         // go and cargo print more when they are asked, so nothing may depend on what they print.
         let is_read = is_measured
             || expects().any(|it| matches!(it, Expect::Contains(_) | Expect::Matches(_)))
@@ -95,19 +94,14 @@ impl Requests {
 
 /// In its default family of reports, pytest warns of `record_property`, which may fail a test.
 pub fn pytest(report: &str) -> String {
-    let options = format!(" -o junit_family=xunit1 --junitxml={}", quoted(report));
+    let options = format!(" -o junit_family=xunit1 --junitxml={}", quote(report));
     format!(
         "unset PYTEST_CURRENT_TEST\n[[ ${{PYTEST_ADDOPTS:-}} = *junit* ]] || \
          export PYTEST_ADDOPTS=${{PYTEST_ADDOPTS:-}}{}\n",
-        quoted(&options)
+        quote(&options)
     )
 }
 
 pub fn node(report: &str) -> String {
-    format!("loopui_report={}\n{NODE}", quoted(report))
-}
-
-/// For bash, and for pytest, which splits its options as a shell would.
-fn quoted(word: &str) -> String {
-    shlex::try_quote(word).unwrap_or_default().into_owned()
+    format!("loopui_report={}\n{NODE}", quote(report))
 }

@@ -33,11 +33,11 @@ impl Descendants {
 pub fn marked(mark: &str, session: Option<Pid>) -> Vec<Process> {
     let entry = format!("{mark}=");
     descend(table(), |each| {
-        let environment = fs::read(format!("/proc/{}/environ", each.pid.as_raw_nonzero()));
+        let environment = fs::read(in_proc(each.pid, "environ"));
         let has_mark =
             environment.is_ok_and(|it| memchr::memmem::find(&it, entry.as_bytes()).is_some());
         // A zombie has no program any more.
-        let lives = || fs::read_link(format!("/proc/{}/exe", each.pid.as_raw_nonzero())).is_ok();
+        let lives = || fs::read_link(in_proc(each.pid, "exe")).is_ok();
         has_mark || (session.is_some() && lives() && each.session == session)
     })
 }
@@ -46,9 +46,13 @@ pub fn marked(mark: &str, session: Option<Pid>) -> Vec<Process> {
 pub fn inherits(pid: Pid, entry: &[u8]) -> Option<bool> {
     let mut line = std::iter::successors(Some(look_up(pid)?), |each| look_up(each.parent?));
     Some(line.any(|each| {
-        let environment = fs::read(format!("/proc/{}/environ", each.pid.as_raw_nonzero()));
+        let environment = fs::read(in_proc(each.pid, "environ"));
         environment.is_ok_and(|it| it.split(|&byte| byte == 0).any(|it| it == entry))
     }))
+}
+
+fn in_proc(pid: Pid, name: &str) -> String {
+    format!("/proc/{}/{name}", pid.as_raw_nonzero())
 }
 
 fn table() -> Vec<Process> {
@@ -78,7 +82,7 @@ impl Process {
 }
 
 fn look_up(pid: Pid) -> Option<Process> {
-    let stat = fs::read(format!("/proc/{}/stat", pid.as_raw_nonzero())).ok()?;
+    let stat = fs::read(in_proc(pid, "stat")).ok()?;
     // The name before these fields may hold any byte.
     let fields = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?;
     let mut fields = fields.split_whitespace();
