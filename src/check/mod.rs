@@ -29,7 +29,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::Env;
 use crate::base::env::INSIDE;
-use crate::shell::{Call, Calls, Ends, among};
+use crate::shell::{Call, Calls, Statuses, among};
 
 pub const AWAITS_THE_OTHERS: &str = "held out: loopui runs it once the other checks pass";
 
@@ -139,18 +139,18 @@ impl Probe {
 
     /// False for `true`, `echo ok`, `x || true` and their like.
     pub fn can_fail(&self) -> bool {
-        let ends = Ends::of(&self.command);
+        let statuses = Statuses::of(&self.command);
         let constant = |call: &Call| {
             among("echo printf true :", call.program()) && !call.words.iter().any(|it| it.expands)
         };
         let by = |expect: &Expect| match expect {
-            Expect::Exit(0) => ends.badly,
-            Expect::NoneFailed if ends.badly => true,
-            Expect::Exit(_) | Expect::Fails => ends.well,
+            Expect::Exit(0) => statuses.nonzero,
+            Expect::NoneFailed if statuses.nonzero => true,
+            Expect::Exit(_) | Expect::Fails => statuses.zero,
             _ => !Calls::of(&self.command).all.iter().all(constant),
         };
         match self.expect.as_slice() {
-            [] => ends.badly,
+            [] => statuses.nonzero,
             all => all.iter().any(by),
         }
     }

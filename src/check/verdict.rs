@@ -151,7 +151,7 @@ impl Verdict {
                 let limit = time::write(*limit);
                 (
                     Outcome::Fail,
-                    told(format!("timed out after {limit}"), evidence.last_line()),
+                    with_detail(format!("timed out after {limit}"), evidence.last_line()),
                 )
             }
             End::Status(status) => match complaint(expects, *status, evidence) {
@@ -188,7 +188,7 @@ impl Verdict {
         }
     }
 
-    pub(super) fn blame(&mut self, probe: &Probe, fault: Option<&EnvironmentFault>) {
+    pub(super) fn note_fault(&mut self, probe: &Probe, fault: Option<&EnvironmentFault>) {
         let is_missing = matches!(fault, Some(EnvironmentFault::Missing { .. }));
         // A runner that never started has not shown a test to fail.
         if is_missing && self.outcome == Outcome::Pass && probe.expect.contains(&Expect::Fails) {
@@ -291,13 +291,16 @@ fn unmet(expect: &Expect, status: i32, evidence: &Evidence) -> Option<String> {
     match expect {
         Expect::Exit(code) if *code == status => None,
         Expect::Exit(0) => Some(failure(status, evidence)),
-        Expect::Exit(_) => Some(told(wanted(&format!("exit {status}")), evidence.telling())),
+        Expect::Exit(_) => Some(with_detail(
+            wanted(&format!("exit {status}")),
+            evidence.main_line(),
+        )),
         Expect::Fails => match status {
             0 if counts.reported() => Some(format!("{counts}, wanted a failure")),
             0 => Some("exit 0, wanted a failure".to_owned()),
-            126 | 127 => Some(told(
+            126 | 127 => Some(with_detail(
                 format!("could not run (exit {status})"),
-                evidence.telling(),
+                evidence.main_line(),
             )),
             _ => None,
         },
@@ -305,7 +308,9 @@ fn unmet(expect: &Expect, status: i32, evidence: &Evidence) -> Option<String> {
             let value = evidence.value().unwrap_or(&evidence.stdout);
             match expect::compare(value, number).filter(|_| evidence.value().is_some()) {
                 Some(order) => (!relation.holds(order)).then(|| wanted(value)),
-                None if value.is_empty() => Some(told(wanted("no output"), evidence.telling())),
+                None if value.is_empty() => {
+                    Some(with_detail(wanted("no output"), evidence.main_line()))
+                }
                 None => Some(wanted(&format!(
                     "\"{}\", which is not one number",
                     text::line(value, 60)
@@ -327,7 +332,7 @@ fn unmet(expect: &Expect, status: i32, evidence: &Evidence) -> Option<String> {
         Expect::Passed(..) if !counts.reported() => {
             let last = evidence.last_line();
             let go = last.is_some_and(|line| line.starts_with("ok  \t"));
-            Some(told(
+            Some(with_detail(
                 wanted("no test count"),
                 if go {
                     Some("go test needs -v here")
@@ -352,12 +357,12 @@ fn failure(status: i32, evidence: &Evidence) -> String {
     }
     match (counts.run(), evidence.failed_test()) {
         (Some(_), Some(test)) => format!("{counts}: {test}"),
-        (Some(_), None) => told(
+        (Some(_), None) => with_detail(
             counts.to_string(),
             evidence.error().or(Some(&format!("exit {status}"))),
         ),
         (None, Some(test)) if !counts.reported() => format!("failed: {test}"),
-        (None, _) => match evidence.telling() {
+        (None, _) => match evidence.main_line() {
             Some(line) if evidence.error().is_some() => line.to_owned(),
             Some(line) => format!("exit {status}: {line}"),
             None => format!("exit {status}, no output"),
@@ -377,7 +382,7 @@ fn summary(expects: &[Expect], status: i32, evidence: &Evidence) -> String {
     }
 }
 
-fn told(fact: String, detail: Option<&str>) -> String {
+fn with_detail(fact: String, detail: Option<&str>) -> String {
     match detail {
         Some(detail) => format!("{fact}: {detail}"),
         None => fact,

@@ -172,7 +172,7 @@ impl Earlier<'_> {
         })
     }
 
-    /// Whether a test of this name in a source file failed, or may have, where the run gave out.
+    /// Whether a test of this name in a source file failed, or may have in a run that was cut short.
     fn was_red(&self, name: &str) -> bool {
         let is_it = |test: &Test| name.is_empty() || own_name(&test.id) == name;
         let may_have = self.is_then

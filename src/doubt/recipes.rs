@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::outline;
 
-/// Far more than a person reads through.
+/// No more than this many are followed.
 const MOST_RECIPES: usize = 100;
 
 pub struct Recipe {

@@ -96,7 +96,7 @@ impl Unseen {
     }
 }
 
-/// The file as an addition, if it is text that no generator owns to.
+/// The file as an addition, if it is text and does not say that it is generated.
 fn written_by_hand(root: &Path, path: &str) -> Option<Changed> {
     let place = root.join(name::path(path));
     place.metadata().ok().filter(|it| it.len() <= FILE_BYTES)?;

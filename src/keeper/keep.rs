@@ -144,10 +144,10 @@ impl Child {
             for process in living {
                 within_reach |= if overdue {
                     process.signal(Signal::KILL)
-                // It ends with its command. Before that, its end would hang up the terminal.
+                // bubblewrap ends with its command, and ending it sooner would hang up the terminal.
                 } else if self.is_sandbox && process.identity().0 == self.command {
                     true
-                // What a process starts to clean up after itself is left to it.
+                // A child that is started after the TERM may be cleaning up, so its parent ends it.
                 } else if (first || process.orphan) && warned.insert(process.identity()) {
                     process.signal(Signal::TERM) && process.signal(Signal::CONT)
                 } else {

@@ -12,7 +12,7 @@ mod wrapper;
 
 pub use call::{Call, Calls};
 pub use files::{join, named_files, written_files};
-pub use status::{Ends, FILTERS};
+pub use status::{FILTERS, Statuses};
 pub use syntax::{Joint, Pipeline, Script, Stage};
 pub use wrapper::{INTERPRETERS, Interpreted, SHELLS};
 

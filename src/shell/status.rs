@@ -9,18 +9,18 @@ pub const FILTERS: &str = "cat tee head tail wc sort uniq cut tr sed nl column l
 const SUCCEED: &str = ": true echo printf pwd date sleep set export whoami touch mkdir";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Ends {
-    pub well: bool,
-    pub badly: bool,
+pub struct Statuses {
+    pub zero: bool,
+    pub nonzero: bool,
 }
 
-impl Ends {
-    const WELL: Self = Self::new(true, false);
-    const BADLY: Self = Self::new(false, true);
+impl Statuses {
+    const ZERO: Self = Self::new(true, false);
+    const NONZERO: Self = Self::new(false, true);
     const EITHER: Self = Self::new(true, true);
 
-    const fn new(well: bool, badly: bool) -> Self {
-        Self { well, badly }
+    const fn new(zero: bool, nonzero: bool) -> Self {
+        Self { zero, nonzero }
     }
 
     /// Where it cannot tell, either.
@@ -34,13 +34,13 @@ impl Ends {
             pipefail: sets(&["pipefail"]),
         };
         let script = Script::parse(command);
-        let mut ends = reader.script(&script, 0);
+        let mut own = reader.script(&script, 0);
         // An `exit` on the way decides in place of the last command.
         if calls.all.len() > 1 {
-            ends.badly |= calls.any(leaves);
-            ends.well |= calls.any(|call| call.program() == "exit");
+            own.nonzero |= calls.any(leaves);
+            own.zero |= calls.any(|call| call.program() == "exit");
         }
-        ends
+        own
     }
 }
 
@@ -50,46 +50,48 @@ struct Reader {
 }
 
 impl Reader {
-    fn script(&self, script: &Script, depth: usize) -> Ends {
-        let mut ends = Ends::WELL;
+    fn script(&self, script: &Script, depth: usize) -> Statuses {
+        let mut own = Statuses::ZERO;
         for pipeline in &script.0 {
             let next = self.pipeline(pipeline, depth);
-            ends = match pipeline.joint {
-                Joint::Then => Ends::new(next.well, next.badly || (self.errexit && ends.badly)),
-                Joint::And => Ends::new(ends.well && next.well, ends.badly || next.badly),
-                Joint::Or => Ends::new(ends.well || next.well, ends.badly && next.badly),
+            own = match pipeline.joint {
+                Joint::Then => {
+                    Statuses::new(next.zero, next.nonzero || (self.errexit && own.nonzero))
+                }
+                Joint::And => Statuses::new(own.zero && next.zero, own.nonzero || next.nonzero),
+                Joint::Or => Statuses::new(own.zero || next.zero, own.nonzero && next.nonzero),
             };
         }
-        ends
+        own
     }
 
-    fn pipeline(&self, pipeline: &Pipeline, depth: usize) -> Ends {
-        let mut ends = Ends::WELL;
+    fn pipeline(&self, pipeline: &Pipeline, depth: usize) -> Statuses {
+        let mut own = Statuses::ZERO;
         for (at, stage) in pipeline.stages.iter().enumerate() {
             let next = self.stage(stage, at > 0, depth);
-            ends = Ends::new(next.well, next.badly || (self.pipefail && ends.badly));
+            own = Statuses::new(next.zero, next.nonzero || (self.pipefail && own.nonzero));
         }
         match (pipeline.background, pipeline.negated) {
-            (true, _) => Ends::WELL,
-            (false, true) => Ends::new(ends.badly, ends.well),
-            (false, false) => ends,
+            (true, _) => Statuses::ZERO,
+            (false, true) => Statuses::new(own.nonzero, own.zero),
+            (false, false) => own,
         }
     }
 
-    fn stage(&self, stage: &Stage, piped: bool, depth: usize) -> Ends {
+    fn stage(&self, stage: &Stage, piped: bool, depth: usize) -> Statuses {
         let words: Vec<_> = stage.command().collect();
         let texts = words.iter().map(|it| it.text.trim_start_matches("/usr"));
         let texts: Vec<_> = texts.map(|it| it.trim_start_matches("/bin/")).collect();
         match (&stage.form, texts.as_slice()) {
             (Form::Group | Form::Subshell, _) => self.script(&stage.body, depth),
-            (Form::Function(_), _) => Ends::WELL,
-            (Form::Branch | Form::Each(_), _) => Ends::EITHER,
-            (_, []) if stage.words.iter().any(|word| !word.scripts.is_empty()) => Ends::EITHER,
+            (Form::Function(_), _) => Statuses::ZERO,
+            (Form::Branch | Form::Each(_), _) => Statuses::EITHER,
+            (_, []) if stage.words.iter().any(|word| !word.scripts.is_empty()) => Statuses::EITHER,
             (_, [] | ["ls"] | ["ls", "-l" | "-la" | "."] | ["git", "status"] | ["exit", "0"]) => {
-                Ends::WELL
+                Statuses::ZERO
             }
-            (_, ["false"]) => Ends::BADLY,
-            (_, ["exit", _]) if !words[1].expands => Ends::BADLY,
+            (_, ["false"]) => Statuses::NONZERO,
+            (_, ["exit", _]) if !words[1].expands => Statuses::NONZERO,
             (
                 _,
                 [
@@ -99,14 +101,14 @@ impl Reader {
                     right,
                     close @ ..,
                 ],
-            ) if left == right && close.len() < 2 && !words[1].expands => Ends::WELL,
+            ) if left == right && close.len() < 2 && !words[1].expands => Statuses::ZERO,
             (_, ["bash" | "sh", "-c", script]) if depth < 3 => {
                 self.script(&Script::parse(script), depth + 1)
             }
             (_, [program, ..]) if among(SUCCEED, program) || (piped && among(FILTERS, program)) => {
-                Ends::WELL
+                Statuses::ZERO
             }
-            _ => Ends::EITHER,
+            _ => Statuses::EITHER,
         }
     }
 }

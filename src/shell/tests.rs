@@ -109,7 +109,7 @@ fn commands_that_cannot_fail_are_known() {
         "! false",
         "a; exit 0",
     ] {
-        assert!(!Ends::of(command).badly, "{command}");
+        assert!(!Statuses::of(command).nonzero, "{command}");
     }
     for command in [
         "a",
@@ -123,7 +123,7 @@ fn commands_that_cannot_fail_are_known() {
         "[ $(a) = $(b) ]",
         "a || true; b",
     ] {
-        assert!(Ends::of(command).badly, "{command}");
+        assert!(Statuses::of(command).nonzero, "{command}");
     }
 }
 

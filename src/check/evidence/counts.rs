@@ -145,7 +145,7 @@ impl Counts {
     }
 
     /// Takes out what a summary counted, and is no test.
-    pub fn disown(&mut self, passes: u64, failures: u64) {
+    pub fn subtract(&mut self, passes: u64, failures: u64) {
         let failures = failures.min(self.failed);
         self.passed = self.passed.saturating_sub(passes);
         self.failed -= failures;

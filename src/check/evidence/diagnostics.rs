@@ -41,7 +41,7 @@ static TOTAL: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// How far the tool came. A later one hides the errors of an earlier one.
+/// How far the tool came, furthest first. Stopping sooner hides the errors behind it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
     #[default]

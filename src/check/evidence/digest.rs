@@ -38,7 +38,7 @@ static ERROR: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Where the account of a failure begins.
-static ACCOUNT: LazyLock<Regex> = LazyLock::new(|| {
+static FAILURE_START: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"^ (?: ---- \x20 \S | =+ \x20 (?: FAILURES | ERRORS ) | (?: FAIL | ERROR ) : \x20 | Traceback \x20 | panic: \x20
             | \x20* (?: ● \x20 | not \x20 ok \x20 | --- \x20 FAIL | FAIL \x20+ \S | ✖ \x20 failing ) | (?: ⎯ )+ \x20 Failed
@@ -53,7 +53,7 @@ pub struct FirstFault(Vec<u8>);
 impl FirstFault {
     pub fn feed(&mut self, batch: &[u8]) {
         if self.0.is_empty()
-            && let Some(start) = account(batch)
+            && let Some(start) = failure_start(batch)
         {
             log::fill(&mut self.0, &batch[start..], EXCERPT_BYTES);
         }
@@ -86,7 +86,7 @@ impl Evidence {
     }
 
     /// The line that says most about a failure: an error, else a complaint, else the last.
-    pub fn telling(&self) -> Option<&str> {
+    pub fn main_line(&self) -> Option<&str> {
         static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
                 r"(?i) \b (?: errors? | fail\w* | panicked | expected | missing | cannot | denied | not \x20 found | no \x20 such | diff \x20 in ) \b",
@@ -138,7 +138,7 @@ impl Evidence {
         let brief = NEEDLESS.replace_all(&brief, b"");
         let brief = String::from_utf8_lossy(&brief);
         let brief = brief.trim_matches('\n');
-        let from = match account(brief.as_bytes()) {
+        let from = match failure_start(brief.as_bytes()) {
             _ if brief.len() <= EXCERPT_BYTES => return brief.to_owned(),
             _ if !self.fault.is_empty() => &self.fault,
             Some(start) => &brief[brief.floor_char_boundary(start)..],
@@ -196,7 +196,7 @@ fn without_preamble(log: &str) -> &str {
     static HEADING: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"\A (?: ---- \x20 [^\n]+ \x20 stdout \x20 | =+ \x20 (?: FAILURES | ERRORS ) )")
     });
-    let first = ACCOUNT
+    let first = FAILURE_START
         .find(log.as_bytes())
         .and_then(|found| log.get(found.start()..));
     first
@@ -204,8 +204,8 @@ fn without_preamble(log: &str) -> &str {
         .unwrap_or(log)
 }
 
-fn account(bytes: &[u8]) -> Option<usize> {
-    let found = ACCOUNT.find(bytes).or_else(|| ERROR.find(bytes))?;
+fn failure_start(bytes: &[u8]) -> Option<usize> {
+    let found = FAILURE_START.find(bytes).or_else(|| ERROR.find(bytes))?;
     Some(line_start(bytes, found.start()))
 }
 

@@ -72,7 +72,7 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Clone, Default)]
 pub struct Signature {
     root: Vec<u8>,
-    /// The latest batch. It waits, because a check that passes needs no signature.
+    /// The latest batch, not hashed yet: a check that passes needs no signature.
     latest: Vec<u8>,
     lines: usize,
     bytes: usize,
@@ -90,7 +90,7 @@ impl Signature {
     }
 
     pub fn feed(&mut self, batch: &[u8]) {
-        self.settle();
+        self.hash_latest();
         self.bytes += batch.len();
         if !self.flooded() {
             self.lines += memchr::memchr_iter(b'\n', batch).count();
@@ -100,7 +100,7 @@ impl Signature {
 
     pub fn value(&self) -> u64 {
         let mut whole = self.clone();
-        whole.settle();
+        whole.hash_latest();
         if !self.flooded() {
             return whole.of_all;
         }
@@ -113,7 +113,7 @@ impl Signature {
         self.lines > MOST_LINES || self.bytes > MOST_BYTES
     }
 
-    fn settle(&mut self) {
+    fn hash_latest(&mut self) {
         static FAULT: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"(?: FAIL | fail | ERROR | [Ee]rror | panic ) [^\n]{0,200}"));
         let batch = std::mem::take(&mut self.latest);

@@ -2,7 +2,7 @@
 
 use super::{Finding, Lens, Subject};
 use crate::check::{Expect, Relation, expect};
-use crate::shell::{Ends, FILTERS, Joint, Pipeline, Stage, among};
+use crate::shell::{FILTERS, Joint, Pipeline, Stage, Statuses, among};
 
 /// At the head of a pipe, their status says little.
 const SOURCES: &str = "cat echo printf grep rg ls find git sed awk head tail sort wc comm diff seq";
@@ -42,7 +42,7 @@ fn swallowed(subject: &Subject<'_>) -> Option<Finding> {
     let tail = command[last.span.clone()].trim();
     let ignores_status =
         last.stages.len() == 1 && among("true : echo printf exit", program(&last.stages[0]));
-    if last.joint == Joint::And || !ignores_status || Ends::of(command).badly {
+    if last.joint == Joint::And || !ignores_status || Statuses::of(command).nonzero {
         return None;
     }
     let prints_status = tail.contains("$?");
@@ -58,8 +58,8 @@ fn swallowed(subject: &Subject<'_>) -> Option<Finding> {
     let joint = if last.joint == Joint::Or { "||" } else { ";" };
     let message = format!("`{joint} {tail}` throws the command's exit status away");
     let rest = &command[..before.span.end];
-    let rewrite = Ends::of(rest)
-        .badly
+    let rewrite = Statuses::of(rest)
+        .nonzero
         .then(|| subject.rewritten(rest, &expect));
     Some(subject.finding(Lens::Gameable, message, rewrite))
 }

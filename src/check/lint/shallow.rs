@@ -74,13 +74,13 @@ pub fn silence(subject: &Subject<'_>) -> Option<Finding> {
     if !silent || !subject.wants_success() {
         return None;
     }
-    let rewrite = spoken(subject).or_else(|| muted.then(|| subject.with_command(&unmuted)));
+    let rewrite = with_output(subject).or_else(|| muted.then(|| subject.with_command(&unmuted)));
     let message = "it prints nothing when it fails, so progress cannot show and two attempts end at no-progress; print a count, or what is wrong";
     Some(subject.finding(Lens::Incomplete, message, rewrite))
 }
 
 /// The same test in a form that shows what it found.
-fn spoken(subject: &Subject<'_>) -> Option<String> {
+fn with_output(subject: &Subject<'_>) -> Option<String> {
     let [pipeline] = subject.script.0.as_slice() else {
         return None;
     };

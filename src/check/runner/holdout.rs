@@ -48,8 +48,9 @@ impl Runner {
         let overlay = Overlay::of_folder(&held_out_folder(written, &self.root, &self.env)?)?;
         let only_adds = overlay.only_adds_to(&self.root);
         let project = Project::find(&self.root, &self.env)?;
-        let (settled, mut warnings) =
-            overlay.during(&project, || self.settle(probe, vec![held], cancel, show))?;
+        let (settled, mut warnings) = overlay.during(&project, || {
+            self.run_shared(probe, vec![held], cancel, show)
+        })?;
         let Some((_, mut verdict)) = settled?.pop() else {
             return Ok(None);
         };

@@ -83,7 +83,7 @@ impl Runner {
                     .copied()
                     .filter(|other| same(other.2))
                     .collect();
-                known.extend(self.settle(probe, sharing, cancel, &mut |text| {
+                known.extend(self.run_shared(probe, sharing, cancel, &mut |text| {
                     progress(RunUpdate::Output(text))
                 })?);
             }
@@ -112,7 +112,7 @@ impl Runner {
     }
 
     /// Runs one command until each check that shares it has failed or has all its passes.
-    fn settle(
+    fn run_shared(
         &self,
         probe: &Probe,
         mut open: Vec<Numbered<'_>>,
@@ -146,7 +146,7 @@ impl Runner {
             runs += 1;
             for (at, check, probe) in std::mem::take(&mut open) {
                 let mut verdict = Verdict::of(probe, &end, &evidence, duration);
-                verdict.blame(probe, fault.as_ref());
+                verdict.note_fault(probe, fault.as_ref());
                 if verdict.outcome == Outcome::Pass && runs < probe.repeat {
                     open.push((at, check, probe));
                     continue;
@@ -154,7 +154,7 @@ impl Runner {
                 if probe.repeat > 1 {
                     verdict.headline += &format!(" (run {runs} of {})", probe.repeat);
                 }
-                self.keep(&check.id, &evidence.log)?;
+                self.save_log(&check.id, &evidence.log)?;
                 settled.push((at, verdict));
             }
         }
@@ -178,7 +178,7 @@ impl Runner {
             }))
     }
 
-    fn keep(&self, id: &str, log: &str) -> Result<()> {
+    fn save_log(&self, id: &str, log: &str) -> Result<()> {
         let Some(logs) = &self.logs else {
             return Ok(());
         };

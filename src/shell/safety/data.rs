@@ -46,7 +46,7 @@ pub fn classes(call: &Call, calls: &Calls) -> Vec<Class> {
     if !among(CLIENTS, program) && !among(DUMPERS, program) {
         return Vec::new();
     }
-    let (statements, connection) = sorted(call, calls);
+    let (statements, connection) = statements_and_connection(call, calls);
     let says = |list| statements.iter().any(|text| mentions(text, list));
     let target = target(call, &connection);
     let remote = target == Target::Remote;
@@ -80,7 +80,7 @@ fn settings<'a>(call: &'a Call, calls: &'a Calls) -> impl Iterator<Item = &'a st
 }
 
 /// What the call tells the database, and what says which database that is.
-fn sorted<'a>(call: &'a Call, calls: &'a Calls) -> (Vec<&'a str>, Vec<&'a str>) {
+fn statements_and_connection<'a>(call: &'a Call, calls: &'a Calls) -> (Vec<&'a str>, Vec<&'a str>) {
     let is_statement = |arg: &&str| {
         arg.contains([' ', '('])
             || among(DESTROYS, &arg.to_lowercase())

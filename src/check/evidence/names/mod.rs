@@ -59,7 +59,7 @@ pub fn read(
         others::read(output, &mut found);
     }
 
-    counts.disown(found.false_passes, found.false_failures);
+    counts.subtract(found.false_passes, found.false_failures);
     let named = Counts::of(&found.tests);
     let has_report = is_declared || !reports.pytest.is_empty() || !reports.node.is_empty();
     let knows_more = !counts.reported() || (is_declared && named.ran() >= counts.ran());
