@@ -14,7 +14,7 @@ use crate::project::{self, Project, Repository};
 /// A save is several events, and the file is whole only after the last.
 const DEBOUNCE: Duration = Duration::from_millis(8);
 const LONGEST_BATCH: Duration = Duration::from_millis(100);
-/// Where the system has no watches to give.
+/// Where the system has no watches to give, and for a supervisor that is killed, which changes no file.
 const POLL: Duration = Duration::from_secs(1);
 
 /// Dropping it ends its thread.
@@ -106,6 +106,8 @@ struct WatchedPaths {
     folders: Vec<PathBuf>,
     files: Vec<PathBuf>,
     roots: Vec<PathBuf>,
+    /// The projects in which a drive goes on.
+    driven: Vec<Project>,
 }
 
 impl WatchedPaths {
@@ -115,6 +117,7 @@ impl WatchedPaths {
             folders: vec![forge.clone(), forge.join("backlog"), forge.join("done")],
             files: vec![root.join(".forge/config.json")],
             roots: vec![root.clone()],
+            driven: Vec::from_iter(records.then(|| lock::driven(project)).flatten()),
         };
         paths_watched
             .files
@@ -141,6 +144,8 @@ impl WatchedPaths {
             all.files.extend(one.files);
             all.roots.extend(one.roots);
         }
+        let driven = loops.iter().filter(|it| it.is_driven());
+        all.driven = driven.map(|it| it.project.clone()).collect();
         all.roots.sort();
         all.roots.dedup();
         all.folders.push(state_home.to_owned());
@@ -231,13 +236,20 @@ impl Watches {
     /// Returns a batch of changed paths, empty if any may have changed; `None` when it is time to stop.
     fn wait(&mut self, messages: &Receiver<Wake>) -> Option<Vec<PathBuf>> {
         let (mut began, mut changed) = (None, Vec::new());
-        let mut due = (!self.complete).then(|| Instant::now() + POLL);
+        let polls = !self.complete || !self.paths_watched.driven.is_empty();
+        let mut due = polls.then(|| Instant::now() + POLL);
         loop {
             let message = match due.map(|due| due.checked_duration_since(Instant::now())) {
                 None => messages.recv().ok(),
                 Some(left) => left.and_then(|left| messages.recv_timeout(left).ok()),
             };
+            let is_as_before =
+                || self.complete && self.paths_watched.driven.iter().all(lock::is_driving);
             match message {
+                None if began.is_none() && is_as_before() => {
+                    due = Some(Instant::now() + POLL);
+                    continue;
+                }
                 None => return Some(changed),
                 Some(Wake::Stop) => return None,
                 Some(Wake::Look) => self.unwatch(|_| true),

@@ -205,3 +205,16 @@ fn a_comment_on_an_unfinished_loop_joins_its_tasks() {
     terminal.sees("write-two-as-well");
     assert_eq!(scratch.status()["tasks"][1]["state"], "backlog");
 }
+
+#[test]
+fn a_supervisor_that_is_killed_no_longer_reads_as_running() {
+    let scratch = Scratch::new();
+    scratch.contract(&["`test -f never`"]).task("job", "C1");
+    scratch.role("build", "hold");
+    let run = scratch.start(&["run"]);
+    scratch.held();
+    let terminal = Terminal::open(&scratch, &["--all"]);
+    terminal.sees("1 running");
+    drop(run);
+    terminal.sees("1 to run");
+}
