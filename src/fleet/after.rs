@@ -9,7 +9,7 @@ use crate::archive::{After, Record};
 use crate::base::{Env, Error, Result};
 use crate::project::{Git, Project, lock};
 use crate::settings::{PROJECT_FILE, Settings};
-use crate::snapshot;
+use crate::snapshot::{self, Files, Restorer};
 use crate::worktree::start::{self, Uncommitted};
 use crate::worktree::{self, Contract};
 
@@ -83,12 +83,13 @@ pub fn predecessor(project: &Project, record: &Record, env: &Env) -> Option<Loop
     }
 }
 
-/// Readies a loop's folder for a drive, or says what it still waits for.
-pub fn prepare(project: &Project, env: &Env, settings: &Settings) -> Result<()> {
-    merged::recover_own(project)?;
+/// Readies a loop's folder for a drive, and returns what to warn of. It is refused while the loop
+/// still waits for another.
+pub fn prepare(project: &Project, env: &Env, settings: &Settings) -> Result<Vec<String>> {
+    let mut warnings = merged::recover_landing(project)?;
     let mut record = Record::read(project);
     let Some(after) = record.after.clone().filter(|after| !after.received) else {
-        return Ok(());
+        return Ok(warnings);
     };
     let name = &after.name;
     let earlier = predecessor(project, &record, env)
@@ -111,18 +112,44 @@ pub fn prepare(project: &Project, env: &Env, settings: &Settings) -> Result<()> 
     terms
         .flat_map(|it| it.own_files())
         .for_each(|path| drop(files.remove(&path)));
-    snapshot::write_files(&project.root, &files)?;
+    let originals = trees.difference(&tree, &base)?;
+    // What the worktree holds, and what it would hold without the person's edits there.
+    let present = snapshot::read_files(&project.root, files.keys().cloned().collect())?;
+    let mut unedited = originals.clone();
+    unedited.extend(trees.difference(&base, "HEAD")?);
+    unedited.extend(start::read(&project.root)?.unwrap_or_default());
+    let (merged, conflicts) = merge(&originals, &files, present);
+    let mut restorer = Restorer::new(project);
+    for path in conflicts {
+        warnings.extend(restorer.save(&path)?.map(|copy| {
+        format!("{path} conflicts with the result of {name}, which takes its place; this worktree's version is in {}", copy.display())
+    }));
+    }
+    snapshot::write_files(&project.root, &merged)?;
     if !earlier.is_past() {
         let git = Git::in_project(&project.root, env)?;
         worktree::copy_repositories(&git, &earlier.project.root, project)?;
     }
     worktree::set_up(&project.checkout(), &project.root, env, settings)?;
-    start::note(&project.root, &files)?;
+    start::note(&project.root, &merge(&originals, &files, unedited).0)?;
     record.after = Some(After {
         received: true,
         ..after
     });
-    record.write(project)
+    record.write(project).map(|()| warnings)
+}
+
+/// The paths of `new`, as they are in `onto` once it has the changes from `old`; and those that
+/// conflict, where `new` wins.
+fn merge(old: &Files, new: &Files, mut onto: Files) -> (Files, Vec<String>) {
+    let (mut files, mut conflicts) = (Files::new(), Vec::new());
+    for (path, new) in new {
+        let (old, own) = (old.get(path).cloned(), onto.remove(path));
+        let merged = snapshot::merged(old.flatten(), new.clone(), own.flatten());
+        conflicts.extend(merged.is_none().then(|| path.clone()));
+        files.insert(path.clone(), merged.unwrap_or_else(|| new.clone()));
+    }
+    (files, conflicts)
 }
 
 /// The worktree's commit, and a tree of its files.

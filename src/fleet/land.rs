@@ -7,7 +7,8 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use super::list::Loop;
-use super::trees::{Merged, Trees};
+use super::merged::Merge;
+use super::target::{self, Target};
 use super::work::Work;
 use super::{after, leave, mend, merged, pull_request};
 use crate::archive::Landed;
@@ -15,18 +16,13 @@ use crate::base::{At, Cancel, Env, Error, Result, file, text};
 use crate::check::{Check, Outcome, Runner, Verdict};
 use crate::contract::Terms;
 use crate::keeper::Mount;
-use crate::project::{Gh, Git, Project, Repository};
+use crate::project::{self, Gh, Git, Project, Repository};
 use crate::sandbox;
 use crate::snapshot::name;
-use crate::task::{Origin, Place};
+use crate::task::Origin;
 use crate::worktree::{nested, start};
 
 const SUBJECT_CHARS: usize = 100;
-
-/// For a loop in the checkout, whose files are already there.
-const MOVE_BRANCH: &str = "alias.move-branch=!\
-    git --literal-pathspecs reset -q \"$NEW\" --pathspec-from-file=- --pathspec-file-nul && \
-    git update-ref -m 'loopui land' HEAD \"$NEW\" \"$OLD\"";
 
 #[derive(Default, clap::Args)]
 pub struct LandOptions {
@@ -57,17 +53,8 @@ pub struct Landing<'a> {
     pub tell: &'a dyn Fn(&str),
 }
 
-/// The branch that a loop lands on, and its commit.
-pub(super) struct Target {
-    pub branch: String,
-    pub tip: String,
-}
-
-/// Why a merged tree does not land.
-pub(super) enum Flaw {
-    Conflicts(Vec<String>),
-    Red(Vec<(Check, Verdict)>),
-}
+/// The checks that fail on a merged tree.
+pub(super) type Red = Vec<(Check, Verdict)>;
 
 impl Landing<'_> {
     /// Lands the loops that `found` builds on, and then `found`.
@@ -111,25 +98,19 @@ impl Landing<'_> {
             .pr
             .then(|| Gh::in_project(checkout, env))
             .transpose()?;
-        let target = match gh
+        let stacked = gh
             .as_ref()
-            .and_then(|_| pull_request::stacked_on(found, &git))
-        {
-            Some(target) => target,
-            None => Target::of(checkout, &git)?,
-        };
-        let trees = Trees::open(&project.root, env)?;
-        let work = Work::of(project, &trees, &target.tip, env)?;
-        work.refuse_unfit()?;
-        let Merged { tree, conflicts } = trees.merge(&work.before, &target.tip, &work.after)?;
-        let refuse = |flaw| mend::refuse(self, found, &target, (&trees, &work, &tree), &flaw);
-        if !conflicts.is_empty() {
-            return refuse(Flaw::Conflicts(conflicts));
+            .and_then(|_| pull_request::stacked_on(found, &git));
+        let target = stacked.map_or_else(|| Target::of(checkout, &git), Ok)?;
+        let merge = Merge::new(found, target, env)?;
+        if !merge.conflicts.is_empty() {
+            return mend::refuse(self, &merge, &[]);
         }
-        let paths = trees.changed(&target.tip, &tree)?;
+        let target = &merge.target;
+        let paths = merge.trees.changed(&target.tip, &merge.tree)?;
         let is_merged_in = gh.is_none() && project.worktree_name().is_some();
         if is_merged_in {
-            refuse_overwriting(checkout, env, &paths)?;
+            target::refuse_overwriting(checkout, env, &paths)?;
         }
         let mut landed = Landed {
             commit: target.tip.clone(),
@@ -140,13 +121,13 @@ impl Landing<'_> {
             (self.tell)(&format!("{} has all of this work already.", target.branch));
             landed = found.record.landed.clone().unwrap_or(landed);
         } else {
-            landed.commit = match self.verify(found, terms, &target, (&trees, &work, &tree))? {
+            landed.commit = match self.verify(&merge, terms)? {
                 Ok(commit) => commit,
-                Err(flaw) => return refuse(flaw),
+                Err(red) => return mend::refuse(self, &merge, &red),
             };
             nested::fetch_back(&git, &checkout.root, project)?;
             match &gh {
-                Some(gh) => landed = pull_request::open(gh, &git, found, &target, landed.commit)?,
+                Some(gh) => landed = pull_request::open(gh, &git, found, target, landed.commit)?,
                 None => target.advance(checkout, &git, &landed.commit, is_merged_in)?,
             }
             let stat = git.text(&["diff", "--stat", "--no-color", &target.tip, &landed.commit])?;
@@ -156,10 +137,22 @@ impl Landing<'_> {
         let mut record = found.record.clone();
         record.landed = Some(landed);
         record.write(project)?;
-        if project.worktree_name().is_none() {
-            return Ok(());
+        match project.worktree_name() {
+            Some(_) => self.remove_or_keep_worktree(&merge),
+            None => Ok(()),
         }
-        let unchanged = Work::of(project, &trees, &target.tip, env)?.present == work.present;
+    }
+
+    fn remove_or_keep_worktree(&self, merge: &Merge) -> Result<()> {
+        let Merge {
+            found,
+            target,
+            trees,
+            work,
+            ..
+        } = merge;
+        let (project, env) = (&found.project, self.env);
+        let unchanged = Work::of(project, trees, &target.tip, env)?.present == work.present;
         let raw = trees
             .git
             .text(&["diff-tree", "-r", &work.before, &work.after])?;
@@ -174,7 +167,10 @@ impl Landing<'_> {
                 raw.contains(" 160000 "),
                 "since a submodule may have commits only there",
             ),
-            (leave::is_current_folder(project), "since you are in it"),
+            (
+                project::is_current_within(&project.root),
+                "since you are in it",
+            ),
             (leave::is_open(project), "since its screen is open"),
         ];
         match reason_to_keep.iter().find(|(holds, _)| *holds) {
@@ -193,13 +189,14 @@ impl Landing<'_> {
     }
 
     /// Makes the commit, which no branch has yet, if the hooks and the checks pass on its tree.
-    fn verify(
-        &self,
-        found: &Loop,
-        terms: &Terms,
-        target: &Target,
-        (trees, work, tree): (&Trees, &Work, &str),
-    ) -> Result<Result<String, Flaw>> {
+    fn verify(&self, merge: &Merge, terms: &Terms) -> Result<Result<String, Red>> {
+        let Merge {
+            found,
+            target,
+            trees,
+            tree,
+            ..
+        } = merge;
         let project = &found.project;
         let runner = (self.runner)(project)?;
         let message = trees.scratch("message");
@@ -223,7 +220,7 @@ impl Landing<'_> {
             "Checking {} merged with {}.",
             found.name, target.branch
         ));
-        let (checked, warnings) = merged::with_files(project, trees, work, &tree, |root| {
+        let (checked, warnings) = merge.with_files(&tree, |root| {
             let tree = hooked(in_worktree, &tree)?;
             let runner = Runner {
                 root: root.to_owned(),
@@ -255,7 +252,7 @@ impl Landing<'_> {
             ));
         }
         if !red.is_empty() {
-            return Ok(Err(Flaw::Red(red)));
+            return Ok(Err(red));
         }
         let signs = trees.git.text(&["config", "--bool", "commit.gpgSign"]);
         let mut args = vec!["commit-tree", "-p", &target.tip, &tree];
@@ -264,54 +261,6 @@ impl Landing<'_> {
             .git
             .feed(&args, &fs::read(&message).at("read", &message)?)?;
         Ok(Ok(String::from_utf8_lossy(commit.trim_ascii()).into_owned()))
-    }
-}
-
-impl Target {
-    fn of(checkout: &Project, git: &Git) -> Result<Self> {
-        let (Some(branch), true) = (checkout.current_branch(), git.has_commit("HEAD")?) else {
-            return Err(Error::usage(
-                "landing needs a branch with a commit, and none is checked out",
-            )
-            .hint("switch to the branch that is to have the work"));
-        };
-        for mark in ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"] {
-            if git.has_commit(mark)? {
-                return Err(
-                    Error::failure("nothing landed: git is waiting for a commit of yours")
-                        .hint("`git status` says how to finish or abort it"),
-                );
-            }
-        }
-        let tip = git.text(&["rev-parse", "HEAD"])?;
-        Ok(Self { branch, tip })
-    }
-
-    /// `with_files`: the checkout does not have the commit's files yet.
-    fn advance(&self, checkout: &Project, git: &Git, commit: &str, with_files: bool) -> Result<()> {
-        let now = Self::of(checkout, git)?;
-        if (&now.branch, &now.tip) != (&self.branch, &self.tip) {
-            let message = format!("nothing landed: {} moved while the checks ran", self.branch);
-            return Err(Error::failure(message).hint("give the same command again"));
-        }
-        if with_files {
-            let merge = [
-                "merge",
-                "--quiet",
-                "--ff-only",
-                "--no-autostash",
-                "--no-squash",
-            ];
-            let rest = ["--no-overwrite-ignore", "--no-verify-signatures", commit];
-            return git.run(&[&merge[..], &rest].concat()).map(drop);
-        }
-        let paths = git.run(&["diff-tree", "-r", "-z", "--name-only", &self.tip, commit])?;
-        if paths.is_empty() {
-            return Ok(());
-        }
-        let git = git.with("NEW", commit).with("OLD", &self.tip);
-        git.feed(&["-c", MOVE_BRANCH, "move-branch"], &paths)
-            .map(drop)
     }
 }
 
@@ -326,20 +275,6 @@ fn lock(checkout: &Project) -> Result<File> {
         Error::usage("another loop is landing in this repository").hint("wait until it has")
     })?;
     Ok(lock)
-}
-
-/// Git would refuse too, but only after the checks.
-fn refuse_overwriting(checkout: &Project, env: &Env, paths: &[String]) -> Result<()> {
-    let mut own = start::Uncommitted::read(&checkout.root, env)?.files;
-    own.retain(|path| paths.contains(path));
-    if own.is_empty() {
-        return Ok(());
-    }
-    let own = text::listed(&own);
-    Err(Error::failure(format!(
-        "nothing landed: you have uncommitted changes to {own}"
-    ))
-    .hint("the loop changed that too, so commit or stash yours first"))
 }
 
 /// Returns the tree as the hooks leave it.
@@ -364,7 +299,7 @@ fn run_hooks(git: &Git, tree: &str, message: &Path) -> Result<String> {
 }
 
 fn describe(found: &Loop, terms: &Terms) -> String {
-    let sealed = (found.status.tasks.iter()).filter(|it| matches!(it.place, Place::Sealed { .. }));
+    let sealed = found.status.tasks.iter().filter(|it| it.is_sealed());
     let plans = sealed.filter_map(|task| task.plan.as_ref());
     let tasks = plans
         .filter(|plan| plan.origin() == Origin::Person && plan.title() != terms.goal)

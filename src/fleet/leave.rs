@@ -10,7 +10,9 @@ use crate::archive;
 use crate::base::{At, Env, Error, Result, file, text};
 use crate::journal::StoredLoop;
 use crate::project::{Git, Project, lock};
+use crate::snapshot;
 use crate::task::{self, Place, Task};
+use crate::worktree::start;
 
 /// A supervisor leaves a moment after its drive has ended.
 const LEAVING: Duration = Duration::from_secs(2);
@@ -73,7 +75,7 @@ pub fn abandon(project: &Project, env: &Env) -> Result<()> {
     let mut open = Vec::new();
     if let Some(state) = stored.state {
         let members = state.tasks.members.iter().cloned();
-        open.extend(members.filter(|it| matches!(it.place, Place::Backlog | Place::Active)));
+        open.extend(members.filter(Task::is_open));
         archive::keep(project, env, state, project)?;
     }
     // A supervisor that finds no journal lets go of the loop, and does not put its files back.
@@ -98,6 +100,7 @@ pub fn remove_worktree(worktree: &Project, env: &Env) -> Result<()> {
     if let Some(state) = StoredLoop::read(worktree, false)?.state {
         archive::keep(worktree, env, state, &home)?;
     }
+    rescue_start(worktree, &home)?;
     archive::hand_over(worktree, &home)?;
     let git = Git::in_project(&home.root, env)?.with("FOLDER", &worktree.root);
     let git = git.with("BRANCH", worktree.branch.as_deref().unwrap_or_default());
@@ -105,14 +108,20 @@ pub fn remove_worktree(worktree: &Project, env: &Env) -> Result<()> {
     git.run(&["-c", REMOVE, "remove-worktree"]).map(drop)
 }
 
+/// The uncommitted work that a worktree began with never lands, and the person may since have
+/// dropped it from the checkout.
+fn rescue_start(worktree: &Project, home: &Project) -> Result<()> {
+    let mut files = start::read(&worktree.root)?.unwrap_or_default();
+    let in_checkout = snapshot::read_files(&home.root, files.keys().cloned().collect())?;
+    files.retain(|path, content| in_checkout.get(path) != Some(content));
+    snapshot::write_files(&worktree.rescue().join("start"), &files)
+}
+
+/// Whether it has a supervisor that is not about to leave.
 pub fn is_open(project: &Project) -> bool {
     let deadline = Instant::now() + LEAVING;
     while lock::is_alive(project) && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(10));
     }
     lock::is_alive(project)
-}
-
-pub fn is_current_folder(project: &Project) -> bool {
-    std::env::current_dir().is_ok_and(|here| here.starts_with(&project.root))
 }

@@ -1,66 +1,49 @@
 //! What follows a merge that conflicts or is red: the reason, and a loop that mends it.
 
-use super::land::{Flaw, Landing, Target};
-use super::list::Loop;
-use super::trees::Trees;
-use super::work::Work;
-use crate::base::{Error, Result, text};
-use crate::check::Check;
-use crate::contract::Terms;
+use std::path::PathBuf;
+
+use super::land::Landing;
+use super::merged::Merge;
+use crate::base::{Env, Error, Result, text};
+use crate::check::{Check, Verdict};
+use crate::import;
 use crate::project::Git;
 use crate::settings::{PROJECT_FILE, PROMPTS_FOLDER};
+use crate::snapshot::{self, Restorer};
 use crate::task::Draft;
 use crate::worktree::start;
-use crate::{import, snapshot};
 
 const EXCERPT_BYTES: usize = 1200;
 
-/// Always an error, since nothing has landed.
-pub fn refuse(
-    landing: &Landing,
-    found: &Loop,
-    target: &Target,
-    (trees, work, tree): (&Trees, &Work, &str),
-    flaw: &Flaw,
-) -> Result<()> {
-    let (name, branch) = (&found.name, &target.branch);
-    let (why, persons) = match flaw {
-        Flaw::Conflicts(paths) => {
-            let persons = paths.iter().any(|path| work.persons.contains(path));
-            (
-                format!("conflicts with {branch} in {}", text::listed(paths)),
-                persons,
-            )
-        }
-        Flaw::Red(checks) => {
-            let lines = checks.iter().map(|(check, verdict)| {
-                let verdict = verdict.for_the_person();
-                let headline = text::line(&verdict.headline, 300);
-                let excerpt =
-                    textwrap::indent(&text::ends(&verdict.excerpt, EXCERPT_BYTES), "    │ ");
-                format!("\n  {}: {headline}\n{excerpt}", check.id)
-                    .trim_end()
-                    .to_owned()
-            });
-            (
-                format!(
-                    "fails once merged with {branch}{}",
-                    lines.collect::<String>()
-                ),
-                false,
-            )
-        }
+/// Always an error, since nothing has landed. `red` is empty for a merge that conflicts.
+pub fn refuse(landing: &Landing, merge: &Merge, red: &[(Check, Verdict)]) -> Result<()> {
+    let (name, branch) = (&merge.found.name, &merge.target.branch);
+    let why = match red {
+        [] => format!(
+            "conflicts with {branch} in {}",
+            text::listed(&merge.conflicts)
+        ),
+        _ => format!(
+            "fails once merged with {branch}{}",
+            String::from_iter(red.iter().map(failure))
+        ),
     };
-    let hint = if found.project.worktree_name().is_none() {
+    let is_persons = |path| merge.work.persons.contains(path);
+    let hint = if merge.found.project.worktree_name().is_none() {
         "mend the files; or if the work needs uncommitted work of yours, commit that first"
             .to_owned()
     } else if landing.options.mend {
-        move_onto(found, target, trees, work, tree)?;
-        write_loop(landing, found, branch, flaw)?;
+        if let Some(folder) = move_onto_target(merge)? {
+            (landing.tell)(&format!(
+                "What the merge replaced in the worktree is in {}",
+                folder.display()
+            ));
+        }
+        write_loop(merge, landing.env)?;
         format!(
             "the worktree now has the merged files and a loop to mend them: `loopui run --worktree {name}`"
         )
-    } else if persons {
+    } else if merge.conflicts.iter().any(is_persons) {
         "it began from uncommitted work of yours there, so commit that first".to_owned()
     } else {
         format!("`loopui land {name} --mend` writes a loop that mends it")
@@ -68,56 +51,55 @@ pub fn refuse(
     Err(Error::failure(format!("nothing landed: {name} {why}")).hint(hint))
 }
 
-/// Makes the worktree one of the target's commit, with the merge as uncommitted changes.
-fn move_onto(found: &Loop, target: &Target, trees: &Trees, work: &Work, tree: &str) -> Result<()> {
-    let root = &found.project.root;
-    let mut files = trees.difference(&work.present, tree)?;
+fn failure((check, verdict): &(Check, Verdict)) -> String {
+    let verdict = verdict.for_the_person();
+    let headline = text::line(&verdict.headline, 300);
+    let excerpt = textwrap::indent(&text::ends(&verdict.excerpt, EXCERPT_BYTES), "    │ ");
+    let lines = format!("\n  {}: {headline}\n{excerpt}", check.id);
+    lines.trim_end().to_owned()
+}
+
+/// Makes the worktree one of the target's commit, with the merge as uncommitted changes. Returns
+/// where the versions that this replaced are saved.
+fn move_onto_target(merge: &Merge) -> Result<Option<PathBuf>> {
+    let (project, trees, work) = (&merge.found.project, &merge.trees, &merge.work);
+    let root = &project.root;
+    let mut files = trees.difference(&work.present, &merge.tree)?;
     let is_setting = |path: &&String| *path == PROJECT_FILE || path.starts_with(PROMPTS_FOLDER);
     let settings = Vec::from_iter(work.persons.iter().filter(is_setting).cloned());
     files.retain(|path, _| !settings.contains(path));
-    snapshot::write_files(root, &files)?;
-    Git::in_project(root, trees.git.env())?.run(&["reset", "--quiet", &target.tip])?;
+    let saved = Restorer::new(project).write_all(&files)?;
+    Git::in_project(root, trees.git.env())?.run(&["reset", "--quiet", &merge.target.tip])?;
     start::forget(root)?;
-    start::note(root, &snapshot::read_files(root, settings)?)
+    start::note(root, &snapshot::read_files(root, settings)?)?;
+    Ok(saved)
 }
 
-fn write_loop(landing: &Landing, found: &Loop, branch: &str, flaw: &Flaw) -> Result<()> {
-    let Some(old) = found.status.terms.clone() else {
+fn write_loop(merge: &Merge, env: &Env) -> Result<()> {
+    let Some(mut terms) = merge.found.status.terms.clone() else {
         return Ok(());
     };
-    let mut terms = Terms {
-        started: None,
-        tasks: None,
-        task_list: None,
-        polish: None,
-        ..old
-    };
-    let title = format!("Mend the merge with {branch}");
+    let (branch, paths) = (&merge.target.branch, &merge.conflicts);
     let mut goal =
         format!("The goal was met, and then merged with {branch}. Keep what both sides meant. ");
-    match flaw {
-        Flaw::Red(_) => goal += "Some checks fail on the merged files.",
-        Flaw::Conflicts(paths) => {
-            goal += &format!("These files conflict: {}.", paths.join(", "));
-            let quoted = shlex::try_join(paths.iter().map(String::as_str)).unwrap_or_default();
-            let no_markers = format!("! grep -sqE '^(<{{7}}|>{{7}}) ' -- {quoted}");
-            terms
-                .checks
-                .push(Check::typed(&terms.free_id(), &no_markers));
-            if !terms.scope.paths.is_empty() {
-                terms
-                    .scope
-                    .paths
-                    .extend(paths.iter().map(|it| globset::escape(it)));
-            }
+    if paths.is_empty() {
+        goal += "Some checks fail on the merged files.";
+    } else {
+        goal += &format!("These files conflict: {}.", paths.join(", "));
+        let quoted = shlex::try_join(paths.iter().map(String::as_str)).unwrap_or_default();
+        let no_markers = format!("! grep -sqE '^(<{{7}}|>{{7}}) ' -- {quoted}");
+        let no_markers = Check::typed(&terms.free_id(), &no_markers);
+        terms.checks.push(no_markers);
+        let scope = &mut terms.scope.paths;
+        if !scope.is_empty() {
+            scope.extend(paths.iter().map(|it| globset::escape(it)));
         }
     }
-    let runnable = terms.checks.iter().filter(|check| check.probe().is_some());
     let task = Draft {
-        title,
+        title: format!("Mend the merge with {branch}"),
         goal,
-        verify: runnable.map(|check| check.id.clone()).collect(),
+        verify: terms.bound_checks().map(|it| it.id.clone()).collect(),
         ..Draft::default()
     };
-    import::create(&found.project, landing.env, terms, &[task]).map(drop)
+    import::follow_up(&merge.found.project, env, &terms, &[task]).map(drop)
 }

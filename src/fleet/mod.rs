@@ -8,6 +8,7 @@ mod mend;
 mod merged;
 mod pull_request;
 mod queue;
+mod target;
 mod trees;
 mod work;
 

@@ -1,8 +1,8 @@
 //! Lands by way of a pull request.
 
 use super::after;
-use super::land::Target;
 use super::list::Loop;
+use super::target::Target;
 use crate::archive::Landed;
 use crate::base::{Result, text};
 use crate::project::{Gh, Git, OWN_BRANCH};
@@ -17,11 +17,12 @@ pub fn open(gh: &Gh, git: &Git, found: &Loop, target: &Target, commit: String) -
     let (branch, remote) = (format!("{OWN_BRANCH}{name}"), remote(git, &target.branch));
     // An earlier try may have pushed and then failed. Only that commit may be replaced.
     let pushed = format!("refs/loopui/pushed/{}", found.record.id);
-    let earlier = git.text(&["rev-parse", "--quiet", "--verify", &pushed]);
-    let lease = earlier.map(|it| format!("--force-with-lease={branch}:{it}"));
+    let lease = git
+        .id(&pushed)
+        .map(|it| format!("--force-with-lease={branch}:{it}"));
     let destination = format!("{commit}:refs/heads/{branch}");
     let mut push = vec!["push", "--quiet", &remote, &destination];
-    push.extend(lease.as_deref().ok());
+    push.extend(lease.as_deref());
     git.run(&push).map_err(|it| {
         it.hint(format!(
             "if {remote} has an old {branch}, delete that first"

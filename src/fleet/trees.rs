@@ -14,12 +14,6 @@ pub struct Trees {
     scratch: TempDir,
 }
 
-pub struct Merged {
-    /// With markers in the files that conflict.
-    pub tree: String,
-    pub conflicts: Vec<String>,
-}
-
 impl Trees {
     pub fn open(root: &Path, env: &Env) -> Result<Self> {
         let scratch = tempfile::tempdir().at("write to", &std::env::temp_dir())?;
@@ -36,15 +30,7 @@ impl Trees {
     pub fn with_paths(&self, base: &str, from: &Path, paths: &[String]) -> Result<String> {
         let git = self.within(from)?;
         git.run(&["read-tree", base])?;
-        let update = [
-            "update-index",
-            "--add",
-            "--remove",
-            "--replace",
-            "-z",
-            "--stdin",
-        ];
-        git.feed(&update, &name::list(paths))?;
+        snapshot::add_to_index(&git, paths)?;
         git.text(&["write-tree"])
     }
 
@@ -106,8 +92,9 @@ impl Trees {
         git.run(&["checkout-index", "--all"]).map(drop)
     }
 
-    /// Gives `ours` the changes from `base` to `theirs`.
-    pub fn merge(&self, base: &str, ours: &str, theirs: &str) -> Result<Merged> {
+    /// Gives `ours` the changes from `base` to `theirs`. Returns the tree, and the files in it that
+    /// have conflict markers.
+    pub fn merge(&self, base: &str, ours: &str, theirs: &str) -> Result<(String, Vec<String>)> {
         let base = self.git.text(&["commit-tree", "-m", "base", base])?;
         let side = |tree: &str| {
             let tree = format!("{tree}^{{tree}}");
@@ -127,10 +114,7 @@ impl Trees {
             .attempt(&[&args[..], &[&ours, &theirs]].concat(), b"")?;
         let mut fields = name::split(&output.stdout);
         match (output.status.code(), fields.next()) {
-            (Some(0 | 1), Some(tree)) => Ok(Merged {
-                tree,
-                conflicts: fields.collect(),
-            }),
+            (Some(0 | 1), Some(tree)) => Ok((tree, fields.collect())),
             _ => Err(
                 Error::failure(format!("git merge-tree: {}", output.words()))
                     .hint("landing needs git 2.38 or later"),

@@ -104,6 +104,11 @@ impl Git {
         Ok(self.attempt(args, b"")?.status.success())
     }
 
+    /// The id of the object that this names, if any.
+    pub fn id(&self, name: &str) -> Option<String> {
+        self.text(&["rev-parse", "--quiet", "--verify", name]).ok()
+    }
+
     pub fn has_commit(&self, name: &str) -> Result<bool> {
         self.holds(&["rev-parse", "--quiet", "--verify", name])
     }

@@ -313,6 +313,11 @@ fn is_in_loop_of(top: &Path, dir: &Path) -> bool {
         && (has(top, "loop.md") || has(top, "branch"))
 }
 
+/// Whether this process works in `folder`, or below it.
+pub fn is_current_within(folder: &Path) -> bool {
+    std::env::current_dir().is_ok_and(|here| here.starts_with(folder))
+}
+
 /// `$XDG_STATE_HOME/loopui`.
 pub fn state_home(env: &Env) -> Result<PathBuf> {
     own_folder(env, "XDG_STATE_HOME", ".local/state").ok_or_else(|| {

@@ -99,7 +99,7 @@ impl Undo {
             batch.or_default().push(step.path.clone());
         }
         let batches = batches.iter().map(|(key, paths)| (key.1, &paths[..]));
-        let saved = self.store.restore_each(batches)?;
+        let saved = self.store.restore(batches)?;
 
         let count = text::count(self.steps.len(), "file");
         let mut said = format!("Took back {}: {count}.\n", self.turns);

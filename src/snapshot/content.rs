@@ -32,6 +32,24 @@ impl Content {
         })
     }
 
+    /// `None` where there is neither a file nor a link.
+    pub(super) fn find(path: &Path) -> Result<Option<Self>> {
+        let is_there = fs::symlink_metadata(path).is_ok_and(|it| it.is_file() || it.is_symlink());
+        is_there.then(|| Self::read(path)).transpose()
+    }
+
+    /// Takes the place of any file or link there, and creates its folder if need be.
+    pub(super) fn write(&self, path: &Path) -> Result<()> {
+        match self {
+            Self::File { bytes, mode } => file::write_with_mode(path, bytes, *mode),
+            Self::Link(target) => {
+                let _ = fs::remove_file(path);
+                let made = fs::create_dir_all(path.parent().unwrap_or(path));
+                made.and_then(|()| symlink(target, path)).at("write", path)
+            }
+        }
+    }
+
     pub fn bytes(&self) -> Option<&[u8]> {
         match self {
             Self::File { bytes, .. } => Some(bytes),
@@ -70,11 +88,9 @@ impl Content {
 }
 
 pub fn read_files(root: &Path, paths: Vec<String>) -> Result<Files> {
-    let read = |path: String| {
-        let place = root.join(name::path(&path));
-        let is_file = obstacle(root, &path).is_none()
-            && fs::symlink_metadata(&place).is_ok_and(|it| it.is_file() || it.is_symlink());
-        Ok((path, is_file.then(|| Content::read(&place)).transpose()?))
+    let read = |path: String| match obstacle(root, &path) {
+        Some(_) => Ok((path, None)),
+        None => Content::find(&root.join(name::path(&path))).map(|found| (path, found)),
     };
     paths.into_iter().map(read).collect()
 }
@@ -93,23 +109,13 @@ pub fn write_files(root: &Path, files: &Files) -> Result<()> {
         }
     }
     for (path, content) in files {
-        let place = root.join(name::path(path));
-        match (content, obstacle(root, path)) {
-            (None, _) => {}
-            (_, Some(file)) => {
-                return Err(Error::failure(format!(
-                    "{file} stands in the way of {path}"
-                )));
-            }
-            (Some(Content::File { bytes, mode }), _) => {
-                file::write_with_mode(&place, bytes, *mode)?
-            }
-            (Some(Content::Link(target)), _) => {
-                let made = fs::create_dir_all(place.parent().unwrap_or(root));
-                made.and_then(|()| symlink(target, &place))
-                    .at("write", &place)?;
-            }
+        let Some(content) = content else { continue };
+        if let Some(file) = obstacle(root, path) {
+            return Err(Error::failure(format!(
+                "{file} stands in the way of {path}"
+            )));
         }
+        content.write(&root.join(name::path(path)))?;
     }
     Ok(())
 }

@@ -80,15 +80,14 @@ impl Index {
         }
         gone.extend(last.map(|(before, _)| before));
 
-        for (options, paths) in [
-            (&["--force-remove"][..], gone),
-            (&["--add", "--remove", "--replace"], fresh),
-        ] {
-            if !paths.is_empty() {
-                let args = [&["update-index"], options, &["-z", "--stdin"]].concat();
-                self.git.feed(&args, &name::list(paths))?;
-                self.tree = None;
-            }
+        if !gone.is_empty() {
+            let remove = ["update-index", "--force-remove", "-z", "--stdin"];
+            self.git.feed(&remove, &name::list(gone))?;
+            self.tree = None;
+        }
+        if !fresh.is_empty() {
+            add(&self.git, fresh)?;
+            self.tree = None;
         }
         let tree = match self.tree.take() {
             Some(tree) => tree,
@@ -109,6 +108,13 @@ impl Index {
     fn stamp_now(&self) -> Option<Stamp> {
         fs::metadata(&self.file).ok().as_ref().map(Stamp::of)
     }
+}
+
+/// Gives an index these paths as the files are now, and takes out those that are gone.
+pub fn add<S: AsRef<str>>(git: &Git, paths: impl IntoIterator<Item = S>) -> Result<()> {
+    let args = "update-index --add --remove --replace -z --stdin".split(' ');
+    git.feed(&Vec::from_iter(args), &name::list(paths))
+        .map(drop)
 }
 
 /// Copies an index with its time, by which git knows which entries it may trust unread.

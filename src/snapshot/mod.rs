@@ -28,6 +28,7 @@ pub(crate) mod tests;
 pub use commit::{Committed, TaskWork};
 pub use compare::{Delta, Version};
 pub use content::{Content, Files, read_files, write_files};
+pub use index::add as add_to_index;
 pub use manifest::Key;
 pub use overlay::Overlay;
 pub use paths::{
@@ -35,6 +36,7 @@ pub use paths::{
 };
 pub use patterns::unmatched;
 pub use pinned::{PinnedContents, PinnedFile, put_back_warning};
+pub use reapply::merged;
 pub use restore::{Restorer, copy_all};
 pub use store::Store;
 

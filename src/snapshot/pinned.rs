@@ -41,7 +41,7 @@ impl PinnedContents {
         if project.has_left_its_branch() {
             return Ok(warnings);
         }
-        let mut restorer = Restorer::new(&project.root, &project.rescue());
+        let mut restorer = Restorer::new(project);
         for (PinnedFile { path, may_change }, kept) in self.0 {
             let found = content(&project.root, &path);
             let saved = match kept {

@@ -179,14 +179,9 @@ impl Store {
 
     /// Puts back a protected file or key (`None`: it did not exist), and returns where the
     /// version that it replaced was saved.
-    pub fn put_back(
-        &mut self,
-        name: &str,
-        print: Option<&str>,
-        rescue: &Path,
-    ) -> Result<Option<PathBuf>> {
-        let (root, protected) = (&self.project.root, &self.protected);
-        let mut restorer = Restorer::new(root, rescue);
+    pub fn put_back(&mut self, name: &str, print: Option<&str>) -> Result<Option<PathBuf>> {
+        let protected = &self.protected;
+        let mut restorer = Restorer::new(&self.project);
         let key = Key::parse(name);
         let path = key.as_ref().map_or(name, |key| key.file);
         let mended = |good: Option<&[u8]>| {

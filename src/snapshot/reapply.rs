@@ -1,7 +1,6 @@
 //! Makes the changes between snapshots once more, on files that may have moved on since.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 
 use super::restore::Restorer;
 use super::{Content, Store, Tree, Version, name};
@@ -11,6 +10,7 @@ impl Store {
     pub(super) fn has_all(&self, spans: &[(Tree, Tree)]) -> bool {
         (spans.iter()).all(|(from, to)| self.has(from) && self.has(to))
     }
+
     /// Changes each file as it changed from the first tree of each span to the second. Returns the
     /// files where that conflicts with what is there; then none is changed. It may be done twice.
     pub fn reapply(
@@ -19,12 +19,9 @@ impl Store {
         skipped: &BTreeSet<String>,
     ) -> Result<Vec<String>> {
         let root = &self.project.root;
-        let on_disk = |path: &str| {
-            let place = root.join(name::path(path));
-            let found = fs::symlink_metadata(&place).ok().filter(|it| !it.is_dir());
-            found.map(|_| Content::read(&place)).transpose()
-        };
-        let stored = |version: Option<Version>| Ok(self.read(&Vec::from_iter(&version))?.pop());
+        let on_disk = |path: &str| Content::find(&root.join(name::path(path)));
+        let stored =
+            |version: Option<Version>| self.read(&Vec::from_iter(&version)).map(|mut it| it.pop());
         if !self.has_all(spans) {
             return Ok(vec!["snapshots that are lost".to_owned()]);
         }
@@ -36,29 +33,21 @@ impl Store {
                     continue;
                 }
                 let present = files.remove(&path).map_or_else(|| on_disk(&path), Ok)?;
-                let sides: [Result<_>; 2] = [delta.old, delta.new].map(stored);
-                let [old, new] = sides;
-                match merged(old?, new?, present) {
+                match merged(stored(delta.old)?, stored(delta.new)?, present) {
                     Some(content) => drop(files.insert(path, content)),
                     None => drop(conflicts.insert(path)),
                 }
             }
         }
         if conflicts.is_empty() {
-            let mut restorer = Restorer::new(root, &self.project.rescue());
-            for path in files.iter().filter(|it| it.1.is_none()).map(|it| it.0) {
-                restorer.remove(path)?;
-            }
-            for (path, content) in files.iter().filter_map(|it| Some((it.0, it.1.as_ref()?))) {
-                restorer.write(path, content, None)?;
-            }
+            Restorer::new(&self.project).write_all(&files)?;
         }
         Ok(conflicts.into_iter().collect())
     }
 }
 
 /// `present` with the change from `old` to `new`, or `None` on a conflict.
-fn merged(
+pub fn merged(
     old: Option<Content>,
     new: Option<Content>,
     present: Option<Content>,

@@ -9,23 +9,18 @@ use walkdir::WalkDir;
 
 use super::content::remove_empty_folders;
 use super::modes::{self, Modes};
-use super::{Content, Overlay, Store, name};
+use super::{Content, Files, Overlay, Store, name};
 use crate::base::{At, Error, Result, file};
+use crate::project::Project;
 
 impl Store {
-    /// Gives `paths` their content in `tree`, removing those that it lacks, unless it could not
-    /// have seen them. What is replaced is saved under `rescue` first.
-    pub fn restore(&mut self, tree: &str, paths: &[String], rescue: &Path) -> Result<()> {
-        let mut restorer = Restorer::new(&self.project.root, rescue);
-        self.restore_with(&mut restorer, tree, paths)
-    }
-
-    /// Restores each tree's paths, and returns the one folder that holds all that was replaced.
-    pub fn restore_each<'a>(
+    /// Gives each tree's paths their content in it, removing those that it lacks, unless it could
+    /// not have seen them. Returns the one folder that holds all that was replaced.
+    pub fn restore<'a>(
         &mut self,
         trees: impl IntoIterator<Item = (&'a str, &'a [String])>,
     ) -> Result<Option<PathBuf>> {
-        let mut restorer = Restorer::new(&self.project.root, &self.project.rescue());
+        let mut restorer = Restorer::new(&self.project);
         for (tree, paths) in trees {
             self.restore_with(&mut restorer, tree, paths)?;
         }
@@ -33,7 +28,7 @@ impl Store {
     }
 
     fn restore_with(&self, restorer: &mut Restorer, tree: &str, paths: &[String]) -> Result<()> {
-        let _unlaid = Overlay::keep_off(&self.project)?.ok_or_else(Overlay::in_place)?;
+        let _no_overlay = Overlay::exclude(&self.project)?.ok_or_else(Overlay::in_place)?;
         let _lock = self.lock()?;
         let (rules, versions) = (self.rules(tree)?, self.versions(tree)?);
         let (kept, gone): (Vec<_>, Vec<_>) = paths.iter().partition(|p| versions.contains_key(*p));
@@ -78,10 +73,10 @@ pub struct Restorer {
 }
 
 impl Restorer {
-    pub fn new(root: &Path, rescue: &Path) -> Self {
+    pub fn new(project: &Project) -> Self {
         Self {
-            root: root.to_owned(),
-            rescue: rescue.to_owned(),
+            root: project.root.clone(),
+            rescue: project.rescue(),
             saved: None,
         }
     }
@@ -113,19 +108,25 @@ impl Restorer {
                 let _ = fs::set_permissions(&place, Permissions::from_mode(mode | 0o700));
             }
         }
-        match content {
-            Content::Link(target) => {
-                erase(&place)?;
-                symlink(target, &place).at("write", &place)?;
-            }
-            Content::File { bytes, mode } => {
-                if fs::symlink_metadata(&place).is_ok_and(|old| !old.is_file()) {
-                    erase(&place)?;
-                }
-                file::write_with_mode(&place, bytes, *mode)?;
+        if fs::symlink_metadata(&place).is_ok_and(|old| old.is_dir()) {
+            erase(&place)?;
+        }
+        content.write(&place)?;
+        Ok(saved)
+    }
+
+    /// Returns the folder that holds what was replaced, if anything was.
+    pub fn write_all(mut self, files: &Files) -> Result<Option<PathBuf>> {
+        // Removals go first: one may stand where another file needs a folder.
+        for (path, _) in files.iter().filter(|(_, content)| content.is_none()) {
+            self.remove(path)?;
+        }
+        for (path, content) in files {
+            if let Some(content) = content {
+                self.write(path, content, None)?;
             }
         }
-        Ok(saved)
+        Ok(self.saved)
     }
 
     /// Removes a file, and the folders that this leaves empty.

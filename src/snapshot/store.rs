@@ -14,7 +14,7 @@ use super::modes::{self, Modes};
 use super::protect::Protected;
 use super::repositories::Repositories;
 use super::scan::Scan;
-use super::{FORGE, Fingerprints, Overlay, Survey, Tree};
+use super::{FORGE, Fingerprints, Overlay, Survey, Tree, name};
 use crate::base::{At, Env, Error, Result, file};
 use crate::project::{Git, Project};
 
@@ -108,7 +108,7 @@ impl Store {
     /// A snapshot for a command that only reads, perhaps in the middle of a turn: it alters nothing
     /// that a later survey goes by. Under an overlay it is `since`.
     pub fn glance(&mut self, since: Option<&str>) -> Result<Tree> {
-        let Some(_unlaid) = Overlay::keep_off(&self.project)? else {
+        let Some(_no_overlay) = Overlay::exclude(&self.project)? else {
             return since.map(Tree::from).ok_or_else(Overlay::in_place);
         };
         let _lock = self.lock()?;
@@ -224,9 +224,9 @@ impl Store {
 
 /// Removes the files in `folder` whose names are not wanted.
 pub(super) fn remove_others(folder: &Path, wanted: impl Fn(&str) -> bool) -> Result<()> {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if !entry.file_name().to_str().is_some_and(&wanted) {
-            fs::remove_file(entry.path()).at("remove", &entry.path())?;
+    for path in file::entries(folder) {
+        if !wanted(&name::under(folder, &path)) {
+            fs::remove_file(&path).at("remove", &path)?;
         }
     }
     Ok(())

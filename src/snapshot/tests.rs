@@ -62,7 +62,7 @@ impl Bench {
         let before = self.last.tree.clone();
         self.turn(script);
         let paths = Vec::from_iter(self.last.changes.iter().map(|it| it.path.clone()));
-        (self.store.restore(&before, &paths, &self.project.rescue())).unwrap();
+        self.store.restore([(&*before, &*paths)]).unwrap();
         self.turn("");
         assert_eq!(self.last.tree, before);
     }
@@ -78,7 +78,7 @@ impl Bench {
         names.dedup();
         for name in &names {
             let print = before.get(name).map(String::as_str);
-            (self.store.put_back(name, print, &self.project.rescue())).unwrap();
+            self.store.put_back(name, print).unwrap();
         }
         self.turn("");
         assert_eq!(self.last.fingerprints, before);
@@ -146,8 +146,10 @@ fn a_file_that_was_ignored_is_no_addition_and_is_never_deleted() {
     let first = bench.last.tree.clone();
     assert_eq!(bench.turn("rm .gitignore; git add -A"), "-.gitignore");
     assert_eq!(bench.turn(""), "");
-    let rescue = bench.project.rescue();
-    (bench.store.restore(&first, &[".env".into()], &rescue)).unwrap();
+    bench
+        .store
+        .restore([(&*first, &[".env".into()][..])])
+        .unwrap();
     assert_eq!(bench.sh("cat .env"), "key\n");
 }
 
@@ -346,13 +348,12 @@ fn pruning_keeps_what_is_named_and_frees_the_rest() {
         sizes.push(entries.filter(|entry| entry.path().is_file()).count());
     }
     assert_eq!(sizes[0], sizes[1]);
-    let rescue = bench.project.rescue();
-    (bench.store.restore(&first.tree, &["a".into()], &rescue)).unwrap();
-    assert_eq!(bench.sh("cat a; rm a"), "0\n");
-    (bench
+    bench
         .store
-        .put_back("a", Some(&first.fingerprints["a"]), &rescue))
-    .unwrap();
+        .restore([(&*first.tree, &["a".into()][..])])
+        .unwrap();
+    assert_eq!(bench.sh("cat a; rm a"), "0\n");
+    (bench.store.put_back("a", Some(&first.fingerprints["a"]))).unwrap();
     assert_eq!(bench.sh("cat a"), "0\n");
 }
 

@@ -48,6 +48,10 @@ impl Task {
         (self.run.iter()).any(|run| matches!(run.verified, Verified::Failed(_)))
     }
 
+    pub fn is_sealed(&self) -> bool {
+        matches!(self.place, Place::Sealed { .. })
+    }
+
     pub fn title(&self) -> &str {
         self.plan.as_ref().map_or("", |plan| plan.title())
     }

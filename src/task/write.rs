@@ -27,7 +27,7 @@ pub fn write(project: &Project, tasks: &[&Task]) -> Result<Vec<String>> {
     let executed = entries(&project.forge.join("executed"))?;
     let mut files = TaskFiles {
         project,
-        restorer: Restorer::new(&project.root, &project.rescue()),
+        restorer: Restorer::new(project),
         occupant: active_slug(&project.forge),
         executed: executed.into_iter().map(|entry| entry.0).collect(),
         warnings: Vec::new(),

@@ -18,6 +18,13 @@ impl Scratch {
         self
     }
 
+    /// The text of each saved file of this name.
+    fn rescued(&self, name: &str) -> String {
+        self.sh(&format!(
+            "find ~/.local/state -path '*/rescued/*' -name {name} -exec cat {{}} +"
+        ))
+    }
+
     fn last_commit(&self) -> String {
         self.sh("git show --format=%s --name-only")
     }
@@ -117,6 +124,54 @@ fn a_loop_lands_after_the_one_that_it_builds_on() {
     let log = "Write cherry\nWrite berry\nWrite apple\nstart\n";
     assert_eq!(scratch.sh("git log --format=%s"), log);
     assert_eq!(scratch.read("apple"), "apple\nmore\nmore\nmore\n");
+}
+
+#[test]
+fn a_later_loop_keeps_the_commits_and_edits_that_its_worktree_has() {
+    let scratch = queued(&[]);
+    scratch.sh(TEN_LINES);
+    scratch.queue("apple", &[]);
+    scratch.sh("sed -i.bak s/5/five/ lines; rm lines.bak; git commit -qam five");
+    scratch.queue("berry", &["--after", "apple"]);
+    scratch.sh("cd ../*-berry; echo by hand >>lines; echo mine >apple");
+    let first = "[ $f = berry ] || { echo first | cat - lines >new; mv new lines; }";
+    scratch.role("build", &format!("{WORK}; {first}"));
+    scratch.loopui(&["run", "--worktree", "apple"]).exits(0);
+    let later = scratch.loopui(&["run", "--worktree", "berry"]).exits(0);
+    later.mentions("apple conflicts with the result of apple");
+    let lines = "first\n1\n2\n3\n4\nfive\n6\n7\n8\n9\n10\nby hand\n";
+    assert_eq!(scratch.read("../a project-berry/lines"), lines);
+
+    scratch.loopui(&["land", "berry"]).exits(0);
+    assert_eq!(scratch.read("lines"), lines);
+    assert_eq!(scratch.rescued("apple"), "mine\n");
+}
+
+#[test]
+fn uncommitted_work_that_only_the_worktree_still_has_is_saved() {
+    for mend in [false, true] {
+        let scratch = queued(&[]);
+        scratch.sh("echo draft >draft");
+        scratch.queue("apple", &[]).night().sh("rm draft");
+        if mend {
+            scratch.sh("echo pear >apple; git add apple; git commit -qm pear");
+            let refused = scratch.loopui(&["land", "apple", "--mend"]).exits(1);
+            refused.mentions("What the merge replaced");
+            scratch.role("build", "echo both >apple").night();
+        }
+        scratch.loopui(&["land", "apple"]).exits(0);
+        assert_eq!(scratch.rescued("draft"), "draft\n");
+    }
+}
+
+#[test]
+fn nothing_lands_while_git_applies_patches() {
+    let scratch = queued(&["apple"]);
+    scratch.night().sh(&format!(
+        "{TEN_LINES}; git format-patch -1 --stdout | git am || true"
+    ));
+    let refused = scratch.loopui(&["land", "apple"]).exits(1);
+    refused.mentions("under way");
 }
 
 #[test]

@@ -53,19 +53,12 @@ impl Plan {
         let paths = wanted(&git, &store.project, target, &head, &staged)?;
         let (left_out, paths): (Vec<_>, Vec<_>) =
             paths.into_iter().partition(|it| passed_over.contains(it));
-        let update = [
-            "update-index",
-            "--add",
-            "--remove",
-            "--replace",
-            "-z",
-            "--stdin",
-        ];
+
         // Git refuses a path behind a link. Adding that link takes it out.
         let reachable = paths
             .iter()
             .filter(|it| obstacle(&target.root, it).is_none());
-        git.feed(&update, &name::list(reachable))?;
+        index::add(&git, reachable)?;
         let now = entries(&git)?.0;
         let working: Entries = paths
             .into_iter()

@@ -11,7 +11,7 @@ mod traces;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -92,7 +92,7 @@ impl Overlay {
     }
 
     /// No overlay is in place until the lock is dropped. `None` while a run under one goes on.
-    pub(super) fn keep_off(project: &Project) -> Result<Option<File>> {
+    pub(super) fn exclude(project: &Project) -> Result<Option<File>> {
         let lock = record::lock(project)?;
         let Ok(()) = lock.try_lock_shared() else {
             return Ok(None);
@@ -123,7 +123,7 @@ impl Overlay {
             }
             let missing = name::folders(path).filter(|it| !root.join(name::path(it)).exists());
             folders.extend(missing.map(String::from));
-            let real = read(&place)?;
+            let real = Content::find(&place)?;
             if real != *laid {
                 entries.push(Entry {
                     path: path.clone(),
@@ -146,7 +146,7 @@ impl Record {
         for entry in &self.entries {
             let place = root.join(name::path(&entry.path));
             // A save since the record was made is in no other place.
-            if read(&place)? == entry.real {
+            if Content::find(&place)? == entry.real {
                 put(&place, entry.laid.as_ref())?;
             }
             if entry.laid.is_none() {
@@ -197,7 +197,7 @@ fn lift(project: &Project, before: Option<&traces::Listing>) -> Result<Vec<Strin
             warnings.extend(rescue(project, path, entry.real.as_ref(), "earlier")?);
             continue;
         }
-        let found = read(&place)?;
+        let found = Content::find(&place)?;
         let kept = if found == entry.laid || found == entry.real || found.is_none() {
             entry.real.clone()
         } else if record.secret {
@@ -248,26 +248,13 @@ impl Entry {
     }
 }
 
-fn read(place: &Path) -> Result<Option<Content>> {
-    let found = fs::symlink_metadata(place).ok();
-    found.map(|_| Content::read(place)).transpose()
-}
-
 /// Writes the file afresh, so that build tools find it newer than anything that they made.
 fn put(place: &Path, content: Option<&Content>) -> Result<()> {
     forget_bytecode(place);
-    let is_there = fs::symlink_metadata(place).is_ok();
-    if is_there && !matches!(content, Some(Content::File { .. })) {
-        fs::remove_file(place).at("remove", place)?;
-    }
     match content {
+        Some(content) => content.write(place),
+        None if fs::symlink_metadata(place).is_ok() => fs::remove_file(place).at("remove", place),
         None => Ok(()),
-        Some(Content::Link(target)) => {
-            let folder = place.parent().unwrap_or(place);
-            fs::create_dir_all(folder).at("create", folder)?;
-            symlink(target, place).at("write", place)
-        }
-        Some(Content::File { bytes, mode }) => file::write_with_mode(place, bytes, *mode),
     }
 }
 
@@ -278,10 +265,8 @@ fn forget_bytecode(place: &Path) {
         return;
     };
     let cache = place.with_file_name("__pycache__");
-    for entry in fs::read_dir(&cache).into_iter().flatten().flatten() {
-        if name::of(entry.file_name()).starts_with(stem) {
-            let _ = fs::remove_file(entry.path());
-        }
+    for compiled in file::entries(&cache).filter(|it| name::under(&cache, it).starts_with(stem)) {
+        let _ = fs::remove_file(compiled);
     }
     let _ = fs::remove_dir(cache);
 }

@@ -265,7 +265,7 @@ impl JobRunner {
                 .iter()
                 .any(|print| store.differs_in_blanks(&name, print))
             {
-                store.put_back(&name, print.as_deref(), &self.setup.project.rescue())?;
+                store.put_back(&name, print.as_deref())?;
                 names.push(name);
             }
         }
@@ -274,13 +274,13 @@ impl JobRunner {
 
     /// Returns where the versions that were replaced are saved.
     fn restore(&self, store: &mut Store, restore: &Restore) -> Result<Vec<String>> {
-        let rescue = self.setup.project.rescue();
         if !restore.paths.is_empty() {
-            store.restore(&restore.tree, &restore.paths, &rescue)?;
+            store.restore([(&*restore.tree, &*restore.paths)])?;
         }
-        let saved = restore.protected.iter().filter_map(|(name, print)| {
-            store.put_back(name, print.as_deref(), &rescue).transpose()
-        });
+        let saved = restore
+            .protected
+            .iter()
+            .filter_map(|(name, print)| store.put_back(name, print.as_deref()).transpose());
         saved.map(|path| Ok(path?.display().to_string())).collect()
     }
 }

@@ -53,9 +53,11 @@ impl Setup {
             sources.prompts.clone_from(&state.sources.prompts);
         }
         let settings = Settings::resolve(&sources, &flags)?;
+        let mut warnings = Vec::new();
         if reach.takes_turns() {
-            fleet::prepare(project, &env, &settings)?;
+            warnings = fleet::prepare(project, &env, &settings)?;
         }
+        warnings.extend(worktree::setup_warning(project, &settings));
         if reach != Reach::Files {
             env = worktree::environment(project, &env)?;
         }
@@ -90,7 +92,7 @@ impl Setup {
                 },
                 problem: None,
             },
-            warnings: Vec::from_iter(worktree::setup_warning(project, &settings)),
+            warnings,
             services: Services::new(
                 &settings.services,
                 &project.root,
