@@ -36,6 +36,15 @@ impl Output {
     }
 }
 
+/// The output of a command that succeeded; else its last words, or why it could not run.
+pub fn succeeded(ran: io::Result<Output>) -> Result<Output, String> {
+    match ran {
+        Ok(output) if output.status.success() => Ok(output),
+        Ok(output) => Err(output.words()),
+        Err(error) => Err(error.to_string()),
+    }
+}
+
 /// A command that has `env` and nothing of this process's own environment.
 pub fn command(program: impl AsRef<OsStr>, env: &Env, dir: &Path) -> Command {
     let mut command = Command::new(program);

@@ -39,7 +39,7 @@ pub struct Message {
 }
 
 impl Message {
-    pub fn of(status: &Status, needs_you: Option<&str>) -> Self {
+    fn of(status: &Status, env: &Env, needs_you: Option<&str>) -> Self {
         let goal = status.terms.as_ref().map_or("", |terms| &terms.goal);
         let (what, body) = match (needs_you, &status.wall) {
             (Some(dialog), _) => ("needs you".to_owned(), dialog.to_owned()),
@@ -57,7 +57,8 @@ impl Message {
         let project = status.root.file_name().unwrap_or_default().display();
         Self {
             title: text::line(&format!("loopui: {what} in {project}"), 100),
-            body: text::line(&body, 400),
+            // Masked before it is cut, since half a secret would not be found.
+            body: text::line(&Secrets::of(env).mask(&body), 400),
         }
     }
 
@@ -70,8 +71,7 @@ impl Message {
 /// Sends the desktop notice and starts `[notify] command`. It returns at once, and they may
 /// outlive the supervisor, within a time limit.
 pub fn send(notify: &Notify, env: &Env, status: &Status, needs_you: Option<&str>) {
-    let (mut message, root) = (Message::of(status, needs_you), &status.root);
-    message.body = Secrets::of(env).mask(&message.body);
+    let (message, root) = (Message::of(status, env, needs_you), &status.root);
     if notify.desktop {
         show(&message, env);
     }
@@ -99,12 +99,10 @@ pub fn trial(notify: &Notify, env: &Env, status: &Status) -> Result<()> {
         return Ok(());
     };
     let mut bash = child::command("bash", &message.in_env(env), &status.root);
-    let why = match child::run(bash.args(["-c", command]), &input(env, status, None), LIMIT) {
-        Ok(output) if output.status.success() => return Ok(()),
-        Ok(output) => output.words(),
-        Err(error) => error.to_string(),
-    };
-    Err(Error::usage(format!("[notify] command failed: {why}")).hint("mend it in the settings"))
+    let ran = child::run(bash.args(["-c", command]), &input(env, status, None), LIMIT);
+    child::succeeded(ran).map(drop).map_err(|why| {
+        Error::usage(format!("[notify] command failed: {why}")).hint("mend it in the settings")
+    })
 }
 
 /// `None` where no desktop notice can be shown.
@@ -176,6 +174,14 @@ pub fn main(mut argv: impl Iterator<Item = OsString>) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_secret_is_masked_where_the_message_is_cut() {
+        let env = Env::default().with("API_KEY", "made-up-value-123");
+        let dialog = "x".repeat(385) + " made-up-value-123";
+        let message = Message::of(&Status::default(), &env, Some(&dialog));
+        assert!(message.body.contains("[masked"), "{}", message.body);
+    }
 
     #[test]
     fn text_is_not_taken_for_markup() {

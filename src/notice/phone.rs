@@ -59,11 +59,10 @@ pub fn call(
         let (label, code) = (text::line(&remedy.label, 60), text::hex(&random));
         Some((Button { label, code }, remedy.act.id().to_owned()))
     };
-    let mut message = Message::of(status, needs_you);
-    message.body = Secrets::of(env).mask(&message.body);
+
     let call = Call {
         ntfy: ntfy.clone(),
-        message,
+        message: Message::of(status, env, needs_you),
         root: project.root.clone(),
         flags: flags.clone(),
         wall: status.wall.as_ref().map(|wall| wall.id.clone()),
@@ -180,11 +179,7 @@ impl Call {
             child::run(&mut command, b"", ANSWER_LIMIT)
         };
         let wall = self.wall.as_deref().unwrap_or_default();
-        match loopui(&["answer", wall, remedy, "--detach"]) {
-            Ok(output) if output.status.success() => {}
-            Ok(output) => return Err(output.words()),
-            Err(error) => return Err(error.to_string()),
-        }
+        child::succeeded(loopui(&["answer", wall, remedy, "--detach"]))?;
         // The loops after this one are the queue's to start. One that still runs refuses this.
         if let Some(jobs) = env.text(QUEUE_JOBS) {
             let _ = loopui(&["run", "--all", "--detach", "--jobs", jobs]);
