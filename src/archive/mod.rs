@@ -33,13 +33,14 @@ pub fn past(checkout: &Project) -> Vec<Project> {
     projects.filter(|it| Record::stored(it).is_some()).collect()
 }
 
-/// Makes room for a new loop. The last one goes to the archive, if it was ever driven.
+/// Archives the last loop, if it was ever driven, and gives the next one a record of its own.
 pub fn make_room(project: &Project, env: &Env) -> Result<()> {
     take_over(project, env)?;
     clear(project)
 }
 
-/// The same for a contract that is already there, and may have a record of its own.
+/// Archives the last loop, if it was ever driven. If not, the record stays: it may be that of a
+/// contract that is already there.
 pub fn take_over(project: &Project, env: &Env) -> Result<()> {
     // A damaged journal must not stand in the way of the next loop.
     let last = StoredLoop::open(project.clone())
@@ -84,7 +85,8 @@ pub fn keep(project: &Project, env: &Env, mut state: State, home: &Project) -> R
     let mut store = Store::open(project, env)?;
     let tree = match state.phase {
         Phase::Done => state.trees.checked.clone(),
-        _ => (state.trees.now.as_deref()).and_then(|last| store.glance(Some(last)).ok()),
+        _ => (state.trees.now.as_deref())
+            .and_then(|last| store.snapshot_for_reading(Some(last)).ok()),
     };
     store.export(&trees(&state, tree.as_ref()), &past)?;
     state.file.gone = false;

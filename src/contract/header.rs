@@ -1,11 +1,11 @@
 //! The title and the `key: value` lines under it.
 
 use std::ops::Range;
+use std::str::FromStr;
 
 use super::outline::Outline;
 use super::{
-    CapPer, Fault, ListReading, OnBlock, OnDoubt, Polish, Progress, Severity, TaskOrder, Terms,
-    WallKind, WallLine, amount, patterns,
+    Fault, ListReading, OnDoubt, Polish, Progress, Terms, WallKind, WallLine, amount, patterns,
 };
 use crate::base::markdown::{self, Edits, Line};
 use crate::base::text;
@@ -284,17 +284,17 @@ fn set(key: &str, value: &str, terms: &mut Terms, progress: &mut Progress) -> Op
         "started" => terms.started = (!value.is_empty()).then(|| value.to_owned()),
         "replan-round" => progress.round = small(bare)?,
         "replan-cap" => terms.cap = small(bare)?,
-        "cap-per" => terms.cap_per = choice(bare, &CAP_PER)?,
+        "cap-per" => terms.cap_per = word(bare)?,
         "progress-rounds" => terms.progress_rounds = optional(bare, small)?,
-        "on-block" => terms.on_block = choice(bare, &ON_BLOCK)?,
-        "doubts" => terms.doubts = optional(bare, OnDoubt::named)?.unwrap_or_default(),
+        "on-block" => terms.on_block = word(bare)?,
+        "doubts" => terms.doubts = optional(bare, word)?.unwrap_or_default(),
         "budget-tokens" => terms.budget.tokens = optional(bare, amount::tokens)?,
         "budget-usd" => terms.budget.usd = optional(bare, amount::dollars)?,
         "budget-time" => terms.budget.time = optional(bare, amount::time)?,
         "budget-turns" => terms.budget.turns = optional(bare, small)?,
-        "review" => terms.review = optional(bare, Severity::named)?,
+        "review" => terms.review = optional(bare, word)?,
         "polish" => terms.polish = optional(value, polish)?,
-        "task-order" => terms.task_order = choice(bare, &TASK_ORDER)?,
+        "task-order" => terms.task_order = word(bare)?,
         "task-list" => terms.task_list = optional(value, path)?,
         "list-reading" => terms.list_reading = ListReading::named(bare)?,
         "charter" => terms.charter = optional(value, path)?,
@@ -310,9 +310,9 @@ fn get(key: &str, terms: &Terms, progress: &Progress) -> Option<String> {
         "started" => terms.started.clone(),
         "replan-round" => Some(progress.round.to_string()),
         "replan-cap" => Some(terms.cap.to_string()),
-        "cap-per" => Some(CAP_PER[terms.cap_per as usize].0.to_owned()),
+        "cap-per" => Some(terms.cap_per.to_string()),
         "progress-rounds" => terms.progress_rounds.map(|most| most.to_string()),
-        "on-block" => Some(ON_BLOCK[terms.on_block as usize].0.to_owned()),
+        "on-block" => Some(terms.on_block.to_string()),
         "doubts" => (terms.doubts == OnDoubt::Hold).then(|| "hold".to_owned()),
         "budget-tokens" => terms.budget.tokens.map(|tokens| tokens.to_string()),
         "budget-usd" => terms.budget.usd.map(|usd| usd.to_string()),
@@ -327,7 +327,7 @@ fn get(key: &str, terms: &Terms, progress: &Progress) -> Option<String> {
             };
             format!("{mode} {}", patterns::write(&polish.paths))
         }),
-        "task-order" => Some(TASK_ORDER[terms.task_order as usize].0.to_owned()),
+        "task-order" => Some(terms.task_order.to_string()),
         "task-list" => terms.task_list.as_deref().map(patterns::write_path),
         "list-reading" => Some(terms.list_reading.name()),
         "charter" => terms.charter.as_deref().map(patterns::write_path),
@@ -341,21 +341,17 @@ fn get(key: &str, terms: &Terms, progress: &Progress) -> Option<String> {
     }
 }
 
-const CAP_PER: [(&str, CapPer); 2] = [("loop", CapPer::Loop), ("task", CapPer::Task)];
-const TASK_ORDER: [(&str, TaskOrder); 2] =
-    [("forge", TaskOrder::Forge), ("listed", TaskOrder::Listed)];
-const ON_BLOCK: [(&str, OnBlock); 2] = [("halt", OnBlock::Halt), ("collect", OnBlock::Collect)];
-
-fn choice<T: Copy>(value: &str, choices: &[(&str, T)]) -> Option<T> {
-    choices
-        .iter()
-        .find(|row| row.0.eq_ignore_ascii_case(value))
-        .map(|row| row.1)
+fn word<T: FromStr>(value: &str) -> Option<T> {
+    value.parse().ok()
 }
 
 fn polish(value: &str) -> Option<Polish> {
     let (mode, paths) = value.split_once(char::is_whitespace).unwrap_or((value, ""));
-    let report_only = choice(mode, &[("fix", false), ("report-only", true)])?;
+    let report_only = match mode.to_lowercase().as_str() {
+        "fix" => false,
+        "report-only" => true,
+        _ => return None,
+    };
     Some(Polish {
         report_only,
         paths: patterns::read(paths).ok()?,

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr};
 
 use crate::check::{Check, Direction};
 use crate::shell::safety::Policy;
@@ -116,16 +117,22 @@ impl Terms {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum CapPer {
     #[default]
     Loop,
     Task,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum OnBlock {
     #[default]
     Halt,
@@ -133,8 +140,11 @@ pub enum OnBlock {
 }
 
 /// What decides among tasks of one priority.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum TaskOrder {
     /// Their `part`, then their slugs.
     #[default]
@@ -180,8 +190,9 @@ impl ListReading {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, EnumString)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum OnDoubt {
     #[default]
     Report,
@@ -190,11 +201,7 @@ pub enum OnDoubt {
 
 impl OnDoubt {
     pub fn named(name: &str) -> Option<Self> {
-        match name.to_lowercase().as_str() {
-            "report" => Some(Self::Report),
-            "hold" => Some(Self::Hold),
-            _ => None,
-        }
+        name.parse().ok()
     }
 }
 
@@ -206,8 +213,21 @@ pub struct Budget {
     pub turns: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    IntoStaticStr,
+    EnumString,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Severity {
     Minor,
     Important,
@@ -216,17 +236,11 @@ pub enum Severity {
 
 impl Severity {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Minor => "minor",
-            Self::Important => "important",
-            Self::Critical => "critical",
-        }
+        self.into()
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        [Self::Minor, Self::Important, Self::Critical]
-            .into_iter()
-            .find(|severity| severity.name().eq_ignore_ascii_case(name))
+        name.parse().ok()
     }
 }
 

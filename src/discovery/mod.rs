@@ -9,8 +9,9 @@ mod tests;
 use std::path::Path;
 
 pub use self::setup::{local_files, setup_command};
-use crate::base::{Env, file, limits};
+use crate::base::{Env, file, limits, text};
 use crate::shell;
+use crate::snapshot::name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -113,7 +114,7 @@ impl ProjectFiles<'_> {
     fn read(&self, paths: &[&str]) -> Option<String> {
         let read = |path| file::read_text(&self.root.join(path), limits::CONTRACT_BYTES).ok()?;
         let text = paths.iter().find_map(read)?;
-        Some(text.trim_start_matches('\u{feff}').replace('\r', ""))
+        Some(text::without_bom(&text).replace('\r', ""))
     }
 
     fn mentions(&self, path: &str, word: &str) -> bool {
@@ -121,8 +122,7 @@ impl ProjectFiles<'_> {
     }
 
     fn has_name(&self, wanted: impl Fn(&str) -> bool) -> bool {
-        let mut entries = self.root.read_dir().into_iter().flatten().flatten();
-        entries.any(|entry| wanted(&entry.file_name().to_string_lossy()))
+        file::entries(self.root).any(|path| wanted(&name::under(self.root, &path)))
     }
 
     fn can_run(&self, program: &str) -> bool {

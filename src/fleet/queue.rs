@@ -40,8 +40,9 @@ impl Queue<'_> {
     }
 
     pub fn going(&self, loops: &[Loop]) -> usize {
-        let is_ours = |it: &Loop| self.begun.get(&it.project.root) == Some(&None);
-        let others = loops.iter().filter(|it| it.is_driven() && !is_ours(it));
+        let others = loops
+            .iter()
+            .filter(|it| it.is_driven() && !self.is_going(it));
         others.count() + self.ours()
     }
 
@@ -109,7 +110,7 @@ impl QueueLock {
     }
 
     pub fn sign(&mut self, pid: u32) {
-        // Without it, only `halt --all` is the poorer.
+        // The queue runs without it, though `halt --all` then cannot find the process.
         let _ = write!(self.0, "{pid}");
     }
 

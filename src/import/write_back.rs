@@ -9,7 +9,6 @@ use crate::base::markdown::{self, Document, Edits};
 use crate::base::{text, time};
 use crate::contract::{Budget, Contract, Progress, Terms};
 use crate::status::{CheckRow, LoopState, Status};
-use crate::task::Place;
 
 pub fn written_back(text: &str, terms: &Terms, status: &Status) -> String {
     let document = Document::new(text, 1);
@@ -88,7 +87,7 @@ fn state(terms: &Terms, status: &Status) -> String {
         .tasks
         .iter()
         .rev()
-        .filter(|task| matches!(task.place, Place::Sealed { .. }))
+        .filter(|task| task.is_sealed())
         .take(10)
     {
         let summary = task

@@ -50,7 +50,15 @@ impl Client {
 
     /// A button carries no token, since every reader of the notice can see it.
     pub fn publish(&self, message: &Message, buttons: &[Button]) -> Result<Entry> {
-        let action = |Button { label, code }: &Button| json!({"action": "http", "label": label, "url": self.replies(), "body": code, "clear": true});
+        let action = |Button { label, code }: &Button| {
+            json!({
+                "action": "http",
+                "label": label,
+                "url": self.replies(),
+                "body": code,
+                "clear": true,
+            })
+        };
         let notice = json!({
             "topic": self.ntfy.topic,
             "title": message.title,

@@ -29,14 +29,9 @@ impl Gh {
     /// What the command prints.
     pub fn run(&self, args: &[&str], input: &str) -> Result<String> {
         let mut command = child::command(&self.program, &self.env, &self.root);
-        let why = match child::run(command.args(args), input.as_bytes(), TIME_LIMIT) {
-            Ok(output) if output.status.success() => {
-                return Ok(String::from_utf8_lossy(output.stdout.trim_ascii()).into_owned());
-            }
-            Ok(output) => output.words(),
-            Err(error) => error.to_string(),
-        };
         let verb = args[..args.len().min(2)].join(" ");
-        Err(Error::failure(format!("gh {verb}: {why}")))
+        let output = child::succeeded(child::run(command.args(args), input.as_bytes(), TIME_LIMIT))
+            .map_err(|why| Error::failure(format!("gh {verb}: {why}")))?;
+        Ok(String::from_utf8_lossy(output.stdout.trim_ascii()).into_owned())
     }
 }

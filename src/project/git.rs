@@ -142,11 +142,8 @@ impl Git {
             // Only its hooks go inside, by the environment.
             sandbox: None,
         };
-        match keeper::run(&git, TIME_LIMIT, cancel) {
-            Ok(output) if output.status.success() => Ok(()),
-            Ok(output) => Err(Error::failure(output.words())),
-            Err(why) => Err(Error::failure(why.to_string())),
-        }
+        let ran = child::succeeded(keeper::run(&git, TIME_LIMIT, cancel));
+        ran.map(drop).map_err(Error::failure)
     }
 
     /// Runs the command, whatever its status.

@@ -165,12 +165,11 @@ impl DriveRecord {
             pid: getpid().as_raw_nonzero().get(),
             project: project.clone(),
         };
-        let text = serde_json::to_vec(&record).map_err(std::io::Error::from);
-        file::write(path, text.at("write", path)?)
+        file::write_json(path, &record)
     }
 
     fn read(path: &Path) -> Option<Self> {
-        let record: Self = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+        let record: Self = file::read_json(path)?;
         (record.version == VERSION && record.pid > 0).then_some(record)
     }
 }

@@ -72,7 +72,7 @@ impl Project {
             .ancestors()
             .find_map(|folder| Some((folder, Repository::at(folder)?)));
         let (checkout, dotfiles) = match checkout {
-            Some((top, it)) if it.merely_lies_above(&dir, env) && !is_in_loop_of(top, &dir) => {
+            Some((top, it)) if it.is_dotfiles_above(&dir, env) && !is_in_loop_of(top, &dir) => {
                 (None, Some(top))
             }
             checkout => (checkout, None),

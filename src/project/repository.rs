@@ -70,7 +70,7 @@ impl Repository {
 
     /// Whether this is a repository of dotfiles that tracks nothing in `dir`, a folder below its top.
     /// Such a one is the home folder, or ignores all that it does not name.
-    pub fn merely_lies_above(&self, dir: &Path, env: &Env) -> bool {
+    pub fn is_dotfiles_above(&self, dir: &Path, env: &Env) -> bool {
         let home = env.get("HOME").and_then(|it| fs::canonicalize(it).ok());
         let ignores_all = |path: PathBuf| {
             let rules = file::read_text(&path, limits::SETTINGS_BYTES)

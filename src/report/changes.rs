@@ -36,7 +36,7 @@ pub fn changes(project: &Project, env: &Env, status: &Status) -> Result<Changes>
         let path = &stat.change.path;
         let patch = patches.remove(path).unwrap_or_default();
         FileDiff {
-            is_judge: snapshot::is_test(path) || snapshot::is_runner_setting(path),
+            is_judge: snapshot::is_judge(path),
             patch: text::ends(&patch, SHOWN_BYTES),
             lines: stat.lines,
             change: stat.change,

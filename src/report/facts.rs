@@ -1,7 +1,6 @@
 //! What loopui saw for itself: checks, tasks, turns and files.
 
-use super::history::FILES_COUNTED;
-use super::history::FileStat;
+use super::history::{FILES_COUNTED, FileStat};
 use super::page::{Line, Page};
 use crate::base::{Result, text};
 use crate::check::{Binding, Probe};
@@ -157,11 +156,11 @@ pub fn tasks(page: &mut Page, status: &Status) {
             Place::Dropped => "dropped",
             Place::Missing => "missing",
         };
-        let origin = match task.plan.as_ref().map(|plan| plan.origin()) {
-            None | Some(Origin::Person | Origin::Experiment) => "",
-            Some(Origin::Replan) => "(from a replan)",
-            Some(Origin::Review) => "(from the review)",
-            Some(Origin::Polish) => "(from polish)",
+        let origin = match task.origin() {
+            Origin::Person | Origin::Experiment => "",
+            Origin::Replan => "(from a replan)",
+            Origin::Review => "(from the review)",
+            Origin::Polish => "(from polish)",
         };
         page.item(Line::from(format!("{place}: {}", title(task))).words(origin));
         match task.run.as_ref().map(|run| &run.verified) {
@@ -173,11 +172,10 @@ pub fn tasks(page: &mut Page, status: &Status) {
 }
 
 pub fn title(task: &Task) -> String {
-    let title = task.plan.as_ref().map(|plan| plan.title());
-    title
-        .filter(|it| !it.is_empty())
-        .unwrap_or(&task.slug)
-        .to_owned()
+    match task.title() {
+        "" => task.slug.clone(),
+        title => title.to_owned(),
+    }
 }
 
 pub fn turns(page: &mut Page, status: &Status) {
@@ -226,8 +224,11 @@ pub fn files(page: &mut Page, stat: &Result<Vec<FileStat>>) {
 /// Every one of them, however many: these decide what green means.
 pub fn judges(page: &mut Page, stat: &Result<Vec<FileStat>>) {
     let Ok(files) = stat else { return };
-    let is_judge = |path: &str| snapshot::is_test(path) || snapshot::is_runner_setting(path);
-    let judges = Vec::from_iter(files.iter().filter(|file| is_judge(&file.change.path)));
+    let judges = Vec::from_iter(
+        files
+            .iter()
+            .filter(|it| snapshot::is_judge(&it.change.path)),
+    );
     page.section("Changes to tests and runner settings");
     if judges.is_empty() && !files.is_empty() {
         page.item("none");

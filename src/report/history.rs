@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::archive::Record;
 use crate::base::{Env, Error, Result, limits};
 use crate::project::Project;
-use crate::snapshot::{Change, Delta, Files, Store, Tree};
+use crate::snapshot::{Change, Delta, Files, Store, Tree, is_lock_file};
 use crate::status::{LoopState, Status};
 
 pub struct History<'a> {
@@ -74,14 +74,10 @@ impl<'a> History<'a> {
         let Some((from, to, touched)) = self.ends()? else {
             return Ok(Files::new());
         };
-        let is_lock = |path: &str| {
-            [".lock", "-lock.json", "-lock.yaml", "go.sum"]
-                .iter()
-                .any(|it| path.ends_with(it))
-        };
+
         let mut deltas = self.store.deltas(&from, &to)?;
         deltas.retain(|Delta { change, .. }| {
-            touched.contains(&change.path) || self.is_mirror(change) || is_lock(&change.path)
+            touched.contains(&change.path) || self.is_mirror(change) || is_lock_file(&change.path)
         });
         let versions = Vec::from_iter(deltas.iter().filter_map(|it| it.old.as_ref()));
         let mut contents = self.store.read(&versions)?.into_iter();
@@ -167,7 +163,7 @@ impl<'a> History<'a> {
         let last = last.map(|turn| turn.after.as_ref().unwrap_or(&turn.before));
         let now = match self.now.take() {
             Some(now) => now,
-            None => self.store.glance(last.map(String::as_str))?,
+            None => self.store.snapshot_for_reading(last.map(String::as_str))?,
         };
         Ok(self.now.insert(now).clone())
     }

@@ -25,7 +25,7 @@ use self::next::Shell;
 use self::page::Page;
 use crate::base::{Env, Error, Result, text};
 use crate::check::{self, Run};
-use crate::project::Project;
+use crate::project::{Project, is_current_within};
 use crate::settings::Flags;
 use crate::status::{LoopState, Status};
 
@@ -162,8 +162,7 @@ fn full(status: &Status, stat: &Result<Vec<FileStat>>, shell: Shell) -> Page {
 }
 
 fn shell<'a>(project: &'a Project, flags: Option<&'a Flags>) -> Shell<'a> {
-    let is_here = std::env::current_dir().is_ok_and(|here| here.starts_with(&project.root));
-    let dir = (!is_here).then_some(project.root.as_path());
+    let dir = (!is_current_within(&project.root)).then_some(project.root.as_path());
     Shell {
         dir,
         flags,

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::page::Page;
 use crate::archive::Record;
 use crate::base::text;
-use crate::project::Project;
+use crate::project::{Project, is_current_within};
 use crate::settings::Flags;
 use crate::status::{LoopState, Remedy, Status};
 
@@ -68,7 +68,7 @@ fn afterwards(
         });
     }
     let checkout = project.checkout();
-    let is_here = std::env::current_dir().is_ok_and(|here| here.starts_with(&checkout));
+    let is_here = is_current_within(&checkout);
     let dir = shell.dir.filter(|_| !is_here).map(|_| checkout.as_path());
     write(
         page,

@@ -7,7 +7,7 @@ use crate::base::text;
 use crate::contract::{CapPer, Standing};
 use crate::project::Project;
 use crate::status::{Activity, LoopState, Status};
-use crate::task::{Origin, Place, Task};
+use crate::task::{Origin, Task};
 
 pub fn outcome(page: &mut Page, status: &Status) {
     page.section("Outcome");
@@ -106,11 +106,11 @@ pub fn roadmap(page: &mut Page, status: &Status) {
     if !is_list && terms.deferred.is_empty() {
         return;
     }
-    let is_item =
-        |task: &&Task| (task.plan.as_ref()).is_none_or(|it| it.origin() == Origin::Person);
-    let items = status.tasks.iter().filter(is_item);
-    let (done, remaining): (Vec<_>, Vec<_>) =
-        items.partition(|task| matches!(task.place, Place::Sealed { .. }));
+    let items = status
+        .tasks
+        .iter()
+        .filter(|it| it.origin() == Origin::Person);
+    let (done, remaining): (Vec<_>, Vec<_>) = items.partition(|task| task.is_sealed());
     let titles = |tasks: Vec<&Task>| Vec::from_iter(tasks.into_iter().map(facts::title));
     for (heading, lines) in [
         ("Done", titles(done)),

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use self::process::Process;
 use crate::base::env::INSIDE;
-use crate::base::{Cancel, Env, Error, Result, text};
+use crate::base::{Cancel, Env, Error, Result, child, text};
 use crate::keeper::{self, Invocation, Mount, Sandbox};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -185,11 +185,7 @@ impl Inner {
     }
 
     fn probe(&self, service: &Service, limit: Duration, cancel: &Cancel) -> Result<(), String> {
-        match keeper::run(&self.invocation(&service.ready), limit, cancel) {
-            Ok(output) if output.status.success() => Ok(()),
-            Ok(output) => Err(output.words()),
-            Err(error) => Err(error.to_string()),
-        }
+        child::succeeded(keeper::run(&self.invocation(&service.ready), limit, cancel)).map(drop)
     }
 
     fn invocation(&self, command: &str) -> Invocation {

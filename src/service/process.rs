@@ -11,8 +11,8 @@ use crate::base::{At, Result, Secrets, text};
 use crate::keeper::{self, Invocation, Running};
 
 /// A keeper ends everything once its command has ended. So that a command may put a daemon in the
-/// background and exit, this one outlasts it.
-const OUTLAST: &str = r#""$@" || exit; while sleep 86400; do :; done"#;
+/// background and exit, this wrapper stays after it.
+const RUN_AND_STAY: &str = r#""$@" || exit; while sleep 86400; do :; done"#;
 const TAIL_BYTES: usize = 16 * 1024;
 
 pub struct Process {
@@ -23,7 +23,7 @@ pub struct Process {
 
 impl Process {
     pub fn start(mut command: Invocation) -> Result<Self> {
-        let wrapper = ["bash", "-c", OUTLAST, "bash"].map(Into::into);
+        let wrapper = ["bash", "-c", RUN_AND_STAY, "bash"].map(Into::into);
         command.argv.splice(..0, wrapper);
         let pipe = io::pipe().and_then(|(output, end)| Ok((output, end.try_clone()?, end)));
         let (output, stdout, stderr) = pipe.at("start a service in", &command.dir)?;

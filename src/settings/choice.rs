@@ -53,6 +53,6 @@ impl AgentChoice {
             choice: self,
         };
         file::private_folder(&project.records())?;
-        file::write(&Self::path(project), serde_json::json!(stored).to_string())
+        file::write_json(&Self::path(project), &stored)
     }
 }

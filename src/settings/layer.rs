@@ -102,7 +102,7 @@ struct Sandbox {
 
 impl Sandbox {
     /// A project's settings come with a clone, so they can only tighten the user's sandbox.
-    fn lay_over(mut self, options: &mut SandboxSettings, is_project: bool) {
+    fn apply_to(mut self, options: &mut SandboxSettings, is_project: bool) {
         self.write.retain(|it| !options.write.contains(&it.0));
         if is_project && options.enabled {
             let ignored = &mut options.ignored;
@@ -126,8 +126,8 @@ impl Sandbox {
 }
 
 impl Settings {
-    pub(super) fn lay(&mut self, layer: Layer, is_project: bool) {
-        layer.sandbox.lay_over(&mut self.sandbox, is_project);
+    pub(super) fn apply(&mut self, layer: Layer, is_project: bool) {
+        layer.sandbox.apply_to(&mut self.sandbox, is_project);
         let Layer {
             agent, model, args, ..
         } = layer;
@@ -135,17 +135,17 @@ impl Settings {
         if let Some(agent) = agent {
             self.set_agent(agent);
         }
-        self.agent.lay(AgentLayer {
+        self.agent.apply(AgentLayer {
             agent: None,
             model,
             args,
         });
         for (role, layer) in layer.roles {
-            self.roles.entry(role).or_default().lay(layer);
+            self.roles.entry(role).or_default().apply(layer);
         }
         if let Some(layer) = layer.fallback {
             let mut fallback = self.fallback.take().unwrap_or_default();
-            fallback.lay(layer);
+            fallback.apply(layer);
             self.fallback = (fallback != AgentSettings::default()).then_some(fallback);
         }
         let agents = layer.agents.into_iter();
@@ -178,8 +178,8 @@ impl Settings {
         set(&mut ntfy.topic, topic.map(|it| it.0));
     }
 
-    /// It decides who builds. Other roles keep an agent of their own.
-    pub(super) fn choose(&mut self, choice: &AgentChoice) {
+    /// The choice decides who builds. Other roles keep an agent of their own.
+    pub(super) fn apply_choice(&mut self, choice: &AgentChoice) {
         let agent = AgentRef::Named(choice.agent.clone());
         self.roles.retain(|&role, own| {
             role != Role::Build || own.agent.as_ref().is_none_or(|it| *it == agent)
@@ -193,7 +193,7 @@ impl Settings {
         }
     }
 
-    pub(super) fn obey(&mut self, flags: &Flags) -> Result<()> {
+    pub(super) fn apply_flags(&mut self, flags: &Flags) -> Result<()> {
         set(&mut self.turn_timeout, flags.turn_timeout);
         set(&mut self.check_timeout, flags.check_timeout);
         let agent = match (&flags.agent_cmd, &flags.agent) {
@@ -220,7 +220,7 @@ impl Settings {
 }
 
 impl AgentSettings {
-    fn lay(&mut self, layer: AgentLayer) {
+    fn apply(&mut self, layer: AgentLayer) {
         match layer.agent.map(filled) {
             Some(Some(name)) => self.set_agent(AgentRef::Named(name)),
             Some(None) => *self = Self::default(),

@@ -211,12 +211,12 @@ impl Settings {
         for (path, text) in sources.files() {
             let layer = toml::from_str::<Layer>(text);
             let layer = layer.map_err(|error| fault::explain(&error, path, text))?;
-            settings.lay(layer, path == Path::new(PROJECT_FILE));
+            settings.apply(layer, path == Path::new(PROJECT_FILE));
         }
         if let Some(choice) = &sources.choice {
-            settings.choose(choice);
+            settings.apply_choice(choice);
         }
-        settings.obey(flags)?;
+        settings.apply_flags(flags)?;
         for role in settings.roles.values_mut() {
             role.inherit(&settings.agent);
         }

@@ -19,7 +19,7 @@ pub struct Version {
     pub(super) id: String,
 }
 
-pub type Files = BTreeMap<String, Version>;
+pub type Versions = BTreeMap<String, Version>;
 
 /// A change with both its sides. A side is `None` where the snapshot lacks the file.
 #[derive(Clone, Debug)]
@@ -75,7 +75,7 @@ impl Store {
     }
 
     /// Every file of a snapshot.
-    pub fn versions(&self, tree: &str) -> Result<Files> {
+    pub fn versions(&self, tree: &str) -> Result<Versions> {
         files(&self.git, tree)
     }
 
@@ -169,7 +169,7 @@ impl Store {
     }
 }
 
-pub(super) fn files(git: &Git, tree: &str) -> Result<Files> {
+pub(super) fn files(git: &Git, tree: &str) -> Result<Versions> {
     let version = |line: String| {
         let (header, path) = line.split_once('\t')?;
         let mut fields = header.split(' ');

@@ -32,7 +32,8 @@ pub use index::add as add_to_index;
 pub use manifest::Key;
 pub use overlay::Overlay;
 pub use paths::{
-    is_cache, is_in_cache, is_lock_file, is_output, is_runner_setting, is_test, looks_built,
+    is_cache, is_in_cache, is_judge, is_lock_file, is_output, is_runner_setting, is_test,
+    looks_built,
 };
 pub use patterns::unmatched;
 pub use pinned::{PinnedContents, PinnedFile, put_back_warning};

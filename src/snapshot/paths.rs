@@ -46,6 +46,11 @@ pub fn is_runner_setting(path: &str) -> bool {
     SETTING.is_match(path)
 }
 
+/// Whether a change to this file can change what a check's green means.
+pub fn is_judge(path: &str) -> bool {
+    is_test(path) || is_runner_setting(path)
+}
+
 /// Whether a file with this path and mode looks like what a build or a package manager makes.
 pub fn looks_built(path: &str, mode: u32) -> bool {
     static BUILT: LazyLock<Regex> = LazyLock::new(|| {

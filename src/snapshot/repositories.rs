@@ -99,9 +99,8 @@ impl Repositories {
 
 impl Checkout {
     fn read(git: &Git) -> Result<Self> {
-        let empty_tree = |_| git.text(&["hash-object", "-t", "tree", "--stdin"]);
-        let head = git.text(&["rev-parse", "--verify", "HEAD^{tree}"]);
-        let head = head.or_else(empty_tree)?;
+        let empty_tree = || git.text(&["hash-object", "-t", "tree", "--stdin"]);
+        let head = git.id("HEAD^{tree}").map_or_else(empty_tree, Ok)?;
         let compare = ["diff-index", "--cached", "--ita-invisible-in-index"];
         let staged = git.run(&[&compare[..], &["--name-only", "-z", &head]].concat())?;
         let staged = name::split(&staged).collect();

@@ -104,7 +104,7 @@ impl Scan<'_> {
     fn enter(&mut self, mut folder: Folder, rules: &mut Ignores) -> Option<Folder> {
         folder.entered = true;
         let (prefix, path) = (&folder.prefix, folder.prefix.trim_end_matches('/'));
-        let common = |prefix| Some(self.repositories.at(prefix)?.exclude_file());
+        let common = |prefix| Some(self.repositories.at(prefix)?.common());
         // To git too, `git init` in a tracked folder makes no repository of it.
         if common(prefix).is_none() || name::any_under(&folder.tracked.files, path) {
             return Some(folder);

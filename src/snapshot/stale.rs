@@ -31,7 +31,7 @@ impl Store {
         if key.is_some() && key == last.key {
             return Ok(last.changes);
         }
-        let now = self.glance(Some(tree))?;
+        let now = self.snapshot_for_reading(Some(tree))?;
         let root = &self.project.root;
         let is_passed_over = |it: &String| rules.ignores(it, false) || paths::is_in_cache(root, it);
         let tracked = self

@@ -107,7 +107,7 @@ impl Store {
 
     /// A snapshot for a command that only reads, perhaps in the middle of a turn: it alters nothing
     /// that a later survey goes by. Under an overlay it is `since`.
-    pub fn glance(&mut self, since: Option<&str>) -> Result<Tree> {
+    pub fn snapshot_for_reading(&mut self, since: Option<&str>) -> Result<Tree> {
         let Some(_no_overlay) = Overlay::exclude(&self.project)? else {
             return since.map(Tree::from).ok_or_else(Overlay::in_place);
         };

@@ -459,7 +459,7 @@ fn a_glance_in_the_middle_of_a_turn_changes_nothing() {
     bench.sh("mkdir dist; touch dist/a");
     let mut other = Store::open(&bench.project, &bench.env).unwrap();
     assert_ne!(
-        other.glance(Some(&bench.last.tree)).unwrap(),
+        other.snapshot_for_reading(Some(&bench.last.tree)).unwrap(),
         bench.last.tree
     );
     assert_eq!(bench.turn("echo dist >.gitignore"), "~.gitignore");

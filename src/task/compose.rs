@@ -12,7 +12,7 @@ const MOST_STEPS: usize = 40;
 
 // forge wants these in a plan. They tell a builder nothing.
 const DONE: &str = "Definition of Done: loopui runs this task's Verify, and it passes";
-const CRITERION: &str = " — completion criterion: ";
+pub const CRITERION: &str = " — completion criterion: ";
 const LAST_STEP: &str = "the Verify passes";
 const OTHER_STEP: &str = "the change is made";
 

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::compose::CRITERION;
 use super::{Digest, Origin, Verify};
 use crate::base::markdown::{self, Document, Edits};
 use crate::base::text;
@@ -167,11 +168,8 @@ impl Plan {
     pub fn asks_beyond(&self, other: &Self) -> Vec<&str> {
         let asks = self.text.lines().filter_map(|line| {
             let step = || {
-                line.strip_prefix("- [ ] S")?
-                    .split_once(". ")?
-                    .1
-                    .split(" — completion")
-                    .next()
+                let (_, step) = line.strip_prefix("- [ ] S")?.split_once(". ")?;
+                step.split(CRITERION).next()
             };
             line.strip_prefix("- Goal: ")
                 .or(line.strip_prefix("  > "))

@@ -141,7 +141,7 @@ impl TaskFiles<'_> {
         };
         let files = Files::read(home);
         let found = files.run();
-        let sealed = matches!(task.place, Place::Sealed { .. });
+
         if found
             .as_ref()
             .is_none_or(|found| found.summary != run.summary)
@@ -150,7 +150,7 @@ impl TaskFiles<'_> {
         }
         let agrees =
             found.is_some_and(|found| (&found.date, &found.verified) == (&run.date, &run.verified));
-        if !agrees || files.says_done() != sealed {
+        if !agrees || files.says_done() != task.is_sealed() {
             self.put(home, STATUS, &run::status_text(task, plan, run))?;
         }
         Ok(())

@@ -122,7 +122,7 @@ impl Pair<'_> {
             name.ends_with(".pth") || name.ends_with(".egg-link") || name.contains("_editable_")
         };
         file::entries(&prefix.join("lib"))
-            .flat_map(|python| Vec::from_iter(file::entries(&python.join("site-packages"))))
+            .flat_map(|python| file::entries(&python.join("site-packages")))
             .filter(is_pointer)
             .filter_map(|path| file::read_text(&path, limits::CONTRACT_BYTES).ok()?)
             .any(names_checkout)
@@ -163,7 +163,7 @@ fn active_pythons(env: &Env, dir: &Path) -> impl Iterator<Item = PathBuf> + use<
         // pyenv's shim may stand for any of its versions.
         let versions = prefixes
             .iter()
-            .flat_map(|it| Vec::from_iter(file::entries(&it.join("versions"))));
+            .flat_map(|it| file::entries(&it.join("versions")));
         let user = env.text("HOME").map(|home| Path::new(home).join(".local"));
         prefixes.extend(Vec::from_iter(versions.chain(user)));
     }

@@ -19,7 +19,7 @@ pub(super) fn list(git: &Git, root: &Path) -> Result<Vec<PathBuf>> {
         Some(submodule) => Some(name::path(submodule.split_once('\t')?.1)),
         None => line.strip_suffix('/').map(name::path),
     });
-    let common = |root: &Path| Repository::at(root).map(|it| it.exclude_file());
+    let common = |root: &Path| Repository::at(root).map(|it| it.common());
     let is_own = |it: &PathBuf| common(&root.join(it)).is_some_and(|it| Some(it) != common(root));
     Ok(folders.filter(is_own).collect())
 }
@@ -52,7 +52,7 @@ pub(super) fn clone(
     {
         file::write(&to.exclude_file(), rules)?;
     }
-    let head = original.text(&["rev-parse", "--verify", "HEAD"]).ok();
+    let head = original.id("HEAD");
     match commit.or(head.as_deref()) {
         Some(commit) => copy
             .run(&["checkout", "--quiet", "--force", "--detach", commit])
@@ -72,7 +72,7 @@ pub fn fetch_back(git: &Git, checkout: &Path, worktree: &Project) -> Result<()> 
         let (clone, original) = (worktree.root.join(&folder), checkout.join(&folder));
         folders.extend(list(git, &clone)?.iter().map(|inner| folder.join(inner)));
         if Repository::at(&original).is_some()
-            && let Ok(head) = git.within(&clone).text(&["rev-parse", "--verify", "HEAD"])
+            && let Some(head) = git.within(&clone).id("HEAD")
             && !git
                 .within(&original)
                 .has_commit(&format!("{head}^{{commit}}"))?

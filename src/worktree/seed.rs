@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::nested;
+use super::{nested, start};
 use crate::base::{At, Result, file, limits};
 use crate::contract::Terms;
 use crate::project::{Git, Project, Repository};
@@ -29,19 +29,8 @@ pub fn changes(git: &Git, checkout: &Path, worktree: &Project) -> Result<()> {
 
 /// The uncommitted changes of the repository in `folder`, and the repositories in it with theirs.
 fn repository(git: &Git, checkout: &Path, worktree: &Project, folder: &Path) -> Result<()> {
-    // Otherwise `git status` would write to the checkout's index.
-    let git = git
-        .within(&checkout.join(folder))
-        .with("GIT_OPTIONAL_LOCKS", "0");
-    let status = git.run(&[
-        "status",
-        "--porcelain",
-        "-z",
-        "--no-renames",
-        "--untracked-files=all",
-    ])?;
-    let paths =
-        name::split(&status).filter_map(|line| Some(folder.join(name::path(line.get(3..)?))));
+    let status = start::status(&git.within(&checkout.join(folder)))?;
+    let paths = status.iter().map(|(_, path)| folder.join(name::path(path)));
     let (present, removed): (Vec<_>, Vec<_>) = paths
         .filter(|path| !path.starts_with(".forge"))
         // Of folders it lists only nested repositories, and those that have replaced a file.
@@ -56,7 +45,7 @@ fn repository(git: &Git, checkout: &Path, worktree: &Project, folder: &Path) -> 
     present
         .iter()
         .try_for_each(|path| copy(checkout, worktree, path))?;
-    repositories_in(&git, checkout, worktree, folder)
+    repositories_in(git, checkout, worktree, folder)
 }
 
 /// Makes the repositories nested in the worktree as they are in `checkout`.
@@ -91,9 +80,7 @@ pub fn before_setup(
         let (from, to) = (checkout.join(&inner), worktree.root.join(&inner));
         let recorded = format!("HEAD:{}", inner.display());
         if Repository::at(&to).is_none()
-            && let Ok(commit) =
-                git.within(&worktree.root)
-                    .text(&["rev-parse", "--verify", &recorded])
+            && let Some(commit) = git.within(&worktree.root).id(&recorded)
         {
             let is_known = git
                 .within(&from)

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::marks;
 use crate::base::{At, Env, Result, file, limits};
 use crate::project::Git;
-use crate::snapshot::{self, Content, Files, name};
+use crate::snapshot::{self, Files, name};
 
 /// What differs from HEAD, but for the loop's own files and tools' caches.
 #[derive(Default)]
@@ -19,12 +19,10 @@ pub struct Uncommitted {
 
 impl Uncommitted {
     pub fn read(root: &Path, env: &Env) -> Result<Self> {
-        let git = Git::in_project(root, env)?.with("GIT_OPTIONAL_LOCKS", "0");
-        let status = git.run(&["status", "--porcelain", "-z", "--no-renames", "-uall"])?;
         let mut found = Self::default();
-        for line in name::split(&status) {
-            let path = line.get(3..).unwrap_or_default().trim_end_matches('/');
-            let is_cache = line.starts_with("??") && snapshot::is_in_cache(root, path);
+        for (state, path) in status(&Git::in_project(root, env)?)? {
+            let path = path.trim_end_matches('/');
+            let is_cache = state == "??" && snapshot::is_in_cache(root, path);
             if is_cache || path.starts_with(".forge/") {
                 continue;
             }
@@ -42,11 +40,20 @@ impl Uncommitted {
     }
 }
 
+/// The two letters and the path of each line of `git status`.
+pub(super) fn status(git: &Git) -> Result<Vec<(String, String)>> {
+    // Otherwise it would write to the person's index.
+    let git = git.with("GIT_OPTIONAL_LOCKS", "0");
+    let status = git.run(&["status", "--porcelain", "-z", "--no-renames", "-uall"])?;
+    let parts = |line: String| Some((line.get(..2)?.to_owned(), line.get(3..)?.to_owned()));
+    Ok(name::split(&status).filter_map(parts).collect())
+}
+
 /// Notes all that is uncommitted now.
 pub fn note_all(root: &Path, env: &Env) -> Result<()> {
     let Uncommitted { files, unfit } = Uncommitted::read(root, env)?;
     let mut files = snapshot::read_files(root, files)?;
-    files.extend(unfit.into_iter().map(|path| (path, None::<Content>)));
+    files.extend(unfit.into_iter().map(|path| (path, None)));
     forget(root)?;
     note(root, &files)
 }

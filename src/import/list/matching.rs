@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use super::item::{Item, Role};
 use super::words;
-use crate::task::{Place, SeenItem, Task};
+use crate::task::{SeenItem, Task};
 
 /// How alike two titles must be, from 0 to 1, for one to be taken as the other corrected.
 const ALIKE: f64 = 0.6;
@@ -80,13 +80,9 @@ fn nth(key: &str) -> usize {
         .unwrap_or(1)
 }
 
-fn is_sealed(task: &Task) -> bool {
-    matches!(task.place, Place::Sealed { .. })
-}
-
 /// An open box that only resembles a sealed task is new work, and must not be ticked for it.
 fn may_be_edited(item: &Item, task: &Task) -> bool {
-    item.role != Role::Group && (item.done || item.marks.is_empty() || !is_sealed(task))
+    item.role != Role::Group && (item.done || item.marks.is_empty() || !task.is_sealed())
 }
 
 impl Matching<'_, '_> {
@@ -150,7 +146,7 @@ impl Matching<'_, '_> {
             });
         self.pair(
             |name| Some(name.to_owned()),
-            |item, task| item.done == is_sealed(task),
+            |item, task| item.done == task.is_sealed(),
         );
     }
 

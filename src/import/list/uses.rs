@@ -1,6 +1,6 @@
 //! Which of a Markdown list's headings and boxes are work, which are steps of it, and which neither.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::outline::{Node, Shape};
 use super::words::{self, IdKind, Section};
@@ -209,14 +209,14 @@ impl<'a> Survey<'a> {
     /// `- [ ] Task 2` in a summary, and the section `## Task 2`, are one task.
     fn join_summaries(&self, uses: &mut [Use]) {
         let (mut first, mut joined) = (HashMap::new(), HashMap::new());
+        let mut paired = HashSet::new();
         for (at, node) in self.nodes.iter().enumerate() {
             if let (Use::Item { .. }, Some(id)) = (&uses[at], words::id(node.title))
                 && matches!(id.kind, IdKind::Task | IdKind::Stage)
                 && (self.nodes[at].is_heading() || !self.below[at].a_box)
             {
                 let earlier = *first.entry(id.name).or_insert(at);
-                let is_first_pair = !joined.values().any(|&into| into == earlier);
-                if self.nodes[earlier].is_heading() != node.is_heading() && is_first_pair {
+                if self.nodes[earlier].is_heading() != node.is_heading() && paired.insert(earlier) {
                     joined.insert(at, earlier);
                 }
             }

@@ -159,11 +159,10 @@ impl Store {
         // The keeper would end a clean-up that git starts in the background.
         let args = "-c gc.auto=0 -c maintenance.auto=false commit --quiet --file";
         let args = args.split(' ').map(Into::into).chain([file.into()]);
-        let head = || git.text(&["rev-parse", "--verify", "HEAD"]).ok();
-        let before = head();
+        let before = git.id("HEAD");
         let ran = (plan.git).run_with_hooks(args, self.project.keeper_lock(), cancel);
         // A halt during a post-commit hook comes too late to stop the commit.
-        if ran.is_err() && (head() == before || !plan.is_at_head()?) {
+        if ran.is_err() && (git.id("HEAD") == before || !plan.is_at_head()?) {
             let _ = stage(git, &plan.index_before, &Cancel::default());
             return ran;
         }

@@ -9,7 +9,7 @@ use super::Target;
 use super::separate::Separator;
 use crate::base::{At, Result, file};
 use crate::project::{Git, Project};
-use crate::snapshot::compare::{Files, files};
+use crate::snapshot::compare::{Versions, files};
 use crate::snapshot::restore::obstacle;
 use crate::snapshot::{Store, Version, index, name};
 
@@ -30,9 +30,9 @@ pub struct Plan {
     pub mixed: Vec<String>,
     pub left_out: Vec<String>,
     /// The commit's files, before any hook has run.
-    files: Files,
+    files: Versions,
     /// The person's index, once it has changed.
-    staged: Files,
+    staged: Versions,
 }
 
 impl Plan {
@@ -44,7 +44,7 @@ impl Plan {
         let own_index = scratch.path().join("index");
         let git = real.with("GIT_INDEX_FILE", &own_index);
         let (mut staged, passed_over) = entries(real)?;
-        let mut head = Files::new();
+        let mut head = Versions::new();
         if real.has_commit("HEAD")? {
             head = files(real, "HEAD")?;
             index::copy(&target.repository.folder().join("index"), &own_index)?;
@@ -139,8 +139,8 @@ pub fn set(git: &Git, entries: &Entries) -> Result<()> {
 }
 
 /// An index's files, and those that are marked skip-worktree or assume-unchanged.
-fn entries(git: &Git) -> Result<(Files, BTreeSet<String>)> {
-    let (mut files, mut passed_over) = (Files::new(), BTreeSet::new());
+fn entries(git: &Git) -> Result<(Versions, BTreeSet<String>)> {
+    let (mut files, mut passed_over) = (Versions::new(), BTreeSet::new());
     for line in name::split(&git.run(&["ls-files", "-z", "--stage", "-v"])?) {
         let (header, path) = line.split_once('\t').unwrap_or_default();
         if let [tag, mode, id, _] = Vec::from_iter(header.split(' '))[..] {
@@ -157,12 +157,12 @@ fn wanted(
     git: &Git,
     project: &Project,
     target: &Target,
-    head: &Files,
-    staged: &Files,
+    head: &Versions,
+    staged: &Versions,
 ) -> Result<BTreeSet<String>> {
     let (root, work) = (&target.root, &target.work);
     let is_submodule = |folder: &&str| {
-        let is_in = |files: &Files| files.get(*folder).is_some_and(Version::is_submodule);
+        let is_in = |files: &Versions| files.get(*folder).is_some_and(Version::is_submodule);
         is_in(staged) || (is_in(head) && !root.join(name::path(folder)).exists())
     };
     let is_nested = |path: &str| target.nested.iter().any(|it| path.starts_with(it));

@@ -15,7 +15,7 @@ use super::plan::Entries;
 use super::{Target, TaskWork};
 use crate::base::{Result, file};
 use crate::project::Git;
-use crate::snapshot::compare::{Files, files};
+use crate::snapshot::compare::{Versions, files};
 use crate::snapshot::{LIST_IGNORED, Store, Version, name, paths};
 
 /// `None` where there is no such file.
@@ -29,10 +29,10 @@ pub struct Parts {
 
 /// The task's paths around one of its turns.
 struct Span {
-    before: Files,
-    after: Files,
+    before: Versions,
+    after: Versions,
     /// As HEAD had them before the turn.
-    committed: Files,
+    committed: Versions,
     staged: HashSet<String>,
 }
 
@@ -43,7 +43,7 @@ pub struct Separator<'a> {
     git: &'a Git,
     scratch: &'a Path,
     work: &'a TaskWork,
-    head: &'a Files,
+    head: &'a Versions,
     working: &'a Entries,
     /// Empty if a snapshot is lost.
     spans: Vec<Span>,
@@ -62,7 +62,7 @@ impl<'a> Separator<'a> {
         store: &'a Store,
         target: &'a Target,
         scratch: &'a Path,
-        head: &'a Files,
+        head: &'a Versions,
         working: &'a Entries,
     ) -> Result<Self> {
         let work = &target.work;
@@ -100,7 +100,7 @@ impl<'a> Separator<'a> {
     }
 
     fn span(&self, before: &str, after: &str) -> Result<Span> {
-        let of_task = |files: &Files, prefix: &str| -> Files {
+        let of_task = |files: &Versions, prefix: &str| -> Versions {
             let found = |path: &String| {
                 let version = files.get(&format!("{prefix}{path}"))?;
                 Some((path.clone(), version.clone()))

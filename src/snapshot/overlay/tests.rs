@@ -98,7 +98,7 @@ fn a_held_out_file_leaves_no_trace_even_if_it_is_edited_or_compiled() {
     let run = || {
         bench.sh("mkdir t/__pycache__; cp t/a.py t/__pycache__/a.cpython-311.pyc; echo x >>own");
         assert!(Overlay::recover(&project).is_err());
-        bench.store.glance(Some(&tree)).unwrap()
+        bench.store.snapshot_for_reading(Some(&tree)).unwrap()
     };
     assert_eq!(held.during(&project, run).unwrap().0, tree);
     assert_eq!(bench.sh("ls; cat own"), "own\nreal\n");
