@@ -206,7 +206,7 @@ pub fn checkouts(project: &Project, env: &Env) -> Vec<Project> {
 }
 
 /// A loop that is both live and archived, as after a kill, is read where it comes first.
-fn read(projects: impl IntoIterator<Item = Project>, env: &Env) -> Vec<Loop> {
+pub fn read(projects: impl IntoIterator<Item = Project>, env: &Env) -> Vec<Loop> {
     let (mut places, mut ids) = (BTreeSet::<PathBuf>::new(), BTreeSet::new());
     let projects = projects
         .into_iter()

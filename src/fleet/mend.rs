@@ -85,7 +85,8 @@ fn write_loop(merge: &Merge, env: &Env) -> Result<()> {
     if paths.is_empty() {
         goal += "Some checks fail on the merged files.";
     } else {
-        goal += &format!("These files conflict: {}.", paths.join(", "));
+        goal += &format!("These files conflict: {}. ", paths.join(", "));
+        goal += &format!("The first side of each conflict is that of {branch}.");
         let quoted = shlex::try_join(paths.iter().map(String::as_str)).unwrap_or_default();
         let no_markers = format!("! grep -sqE '^(<{{7}}|>{{7}}) ' -- {quoted}");
         let no_markers = Check::typed(&terms.free_id(), &no_markers);

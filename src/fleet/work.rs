@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::list::{self, Loop};
 use super::trees::Trees;
+use crate::archive;
 use crate::base::{Env, Error, Result, text};
 use crate::contract::Terms;
 use crate::project::Project;
@@ -38,7 +39,8 @@ impl Work {
                 .hint("switch to the branch that it began from")
         })?;
         let Uncommitted { files, mut unfit } = Uncommitted::read(root, env)?;
-        let own = own_files(found.as_ref(), trees, tip)?;
+        let series = found.as_ref().map_or(Vec::new(), |it| series(it, env));
+        let own = own_files(&series, trees, tip)?;
         let tree_with = |paths: &[String]| {
             trees.with_those_of(&trees.with_paths("HEAD", root, paths)?, &base, &own)
         };
@@ -55,7 +57,7 @@ impl Work {
                 (present.clone(), start, true)
             }
             None => {
-                let mut start = found.map_or(Ok(Files::new()), |it| originals(&it, env))?;
+                let mut start = originals(&series, env)?;
                 start.retain(|path, _| files.contains(path));
                 let after = tree_with(&Vec::from_iter(start.keys().cloned()))?;
                 start.retain(|_, content| content.is_some());
@@ -89,10 +91,10 @@ impl Work {
 }
 
 /// What loopui writes for itself. A list or a charter is the person's, if git has it.
-fn own_files(found: Option<&Loop>, trees: &Trees, tip: &str) -> Result<Vec<String>> {
+fn own_files(series: &[Loop], trees: &Trees, tip: &str) -> Result<Vec<String>> {
     let mut own = vec![".forge".to_owned()];
-    let terms = found.and_then(|it| it.status.terms.as_ref());
-    for path in terms.map(Terms::mirrors).unwrap_or_default() {
+    let terms = series.iter().filter_map(|it| it.status.terms.as_ref());
+    for path in terms.flat_map(Terms::mirrors) {
         let is_inside = !path.starts_with('/') && !path.starts_with("..");
         if is_inside
             && !trees
@@ -105,25 +107,32 @@ fn own_files(found: Option<&Loop>, trees: &Trees, tip: &str) -> Result<Vec<Strin
     Ok(own)
 }
 
-/// The files that this loop changed, as it found them. A loop that follows up another, with the
-/// same checks, goes back to where that one began.
-fn originals(found: &Loop, env: &Env) -> Result<Files> {
+/// This loop and those before it whose work lands with its own, the latest first. In a worktree
+/// that is all of them; in a checkout, those that it follows up with the same checks.
+fn series(found: &Loop, env: &Env) -> Vec<Loop> {
+    let (records, worktree) = (found.project.records(), found.project.worktree_name());
     let checks = |it: &Loop| it.status.terms.as_ref().map(|terms| terms.checks.clone());
-    let mut past = list::past(&found.project, env);
-    past.retain(|it| it.project.records().starts_with(found.project.records()));
+    let mut past = archive::past(&found.project);
+    past.retain(|it| it.records().starts_with(&records));
+    let mut past = list::read(past, env);
     past.retain(|it| {
         it.record
             .end
-            .as_ref()
-            .is_some_and(|end| end.worktree.is_none())
+            .iter()
+            .any(|end| end.worktree.as_deref() == worktree)
     });
-    let is_followed =
-        |it: &&Loop| it.is_met() && it.record.landed.is_none() && checks(it) == checks(found);
+    let is_followed = |it: &Loop| {
+        worktree.is_some()
+            || (it.is_met() && it.record.landed.is_none() && checks(it) == checks(found))
+    };
+    let earlier = past.into_iter().rev().take_while(is_followed);
+    [found.clone()].into_iter().chain(earlier).collect()
+}
+
+/// The files that these loops changed, as the first to change each found it.
+fn originals(series: &[Loop], env: &Env) -> Result<Files> {
     let mut files = Files::new();
-    for it in [found]
-        .into_iter()
-        .chain(past.iter().rev().take_while(is_followed))
-    {
+    for it in series {
         files.extend(History::open(&it.project, env, &it.status)?.originals()?);
     }
     Ok(files)

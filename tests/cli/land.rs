@@ -218,6 +218,18 @@ fn a_follow_up_lands_with_the_loop_before_it() {
 }
 
 #[test]
+fn a_lists_audit_stays_out_when_another_loop_follows_it_up() {
+    let scratch = queued(&[]);
+    scratch.write("tasks.md", "- [ ] Write apple | verify: test -s apple\n");
+    scratch.role("build", "echo apple >apple");
+    scratch.queue("apple", &["--tasks", "tasks.md"]).night();
+    scratch.sh("echo pear >apple; git add apple; git commit -qm pear");
+    scratch.loopui(&["land", "apple", "--mend"]).exits(1);
+    scratch.night().loopui(&["land", "apple"]).exits(0);
+    assert_eq!(scratch.last_commit(), "Write apple\n\napple\n");
+}
+
+#[test]
 fn hooks_have_their_say_and_line_endings_are_gits() {
     let scratch = queued(&[]);
     scratch.sh("echo '* text eol=crlf' >.gitattributes; git add -A; git commit -qm crlf
