@@ -1,4 +1,4 @@
-//! The agent's replies to `inquire` turns, as docs/inquire-protocol.md gives them.
+//! The agent's replies to `inquire` turns, as docs/agents.md gives them.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};

@@ -89,7 +89,7 @@ impl Keymap {
         let names = self.0.iter().map(|binding| binding.row.name);
         match names.min_by_key(|known| strsim::damerau_levenshtein(known, name)) {
             Some(nearest) if nearest != name => {
-                let hint = format!("the nearest is `{nearest}`; docs/screen.md lists them all");
+                let hint = format!("the nearest is `{nearest}`; .config-example lists them all");
                 Err(refusal(&format!("there is no action `{name}`"), &hint))
             }
             _ => Ok(()),
@@ -146,8 +146,6 @@ fn refusal(cause: &str, hint: &str) -> Error {
 
 #[cfg(test)]
 mod tests {
-    use std::fmt::Write;
-
     use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
     use super::*;
@@ -222,33 +220,5 @@ mod tests {
             let said = format!("{error} {}", error.hint.as_ref().unwrap());
             assert!(said.contains(words), "{said}");
         }
-    }
-
-    #[test]
-    fn the_docs_hold_the_table() {
-        let keymap = Keymap::new(&BTreeMap::new()).unwrap();
-        let mut tables = String::new();
-        for group in GROUPS {
-            let head = "| Key | Does | Name |\n| --- | --- | --- |";
-            writeln!(tables, "### {}\n\n{head}", group.title).unwrap();
-            for row in group.rows {
-                let keys = keymap.keys(row.action).iter();
-                let keys: Vec<_> = keys.map(|key| format!("`{key}`")).collect();
-                writeln!(
-                    tables,
-                    "| {} | {} | `{}` |",
-                    keys.join(" "),
-                    row.help,
-                    row.name
-                )
-                .unwrap();
-            }
-            tables.push('\n');
-        }
-        let docs = include_str!("../../docs/screen.md");
-        assert!(
-            docs.contains(tables.trim_end()),
-            "docs/screen.md should hold:\n\n{tables}"
-        );
     }
 }

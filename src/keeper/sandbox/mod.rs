@@ -94,9 +94,9 @@ impl Sandbox {
             "check `hide` under [sandbox]"
         } else if is_restricted {
             "AppArmor blocks bubblewrap, as on Ubuntu 24.04 and later: give it a profile, as \
-             docs/sandbox.md shows"
+             docs/safety.md shows"
         } else {
-            "allow unprivileged user namespaces: docs/sandbox.md says how, also for Ubuntu and \
+            "allow unprivileged user namespaces: docs/safety.md says how, also for Ubuntu and \
              for containers"
         };
         Err(Error::usage(format!("the sandbox cannot start: {why}")).hint(hint))
