@@ -127,10 +127,16 @@ impl<'a> Parser<'a> {
     }
 
     fn stage(&mut self) -> Stage {
-        let mut stage = self
-            .function()
-            .or_else(|| self.compound())
-            .unwrap_or_default();
+        // Before a simple command, `time` stays a word, and is read as a wrapper.
+        let start = self.at;
+        if self.keyword("time") {
+            self.keyword("-p");
+        }
+        let compound = self.function().or_else(|| self.compound());
+        let mut stage = compound.unwrap_or_else(|| {
+            self.at = start;
+            Stage::default()
+        });
         loop {
             self.skip_blanks();
             if let Some(redirect) = self.redirect() {

@@ -27,6 +27,10 @@ fn every_call_is_found_and_nothing_else() {
             "for x in a $(b); do c; done; while d; do e; done <f",
             "b c d e",
         ),
+        (
+            "time -p { a; }; time for x in 1; do b; done; time c",
+            "a b c",
+        ),
         ("for ((i = 0; i < 3; i++)); do a; done", "a"),
         ("case $x in a|b) c;; (*) d;; esac; e", "c d e"),
         ("f() { a; }; function g { b; }; (c; f)", "a b c f"),
