@@ -146,6 +146,10 @@ impl Verdict {
                 Outcome::Missing(name.clone()),
                 format!("{name} is not on PATH"),
             ),
+            // As in `make && ./a.out`, where the errors are why it is not there.
+            End::NoFile(_) if evidence.is_about_diagnostics() => {
+                (Outcome::Fail, evidence.diagnostics.to_string())
+            }
             End::NoFile(path) => (Outcome::Fail, format!("{path} does not exist")),
             End::TimedOut(limit) => {
                 let limit = time::write(*limit);
@@ -168,6 +172,7 @@ impl Verdict {
                 _ if outcome != Outcome::Fail => None,
                 _ if extent == Extent::DidNotFinish => Some(Score::DID_NOT_FINISH),
                 End::Status(status) => score(probe, *status, evidence),
+                End::NoFile(_) if evidence.is_about_diagnostics() => evidence.score(false),
                 _ => None,
             },
             extent,

@@ -78,6 +78,11 @@ fn what_could_not_run_never_passes() {
             ),
             ("`if no-such-tool; then false; fi`", "fail", "not on PATH"),
             ("`false && no-such-tool`", "fail", "not on PATH"),
+            (
+                "`echo 'a.c:3:1: error: y' && false && ./a.out` → fails",
+                "fail",
+                "1 error: a.c:3:1 y",
+            ),
             ("`! ./not-yet.sh`", "fail", "./not-yet.sh does not exist"),
             ("`bash not-yet.sh` → fails", "fail", "could not run"),
             ("`./plain.sh` → fails", "fail", "could not run"),
