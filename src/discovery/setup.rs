@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::ProjectFiles;
-use crate::base::{Env, text};
+use crate::base::text;
 use crate::project::Git;
 use crate::snapshot::{LIST_IGNORED, name};
 
@@ -42,15 +41,13 @@ const INSTALLERS: [&[(&str, &str)]; 5] = [
 ];
 
 /// A command that installs what the lock files name, at the root and in `package`. It may be empty.
-pub fn setup_command(root: &Path, package: Option<&str>, env: &Env) -> String {
+pub fn setup_command(root: &Path, package: Option<&str>) -> String {
     let installers = |folder: &Path| {
-        let project = ProjectFiles {
-            root: folder,
-            top: root,
-            env,
-        };
         let found = |locks: &[(&str, &'static str)]| {
-            locks.iter().find(|it| project.has(it.0)).map(|it| it.1)
+            locks
+                .iter()
+                .find(|it| folder.join(it.0).exists())
+                .map(|it| it.1)
         };
         Vec::from_iter(INSTALLERS.into_iter().filter_map(found).map(String::from))
     };

@@ -129,7 +129,7 @@ fn a_package_has_its_own_commands_and_the_workspaces_tools() {
         ]
     );
     assert_eq!(
-        setup_command(root, shop.as_deref(), &env),
+        setup_command(root, shop.as_deref()),
         "pnpm install --frozen-lockfile && cd 'apps/my shop' && uv sync --locked"
     );
 }

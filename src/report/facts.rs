@@ -6,6 +6,7 @@ use crate::base::{Result, text};
 use crate::check::{Binding, Probe};
 use crate::contract::{Entry, Standing};
 use crate::engine::TurnRecord;
+use crate::shell;
 use crate::snapshot::{self, ChangeKind};
 use crate::status::{CheckRow, DoubtRow, Status};
 use crate::task::{Origin, Place, Task, Verified};
@@ -268,11 +269,9 @@ pub fn rerun(page: &mut Page, status: &Status) {
         if let Some(probe) = row.check.probe().filter(|it| it.holdout.is_none()) {
             let expected = text::line(&expected(probe), 200);
             // Pasted into a shell, a command must not move it or end it.
-            let needs_own_shell =
-                ["cd ", "exit", "exec", "set "].map(|it| probe.command.contains(it));
-            let command = match shlex::try_quote(&probe.command) {
-                Ok(quoted) if needs_own_shell.contains(&true) => format!("bash -c {quoted}"),
-                _ => probe.command.clone(),
+            let command = match text::has_any(&probe.command, &["cd ", "exit", "exec", "set "]) {
+                true => format!("bash -c {}", shell::quote(&probe.command)),
+                false => probe.command.clone(),
             };
             script += &format!("# {} {expected}\n{command}\n", row.check.id);
         }

@@ -7,6 +7,7 @@ use crate::archive::Record;
 use crate::base::text;
 use crate::project::{Project, is_current_within};
 use crate::settings::Flags;
+use crate::shell::quote;
 use crate::status::{LoopState, Remedy, Status};
 
 /// When to give the command, and its arguments.
@@ -31,7 +32,7 @@ impl Shell<'_> {
             .map(|dir| ["-C".to_owned(), dir.display().to_string()]);
         let flags = self.flags.filter(|_| uses_agent).map(Flags::arguments);
         let options = dir.into_iter().flatten().chain(flags.unwrap_or_default());
-        let options = options.filter_map(|it| Some(format!(" {}", shlex::try_quote(&it).ok()?)));
+        let options = options.map(|it| format!(" {}", quote(&it)));
         format!("loopui {arguments}").trim_end().to_owned() + &options.collect::<String>()
     }
 }

@@ -1,7 +1,8 @@
 //! A plan file: markers, a title, and perhaps a `## Verify` section.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
+use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::compose::CRITERION;
@@ -184,9 +185,14 @@ impl Plan {
         if self.marker(key).is_none() {
             return self.clone();
         }
-        let marker = text::pattern(&format!(r"(?i)<!--[\W_]*{key}.*?-->"));
+        static MARKER: LazyLock<Regex> =
+            LazyLock::new(|| text::pattern(r"<!--[\W_]*([[:alpha:]]+).*?-->"));
+        let if_other = |marker: &Captures| match marker[1].eq_ignore_ascii_case(key) {
+            true => String::new(),
+            false => marker[0].to_owned(),
+        };
         let kept = self.text.split_inclusive('\n').filter_map(|line| {
-            let rest = marker.replace_all(line, "");
+            let rest = MARKER.replace_all(line, if_other);
             (rest == line || !rest.trim().is_empty()).then_some(rest)
         });
         kept.collect::<String>().into()

@@ -9,6 +9,7 @@ use super::words;
 use crate::base::markdown::{self, Line};
 use crate::base::text::pattern;
 use crate::check::Check;
+use crate::shell::among;
 use crate::task;
 
 const MOST_SPANS: usize = 20;
@@ -176,7 +177,7 @@ fn is_command(text: &str) -> bool {
         flutter git go gradle grep jest jq just ls make mix mvn mypy node npm npx php pnpm poetry pytest python \
         python3 rake rg rspec ruby ruff sh swift test tox tsc uv vitest yarn zig";
     const PROSE: &str = "the that sure is are it should must with and to passes succeeds works exists shows returns";
-    let among = |list: &str, word: &str| list.split_whitespace().any(|known| known == word);
+
     let unquoted = text.split(['"', '\'']).step_by(2);
     let mut words = unquoted.flat_map(str::split_whitespace);
     let runs = |first: &str| among(PROGRAMS, first) || first.starts_with("./");

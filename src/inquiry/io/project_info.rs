@@ -61,7 +61,7 @@ impl ProjectInfo {
         let package = discovery::package(root, context.folder);
         let git = Git::in_project(root, env);
         let settings = context.settings().unwrap_or_default();
-        let from_locks = || discovery::setup_command(root, package.as_deref(), env);
+        let from_locks = || discovery::setup_command(root, package.as_deref());
         Self {
             preparation: Preparation {
                 setup: settings.setup.unwrap_or_else(from_locks),
