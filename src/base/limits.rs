@@ -49,3 +49,8 @@ pub const TRAIL_BYTES: usize = 4 * MIB;
 pub fn over(bytes: usize) -> String {
     format!("over the limit of {} KiB", bytes / KIB)
 }
+
+/// Drops all but the last `most` items.
+pub fn keep_last<T>(items: &mut Vec<T>, most: usize) {
+    items.drain(..items.len().saturating_sub(most));
+}

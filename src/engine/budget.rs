@@ -74,7 +74,7 @@ impl Step<'_> {
             && !self.state.walls.awaits(is_budget)
             && let Some(cause) = self.state.over_budget(usage)
         {
-            // To run out is how a night of experiments ends.
+            // A spent budget ends a run of experiments without a wall.
             if !self.state.is_experimenting() {
                 self.state.walls.queue(cause);
             }

@@ -1,74 +1,19 @@
 //! A task's life: it is added, promoted, built, and then sealed, left failed or dropped.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::cause::{Cause, Question};
-use super::state::{Attempt, Built, Changes, InHand, Repair, Work};
-use super::{Fact, Move, State, Step, Turn};
+use super::state::{Attempt, Built, Changes, FindingState, InHand, Repair, Work};
+use super::{Fact, State, Step, Turn};
 use crate::base::text;
 use crate::check::Check;
-use crate::contract::{CapPer, OnBlock, Standing};
+use crate::contract::CapPer;
 use crate::snapshot::{self, ChangeKind};
-use crate::task::{self, Draft, Origin, Place, Plan, Run, Task, Verified, Verify};
+use crate::task::{self, Draft, Origin, Place, Plan, Run, Task, Verified};
 use crate::turn::{Outcome, reply};
 
-const VERIFY_COMMANDS: usize = 10;
-
 impl State {
-    /// The checks of the contract that the task's Verify names and loopui can run.
-    pub fn targets(&self, task: &Task) -> Vec<String> {
-        let named = task.verify().iter().filter_map(|verify| match verify {
-            Verify::Named(id) => self.pin.check(id).filter(|check| check.probe().is_some()),
-            Verify::Own(_) => None,
-        });
-        named.map(|check| check.id.clone()).collect()
-    }
-
-    /// The task's own commands, or else the builder's. They share one ledger entry, the slug's.
-    pub fn own_checks(&self, task: &Task) -> Vec<Check> {
-        let own = task.verify().iter().filter_map(|verify| match verify {
-            Verify::Own(check) => Some(check).filter(|check| check.probe().is_some()),
-            Verify::Named(_) => None,
-        });
-        let mut own: Vec<_> = own.cloned().collect();
-        if let Some(in_hand) = self.in_hand_as(task).filter(|_| !self.has_verify(task)) {
-            own.clone_from(&in_hand.chosen);
-        }
-        for (check, number) in own.iter_mut().zip(1..) {
-            check.id = if number == 1 {
-                task.slug.clone()
-            } else {
-                format!("{}#{number}", task.slug)
-            };
-        }
-        own
-    }
-
-    pub fn has_verify(&self, task: &Task) -> bool {
-        let own = |verify: &Verify| matches!(verify, Verify::Own(check) if check.probe().is_some());
-        !self.targets(task).is_empty() || task.verify().iter().any(own)
-    }
-
     pub fn failed_task(&self) -> Option<&Task> {
         self.active().filter(|task| task.has_failed())
-    }
-
-    /// The ledger entries that keep this task from being sealed.
-    pub fn failed_verify(&self, task: &Task) -> Vec<String> {
-        let mut ids = self.targets(task);
-        // A held-out check may be waiting for one that a later task is to mend.
-        let awaits = |id: &String| {
-            self.pin
-                .check(id)
-                .is_some_and(|it| self.awaits_the_others(it))
-        };
-        if !ids.iter().all(awaits) {
-            ids.retain(|id| !awaits(id));
-        }
-        ids.retain(|id| self.standing(id) != Standing::Pass);
-        ids.extend(Some(task.slug.clone()).filter(|slug| self.standing(slug) == Standing::Fail));
-        ids
     }
 
     /// What a build of this task is as a fix-forward, if it is one.
@@ -87,13 +32,7 @@ impl State {
         })
     }
 
-    pub(super) fn set_verified(&mut self, slug: &str, verified: Verified) {
-        if let Some(run) = self.task_mut(slug).and_then(|task| task.run.as_mut()) {
-            Arc::make_mut(run).verified = verified;
-        }
-    }
-
-    fn in_hand_as(&self, task: &Task) -> Option<&InHand> {
+    pub(super) fn in_hand_as(&self, task: &Task) -> Option<&InHand> {
         self.in_hand.as_ref().filter(|it| it.slug == task.slug)
     }
 
@@ -109,11 +48,6 @@ impl State {
     /// The task that has passed its Verify, and is not sealed yet.
     pub(super) fn passed(&self) -> Option<&Task> {
         self.task(&self.in_hand.as_ref().filter(|it| it.passed.is_some())?.slug)
-    }
-
-    /// The task whose Verify runs with the checks though it has no new build.
-    pub(super) fn to_verify_again(&self) -> Option<&Task> {
-        self.passed().or_else(|| self.failed_task())
     }
 
     pub(super) fn forget_build(&mut self) -> Option<Built> {
@@ -137,6 +71,31 @@ impl State {
             task.place = Place::Dropped;
         }
         self.leave_task(slug)
+    }
+
+    /// Makes it a task that is not begun. Its changes stay in the project, and stay its own.
+    pub(super) fn return_to_backlog(&mut self, slug: &str) {
+        if let Some(task) = self.task_mut(slug) {
+            (task.place, task.run) = (Place::Backlog, None);
+        }
+        let changes = self.leave_task(slug);
+        if !changes.paths.is_empty() {
+            self.unfinished.insert(slug.to_owned(), changes);
+        }
+    }
+
+    pub(super) fn owe_take_back(&mut self, changes: Changes) {
+        self.owed.take_back = Some(changes).filter(|it| !it.paths.is_empty());
+    }
+
+    /// A task that may break nothing, so that every check verifies it.
+    pub(super) fn draft_under_all_checks(&self, title: String) -> Draft {
+        let verify = self.pin.bound_checks().map(|it| it.id.clone()).collect();
+        Draft {
+            title,
+            verify,
+            ..Draft::default()
+        }
     }
 
     /// Under `cap-per: task`, gives the next task the whole cap.
@@ -164,15 +123,12 @@ impl Step<'_> {
     /// Makes a member of the draft, and returns its slug.
     pub(super) fn add_task(&mut self, draft: &Draft, origin: Origin) -> String {
         let state = &mut *self.state;
-        let (set, listed) = (
-            &state.tasks,
-            state.pin.members().iter().chain(state.file.terms.members()),
-        );
-        let taken: BTreeSet<&str> = listed
-            .chain(&set.taken)
-            .chain(&set.other_plans)
-            .map(String::as_str)
-            .collect();
+        let set = &state.tasks;
+        let taken = [
+            state.pin.members(),
+            state.file.terms.members(),
+            &set.other_plans,
+        ];
         // forge runs members in slug order, so a list's items are numbered to keep theirs.
         let number = draft
             .list_item
@@ -180,7 +136,12 @@ impl Step<'_> {
             .map(|_| format!("{:03} ", set.last_number + 1));
         let title = number.unwrap_or_default() + &draft.title;
         let slug = task::slug(&title, |slug| {
-            taken.contains(slug) || state.pin.check(slug).is_some()
+            taken
+                .into_iter()
+                .flatten()
+                .chain(&set.taken)
+                .any(|it| it == slug)
+                || state.pin.check(slug).is_some()
         });
         state.tasks.last_number += 1;
         let plan = Plan::compose(
@@ -253,44 +214,6 @@ impl Step<'_> {
         }
     }
 
-    fn take_chosen(&mut self, slug: &str, commands: &[String]) {
-        let state = &mut *self.state;
-        let offered = (commands.iter().take(VERIFY_COMMANDS)).map(|it| Check::typed(slug, it));
-        let usable: Vec<_> = offered
-            .filter(|check| check.probe().is_some_and(|probe| probe.can_fail()))
-            .collect();
-        let mut probes = usable.iter().filter_map(Check::probe);
-        if let Some(danger) = probes.find_map(|it| state.pin.scope.safety.command(&it.command)) {
-            let account = format!("The builder's verify command needs `{}`.", danger.action);
-            state.forget_build();
-            state.walls.queue(Cause::Danger(danger).because(&account));
-        } else if !usable.is_empty() {
-            state.take_in_hand(slug).chosen = usable;
-        }
-    }
-
-    /// Nothing is sealed unverified: the builder is asked once more, and then a person.
-    pub(super) fn lacks_verify(&mut self) -> Option<Move> {
-        let state = &mut *self.state;
-        state.built().filter(|task| !state.has_verify(task))?;
-        let in_hand = state.in_hand.as_mut().filter(|it| it.chosen.is_empty())?;
-        in_hand.built.as_ref().filter(|it| !it.is_unfinished)?;
-        let slug = in_hand.slug.clone();
-        if in_hand.built.take_if(|built| built.asked_again).is_none() {
-            return Some(Move::Turn(Work::AskVerify(slug)));
-        }
-        if state.pin.on_block == OnBlock::Halt {
-            return Some(Move::Wall(Cause::NoVerify(slug).into()));
-        }
-        self.park_for_person(Question {
-            task: slug,
-            reason: "It is built, but the agent named no command that shows it done.".to_owned(),
-            proposal: None,
-            advice: None,
-        });
-        None
-    }
-
     pub(super) fn seal(&mut self, slug: &str, evidence: String) {
         let id = self.now.strftime("%y%m%d-%H%M%S").to_string();
         self.log(Fact::Sealed {
@@ -314,7 +237,11 @@ impl Step<'_> {
         if task.is_tests_first() {
             self.protect_new_tests(&task, &changes);
         }
-        self.settle_finding(slug, !changes.paths.is_empty());
+        // A task that changed nothing has fixed nothing.
+        match changes.paths.is_empty() {
+            true => self.close_finding(slug, FindingState::Deferred),
+            false => self.close_finding(slug, FindingState::Fixed),
+        }
         self.owe_commit(&task, changes);
     }
 

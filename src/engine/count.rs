@@ -94,7 +94,7 @@ impl Step<'_> {
         }
         let (changes, before) = match earlier.or_else(|| state.as_fall(|_| true)) {
             Some(fall) => (fall.changes, fall.before),
-            None => (Vec::new(), state.trees.now.clone().unwrap_or_default()),
+            None => (Vec::new(), state.tree()),
         };
         self.hold(Held {
             wall: Cause::TestCountFell(ids).because(&accounts.join("\n")),

@@ -101,12 +101,8 @@ impl Step<'_> {
     /// What stops a drive before anything runs.
     fn unfit_to_drive(&self) -> Option<Wall> {
         let state = &*self.state;
-        let of_tasks = state.open_tasks().flat_map(|task| {
-            task.plan
-                .iter()
-                .flat_map(|plan| plan.verify())
-                .map(move |verify| (task, verify))
-        });
+        let of_tasks =
+            (state.open_tasks()).flat_map(|task| task.verify().iter().map(move |it| (task, it)));
         let of_tasks = of_tasks.filter_map(|(task, verify)| match verify {
             Verify::Named(id)
                 if state.pin.check(id).is_none() && task.origin() == Origin::Person =>
@@ -119,18 +115,13 @@ impl Step<'_> {
             Verify::Named(_) => None,
             Verify::Own(check) => unbound(&check.binding).map(|why| (&task.slug, why)),
         });
-        let of_checks = state
-            .pin
-            .checks
+        let checks = &state.pin.checks;
+        let of_checks = checks
             .iter()
-            .filter_map(|check| Some((&check.id, unbound(&check.binding)?)));
-        let measures = state.pin.checks.iter().filter(|it| it.is_measure());
-        let more_measures = measures.skip(1).map(|it| {
-            (
-                &it.id,
-                "a loop improves one number; give this one a bound".to_owned(),
-            )
-        });
+            .filter_map(|it| Some((&it.id, unbound(&it.binding)?)));
+        let only_one = "a loop improves one number; give this one a bound";
+        let measures = checks.iter().filter(|it| it.is_measure());
+        let more_measures = measures.skip(1).map(|it| (&it.id, only_one.to_owned()));
         let (ids, whys): (Vec<_>, Vec<_>) = of_checks
             .chain(more_measures)
             .chain(of_tasks)
@@ -148,14 +139,10 @@ impl Step<'_> {
     /// Drops the generated tasks whose targets pass.
     fn drop_needless_tasks(&mut self) {
         let failing = self.state.failing();
-        let needless = self.state.open_tasks().filter(|task| {
-            task.origin() == Origin::Replan
-                && !self
-                    .state
-                    .targets(task)
-                    .iter()
-                    .any(|id| failing.contains(id))
-                && (failing.is_empty() || !self.state.targets(task).is_empty())
+        let generated = (self.state.open_tasks()).filter(|task| task.origin() == Origin::Replan);
+        let needless = generated.filter(|task| match &self.state.targets(task)[..] {
+            [] => failing.is_empty(),
+            targets => !targets.iter().any(|id| failing.contains(id)),
         });
         for task in needless.cloned().collect::<Vec<_>>() {
             let changes = self.drop_task(&task.slug, "its checks pass");
@@ -205,18 +192,14 @@ impl Step<'_> {
         if let new @ 1.. = state.list_items.new.len() {
             return Some(Move::Wall(Cause::NewItems(new).into()));
         }
-        let unsigned = state
-            .pin
-            .checks
-            .iter()
-            .filter(|check| state.standing(&check.id) != Standing::Pass);
-        let unsigned: Vec<_> = unsigned.map(|check| check.id.clone()).collect();
+        let ids = state.pin.checks.iter().map(|check| check.id.clone());
+        let unsigned = Vec::from_iter(ids.filter(|id| state.standing(id) != Standing::Pass));
         (!unsigned.is_empty()).then(|| Move::Wall(Cause::Unsigned(unsigned).into()))
     }
 
     fn meet_goal(&mut self) {
         self.log(Fact::GoalMet {
-            tree: self.state.trees.now.clone().unwrap_or_default(),
+            tree: self.state.tree(),
         });
         self.stop(Stop::GoalMet);
     }

@@ -1,6 +1,8 @@
 //! What becomes of a doubt under `doubts: hold`. As a finding it meets one refutation and gets one
 //! repair, and if it still stands it waits for the person.
 
+use itertools::Itertools;
+
 use super::cause::Cause;
 use super::state::{Changes, Doubted, Finding, FindingState, Held, Reviews, Stage, Work};
 use super::{Fact, Move, Settle, State, Step};
@@ -8,7 +10,7 @@ use crate::base::text::listed;
 use crate::contract::OnDoubt;
 use crate::doubt::Kind;
 use crate::snapshot::{Change, ChangeKind};
-use crate::task::{Draft, Origin};
+use crate::task::Origin;
 
 impl Finding {
     pub fn is_open(&self) -> bool {
@@ -63,7 +65,7 @@ impl State {
         let is_confirmed =
             |index: usize| self.reviews.findings[index].state == FindingState::Confirmed;
         let awaits_its_task =
-            |it: &Doubted| self.is_elsewhere(it.task.as_ref()) && !self.is_set_aside(it);
+            |it: &Doubted| self.is_left_for_later(it.task.as_ref()) && !self.is_set_aside(it);
         (self.open_doubts())
             .filter(|(index, it)| it.repaired && is_confirmed(*index) && !awaits_its_task(it))
             .collect()
@@ -93,8 +95,8 @@ impl State {
         }
     }
 
-    /// The task in hand is in the midst of its doubts, and so is not finished.
-    pub(super) fn is_doubting(&self) -> bool {
+    /// The active task has open doubts, and so is not finished.
+    pub(super) fn has_doubts_in_hand(&self) -> bool {
         let slug = self
             .active()
             .filter(|_| self.failed_task().is_none())
@@ -103,30 +105,29 @@ impl State {
     }
 
     /// Holds the doubts that stand, and with them the changes that `--discard` takes back.
-    pub(super) fn doubted(&self, changes: Option<&Changes>, remark: &str) -> Held {
+    pub(super) fn held_for_doubts(&self, changes: Option<&Changes>, remark: &str) -> Held {
         let doubts: Vec<_> = self
             .standing_doubts()
             .into_iter()
             .map(|(_, it)| &it.doubt)
             .collect();
         let is_idle = doubts.iter().all(|it| it.kind == Kind::NoWork);
-        let mut checks: Vec<_> = doubts.iter().map(|it| it.check.clone()).collect();
-        checks.sort();
-        checks.dedup();
+        let checks = doubts
+            .iter()
+            .map(|it| it.check.clone())
+            .sorted()
+            .dedup()
+            .collect();
         let cause = if is_idle {
             Cause::NoWork(checks)
         } else {
             Cause::Doubted(checks)
         };
-        let now = self.trees.now.as_ref();
+        let before = changes.and_then(Changes::before).cloned();
         Held {
             wall: cause.because(remark),
             changes: changes.iter().flat_map(|it| it.list()).collect(),
-            tree: changes
-                .and_then(Changes::before)
-                .or(now)
-                .cloned()
-                .unwrap_or_default(),
+            tree: before.unwrap_or_else(|| self.tree()),
             prints: Vec::new(),
         }
     }
@@ -134,9 +135,9 @@ impl State {
 
 impl Step<'_> {
     /// Seals the task that has passed its Verify, once no doubt about it is open.
-    pub(super) fn seal_if_sure(&mut self) {
+    pub(super) fn seal_unless_doubted(&mut self) {
         let state = &mut *self.state;
-        if !state.doubts.searched || state.guard.held.is_some() || state.is_doubting() {
+        if !state.doubts.searched || state.guard.held.is_some() || state.has_doubts_in_hand() {
             return;
         }
         let passed = state
@@ -149,7 +150,7 @@ impl Step<'_> {
         }
     }
 
-    /// What the doubts about the active task call for.
+    /// The next move for the doubts about the active task.
     pub(super) fn doubts_of_task(&mut self) -> Option<Move> {
         self.report_instead();
         let state = &*self.state;
@@ -164,7 +165,7 @@ impl Step<'_> {
         }
         let own = state.open_doubts_of(&slug);
         if own.is_empty() {
-            self.seal_if_sure();
+            self.seal_unless_doubted();
             return None;
         }
         if let Some(next) = state.reviews.next_refutation() {
@@ -182,10 +183,10 @@ impl Step<'_> {
             return None;
         }
         let changes = self.state.in_hand.as_ref().map(|it| &it.changes);
-        Some(self.stop_at(self.state.doubted(changes, "")))
+        Some(self.stop_at(self.state.held_for_doubts(changes, "")))
     }
 
-    /// What the doubts call for that no open task answers for, once every check is green.
+    /// The next move for the doubts that belong to no open task, once every check is green.
     pub(super) fn doubts_of_goal(&mut self) -> Option<Move> {
         let open: Vec<_> = self.state.open_doubts().map(|(index, _)| index).collect();
         if open.is_empty() {
@@ -196,24 +197,15 @@ impl Step<'_> {
             return Some(next);
         }
         let add_task = |step: &mut Self| {
-            let draft = Draft {
-                title: "Mend what puts the green in doubt".to_owned(),
-                verify: step
-                    .state
-                    .checks_to_run()
-                    .into_iter()
-                    .map(|it| it.id)
-                    .collect(),
-                ..Draft::default()
-            };
-            step.add_task(&draft, Origin::Review)
+            let title = "Mend what puts the green in doubt".to_owned();
+            step.add_task(&step.state.draft_under_all_checks(title), Origin::Review)
         };
         if let Some(slug) = self.queue_repair(&open, add_task) {
             return Some(Move::Turn(Work::Build(slug)));
         }
         open.iter()
             .for_each(|&index| self.state.reviews.findings[index].state = FindingState::Confirmed);
-        let mut held = self.state.doubted(None, "");
+        let mut held = self.state.held_for_doubts(None, "");
         // The work is of tasks that are gone, so what can be taken back is the doubt's own files.
         let doubts = self.state.standing_doubts();
         let mut doubts = doubts.iter().map(|(_, it)| &it.doubt);

@@ -1,21 +1,21 @@
 //! Edits to the contract and the task files. Who made one cannot be known, so *when* decides.
 
 use std::cell::LazyCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::cause::Wall;
 use super::merge::{Trust, merge};
 use super::queue::is_reordered;
 use super::state::{Version, digest};
-use super::{Fact, State, Step, Stop};
-use crate::base::Result;
+use super::{Fact, Phase, State, Step, Stop};
+use crate::base::{Result, text};
 use crate::contract::{Contract, Entry, Fault, Progress, Terms, is_slug};
 use crate::task::{Draft, Place, Task, TaskSet};
 
 impl State {
     /// Whether this text is the contract of another loop, not an edit of this one's.
     pub fn is_succeeded_by(&self, text: &str) -> bool {
-        if self.phase == super::Phase::Done {
+        if self.phase == Phase::Done {
             return !self.file.behind;
         }
         if self.is_driving()
@@ -193,23 +193,16 @@ impl Step<'_> {
                 let now = state.pin.check(&check.id);
                 // What was learned of one command says nothing of another.
                 if now.map(|check| &check.binding) != Some(&check.binding) {
-                    let kept = now.is_some();
                     state.tracks.remove(&check.id);
                     state.sign_offs.for_this_tree.remove(&check.id);
                     state.progress.ticked.remove(&check.id);
-                    state
-                        .progress
-                        .ledger
-                        .retain(|entry| kept || entry.id != check.id);
-                    for entry in state
-                        .progress
-                        .ledger
-                        .iter_mut()
-                        .filter(|entry| entry.id == check.id)
-                    {
+                    let ledger = &mut state.progress.ledger;
+                    ledger.retain(|entry| now.is_some() || entry.id != check.id);
+                    for entry in ledger.iter_mut().filter(|entry| entry.id == check.id) {
+                        let Entry { id, tried, .. } = std::mem::take(entry);
                         *entry = Entry {
-                            id: entry.id.clone(),
-                            tried: entry.tried.clone(),
+                            id,
+                            tried,
                             ..Entry::default()
                         };
                     }
@@ -217,7 +210,7 @@ impl Step<'_> {
             }
         }
         if state.pin.tasks != old.tasks {
-            let members: std::collections::BTreeSet<_> = state.pin.members().iter().collect();
+            let members: BTreeSet<_> = state.pin.members().iter().collect();
             state
                 .tasks
                 .members
@@ -260,11 +253,7 @@ impl Step<'_> {
     }
 
     pub(super) fn record_decision(&mut self, decision: &str) {
-        let decision = format!(
-            "{} — {}",
-            self.today(),
-            crate::base::text::line(decision, 2000)
-        );
+        let decision = format!("{} — {}", self.today(), text::line(decision, 2000));
         self.state
             .amend(|terms| terms.decisions.push(decision.clone()));
         self.log(Fact::Decided { decision });

@@ -3,6 +3,7 @@
 use super::ladder::PROVISIONAL;
 use super::state::FindingState;
 use super::{State, Step};
+use crate::base::limits::keep_last;
 use crate::base::text;
 use crate::task::{Origin, Task};
 use crate::turn::Outcome;
@@ -26,9 +27,8 @@ impl State {
     }
 
     pub(super) fn keep_note(&mut self, note: &str) {
-        let notes = &mut self.doubts.notes;
-        notes.push(note.to_owned());
-        notes.drain(..notes.len().saturating_sub(NOTES_KEPT));
+        self.doubts.notes.push(note.to_owned());
+        keep_last(&mut self.doubts.notes, NOTES_KEPT);
     }
 
     fn wrote(&self, quote: &str) -> bool {

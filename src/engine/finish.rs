@@ -15,7 +15,7 @@ impl Step<'_> {
         state.file.unexpose();
         state.meter.tick(self.now.timestamp());
         let (mut survey, mut mirrors) = (finish.survey, state.pin.mirrors());
-        // Moving the list is work, as writing in it is not.
+        // Edits of the list are not counted as changes, but a move of it is.
         if std::mem::take(&mut state.list_items.has_moved) {
             mirrors.retain(|path| Some(path) != state.pin.task_list.as_ref());
         }

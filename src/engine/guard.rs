@@ -1,5 +1,7 @@
 //! The guards, which see every survey before anything is verified or sealed.
 
+use std::collections::BTreeSet;
+
 use super::cause::Cause;
 use super::job::{Purpose, Restore};
 use super::scope::{Paths, is_named, is_setting};
@@ -40,6 +42,30 @@ impl Guard {
     pub(super) fn adopt_test(&mut self, path: &str) {
         self.free.remove(path);
         self.sealed_tests.insert(path.to_owned());
+    }
+
+    /// Blanks that a turn changed are put back first, and then a first breach. A second is held.
+    fn answer_breach(
+        &mut self,
+        breached: &[(String, Option<String>)],
+        starting: bool,
+    ) -> Option<Purpose> {
+        let is_turn = self.suspect.as_ref().is_some_and(|it| it.turn.is_some());
+        if is_turn && !self.tidied && self.putting_back.is_empty() {
+            return Some(Purpose::Tidy);
+        }
+        // After a crash in the midst of putting back, it is still the first breach.
+        let is_first = self.breaches == 0 || (starting && !self.putting_back.is_empty());
+        is_first.then(|| {
+            self.breaches = 1;
+            self.putting_back = breached.iter().map(|(name, _)| name.clone()).collect();
+            Purpose::PutBack
+        })
+    }
+
+    /// Whether the survey shows a change that is not the checks' output.
+    pub(super) fn sees_an_edit(&self, survey: &Survey) -> bool {
+        (survey.changes.iter()).any(|change| !self.check_output.contains(&change.path))
     }
 
     /// The fingerprints that a survey contradicts. `lenient`: files that may change after all.
@@ -92,6 +118,18 @@ impl State {
         self.guard.suspect.is_some() || changes.any(|change| is_setting(&change.path))
     }
 
+    /// The files have changed since the checks ran, or a person signed one off.
+    pub(super) fn forget_verdicts(&mut self) {
+        self.drive.checked = false;
+        self.sign_offs.for_this_tree.clear();
+    }
+
+    /// The files that the checks and loopui write, which are no task's work.
+    pub(super) fn generated_files(&self) -> BTreeSet<String> {
+        let output = self.guard.check_output.iter().cloned();
+        output.chain(self.pin.mirrors()).collect()
+    }
+
     /// The files are another branch's, so no job may touch them before the wall stands.
     pub(super) fn has_left_its_branch(&self) -> bool {
         (self.walls).awaits(|cause| matches!(cause, Cause::BranchSwitched(..)))
@@ -129,32 +167,17 @@ impl Step<'_> {
         if self.switched_branch(survey) {
             return None;
         }
-        let guard = &self.state.guard;
-        let foreign =
-            (survey.changes.iter()).any(|change| !guard.check_output.contains(&change.path));
-        let moved = match guard.suspect.clone() {
+        let is_edited = self.state.guard.sees_an_edit(survey);
+        let moved = match self.state.guard.suspect.clone() {
             Some(suspect) => {
                 let breached = self.state.guard.breached(&survey.fingerprints, |name| {
                     self.state.may_extend_tests(name)
                 });
-                let guard = &mut self.state.guard;
-                let is_untidied = !guard.tidied && guard.putting_back.is_empty();
-                if !breached.is_empty() && suspect.turn.is_some() && is_untidied {
-                    return Some(Restore {
-                        purpose: Purpose::Tidy,
-                        tree: suspect.before,
-                        paths: Vec::new(),
-                        protected: breached,
-                    });
-                }
-                // After a crash in the midst of putting back, it is still the first breach.
                 if !breached.is_empty()
-                    && (guard.breaches == 0 || (starting && !guard.putting_back.is_empty()))
+                    && let Some(purpose) = self.state.guard.answer_breach(&breached, starting)
                 {
-                    guard.breaches = 1;
-                    guard.putting_back = breached.iter().map(|(name, _)| name.clone()).collect();
                     return Some(Restore {
-                        purpose: Purpose::PutBack,
+                        purpose,
                         tree: suspect.before,
                         paths: Vec::new(),
                         protected: breached,
@@ -163,19 +186,18 @@ impl Step<'_> {
                 self.examine(&suspect, survey, breached);
                 match suspect.turn {
                     Some(_) => !survey.changes.is_empty(),
-                    None => starting && foreign,
+                    None => starting && is_edited,
                 }
             }
             None if starting => {
                 self.state.note_edit(&survey.tree);
                 self.state.trees.now.as_ref() != Some(&survey.tree)
             }
-            None => foreign,
+            None => is_edited,
         };
         let state = &mut *self.state;
         if moved {
-            state.drive.checked = false;
-            state.sign_offs.for_this_tree.clear();
+            state.forget_verdicts();
         }
         // What changed while loopui was stopped is not that build's doing.
         if moved && starting {

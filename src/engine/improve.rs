@@ -6,7 +6,7 @@ use super::job::Measure;
 use super::state::{Experiment, ExperimentResult, Figure, FindingState, Work};
 use super::{Fact, Move, State, Step};
 use crate::base::text;
-use crate::task::{Draft, Origin, Task};
+use crate::task::{Origin, Task};
 use crate::turn::Usage;
 
 impl State {
@@ -67,14 +67,9 @@ impl Step<'_> {
             let wall = Move::Wall(Cause::NothingKept(measure.id.clone()).into());
             return state.experiments.kept().next().is_none().then_some(wall);
         }
-        let draft = Draft {
-            title: format!("Experiment {}", state.experiments.0.len() + 1),
-            verify: state.pin.bound_checks().map(|it| it.id.clone()).collect(),
-            ..Draft::default()
-        };
-        Some(Move::Turn(Work::Build(
-            self.add_task(&draft, Origin::Experiment),
-        )))
+        let title = format!("Experiment {}", state.experiments.0.len() + 1);
+        let slug = self.add_task(&state.draft_under_all_checks(title), Origin::Experiment);
+        Some(Move::Turn(Work::Build(slug)))
     }
 
     /// An experiment is measured before it is checked, since most are no better.
@@ -141,7 +136,7 @@ impl Step<'_> {
                 .is_none_or(|it| it.task.as_ref() != Some(&slug))
         });
         let changes = self.state.drop_task(&slug);
-        self.state.owed.take_back = Some(changes).filter(|it| !it.paths.is_empty());
+        self.state.owe_take_back(changes);
     }
 
     fn close_experiment(&mut self, slug: &str, result: ExperimentResult) {

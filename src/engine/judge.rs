@@ -2,15 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::cause::{Cause, Wall};
 use super::fact::Failure;
 use super::job::Verdicts;
 use super::state::{Attempt, Judged, ScoreChange, Track};
 use super::{Fact, Regression, Step};
+use crate::base::limits::keep_last;
 use crate::base::text;
 use crate::check::{Binding, Check, EnvironmentFault, Outcome, Verdict};
 use crate::contract::{Entry, Standing};
-use crate::task::{Origin, Verified};
 
 pub(super) const STALLS: u32 = 2;
 const HISTORY: usize = 40;
@@ -48,15 +50,9 @@ impl Step<'_> {
         let built = slug.as_ref().and_then(|_| state.forget_build());
         let task = slug.as_ref().and_then(|slug| state.task(slug));
         let build = Build {
-            slug: task.map(|task| task.slug.clone()),
+            slug,
             attempt: task.and_then(|task| state.attempt(task)),
-            is_stall: built.as_ref().and_then(|it| match it.is_unfinished {
-                true => Some(false),
-                false => state
-                    .pin
-                    .progress_rounds
-                    .and(state.repeats_a_tree(it.turn).then_some(true)),
-            }),
+            is_stall: built.as_ref().and_then(|it| state.is_stall(it)),
         };
         let in_hand = task.or_else(|| state.to_verify_again());
         // The person has taken the task's own commands out of its Verify.
@@ -71,24 +67,12 @@ impl Step<'_> {
             ))
         });
         (state.progress.ledger).retain(|entry| Some(&entry.id) != outdated.as_ref());
-        let regressed_before = state
-            .progress
-            .ledger
-            .iter()
-            .any(|entry| entry.regressed > 0);
-        let is_first = state.trees.checked.is_none()
-            && state
-                .progress
-                .ledger
-                .iter()
-                .all(|entry| entry.evidence.is_none());
+        let ledger = &state.progress.ledger;
+        let regressed_before = ledger.iter().any(|entry| entry.regressed > 0);
+        let is_first =
+            state.trees.checked.is_none() && ledger.iter().all(|entry| entry.evidence.is_none());
 
-        let ids: Vec<_> = state
-            .pin
-            .checks
-            .iter()
-            .map(|check| check.id.clone())
-            .collect();
+        let ids = Vec::from_iter(state.pin.checks.iter().map(|check| check.id.clone()));
         let ran = ids.iter().filter_map(|id| Some((id, verdicts.get(id)?)));
         let (mut shifts, mut scores) = (Vec::new(), Vec::new());
         for (id, verdict) in ran.chain(own.iter().map(|(slug, verdict)| (slug, verdict))) {
@@ -107,8 +91,8 @@ impl Step<'_> {
             self.warn_of_green();
         }
         let improved = self.state.note_bests(&scores);
-        let advance = (slug.as_ref().zip(built.as_ref()))
-            .map(|(slug, built)| self.weigh(slug, built, scores, &improved));
+        let advance = (build.slug.as_ref().zip(built.as_ref()))
+            .map(|(slug, built)| self.judge_progress(slug, built, scores, &improved));
         let advance = advance.unwrap_or_default();
 
         let with = |shift: Shift| {
@@ -124,17 +108,15 @@ impl Step<'_> {
             (None, None) => Judged::Nothing,
         });
         if let Some(attempt) = &build.attempt {
-            let in_hand = self.state.in_hand.iter_mut();
-            in_hand
-                .filter(|_| !advance.goes_on)
-                .for_each(|it| it.repair = None);
+            if let Some(in_hand) = self.state.in_hand.as_mut().filter(|_| !advance.goes_on) {
+                in_hand.repair = None;
+            }
             let pair = self.note_regressions(attempt, with(Shift::Regressed).collect());
             let tension = pair
                 .filter(|_| regressed_before)
                 .map(|(a, b)| Cause::Tension(a, b).because(&self.state.last_account()));
-            if let Some(wall) = tension
-                .or_else(|| Some(self.stalled(with(Shift::Stalled).find(|_| !advance.gained)?)))
-            {
+            let stalled = with(Shift::Stalled).find(|_| !advance.gained);
+            if let Some(wall) = tension.or_else(|| stalled.map(|id| self.stalled(id))) {
                 self.state.walls.queue(wall);
             }
         }
@@ -145,11 +127,8 @@ impl Step<'_> {
 
     fn stalled(&self, id: &str) -> Wall {
         let mut account = self.state.last_account();
-        if self
-            .state
-            .tracks
-            .get(id)
-            .is_some_and(|track| track.excerpt.trim().is_empty())
+        let track = self.state.tracks.get(id);
+        if track.is_some_and(|track| track.excerpt.trim().is_empty())
             && !self.state.pin.check(id).is_some_and(Check::is_held_out)
         {
             account = format!(
@@ -231,12 +210,7 @@ impl Step<'_> {
 
     fn close_ledger(&mut self, turn: Option<u32>) {
         let state = &mut *self.state;
-        let green = state
-            .pin
-            .checks
-            .iter()
-            .filter(|check| state.standing(&check.id) == Standing::Pass);
-        state.progress.ticked = green.map(|check| check.id.clone()).collect();
+        state.progress.ticked = state.passing().cloned().collect();
         let (passed, total) = (state.progress.ticked.len(), state.pin.checks.len());
         if let Some(record) = turn.and_then(|turn| state.turns.get_mut(&turn)) {
             record.green = Some(passed);
@@ -255,11 +229,11 @@ impl Step<'_> {
             passed,
             total,
             failing,
-            tree: self.state.trees.now.clone().unwrap_or_default(),
+            tree: self.state.tree(),
         });
     }
 
-    fn evidence(&self, id: &str) -> String {
+    pub(super) fn evidence(&self, id: &str) -> String {
         self.state
             .entry(id)
             .and_then(|entry| entry.evidence.clone())
@@ -268,14 +242,9 @@ impl Step<'_> {
 
     fn warn_of_green(&mut self) {
         let state = &*self.state;
-        let green = state
-            .pin
-            .checks
-            .iter()
-            .filter(|check| state.standing(&check.id) == Standing::Pass);
-        let green: Vec<_> = green.map(|check| check.id.as_str()).collect();
+        let green = state.passing().join(", ");
         if !green.is_empty() && state.pin.polish.is_none() && state.pin.measure().is_none() {
-            let ids = text::line(&green.join(", "), 200);
+            let ids = text::line(&green, 200);
             self.warn(format!(
                 "green before any work, so a guard and no proof of the goal: {ids}"
             ));
@@ -325,65 +294,8 @@ impl Step<'_> {
                 broke,
             });
         }
-        let regressions = &mut self.state.regressions;
-        regressions.drain(..regressions.len().saturating_sub(REGRESSIONS_KEPT));
+        keep_last(&mut self.state.regressions, REGRESSIONS_KEPT);
         first
-    }
-
-    /// Holds the task that was just built, or a failed one that may have been mended, to its Verify.
-    fn verify(&mut self, built: Option<&str>, ran_own: bool) {
-        let state = &*self.state;
-        let Some(task) = built
-            .and_then(|slug| state.task(slug))
-            .or_else(|| state.to_verify_again())
-        else {
-            return;
-        };
-        let (slug, failed) = (task.slug.clone(), state.failed_verify(task));
-        let mut proof = state.targets(task);
-        proof.extend(Some(slug.clone()).filter(|_| ran_own));
-        let list = |ids: &[String]| {
-            let named = |id: &String| {
-                if *id == slug {
-                    self.evidence(id)
-                } else {
-                    format!("{id}: {}", self.evidence(id))
-                }
-            };
-            text::line(&ids.iter().map(named).collect::<Vec<_>>().join("; "), 300)
-        };
-        if failed.is_empty() && !proof.is_empty() {
-            let chosen = state.in_hand.iter().flat_map(|it| &it.chosen);
-            let chosen = chosen.filter(|_| !state.has_verify(task));
-            let chosen: Vec<_> = chosen
-                .filter_map(|check| check.probe())
-                .map(|probe| format!("`{}`", probe.command))
-                .collect();
-            let evidence = match chosen.as_slice() {
-                [] => list(&proof),
-                _ => text::line(
-                    &format!("agent-chosen {}: {}", chosen.join(", "), list(&proof)),
-                    400,
-                ),
-            };
-            self.state.set_verified(&slug, Verified::Pending);
-            self.state.take_in_hand(&slug).passed = Some(evidence);
-            self.seal_if_sure();
-        } else if built.is_some() || state.passed().is_some() {
-            let (evidence, origin) = (list(&failed), task.origin());
-            self.log(Fact::Unverified {
-                task: slug.clone(),
-                evidence: evidence.clone(),
-            });
-            self.state.take_in_hand(&slug).passed = None;
-            match origin {
-                Origin::Polish => self.fix_stayed_red(&slug),
-                Origin::Experiment => {
-                    self.take_experiment_back(&format!("a check fails ({evidence})"))
-                }
-                _ => self.state.set_verified(&slug, Verified::Failed(evidence)),
-            }
-        }
     }
 }
 
@@ -402,17 +314,17 @@ pub(super) fn record(entry: &mut Entry, track: &mut Track, verdict: &Verdict, ai
     entry.evidence = Some(text::line(&verdict.headline, 240));
     (track.duration, track.score) = (Some(verdict.duration), verdict.score);
     track.history.push(passed);
-    (track.history).drain(..track.history.len().saturating_sub(HISTORY));
+    keep_last(&mut track.history, HISTORY);
 }
 
 /// Several commands as one check: the first that failed speaks for all.
 pub(super) fn combined<'a>(verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> Option<Verdict> {
-    let speaker = verdicts
+    let first = verdicts
         .clone()
         .find(|verdict| verdict.outcome != Outcome::Pass)
         .or_else(|| verdicts.clone().next())?;
     Some(Verdict {
         signature: verdicts.map(|verdict| verdict.signature.as_str()).collect(),
-        ..speaker.clone()
+        ..first.clone()
     })
 }

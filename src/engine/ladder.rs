@@ -9,7 +9,7 @@ use super::state::{Ladder, Work};
 use super::{Fact, Move, State, Step};
 use crate::base::text;
 use crate::contract::OnBlock;
-use crate::task::{Place, Task};
+use crate::task::Task;
 use crate::turn::reply::{Blocked, Consult};
 
 /// Marks a decision that is not the person's.
@@ -131,11 +131,7 @@ impl Step<'_> {
             task: question.task.clone(),
             question: question.reason.clone(),
         });
-        if let Some(task) = self.state.task_mut(&question.task) {
-            (task.place, task.run) = (Place::Backlog, None);
-        }
-        let changes = self.state.leave_task(&question.task);
-        self.state.unfinished.insert(question.task.clone(), changes);
+        self.state.return_to_backlog(&question.task);
         self.state.ladder.parked.push(question);
     }
 }

@@ -89,7 +89,7 @@ impl Step<'_> {
             .collect();
     }
 
-    /// loopui's own ticks are no more the person's than a turn's are.
+    /// What loopui has just ticked must not be taken for the person's edit.
     pub(super) fn list_written(&mut self, listing: Result<Listing>) {
         self.state.list_items.exposed |= listing.is_ok();
         self.listed(listing);
@@ -148,7 +148,7 @@ impl Step<'_> {
         is_first: bool,
     ) {
         let slug = &task.slug;
-        // An item that is not there is as one that is left out.
+        // A deleted item counts as left out.
         let was = old.map_or(Tick::LeftOut, |item| item.tick);
         let is = match new.map_or(Tick::LeftOut, |item| item.seen.tick) {
             // The list may have come with a parent ticked above open parts.

@@ -22,37 +22,18 @@ pub fn merge(ours: &mut Terms, old: &Terms, new: &Terms, trust: Trust) {
             .probe()
             .is_none_or(|probe| policy.safety.command(&probe.command).is_none())
     };
-    trust.value(&mut ours.goal, &old.goal, &new.goal, never);
-    trust.value(&mut ours.spec, &old.spec, &new.spec, never);
+    macro_rules! never_tightened {
+        ($($field:ident),*) => {
+            $(trust.value(&mut ours.$field, &old.$field, &new.$field, never);)*
+        };
+    }
+    never_tightened!(goal, spec, cap_per, progress_rounds, on_block, polish);
+    never_tightened!(task_list, list_reading, task_order, charter, deferred);
     trust.value(&mut ours.started, &old.started, &new.started, |_, _| true);
     trust.value(&mut ours.cap, &old.cap, &new.cap, |ours, new| new < ours);
-    trust.value(&mut ours.cap_per, &old.cap_per, &new.cap_per, never);
-    trust.value(
-        &mut ours.progress_rounds,
-        &old.progress_rounds,
-        &new.progress_rounds,
-        never,
-    );
-    trust.value(&mut ours.on_block, &old.on_block, &new.on_block, never);
     let holds = |_: &OnDoubt, new: &OnDoubt| *new == OnDoubt::Hold;
     trust.value(&mut ours.doubts, &old.doubts, &new.doubts, holds);
     trust.value(&mut ours.review, &old.review, &new.review, lower);
-    trust.value(&mut ours.polish, &old.polish, &new.polish, never);
-    trust.value(&mut ours.task_list, &old.task_list, &new.task_list, never);
-    trust.value(
-        &mut ours.list_reading,
-        &old.list_reading,
-        &new.list_reading,
-        never,
-    );
-    trust.value(
-        &mut ours.task_order,
-        &old.task_order,
-        &new.task_order,
-        never,
-    );
-    trust.value(&mut ours.charter, &old.charter, &new.charter, never);
-    trust.value(&mut ours.deferred, &old.deferred, &new.deferred, never);
 
     let (budget, was, is) = (&mut ours.budget, &old.budget, &new.budget);
     trust.value(&mut budget.tokens, &was.tokens, &is.tokens, lower);
@@ -173,19 +154,10 @@ impl Trust {
     }
 
     fn set(self, ours: &[String], old: &[String], new: &[String], tighter: Tighter) -> Vec<String> {
-        self.list(
-            ours,
-            old,
-            new,
-            |item| item,
-            |_, new| {
-                tighter
-                    == if new.is_some() {
-                        Tighter::More
-                    } else {
-                        Tighter::Fewer
-                    }
-            },
-        )
+        let tightens = |_: Option<&String>, new: Option<&String>| match new {
+            Some(_) => tighter == Tighter::More,
+            None => tighter == Tighter::Fewer,
+        };
+        self.list(ours, old, new, |item| item, tightens)
     }
 }

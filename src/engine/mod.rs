@@ -46,6 +46,7 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 mod turn;
+mod verify;
 mod wall;
 
 use jiff::ZonedDateTime;

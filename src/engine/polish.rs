@@ -47,7 +47,7 @@ impl Step<'_> {
         loop {
             let reviews = &self.state.reviews;
             let confirmed = reviews
-                .with(&FindingState::Confirmed)
+                .in_state(&FindingState::Confirmed)
                 .filter(|&index| LENSES.contains(&&*reviews.findings[index].lens));
             let index = confirmed.min_by_key(|&index| {
                 let finding = &reviews.findings[index];
@@ -71,7 +71,7 @@ impl Step<'_> {
         pass.red_tries += 1;
         if pass.red_tries >= TRIES_A_FIX {
             let changes = self.drop_task(slug, "it left a check red, and is taken back");
-            self.state.owed.take_back = Some(changes).filter(|it| !it.paths.is_empty());
+            self.state.owe_take_back(changes);
             self.close_finding(slug, FindingState::Undone);
         }
     }

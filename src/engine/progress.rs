@@ -8,7 +8,7 @@ use super::cause::{Cause, Wall};
 use super::state::{Best, BuildResult, Built, Judgement, Reading, ScoreChange};
 use super::{Fact, State, Step, TurnRecord};
 use crate::check::Score;
-use crate::contract::Standing;
+
 use crate::task::Origin;
 use crate::turn::Role;
 
@@ -27,11 +27,8 @@ impl State {
     }
 
     pub(super) fn reading(&self, id: &str) -> Reading {
-        match self.standing(id) {
-            Standing::NotRun => Reading::NotRun,
-            Standing::Pass => Reading::Pass,
-            Standing::Fail => Reading::Fail(self.tracks.get(id).and_then(|track| track.score)),
-        }
+        let score = self.tracks.get(id).and_then(|track| track.score);
+        Reading::new(self.standing(id), score)
     }
 
     /// Whether this build ended on a tree that the checks had judged before it.
@@ -45,7 +42,7 @@ impl State {
     }
 
     /// Whether this build changed no file, or came back to a tree that was judged before.
-    pub(super) fn repeats_a_tree(&self, turn: u32) -> bool {
+    fn repeats_a_tree(&self, turn: u32) -> bool {
         let mut builds = self.builds().filter(|it| it.number <= turn).rev();
         // What a turn that was cut short changed is the work of the one that finishes it.
         let own = builds
@@ -55,9 +52,18 @@ impl State {
         own.map(|it| it.files_changed).sum::<usize>() == 0 || self.was_judged(turn)
     }
 
+    /// Whether this build is a stall, or is none, whatever the evidence says.
+    pub(super) fn is_stall(&self, built: &Built) -> Option<bool> {
+        match built.is_unfinished {
+            true => Some(false),
+            false => (self.pin.progress_rounds.is_some() && self.repeats_a_tree(built.turn))
+                .then_some(true),
+        }
+    }
+
     /// Makes a score the best one, as of the present tree and turn.
     fn as_best(&self) -> impl Fn(Score) -> Best + use<> {
-        let tree = self.trees.now.clone().unwrap_or_default();
+        let tree = self.tree();
         let turn = self.turns.keys().next_back().copied().unwrap_or(0);
         move |score| {
             let tree = tree.clone();
@@ -109,7 +115,7 @@ impl State {
 
 impl Step<'_> {
     /// `improved`: the checks with a new best.
-    pub(super) fn weigh(
+    pub(super) fn judge_progress(
         &mut self,
         slug: &str,
         built: &Built,
@@ -126,26 +132,21 @@ impl Step<'_> {
         let passes = state.failed_verify(task).is_empty();
         let may_gain = !matches!(task.origin(), Origin::Polish | Origin::Experiment);
         let repeats = state.repeats_a_tree(built.turn);
-        let broke =
-            (scores.iter()).any(|it| it.before == Reading::Pass && it.after != Reading::Pass);
+        let broke = scores.iter().any(ScoreChange::broke);
         let is_best = !repeats && !broke && improved.iter().any(|id| targets.contains(id));
 
         let is_target = |it: &ScoreChange| targets.contains(&it.id) || it.id == slug;
         scores.retain(|it| it.before != it.after || (is_target(it) && it.after != Reading::Pass));
         scores.sort_by_key(|it| !is_target(it));
         scores.truncate(SCORES_A_TURN);
+        let is_worse = |it: &ScoreChange| is_target(it) && it.trend() == Some(Ordering::Greater);
         let result = match () {
             () if broke => BuildResult::Broke,
             () if passes && !built.is_unfinished => BuildResult::Passed,
             () if is_best => BuildResult::Gained,
             () if built.is_unfinished => BuildResult::Unfinished,
             () if repeats => BuildResult::Repeated,
-            () if scores
-                .iter()
-                .any(|it| is_target(it) && it.trend() == Some(Ordering::Greater)) =>
-            {
-                BuildResult::Worse
-            }
+            () if scores.iter().any(is_worse) => BuildResult::Worse,
             () => BuildResult::Failed,
         };
         // A task that is done at the first try needs no gain, and so spends none.
@@ -154,10 +155,10 @@ impl Step<'_> {
         self.state.take_in_hand(slug).owes_round = built.is_unfinished && !gained;
         if let Some(record) = self.state.turns.get_mut(&built.turn) {
             record.judgement = Some(Judgement { result, scores });
-            let (task, left) = (slug.to_owned(), record.left.clone());
-            built
-                .is_unfinished
-                .then(|| self.log(Fact::Unfinished { task, left }));
+            if built.is_unfinished {
+                let (task, left) = (slug.to_owned(), record.left.clone());
+                self.log(Fact::Unfinished { task, left });
+            }
         }
         Advance {
             gained,

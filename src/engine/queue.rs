@@ -19,6 +19,22 @@ impl<'a> Queue<'a> {
     pub fn next(&self) -> Option<&'a Task> {
         self.tasks[..self.free].first().copied()
     }
+
+    /// The members, with the open ones in the order that they will run.
+    pub fn among(&self, members: &[Task]) -> Vec<Task> {
+        let mut open = self.tasks.iter().copied();
+        let in_order = members.iter().filter_map(|task| match task.is_open() {
+            true => open.next(),
+            false => Some(task),
+        });
+        in_order.cloned().collect()
+    }
+
+    /// The open tasks that wait for a person, or need one that does.
+    pub fn held_up(&self) -> BTreeSet<String> {
+        let tasks = self.tasks[self.free..].iter();
+        tasks.map(|task| task.slug.clone()).collect()
+    }
 }
 
 impl State {
@@ -76,31 +92,6 @@ impl State {
 
     fn awaits_person(&self, slug: &str) -> bool {
         self.ladder.is_parked(slug) || self.doubts.has_set_aside(slug)
-    }
-
-    /// The members, with the open ones in the order that they will run.
-    pub fn tasks_in_order(&self) -> Vec<Task> {
-        let mut queue = self.queue().tasks.into_iter();
-        let members = self.tasks.members.iter();
-        members
-            .filter_map(|task| {
-                if task.is_open() {
-                    queue.next()
-                } else {
-                    Some(task)
-                }
-            })
-            .cloned()
-            .collect()
-    }
-
-    /// The open tasks that wait for a person, or need one that does.
-    pub fn held_up(&self) -> BTreeSet<String> {
-        let queue = self.queue();
-        queue.tasks[queue.free..]
-            .iter()
-            .map(|task| task.slug.clone())
-            .collect()
     }
 
     /// Has these open tasks run in this order, in the places that they hold among the others.

@@ -8,6 +8,7 @@ use super::cause::{Cause, Wall};
 use super::scope::{Paths, normalise};
 use super::state::{Attempt, Repair};
 use super::{Fact, State, Step};
+use crate::base::limits::keep_last;
 use crate::base::text;
 use crate::task::{Draft, Origin, Verified};
 use crate::turn::reply::{Plans, Proposal};
@@ -69,10 +70,10 @@ impl State {
         for id in &attempt.targets {
             let tried = &mut self.entry_mut(id).tried;
             tried.push(attempt.label.clone());
-            tried.drain(..tried.len().saturating_sub(TRIED_KEPT));
+            keep_last(tried, TRIED_KEPT);
             let approaches = &mut self.track_mut(id).approaches;
             approaches.push((attempt.label.clone(), title.to_owned()));
-            approaches.drain(..approaches.len().saturating_sub(APPROACHES_KEPT));
+            keep_last(approaches, APPROACHES_KEPT);
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::turn::reply::{Claim, Proposal, Refute, Review};
 const CLAIMS_A_REVIEW: usize = 10;
 
 impl Reviews {
-    pub(super) fn with(&self, state: &FindingState) -> impl Iterator<Item = usize> {
+    pub(super) fn in_state(&self, state: &FindingState) -> impl Iterator<Item = usize> {
         let all = self.findings.iter().enumerate();
         all.filter(move |(_, finding)| finding.state == *state)
             .map(|(index, _)| index)
@@ -21,7 +21,7 @@ impl Reviews {
 
     /// A separate turn tries to refute each claim.
     pub(super) fn next_refutation(&self) -> Option<Move> {
-        self.with(&FindingState::Claimed)
+        self.in_state(&FindingState::Claimed)
             .next()
             .map(|index| Move::Turn(Work::Refute(index)))
     }
@@ -54,19 +54,16 @@ impl Finding {
 }
 
 impl State {
-    /// A fix may break nothing, so every check verifies it.
     fn fix_for(&self, finding: &Finding) -> Draft {
         let proposal = finding.proposal();
         Draft {
-            title: text::clip(&proposal.title, 120),
             goal: format!(
                 "Mend a confirmed {} finding, and keep every check green",
                 finding.lens
             ),
             steps: proposal.steps,
             paths: proposal.paths,
-            verify: self.pin.bound_checks().map(|it| it.id.clone()).collect(),
-            ..Draft::default()
+            ..self.draft_under_all_checks(text::clip(&proposal.title, 120))
         }
     }
 }
@@ -78,7 +75,7 @@ impl Step<'_> {
         if let Some(next) = reviews.next_refutation() {
             return Some(next);
         }
-        let confirmed: Vec<_> = reviews.with(&FindingState::Confirmed).collect();
+        let confirmed: Vec<_> = reviews.in_state(&FindingState::Confirmed).collect();
         if confirmed.is_empty() {
             return (!reviews.reviewed).then(|| Move::Turn(Work::Review(GATE.to_owned())));
         }
@@ -134,7 +131,7 @@ impl Step<'_> {
         let gravest_first = findings.sorted_by_key(|it| std::cmp::Reverse(it.severity));
         let floor = self.state.pin.review.filter(|_| is_gate);
         for mut finding in gravest_first.take(CLAIMS_A_REVIEW) {
-            // The gate hears again of a fault that a fix did not mend.
+            // At the gate, a fault that its fix did not mend may be reported again.
             let settled = |old: &&Finding| {
                 !is_gate
                     || matches!(old.state, FindingState::Refuted | FindingState::Minor)
@@ -188,14 +185,6 @@ impl Step<'_> {
             summary: finding.summary.clone(),
         };
         self.log(fact);
-    }
-
-    /// The task is sealed. One that changed nothing has fixed nothing.
-    pub(super) fn settle_finding(&mut self, slug: &str, changed: bool) {
-        match changed {
-            true => self.close_finding(slug, FindingState::Fixed),
-            false => self.close_finding(slug, FindingState::Deferred),
-        }
     }
 
     /// A doubt is left open: only a search can tell that one is mended.

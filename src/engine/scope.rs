@@ -52,11 +52,11 @@ impl<'a> Paths<'a> {
 
     fn is_lock_in_scope(&self, path: &str, beside: &[&str]) -> bool {
         let (folder, name) = split(path);
-        let manifests = LOCKS
+        let mut manifests = LOCKS
             .iter()
             .filter(|(lock, _)| *lock == name)
             .flat_map(|(_, manifests)| *manifests);
-        manifests.into_iter().any(|manifest| {
+        manifests.any(|manifest| {
             let member = |other: &&str| {
                 other.starts_with(folder)
                     && split(other).1 == *manifest

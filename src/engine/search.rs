@@ -6,7 +6,7 @@ use super::{Phase, State, Step};
 use crate::check::{Binding, Check};
 use crate::contract::{OnDoubt, Severity};
 use crate::doubt::{Baseline, Build, Doubt, Kind, Proof, Search, Subject};
-use crate::snapshot::{Change, Survey, Tree};
+use crate::snapshot::{Survey, Tree};
 use crate::task::{Origin, Task, Verify};
 
 /// Older doubts that are settled lose their diff and their output.
@@ -30,7 +30,7 @@ impl State {
             && (self.passed().is_some() || self.failed_task().is_some_and(is_repaired))
     }
 
-    /// Each check's baseline hears of its run.
+    /// Records each check's run in its baseline.
     pub(super) fn note_runs(&mut self, verdicts: &Verdicts) {
         let (checks, now) = (self.searched_checks(), self.trees.now.clone());
         let Some(now) = now else { return };
@@ -48,7 +48,7 @@ impl State {
         self.drive.verdicts.clone_from(verdicts);
     }
 
-    /// The project's files have come to be `tree` by the person's hand or word.
+    /// The person has edited the files into `tree`, or accepted them so. That raises no doubt.
     pub(super) fn note_edit(&mut self, tree: &Tree) {
         if let Some(before) = self.trees.now.as_ref().filter(|before| *before != tree) {
             (self.doubts.baselines.values_mut()).for_each(|it| it.edited(before, tree));
@@ -89,7 +89,7 @@ impl State {
     }
 
     /// Whether this task has been left for later, with its doubts.
-    pub(super) fn is_elsewhere(&self, slug: Option<&String>) -> bool {
+    pub(super) fn is_left_for_later(&self, slug: Option<&String>) -> bool {
         let in_hand = self.in_hand.as_ref().map(|it| &it.slug);
         slug != in_hand && self.open_tasks().any(|task| Some(&task.slug) == slug)
     }
@@ -100,7 +100,7 @@ impl State {
             .builds
             .iter()
             .filter_map(|it| self.turns.get(it));
-        let turns = turns.filter(|turn| !self.is_elsewhere(turn.task.as_ref()));
+        let turns = turns.filter(|turn| !self.is_left_for_later(turn.task.as_ref()));
         turns.map(|turn| turn.number)
     }
 
@@ -135,11 +135,11 @@ impl State {
             .collect();
         // Of two checks that share their tests, the contract's own is the one to name.
         subjects.sort_by_key(|it| self.pin.check(&it.check.id).is_none());
-        let output = self.guard.check_output.iter().cloned();
+
         Search {
-            tree: self.trees.now.clone().unwrap_or_default(),
+            tree: self.tree(),
             builds: self.builds_in_view().filter_map(build).collect(),
-            output: output.chain(self.pin.mirrors()).collect(),
+            output: self.generated_files(),
             subjects,
             proof: task.map_or(Proof::Given, |task| self.proof(task)),
         }
@@ -188,10 +188,8 @@ impl Step<'_> {
 
     pub(super) fn take_doubts(&mut self, found: Vec<Doubt>, survey: &Survey) {
         let state = &mut *self.state;
-        let is_output = |change: &Change| state.guard.check_output.contains(&change.path);
-        if !survey.changes.iter().all(is_output) {
-            state.drive.checked = false;
-            state.sign_offs.for_this_tree.clear();
+        if state.guard.sees_an_edit(survey) {
+            state.forget_verdicts();
         }
         // A task that failed is searched again before it is sealed.
         let is_final = state.failed_task().is_none() || state.passed().is_some();
@@ -211,7 +209,7 @@ impl Step<'_> {
         settled
             .skip(DOUBTS_KEPT_WHOLE)
             .for_each(|it| it.doubt.shorten());
-        self.seal_if_sure();
+        self.seal_unless_doubted();
     }
 
     /// An open doubt that the search did not find again, just so, is mended.
@@ -223,7 +221,7 @@ impl Step<'_> {
                 FindingState::Queued { task } => Some(task),
                 _ => None,
             };
-            if state.is_elsewhere(repair.or(doubted.task.as_ref())) {
+            if state.is_left_for_later(repair.or(doubted.task.as_ref())) {
                 continue;
             }
             if !found.iter().any(|it| it.is_same(&doubted.doubt)) {

@@ -41,14 +41,14 @@ impl State {
     pub(super) fn reapplying(&self) -> Option<Reapply> {
         let moving = &self.doubts.set_aside[self.next_to_move()?];
         let spans = moving.task.changes.spans.iter().cloned();
-        let output = self.guard.check_output.iter().cloned();
+
         Some(Reapply {
             task: moving.task.slug.clone(),
             spans: match moving.stage {
                 Stage::Leaving => spans.rev().map(|(before, after)| (after, before)).collect(),
                 Stage::Aside | Stage::Returning => spans.collect(),
             },
-            skipped: output.chain(self.pin.mirrors()).collect(),
+            skipped: self.generated_files(),
         })
     }
 }
@@ -76,17 +76,16 @@ impl Step<'_> {
                 let stays = all.remove(at).task.changes;
                 let remark =
                     format!("Its work is still in place, since others have changed {paths} too.");
-                self.hold(self.state.doubted(Some(&stays), &remark));
+                self.hold(self.state.held_for_doubts(Some(&stays), &remark));
             }
         }
     }
 
     fn leave_aside(&mut self, slug: &str) {
         let state = &mut *self.state;
-        if let Some(task) = state.task_mut(slug) {
-            (task.place, task.run) = (Place::Backlog, None);
-        }
-        state.leave_task(slug);
+        state.return_to_backlog(slug);
+        // Its changes have left the project.
+        state.unfinished.remove(slug);
         state.note_taken_back();
         state.doubts.raised_on.clear();
         self.log(Fact::Parked {
@@ -177,6 +176,6 @@ impl Step<'_> {
         if remarks.len() > 1 {
             remarks.push("To keep only some: loopui resume --accept --except TASK".to_owned());
         }
-        self.stop_at(self.state.doubted(None, &remarks.join("\n")))
+        self.stop_at(self.state.held_for_doubts(None, &remarks.join("\n")))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::cause::Cause;
+use super::cause::{Cause, Wall};
 use super::order::{Spot, TaskChange};
 use super::{Effect, Phase, Step};
 use crate::base::{Error, Result, limits, text};
@@ -24,16 +24,11 @@ impl Step<'_> {
             TaskChange::Retry(name) => self.retry(&name)?,
         };
         let state = &*self.state;
-        let is_moot = |cause: &Cause| match cause {
+        let is_moot = |wall: &Wall| match &wall.cause {
             Cause::Parked(_) | Cause::ForPerson(_) => state.ladder.parked.is_empty(),
             cause => cause.is_about(&slug),
         };
-        if state
-            .walls
-            .standing
-            .as_ref()
-            .is_some_and(|wall| is_moot(&wall.cause))
-        {
+        if state.walls.standing.as_ref().is_some_and(is_moot) {
             self.clear_wall();
         }
         Ok(())
@@ -109,7 +104,7 @@ impl Step<'_> {
 
     /// What its builds changed stays in the project.
     pub(super) fn skip(&mut self, slug: &str, why: &str) {
-        self.let_go(slug);
+        self.withdraw_task(slug);
         self.drop_task(slug, why);
     }
 
@@ -122,7 +117,7 @@ impl Step<'_> {
 
     /// Seals it on the person's word, with no build and no Verify.
     pub(super) fn take_as_done(&mut self, slug: &str, evidence: &str) {
-        self.let_go(slug);
+        self.withdraw_task(slug);
         let run = Run {
             date: self.today(),
             summary: String::new(),
@@ -155,19 +150,12 @@ impl Step<'_> {
 
     /// Puts it back among the tasks to do, as one that has not been tried.
     pub(super) fn reopen(&mut self, slug: &str) {
-        self.let_go(slug);
-        let state = &mut *self.state;
-        let changes = state.leave_task(slug);
-        if !changes.paths.is_empty() {
-            state.unfinished.insert(slug.to_owned(), changes);
-        }
-        if let Some(task) = state.task_mut(slug) {
-            (task.place, task.run) = (Place::Backlog, None);
-        }
+        self.withdraw_task(slug);
+        self.state.return_to_backlog(slug);
     }
 
     /// Ends the task's turn, and forgets its questions and the rounds that it has spent.
-    fn let_go(&mut self, slug: &str) {
+    fn withdraw_task(&mut self, slug: &str) {
         let state = &mut *self.state;
         if matches!(&state.phase, Phase::Turn(turn) if state.subject(&turn.work) == Some(slug)) {
             state.drive.turn_withdrawn = true;

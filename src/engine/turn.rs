@@ -42,19 +42,17 @@ impl Step<'_> {
     /// Starts the turn, unless a pause, the budget or a usage limit comes first.
     pub(super) fn begin(&mut self, work: Work) {
         let drive = &self.state.drive;
-        let is_once = drive.rules.reach == Reach::Once && !self.state.is_doubting();
+        let is_once = drive.rules.reach == Reach::Once && !self.state.has_doubts_in_hand();
         let enough = drive.pausing || (is_once && drive.judged > Judged::Nothing);
         if enough && !matches!(work, Work::Reflect | Work::AskVerify(_)) {
             return self.stop(Stop::Paused);
         }
-        let problem = drive.rules.problem.clone().map(Cause::Broken);
-        if self.state.open_experiment().is_some()
-            && self.state.over_budget(Usage::default()).is_some()
-        {
+        let over_budget = self.state.over_budget(Usage::default());
+        if over_budget.is_some() && self.state.open_experiment().is_some() {
             self.take_experiment_back("the budget ran out");
             return self.proceed();
         }
-        if let Some(cause) = problem.or_else(|| self.state.over_budget(Usage::default())) {
+        if let Some(cause) = (drive.rules.problem.clone().map(Cause::Broken)).or(over_budget) {
             return self.raise(cause);
         }
         let Some(fallback) = self.free_agent() else {
@@ -67,7 +65,7 @@ impl Step<'_> {
         let state = &mut *self.state;
         let number = state.turns.keys().next_back().map_or(1, |last| last + 1);
         let (role, task) = (work.role(), state.subject(&work).map(String::from));
-        let before = state.trees.now.clone().unwrap_or_default();
+        let before = state.tree();
         let attempt = state
             .active()
             .filter(|_| role == Role::Build)
@@ -105,6 +103,8 @@ impl Step<'_> {
             should_not_write: false,
         });
         state.meter.spent.turns = state.meter.spent.turns.saturating_add(1);
+        let held_out = state.pin.checks.iter().filter(|it| it.is_held_out());
+        let lists = state.doubts.baselines.values().flat_map(Baseline::lists);
         let job = TurnJob {
             task: task.clone(),
             prompt: prompt::compose(state, &work),
@@ -112,23 +112,10 @@ impl Step<'_> {
             timeout: state.time_left().min(state.drive.rules.turn_timeout),
             safety: state.pin.scope.safety.clone(),
             protected: state.protected_files(),
-            held_out: Vec::from_iter(
-                state
-                    .pin
-                    .checks
-                    .iter()
-                    .filter(|it| it.is_held_out())
-                    .cloned(),
-            ),
+            held_out: held_out.cloned().collect(),
             keep: (number % PRUNE_EVERY == 1)
                 .then(|| (state.snapshots_in_use(), state.guard.baseline.clone())),
-            lists: (state
-                .doubts
-                .baselines
-                .values()
-                .flat_map(Baseline::lists)
-                .cloned())
-            .collect(),
+            lists: lists.cloned().collect(),
             turn: Turn {
                 number,
                 work,
@@ -143,12 +130,6 @@ impl Step<'_> {
             fallback,
         });
         self.run(Phase::Turn(job.turn.clone()), Action::Turn(Box::new(job)));
-    }
-
-    pub(super) fn may_reflect(&mut self) -> bool {
-        let state = &*self.state;
-        let has_subject = state.failed_task().is_some() || !state.failing().is_empty();
-        has_subject && state.over_budget(Usage::default()).is_none() && self.free_agent().is_some()
     }
 
     /// `survey` is `None` if it failed.
@@ -239,13 +220,8 @@ impl Step<'_> {
         record.usage = outcome.usage;
         record.close(self.now.timestamp(), ending_name(ending));
         survey.into_iter().for_each(|survey| record.saw(survey));
-        let seconds = self
-            .now
-            .timestamp()
-            .duration_since(record.started)
-            .as_secs()
-            .max(0)
-            .unsigned_abs();
+        let lasted = self.now.timestamp().duration_since(record.started);
+        let seconds = lasted.as_secs().try_into().unwrap_or(0);
         let (ending, files_changed) = (record.ending.clone(), record.files_changed);
         self.log(Fact::TurnEnded {
             turn: number,

@@ -3,6 +3,7 @@
 use super::cause::{Cause, Wall};
 use super::state::{Judged, Work};
 use super::{Fact, State, Step, Stop};
+use crate::turn::Usage;
 
 impl State {
     /// `salt` keeps the id apart from those of other loops. A line that is read from the file has
@@ -53,6 +54,12 @@ impl Step<'_> {
         } else {
             self.raise(wall);
         }
+    }
+
+    fn may_reflect(&self) -> bool {
+        let state = &*self.state;
+        let has_subject = state.failed_task().is_some() || !state.failing().is_empty();
+        has_subject && state.over_budget(Usage::default()).is_none() && self.free_agent().is_some()
     }
 
     /// Sets a wall from outside, and ends the turn.

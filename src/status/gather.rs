@@ -42,6 +42,8 @@ impl Status {
         let of_task = |entry: &&Entry| {
             state.pin.check(&entry.id).is_none() && state.task(&entry.id).is_some()
         };
+        let (queue, ledger) = (state.queue(), &state.progress.ledger);
+        let of_reviews = (state.reviews.findings.iter()).filter(|it| it.doubted.is_none());
         Self {
             state: loop_state(state),
             terms: Some(state.pin.clone()),
@@ -55,28 +57,16 @@ impl Status {
             signing: state.sign_offs.for_next_drive.clone(),
             held: held(state),
             checks: check_rows(state),
-            task_entries: state
-                .progress
-                .ledger
-                .iter()
-                .filter(of_task)
-                .cloned()
-                .collect(),
-            tasks: state.tasks_in_order(),
-            held_up: state.held_up(),
+            task_entries: ledger.iter().filter(of_task).cloned().collect(),
+            tasks: queue.among(&state.tasks.members),
+            held_up: queue.held_up(),
             for_person: state.ladder.parked_for_person(),
             list_items: state.list_items.seen.clone().unwrap_or_default(),
             other_plans: state.tasks.other_plans.clone(),
             tension: state.tension(),
             regressions: state.regressions.clone(),
             questions: state.ladder.parked.clone(),
-            findings: (state
-                .reviews
-                .findings
-                .iter()
-                .filter(|it| it.doubted.is_none())
-                .cloned())
-            .collect(),
+            findings: of_reviews.cloned().collect(),
             doubts: super::doubts::rows(state),
             put_back: state.guard.put_back.iter().cloned().collect(),
             accepted: state.guard.accepted.clone(),
@@ -107,27 +97,18 @@ fn loop_state(state: &State) -> LoopState {
 }
 
 fn held(state: &State) -> Held {
-    let edited = state.pin != state.file.terms;
+    let texts = || {
+        (
+            state.contract_text(&state.pin),
+            state.contract_text(&state.file.terms),
+        )
+    };
+    let (held, items) = (&state.guard.held, &state.list_items.new);
     Held {
-        edit: edited.then(|| {
-            (
-                state.contract_text(&state.pin),
-                state.contract_text(&state.file.terms),
-            )
-        }),
-        files: state
-            .guard
-            .held
-            .iter()
-            .flat_map(|held| held.changes.clone())
-            .collect(),
-        breach: state.guard.held.is_some(),
-        items: state
-            .list_items
-            .new
-            .iter()
-            .map(|item| item.title.clone())
-            .collect(),
+        edit: (state.pin != state.file.terms).then(texts),
+        files: held.iter().flat_map(|it| it.changes.clone()).collect(),
+        breach: held.is_some(),
+        items: items.iter().map(|item| item.title.clone()).collect(),
     }
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::{CheckRow, Status};
 use crate::base::text;
-use crate::contract::Standing;
+
 use crate::engine::{
     BuildResult, Experiment, ExperimentResult, Figure, Judgement, Reading, ScoreChange, TurnRecord,
 };
@@ -79,11 +79,7 @@ impl Status {
             readings.extend(Some(*before).filter(|it| readings.last() != Some(it)));
             readings.push(*after);
         }
-        let now = match row.entry.standing {
-            Standing::NotRun => Reading::NotRun,
-            Standing::Pass => Reading::Pass,
-            Standing::Fail => Reading::Fail(row.score),
-        };
+        let now = Reading::new(row.entry.standing, row.score);
         readings.extend(Some(now).filter(|it| readings.last() != Some(it)));
         readings.retain(|it| *it != Reading::NotRun);
         readings
@@ -161,9 +157,7 @@ fn of_experiment(experiment: &Experiment) -> (Tone, String) {
 fn of_build(Judgement { result, scores }: &Judgement, turn: &TurnRecord) -> (Tone, String) {
     let moved = |way| scores.iter().find(|it| it.trend() == Some(way));
     let [better, worse] = [Ordering::Less, Ordering::Greater].map(moved);
-    let broken = scores
-        .iter()
-        .find(|it| it.before == Reading::Pass && it.after != Reading::Pass);
+    let broken = scores.iter().find(|it| it.broke());
     let step = |change: Option<&ScoreChange>, otherwise: &str| match change {
         Some(it) if it.after == Reading::Pass => format!("{} passes", text::line(&it.id, 8)),
         _ => change

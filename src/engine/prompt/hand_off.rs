@@ -6,7 +6,8 @@ use itertools::Itertools;
 
 use super::parts::{Parts, Values, bullets};
 use crate::base::text;
-use crate::engine::state::{BuildResult, ScoreChange, TurnRecord};
+use crate::check::Direction;
+use crate::engine::state::{BuildResult, Experiment, ScoreChange, TurnRecord};
 use crate::task::{Place, Task};
 
 const BUILDS: usize = 6;
@@ -166,7 +167,7 @@ impl Parts<'_> {
     fn experiments(&self) -> String {
         let all = &self.state.experiments.0;
         let latest = all[all.len().saturating_sub(EXPERIMENTS)..].iter();
-        let line = |it: &crate::engine::state::Experiment| {
+        let line = |it: &Experiment| {
             let turn = self.state.turns.get(&it.turn).into_iter();
             let files = Vec::from_iter(turn.flat_map(|it| &it.changes).map(|it| &it.path));
             let files = if files.is_empty() {
@@ -186,10 +187,9 @@ impl Parts<'_> {
         let last_run = || self.state.entry(&check.id)?.evidence.clone();
         let best = self.state.experiments.best();
         let now = best.map(|it| it.to_string()).or_else(last_run);
-        let better = if direction.gain(1.0, 0.0) > 0.0 {
-            "lower"
-        } else {
-            "higher"
+        let better = match direction {
+            Direction::Lowest => "lower",
+            Direction::Highest => "higher",
         };
         format!(
             "{} prints it, and {better} is better. It stands at {}.",

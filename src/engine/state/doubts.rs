@@ -26,7 +26,7 @@ pub struct Doubts {
     pub notes: Vec<String>,
 }
 
-/// What a finding has more if loopui measured it.
+/// The part of a finding that makes it a doubt, not a reviewer's claim.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Doubted {
     pub doubt: Doubt,

@@ -19,7 +19,7 @@ pub struct Drive {
     pub stopping: Option<Stop>,
     /// The ledger is true of the tree as it stands.
     pub checked: bool,
-    /// Those of that run, with their tests.
+    /// The verdicts behind that ledger, with their tests, for the search for doubts.
     #[serde(skip)]
     pub verdicts: BTreeMap<String, Verdict>,
     pub judged: Judged,

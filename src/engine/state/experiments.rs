@@ -92,8 +92,8 @@ impl Experiments {
 
     /// Of the tree from before any experiment was kept.
     pub fn first(&self) -> Option<Figure> {
-        let era = self.0.split_inclusive(Experiment::is_kept).next()?;
-        let figures = era.iter().filter_map(|it| Some(it.figures?.1));
+        let before = self.0.split_inclusive(Experiment::is_kept).next()?;
+        let figures = before.iter().filter_map(|it| Some(it.figures?.1));
         figures.max_by_key(|figure| figure.runs)
     }
 

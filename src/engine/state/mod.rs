@@ -6,8 +6,8 @@ mod doubts;
 mod drive;
 mod experiments;
 mod guard;
-mod machines;
 mod record;
+mod reviews;
 mod scores;
 mod task;
 mod walls;
@@ -16,6 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -24,11 +25,11 @@ pub use self::doubts::{Doubted, Doubts, SetAside, Stage};
 pub use self::drive::{Availability, Drive, Judged, Meter};
 pub use self::experiments::{Experiment, ExperimentResult, Experiments, Figure};
 pub use self::guard::{Count, Fall, Guard, Held, Suspect};
-pub use self::machines::{Finding, FindingState, GATE, Ladder, PolishRound, Reviews};
 pub use self::record::{Regression, TurnRecord};
+pub use self::reviews::{Finding, FindingState, GATE, PolishRound, Reviews};
 pub use self::scores::{Best, BuildResult, Judgement, Reading, ScoreChange};
 pub use self::task::{Attempt, Built, Changes, Commit, InHand, Owed, Repair};
-use self::walls::Walls;
+pub use self::walls::{Ladder, Walls};
 use super::cause::{Cause, Wall};
 use super::order::Note;
 use crate::check::{Check, Score, TestChanges};
@@ -261,19 +262,20 @@ impl State {
             .chain(self.owed.commit.iter().map(|commit| &commit.changes))
             .flat_map(|changes| &changes.spans);
         let own = [&self.trees.now, &self.trees.first, &self.trees.checked];
+        let bests = self.tracks.values().flat_map(|track| &track.best);
         (own.into_iter().flatten().chain(of_turns))
             .chain(held.map(|held| &held.tree))
-            .chain(
-                self.tracks
-                    .values()
-                    .flat_map(|it| &it.best)
-                    .map(|best| &best.tree),
-            )
+            .chain(bests.map(|best| &best.tree))
             .chain(counted.map(|fall| &fall.before))
             .chain(self.doubts.baselines.values().flat_map(Baseline::trees))
             .chain(of_tasks.flat_map(|(before, after)| [before, after]))
             .cloned()
             .collect()
+    }
+
+    /// The project as last surveyed.
+    pub fn tree(&self) -> Tree {
+        self.trees.now.clone().unwrap_or_default()
     }
 
     pub fn entry(&self, id: &str) -> Option<&Entry> {
@@ -282,16 +284,14 @@ impl State {
 
     pub fn entry_mut(&mut self, id: &str) -> &mut Entry {
         let ledger = &mut self.progress.ledger;
-        let at = ledger
-            .iter()
-            .position(|entry| entry.id == id)
-            .unwrap_or_else(|| {
-                ledger.push(Entry {
-                    id: id.to_owned(),
-                    ..Entry::default()
-                });
-                ledger.len() - 1
+        let found = ledger.iter().position(|entry| entry.id == id);
+        let at = found.unwrap_or(ledger.len());
+        if found.is_none() {
+            ledger.push(Entry {
+                id: id.to_owned(),
+                ..Entry::default()
             });
+        }
         &mut ledger[at]
     }
 
@@ -306,13 +306,15 @@ impl State {
 
     /// The ids of the checks that loopui runs and that do not pass, in the contract's order.
     pub fn failing(&self) -> Vec<String> {
-        let bound = self
-            .pin
-            .checks
-            .iter()
-            .filter(|check| check.probe().is_some() && !self.awaits_the_others(check));
-        let failing = bound.filter(|check| self.standing(&check.id) != Standing::Pass);
+        let due = (self.pin.bound_checks()).filter(|check| !self.awaits_the_others(check));
+        let failing = due.filter(|check| self.standing(&check.id) != Standing::Pass);
         failing.map(|check| check.id.clone()).collect()
+    }
+
+    /// The ids of the checks that pass, in the contract's order.
+    pub fn passing(&self) -> impl Iterator<Item = &String> {
+        let ids = self.pin.checks.iter().map(|check| &check.id);
+        ids.filter(|id| self.standing(id) == Standing::Pass)
     }
 
     /// It is held out, and has not run on this tree.
@@ -361,13 +363,7 @@ impl State {
             .regressions
             .iter()
             .map(|flip| self.pair(&flip.target, &flip.broke));
-        let mut pairs = Vec::new();
-        for pair in seen.chain(named) {
-            if !pairs.contains(&pair) {
-                pairs.push(pair);
-            }
-        }
-        pairs
+        seen.chain(named).unique().collect()
     }
 
     pub fn pair(&self, a: &str, b: &str) -> (String, String) {

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::check::Score;
+use crate::contract::Standing;
 use crate::snapshot::Tree;
 
 /// Where one check stands.
@@ -59,7 +60,21 @@ pub struct ScoreChange {
     pub after: Reading,
 }
 
+impl Reading {
+    pub fn new(standing: Standing, score: Option<Score>) -> Self {
+        match standing {
+            Standing::NotRun => Self::NotRun,
+            Standing::Pass => Self::Pass,
+            Standing::Fail => Self::Fail(score),
+        }
+    }
+}
+
 impl ScoreChange {
+    pub fn broke(&self) -> bool {
+        self.before == Reading::Pass && self.after != Reading::Pass
+    }
+
     /// `Less` is better. `None` where the two cannot be compared.
     pub fn trend(&self) -> Option<Ordering> {
         match (self.before, self.after) {

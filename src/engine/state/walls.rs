@@ -1,8 +1,10 @@
-//! The wall that stands, and those that wait behind it.
+//! The wall that stands, those that wait behind it, and the questions that may become one.
+
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::cause::{Cause, Wall};
+use crate::engine::cause::{Cause, Question, Wall};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -12,6 +14,17 @@ pub struct Walls {
     pub pending: Vec<Wall>,
     /// How many have stood.
     pub raised: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ladder {
+    /// The question that the next turn is consulted on.
+    pub consulting: Option<Question>,
+    pub consulted: BTreeSet<String>,
+    pub parked: Vec<Question>,
+    /// The tasks that were last parked as work that only a person can do or verify.
+    pub for_person: BTreeSet<String>,
 }
 
 impl Walls {

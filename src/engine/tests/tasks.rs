@@ -49,12 +49,8 @@ fn change(world: &mut World, change: TaskChange) -> Option<String> {
 }
 
 fn shown(world: &World) -> Vec<String> {
-    world
-        .state
-        .tasks_in_order()
-        .into_iter()
-        .map(|task| task.slug)
-        .collect()
+    let tasks = world.state.queue().among(&world.state.tasks.members);
+    tasks.into_iter().map(|task| task.slug).collect()
 }
 
 #[test]

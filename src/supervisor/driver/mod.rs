@@ -116,15 +116,15 @@ impl Driver {
     ) -> Result<Self> {
         let (inbox, messages) = mpsc::channel();
         let update = Arc::new(update);
-        let last_word = Arc::clone(&update);
+        let on_panic = Arc::clone(&update);
         let driver =
             DriverThread::new(project, pane, inbox.clone(), Box::new(move |it| update(it)));
         let serve = move || {
-            // Without this word, whoever follows the drive would wait for ever.
+            // Unless it is told of a panic, whoever follows the drive would wait for ever.
             if catch_unwind(AssertUnwindSafe(move || driver.serve(&messages))).is_err() {
                 let error = Error::failure("loopui hit a bug")
                     .hint("start it again: the loop goes on from its journal");
-                last_word(Update::Stopped(Stop::Failed(error)));
+                on_panic(Update::Stopped(Stop::Failed(error)));
             }
         };
         let thread = Builder::new().name("driver".to_owned()).spawn(serve);

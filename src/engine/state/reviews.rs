@@ -1,26 +1,12 @@
-//! The state of the small machines at "blocked" and "green": the ladder, the review gate and polish.
-
-use std::collections::BTreeSet;
+//! What the review gate, polish and the search for doubts have found.
 
 use serde::{Deserialize, Serialize};
 
 use super::Doubted;
 use crate::contract::Severity;
-use crate::engine::cause::Question;
 
 /// The lens of the review gate; polish has four of its own.
 pub const GATE: &str = "review";
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Ladder {
-    /// The question that the next turn is consulted on.
-    pub consulting: Option<Question>,
-    pub consulted: BTreeSet<String>,
-    pub parked: Vec<Question>,
-    /// The tasks that were last parked as work that only a person can do or verify.
-    pub for_person: BTreeSet<String>,
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
