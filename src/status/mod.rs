@@ -1,5 +1,6 @@
 //! The loop as plain data: what `status`, the report and the screen all show.
 
+mod act;
 mod doubts;
 mod gather;
 mod json;
@@ -16,9 +17,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+pub use self::act::{Act, read_list};
 pub use self::doubts::{DoubtRow, DoubtState};
 pub use self::limit::Limit;
-pub use self::remedy::{Act, Remedy, read_list};
+pub use self::remedy::Remedy;
 pub use self::tasks::TaskStanding;
 pub use self::trend::{Mark, Tone, Trend};
 use crate::base::Error;

@@ -6,6 +6,7 @@ mod editing;
 mod latest;
 mod loops;
 mod peers;
+mod requests;
 mod screen;
 
 use std::os::unix::net::{UnixListener, UnixStream};
