@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::base::{markdown, text};
 
-pub struct Template<'a>(&'a str);
+pub struct Template<'a>(pub &'a str);
 
 impl<'a> Template<'a> {
     /// The project's own text of this name if it has one, else the built-in one.

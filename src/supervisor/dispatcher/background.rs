@@ -10,7 +10,7 @@ use std::thread::JoinHandle;
 use super::{Inbox, Input};
 use crate::agent::{Agent, Choice};
 use crate::base::child::Child;
-use crate::base::{At, Cancel, Error, Result, limits};
+use crate::base::{At, Cancel, Error, Result, limits, text};
 use crate::keeper::{self, Exit, Invocation};
 use crate::pane::{Pane, Signal};
 use crate::project::Project;
@@ -20,6 +20,7 @@ use crate::settings::Settings;
 use crate::status::Status;
 use crate::supervisor::driver::Caller;
 use crate::turn::Role;
+use crate::turn::template::{Template, fenced};
 
 pub type WorkId = u64;
 
@@ -138,12 +139,11 @@ pub fn talk(
     let settings = Settings::load(project, &caller.env, &caller.flags)?;
     let agent = Agent::find(&settings, Role::Build, Choice::Primary, &caller.env)?;
     let report = report::lookup(project, &caller.env, status, &Query::Report)?;
-    let briefing = include_str!("../../../assets/prompts/talk.md")
-        .replace("{{contract}}", &project.contract().to_string_lossy())
-        .replace(
-            "{{report}}",
-            &crate::base::text::ends(&report, 24_000).replace("````", "` ` ` `"),
-        );
+    let (contract, report) = (project.contract(), fenced(&text::ends(&report, 24_000)));
+    let briefing = Template(include_str!("../../../assets/prompts/talk.md")).fill(&[
+        ("contract", &contract.to_string_lossy()),
+        ("report", &report),
+    ]);
     keeper::wait_for_earlier(&project.keeper_lock())?;
     let (sender, ended) = mpsc::channel();
     let stopper = agent.talk(project, &briefing, pane, move || _ = sender.send(()))?;
