@@ -67,7 +67,7 @@ impl StoredLoop {
         for _ in 0..5 {
             let before = stamp();
             let mut stored = Self::open(project.clone())?;
-            if supervised && stored.state.as_ref().is_some_and(|state| state.file.behind) {
+            if supervised && stored.state_is(|state| state.file.behind) {
                 return Ok(stored);
             }
             let read = stored.read_files(!supervised);
@@ -81,7 +81,7 @@ impl StoredLoop {
     /// `alone`: nothing is driving, so a drive that the journal shows has crashed.
     pub fn read_files(&mut self, alone: bool) -> Result<()> {
         self.read_contract();
-        let archived = self.seen.is_none() && self.state.as_ref().is_some_and(State::is_unarchived);
+        let archived = self.seen.is_none() && self.state_is(State::is_unarchived);
         if alone && !archived {
             self.feed(Event::Recovered);
         }
@@ -97,6 +97,11 @@ impl StoredLoop {
         if let Some(state) = &mut self.state {
             self.effects.extend(engine::step(state, &now, event));
         }
+    }
+
+    /// False if there is no state.
+    pub fn state_is(&self, test: impl FnOnce(&State) -> bool) -> bool {
+        self.state.as_ref().is_some_and(test)
     }
 
     /// The state, unless the loop is over or its contract is gone.
@@ -122,10 +127,7 @@ impl StoredLoop {
     }
 
     pub fn take_contract(&mut self, text: Option<String>) {
-        let done = self
-            .state
-            .as_ref()
-            .is_some_and(|state| state.phase == Phase::Done);
+        let done = self.state_is(|state| state.phase == Phase::Done);
         if text == self.seen && self.fault.is_none() && !done {
             return;
         }

@@ -1,9 +1,9 @@
 //! Starts a drive and follows it, with no screen.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
 use super::signals::SignalHandler;
-use super::title;
+use super::{terminal, title};
 use crate::base::Result;
 use crate::engine::{Logged, Stop};
 use crate::supervisor::driver::Command;
@@ -93,8 +93,5 @@ impl Drop for Title {
 }
 
 fn put(sequence: &str) {
-    let mut out = io::stdout();
-    let _ = out
-        .write_all(sequence.as_bytes())
-        .and_then(|()| out.flush());
+    let _ = terminal::write(sequence);
 }

@@ -42,18 +42,14 @@ impl FullScreen {
 
 impl Drop for FullScreen {
     fn drop(&mut self) {
-        if write(
-            &[
-                MOUSE_OFF,
-                MODES_OFF,
-                CLEAR_STATUS,
-                RESTORE_TITLE,
-                ASK_IDENTITY,
-            ]
-            .concat(),
-        )
-        .is_ok()
-        {
+        let sequences = [
+            MOUSE_OFF,
+            MODES_OFF,
+            CLEAR_STATUS,
+            RESTORE_TITLE,
+            ASK_IDENTITY,
+        ];
+        if write(&sequences.concat()).is_ok() {
             discard_input();
         }
         leave_raw_mode();

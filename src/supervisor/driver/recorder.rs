@@ -29,7 +29,7 @@ impl Recorder {
     /// Waits out whatever a dead supervisor left running, and then reads the loop.
     pub fn open(project: &Project) -> Result<Self> {
         let mut stored = StoredLoop::open(project.clone())?;
-        if stored.state.as_ref().is_some_and(State::is_driving) {
+        if stored.state_is(State::is_driving) {
             crate::keeper::wait_for_earlier(&project.keeper_lock())?;
         }
         stored.read_files(true)?;
@@ -43,10 +43,7 @@ impl Recorder {
     /// loopui's own writes.
     pub fn may_have_news(&self) -> bool {
         let stored = &self.stored;
-        let busy = stored
-            .state
-            .as_ref()
-            .is_some_and(|state| state.file.exposed && !state.file.behind);
+        let busy = stored.state_is(|state| state.file.exposed && !state.file.behind);
         !busy
             || file::read_text(&stored.project.contract(), limits::CONTRACT_BYTES).as_ref()
                 != Ok(&stored.seen)
@@ -56,7 +53,7 @@ impl Recorder {
     pub fn catch_up(&mut self) -> Result<()> {
         let stored = &mut self.stored;
         // `loopui new` has cleared the way for another loop.
-        let idle = !stored.state.as_ref().is_some_and(State::is_driving);
+        let idle = !stored.state_is(State::is_driving);
         if idle && !stored.imported && !journal::path(&stored.project).exists() {
             *self = Self::open(&stored.project)?;
             return Ok(());
@@ -68,10 +65,7 @@ impl Recorder {
             std::thread::sleep(EDITOR_GAP);
         }
         stored.read_contract();
-        let waiting = stored
-            .state
-            .as_ref()
-            .is_some_and(|state| matches!(state.phase, Phase::Waiting { .. }));
+        let waiting = stored.state_is(|state| matches!(state.phase, Phase::Waiting { .. }));
         if idle || waiting || stored.seen.is_none() || stored.lacks_tasks() {
             stored.read_tasks()?;
         }
@@ -159,7 +153,7 @@ impl Recorder {
         {
             self.journal.fold();
         }
-        Ok(stored.state.iter().any(|it| it.file.behind).then_some(text))
+        Ok(stored.state_is(|it| it.file.behind).then_some(text))
     }
 
     fn write_tasks(&mut self) -> Result<()> {
@@ -196,7 +190,7 @@ impl Recorder {
         let starts_job = (stored.effects.iter()).any(|effect| matches!(effect, Effect::Run(_)));
         let is_due =
             |state: &State| !state.pin.mirrors().is_empty() && (starts_job || !state.file.exposed);
-        if stored.state.as_ref().is_some_and(is_due)
+        if stored.state_is(is_due)
             && let Err(error) = import::mirror(&stored.project, &Status::of(stored))
         {
             stored.effects.push(Effect::Log(Fact::Warning {
@@ -209,11 +203,7 @@ impl Recorder {
     /// is then merged, and its prose is what the next write keeps.
     fn write_contract(&mut self, text: String, env: &Env) -> Result<Option<String>> {
         let stored = &mut self.stored;
-        if stored
-            .state
-            .as_ref()
-            .is_some_and(|state| state.phase == Phase::Done)
-        {
+        if stored.state_is(|state| state.phase == Phase::Done) {
             close(stored, &text, env)?;
             return Ok(Some(text));
         }
@@ -247,13 +237,8 @@ fn close(stored: &mut StoredLoop, text: &str, env: &Env) -> Result<()> {
     )?;
     file::write(&folder.join("loop.md"), text)?;
     let path = project.contract();
-    let last_edit = fs::read(&path).ok().filter(|found| {
-        stored
-            .state
-            .as_ref()
-            .is_some_and(|state| found != state.file.text.as_bytes())
-    });
-    if let Some(edited) = last_edit {
+    let is_unseen = |found: &Vec<u8>| stored.state_is(|it| found != it.file.text.as_bytes());
+    if let Some(edited) = fs::read(&path).ok().filter(is_unseen) {
         file::write(&folder.join("loop.edited.md"), edited)?;
     }
     stored.seen = None;

@@ -10,7 +10,7 @@ use super::recorder::Recorder;
 use super::setup::Setup;
 use super::{Caller, Command, Message, Respond, Update, shared_limit};
 use crate::agent;
-use crate::base::{Cancel, Env, Error, Result, Secrets};
+use crate::base::{Cancel, Env, Error, Result, Secrets, text};
 use crate::engine::{Effect, Event, Fact, Finish, Order, Reach, Resume, Start};
 use crate::notice::Awake;
 use crate::pane::Pane;
@@ -187,11 +187,8 @@ impl DriverThread {
             Command::RunChecks(caller) => self.start(caller, Reach::Checks, None),
             Command::Settle(caller, settle) => {
                 self.order(Order::Settle(settle))?;
-                let state = self
-                    .recorder
-                    .as_ref()
-                    .and_then(|recorder| recorder.stored.open_loop());
-                let discards = state.is_some_and(|state| state.guard.discarding.is_some());
+                let discards =
+                    (self.open_loop()?.stored).state_is(|it| it.guard.discarding.is_some());
                 if discards && self.drive.is_none() {
                     self.start(caller, Reach::Files, None)
                 } else {
@@ -208,17 +205,10 @@ impl DriverThread {
             Command::Note(note) => self.order(Order::Note(note)),
             Command::Amend(amendment) => self.order(Order::Amend(amendment)),
             Command::ChooseAgent(choice) => {
-                let budget = self
-                    .open_loop()?
-                    .stored
-                    .state
-                    .as_ref()
-                    .map(|it| it.pin.budget);
-                if let Some(drive) = &self.drive {
-                    drive
-                        .runner
-                        .setup
-                        .choose_agent(&choice, budget.unwrap_or_default())?;
+                let state = self.open_loop()?.stored.state.as_ref();
+                let budget = state.map(|it| it.pin.budget).unwrap_or_default();
+                if let Some(Drive { runner, .. }) = &self.drive {
+                    runner.setup.choose_agent(&choice, budget)?;
                 }
                 choice.clone().save(&self.project)?;
                 self.order(Order::Builder(choice.agent))
@@ -294,10 +284,7 @@ impl DriverThread {
             JobUpdate::Check(check) => self.live.check = Some(check),
             JobUpdate::Agent(agent::TurnUpdate::NeedsYou(dialog)) => {
                 if let Some(dialog) = dialog.as_ref().filter(|_| self.live.needs_you.is_none()) {
-                    let text = format!(
-                        "the agent needs you: {}",
-                        crate::base::text::line(dialog, 300)
-                    );
+                    let text = format!("the agent needs you: {}", text::line(dialog, 300));
                     self.log(vec![Fact::Warning { text }]);
                     self.notify(Some(dialog));
                 }
