@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::passes;
-use crate::base::{Result, file};
+use crate::base::{Result, file, limits};
 use crate::check::{Extent, Probe, Tests, Verdict};
 use crate::project::Project;
 use crate::snapshot::Tree;
@@ -132,8 +132,7 @@ impl Baseline {
         let is_known = |old: &Run| old.failed > 0 && tests(old) == tests(&run);
         if run.failed > 0 && !self.then.iter().chain(&self.failures).any(is_known) {
             self.failures.push(run.clone());
-            self.failures
-                .drain(..self.failures.len().saturating_sub(FAILURES_KEPT));
+            limits::keep_last(&mut self.failures, FAILURES_KEPT);
         }
         self.latest = Some(run);
     }

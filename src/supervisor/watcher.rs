@@ -98,8 +98,8 @@ impl Drop for Watcher {
     }
 }
 
-/// What matters. Files are watched through their folders, since editors replace them, and folders
-/// through those above, since they come and go.
+/// The paths whose changes count. Files are watched through their folders, since editors replace
+/// them, and folders through those above, since they come and go.
 #[derive(Default)]
 struct WatchedPaths {
     /// Folders whose every entry matters.
@@ -113,27 +113,22 @@ struct WatchedPaths {
 impl WatchedPaths {
     fn of(project: &Project, records: bool) -> Self {
         let Project { root, forge, .. } = project;
-        let mut paths_watched = Self {
-            folders: vec![forge.clone(), forge.join("backlog"), forge.join("done")],
-            files: vec![root.join(".forge/config.json")],
-            roots: vec![root.clone()],
-            driven: Vec::from_iter(records.then(|| lock::driven(project)).flatten()),
-        };
-        paths_watched
-            .files
-            .extend(Repository::at(root).map(|git| git.folder().join("HEAD")));
+        let mut folders = vec![forge.clone(), forge.join("backlog"), forge.join("done")];
+        let (mut files, mut roots) = (vec![root.join(".forge/config.json")], vec![root.clone()]);
+        files.extend(Repository::at(root).map(|git| git.folder().join("HEAD")));
         // The contract may be a link.
-        paths_watched
-            .files
-            .extend(project.contract().canonicalize());
+        files.extend(project.contract().canonicalize());
         if records {
-            paths_watched
-                .folders
-                .extend([project.records(), project.state.clone()]);
+            folders.extend([project.records(), project.state.clone()]);
             let nearest = project.state.ancestors().skip(1).find(|each| each.is_dir());
-            paths_watched.roots.extend(nearest.map(PathBuf::from));
+            roots.extend(nearest.map(PathBuf::from));
         }
-        paths_watched
+        Self {
+            folders,
+            files,
+            roots,
+            driven: Vec::from_iter(records.then(|| lock::driven(project)).flatten()),
+        }
     }
 
     /// The loops' own paths, and those where a new one would first show.
@@ -181,8 +176,10 @@ impl WatchedPaths {
 
 struct Watches {
     system: Option<RecommendedWatcher>,
-    paths_watched: WatchedPaths,
-    held: Vec<PathBuf>,
+    paths: WatchedPaths,
+    /// The folders that the system watches.
+    active: Vec<PathBuf>,
+    /// It watches all that are wanted, so there is no need to poll.
     complete: bool,
 }
 
@@ -198,35 +195,35 @@ impl Watches {
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
         Self {
             system: RecommendedWatcher::new(forward, config).ok(),
-            paths_watched: WatchedPaths::default(),
-            held: Vec::new(),
+            paths: WatchedPaths::default(),
+            active: Vec::new(),
             complete: false,
         }
     }
 
     /// Returns whether a folder is watched now that was not.
-    fn watch(&mut self, paths_watched: WatchedPaths) -> bool {
-        let wanted = paths_watched.watched();
-        self.paths_watched = paths_watched;
+    fn watch(&mut self, paths: WatchedPaths) -> bool {
+        let wanted = paths.watched();
+        self.paths = paths;
         self.unwatch(|folder| !wanted.iter().any(|each| each == folder));
         let Some(system) = &mut self.system else {
             return false;
         };
         self.complete = true;
-        let before = self.held.len();
+        let before = self.active.len();
         for folder in wanted {
-            if folder.is_dir() && !self.held.contains(&folder) {
+            if folder.is_dir() && !self.active.contains(&folder) {
                 match system.watch(&folder, RecursiveMode::NonRecursive) {
-                    Ok(()) => self.held.push(folder),
+                    Ok(()) => self.active.push(folder),
                     Err(_) => self.complete = false,
                 }
             }
         }
-        self.held.len() > before
+        self.active.len() > before
     }
 
     fn unwatch(&mut self, which: impl Fn(&Path) -> bool) {
-        for folder in self.held.extract_if(.., |folder| which(folder)) {
+        for folder in self.active.extract_if(.., |folder| which(folder)) {
             if let Some(system) = &mut self.system {
                 let _ = system.unwatch(&folder);
             }
@@ -236,15 +233,14 @@ impl Watches {
     /// Returns a batch of changed paths, empty if any may have changed; `None` when it is time to stop.
     fn wait(&mut self, messages: &Receiver<Wake>) -> Option<Vec<PathBuf>> {
         let (mut began, mut changed) = (None, Vec::new());
-        let polls = !self.complete || !self.paths_watched.driven.is_empty();
+        let polls = !self.complete || !self.paths.driven.is_empty();
         let mut due = polls.then(|| Instant::now() + POLL);
         loop {
             let message = match due.map(|due| due.checked_duration_since(Instant::now())) {
                 None => messages.recv().ok(),
                 Some(left) => left.and_then(|left| messages.recv_timeout(left).ok()),
             };
-            let is_as_before =
-                || self.complete && self.paths_watched.driven.iter().all(lock::is_driving);
+            let is_as_before = || self.complete && self.paths.driven.iter().all(lock::is_driving);
             match message {
                 None if began.is_none() && is_as_before() => {
                     due = Some(Instant::now() + POLL);
@@ -253,13 +249,11 @@ impl Watches {
                 None => return Some(changed),
                 Some(Wake::Stop) => return None,
                 Some(Wake::Look) => self.unwatch(|_| true),
-                Some(Wake::Paths(paths))
-                    if paths.iter().any(|each| self.paths_watched.covers(each)) =>
-                {
+                Some(Wake::Paths(paths)) if paths.iter().any(|each| self.paths.covers(each)) => {
                     // A folder that has been made anew needs a new watch.
                     self.unwatch(|folder| paths.iter().any(|each| folder.starts_with(each)));
                     // A rename also names its source, which may be of no loop.
-                    changed.extend(paths.into_iter().filter(|it| self.paths_watched.covers(it)));
+                    changed.extend(paths.into_iter().filter(|it| self.paths.covers(it)));
                 }
                 Some(Wake::Paths(_)) => continue,
             }
