@@ -42,7 +42,8 @@ class Project:
         identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
         for step in (["init", "-qb", "main"], ["add", "-A"], ["commit", "-qm", "start"]):
             self.seconds("git", "-c", "gc.auto=0", *identity, *step)
-        lines = ["# LOOP — Goal", "wall: none", "", "## Stop-condition checks (ALL must pass)"]
+        lines = ["# LOOP — Goal", "wall: none", "doubts: hold", ""]
+        lines += ["## Stop-condition checks (ALL must pass)"]
         lines += [f"- [ ] C{n + 1}. `{CHECK} -a {n} -ge 0`" for n in range(checks)]
         lines += ["", "## Tasks", *(f"- task-{n:04}" for n in range(tasks))]
         self.write(self.contract, "\n".join(lines) + "\n")
