@@ -178,7 +178,9 @@ impl Store {
         let path = self.dir.join("lock");
         let lock = File::create(&path).at("create", &path)?;
         lock.lock().at("lock", &path)?;
-        if !self.dir.join("HEAD").exists() {
+        if !(self.dir.join("HEAD").exists() && self.dir.join("objects").exists()) {
+            // Without their objects, the snapshots that it still lists are gone.
+            remove_others(&self.dir.join(RULES), |_| false)?;
             for folder in ["objects", "refs", RULES] {
                 file::private_folder(&self.dir.join(folder))?;
             }

@@ -232,16 +232,16 @@ fn a_flood_from_the_agent_leaves_little_on_disk() {
 
 #[test]
 fn lost_snapshots_are_one_wall_and_no_dead_end() {
-    let project = job();
-    project.role(
-        "build",
-        "touch done; [ $N = 2 ] || rm -r ~/.local/state/loopui/*/loops/*/snapshots",
-    );
-    project.run().exits(exit::HEALTH);
-    project
-        .loopui(&["resume"])
-        .exits(exit::MET)
-        .mentions("the last snapshot is gone");
+    for lost in ["snapshots", "snapshots/objects"] {
+        let project = job();
+        let remove = format!("rm -r ~/.local/state/loopui/*/loops/*/{lost}");
+        project.role("build", &format!("touch done; [ $N = 2 ] || {remove}"));
+        project.run().exits(exit::HEALTH);
+        project
+            .loopui(&["resume"])
+            .exits(exit::MET)
+            .mentions("the last snapshot is gone");
+    }
 }
 
 #[test]
