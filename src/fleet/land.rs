@@ -9,7 +9,7 @@ use std::path::Path;
 use super::list::Loop;
 use super::merged::Merge;
 use super::target::{self, Target};
-use super::work::Work;
+use super::work::{self, Work};
 use super::{after, leave, mend, merged, pull_request};
 use crate::archive::Landed;
 use crate::base::{At, Cancel, Env, Error, Result, file, text};
@@ -203,7 +203,7 @@ impl Landing<'_> {
         let text = self.options.message.clone();
         file::write(
             &message,
-            text.unwrap_or_else(|| describe(found, terms)) + "\n",
+            text.unwrap_or_else(|| describe(found, terms, self.env)) + "\n",
         )?;
         let sandbox = runner.sandbox.clone();
         let sandbox = sandbox.map(|it| it.with(Mount::Writable, message.parent()));
@@ -298,8 +298,12 @@ fn run_hooks(git: &Git, tree: &str, message: &Path) -> Result<String> {
     git.text(&["write-tree"])
 }
 
-fn describe(found: &Loop, terms: &Terms) -> String {
-    let sealed = found.status.tasks.iter().filter(|it| it.is_sealed());
+fn describe(found: &Loop, terms: &Terms, env: &Env) -> String {
+    let series = work::series(found, env).into_iter();
+    let is_new = |it: &Loop| !it.is_past() || it.record.landed.is_none();
+    let loops = Vec::from_iter(series.take_while(is_new));
+    let tasks = loops.iter().rev().flat_map(|it| &it.status.tasks);
+    let sealed = tasks.filter(|it| it.is_sealed());
     let plans = sealed.filter_map(|task| task.plan.as_ref());
     let tasks = plans
         .filter(|plan| plan.origin() == Origin::Person && plan.title() != terms.goal)

@@ -109,7 +109,7 @@ fn own_files(series: &[Loop], trees: &Trees, tip: &str) -> Result<Vec<String>> {
 
 /// This loop and those before it whose work lands with its own, the latest first. In a worktree
 /// that is all of them; in a checkout, those that it follows up with the same checks.
-fn series(found: &Loop, env: &Env) -> Vec<Loop> {
+pub(super) fn series(found: &Loop, env: &Env) -> Vec<Loop> {
     let (records, worktree) = (found.project.records(), found.project.worktree_name());
     let checks = |it: &Loop| it.status.terms.as_ref().map(|terms| terms.checks.clone());
     let mut past = archive::past(&found.project);

@@ -215,6 +215,8 @@ fn a_follow_up_lands_with_the_loop_before_it() {
     }
     scratch.loopui(&["land"]).exits(0);
     assert_eq!(scratch.last_commit(), "Write berry\n\napple\nberry\n");
+    let message = scratch.sh("git log -1 --format=%b");
+    assert!(message.starts_with("- Write apple\n\n"), "{message}");
 }
 
 #[test]
