@@ -5,7 +5,6 @@ use crate::base::{Env, Result, text};
 use crate::check::{AWAITS_THE_OTHERS, Binding};
 use crate::contract::Standing;
 use crate::status::{Activity, CheckRow, LoopState, Status};
-use crate::task::Place;
 
 /// Show the loop's state, without running anything
 #[derive(clap::Args)]
@@ -46,18 +45,12 @@ fn lines(status: &Status, env: &Env) -> Vec<String> {
         }
         return vec!["No loop here. `loopui` starts one, and `loopui demo` shows one.".to_owned()];
     };
-    let sealed = status
-        .tasks
-        .iter()
-        .filter(|task| matches!(task.place, Place::Sealed { .. }))
-        .count();
+    let (sealed, all) = status.tasks_done();
     let mut summary = vec![
         state(status),
         format!("round {}/{}", status.round, terms.cap),
     ];
-    summary.extend(
-        (!status.tasks.is_empty()).then(|| format!("{sealed}/{} tasks done", status.tasks.len())),
-    );
+    summary.extend((all > 0).then(|| format!("{sealed}/{all} tasks done")));
     summary
         .extend((status.spent.turns > 0).then(|| text::count(status.spent.turns as usize, "turn")));
     summary.extend(status.spent.usd.map(|usd| format!("${usd:.2}")));

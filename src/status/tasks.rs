@@ -43,6 +43,13 @@ impl Status {
         tasks
     }
 
+    /// How many tasks are sealed, of how many that are or may yet be.
+    pub fn tasks_done(&self) -> (usize, usize) {
+        let count = |is: fn(&Task) -> bool| self.tasks.iter().filter(|it| is(it)).count();
+        let sealed = count(Task::is_sealed);
+        (sealed, sealed + count(Task::is_open))
+    }
+
     pub fn standing_of(&self, task: &Task) -> TaskStanding {
         match task.place {
             Place::Sealed { .. } => TaskStanding::Done,

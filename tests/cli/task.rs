@@ -34,6 +34,7 @@ fn a_change_applies_during_a_turn_and_a_skip_ends_it() {
         .mentions("could be berry, cherry");
     task(&["skip", "berry"]).exits(0);
     task(&[]).exits(0).mentions("dropped  berry");
+    scratch.loopui(&["status"]).mentions("0/3 tasks done");
     task(&["skip", "apple"]).exits(0);
     drive.exits(exit::MET);
     assert_eq!(scratch.turns("build"), ["apple", "date", "cherry"]);

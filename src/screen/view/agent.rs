@@ -4,7 +4,7 @@ use ratatui::layout::{Margin, Position, Rect};
 use ratatui::symbols::border;
 use ratatui::text::Span;
 
-use super::{panels, tasks};
+use super::panels;
 use crate::base::text;
 use crate::keys::{Action, View};
 use crate::paint::{Canvas, Page, Target, figure, safe_span};
@@ -149,7 +149,7 @@ fn welcome(page: &mut Page<'_>, rows: usize, state: &mut State, cx: Context<'_>)
         (Some(terms), _) => terms,
     };
 
-    let (done, all) = tasks::tally(status);
+    let (done, all) = status.tasks_done();
     let work = match all - done {
         0 => "has the agent plan and build a fix for any that fail".to_owned(),
         left => format!(

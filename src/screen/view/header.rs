@@ -6,7 +6,6 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use super::tasks;
 use crate::contract::Budget;
 use crate::paint::{Canvas, figure, safe_span, spread, width};
 use crate::screen::look::Context;
@@ -109,7 +108,7 @@ fn items(cx: Context<'_>) -> Vec<Item> {
     };
     let round = format!("round {}/{}", status.round, terms.cap);
     items.push((Priority::HasLimit, Span::styled(round, theme.text)));
-    if let (done, all @ 1..) = tasks::tally(status) {
+    if let (done, all @ 1..) = status.tasks_done() {
         let active = status.tasks.iter().any(|task| task.place == Place::Active);
         let task = format!("task {}/{all}", done + usize::from(active));
         items.push((Priority::Normal, Span::styled(task, theme.text)));

@@ -6,7 +6,7 @@ use ratatui::symbols::{border, line};
 use ratatui::text::{Line, Span};
 
 use super::layout::Panel;
-use super::{checks, ledger, tasks, tension, wall};
+use super::{checks, ledger, tension, wall};
 use crate::keys::{Action, View};
 use crate::paint::{Canvas, Target, after, fit, scroll, split_rows, width};
 use crate::screen::look::Context;
@@ -74,7 +74,7 @@ pub fn title(view: View, cx: Context<'_>) -> Vec<Span<'static>> {
     ];
     let (done, all) = match view {
         View::Checks => (status.passing(), status.checks.len()),
-        View::Tasks => tasks::tally(status),
+        View::Tasks => status.tasks_done(),
         _ => (0, 0),
     };
     if all > 0 {

@@ -6,20 +6,8 @@ use ratatui::text::{Line, Span};
 use super::ledger;
 use crate::paint::{Format, Page, safe_span, spread};
 use crate::screen::look::Context;
-use crate::status::{Status, TaskStanding};
+use crate::status::TaskStanding;
 use crate::task::{Origin, Place, Task, Verified};
-
-/// How many members are sealed, of how many that are or may yet be.
-pub fn tally(status: &Status) -> (usize, usize) {
-    status
-        .tasks
-        .iter()
-        .fold((0, 0), |(sealed, all), task| match task.place {
-            Place::Sealed { .. } => (sealed + 1, all + 1),
-            Place::Backlog | Place::Active => (sealed, all + 1),
-            Place::Dropped | Place::Missing => (sealed, all),
-        })
-}
 
 pub fn row(index: usize, cells: u16, cx: Context<'_>) -> Line<'static> {
     let theme = cx.theme;
