@@ -107,7 +107,7 @@ impl Emulator {
         }
     }
 
-    /// Some of the text shows only after [`Emulator::flush`].
+    /// Text waits for the next drawing, or for [`Emulator::flush`].
     pub fn feed(&mut self, bytes: &[u8]) {
         self.is_unused = false;
         self.catch_panic(|this| {

@@ -144,6 +144,13 @@ fn a_row_looks_the_same_in_the_history_and_stays_in_view() {
 }
 
 #[test]
+fn a_drawing_in_mid_burst_shows_no_erased_line_without_its_new_text() {
+    let mut emulator = fed("old");
+    emulator.feed(b"\x1b[2K\rnew");
+    assert_eq!(painted(&mut emulator), painted(&mut fed("new")));
+}
+
+#[test]
 fn a_taller_screen_brings_rows_back_and_the_history_has_an_end() {
     let mut emulator = fed((0..10_100).map(|n| format!("\r\n{n}")).collect::<String>());
     assert_eq!(emulator.scrollback(), (0, HISTORY));

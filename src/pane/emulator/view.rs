@@ -28,6 +28,7 @@ const MODIFIERS: [(Flags, Modifier); 7] = [
 impl Emulator {
     /// Returns where the cursor shows. Cells in the default colours keep the buffer's.
     pub fn paint(&mut self, area: Rect, buffer: &mut Buffer) -> Option<Position> {
+        self.flush();
         for (y, row) in (area.top()..area.bottom()).zip(0..self.filter.term.screen_lines()) {
             let start = buffer.index_of(area.x, y);
             let targets = &mut buffer.content[start..][..area.width.into()];
@@ -41,6 +42,7 @@ impl Emulator {
     }
 
     pub fn echo(&mut self, area: Rect) -> Option<Echo> {
+        self.flush();
         if self.was_scrolled || self.scrollback().0 > 0 {
             return None;
         }
