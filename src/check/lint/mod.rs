@@ -65,8 +65,12 @@ pub fn lint(checks: &[Check], context: &Context<'_>) -> Vec<Finding> {
         .collect();
     let mut findings = Vec::new();
     for subject in &subjects {
-        let weakness = hidden::stray_expectation(subject)
-            .or_else(|| hidden::status(subject))
+        // The other rules would judge a command that the person did not mean.
+        if let Some(stray) = hidden::stray_expectation(subject) {
+            findings.push(Some(stray));
+            continue;
+        }
+        let weakness = hidden::status(subject)
             .or_else(|| shallow::presence(subject))
             .or_else(|| shallow::silence(subject));
         findings.extend([

@@ -128,6 +128,14 @@ fn each_weakness_is_found_and_its_rewrite_is_rid_of_it() {
 }
 
 #[test]
+fn an_expectation_inside_the_command_is_the_checks_only_finding() {
+    let [finding] = findings(&["cargo test → passed ≥ 3", "just all"])
+        .try_into()
+        .unwrap();
+    assert_eq!(finding.rewrite.unwrap(), "`cargo test` → passed ≥ 3");
+}
+
+#[test]
 fn sound_checks_draw_no_finding() {
     let sound = [
         "cargo test -p a -- --nocapture",
