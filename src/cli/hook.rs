@@ -39,7 +39,7 @@ pub struct Options {
 enum Kind {
     /// A Stop hook for your own Claude Code: it keeps the session going until the checks pass
     #[command(after_help = r#"Example, in .claude/settings.json:
-  {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "loopui hook stop"}]}]}}"#)]
+  {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "loopui hook stop", "timeout": 1800}]}]}}"#)]
     Stop,
 }
 

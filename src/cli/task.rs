@@ -8,11 +8,12 @@ use crate::supervisor::client;
 use crate::supervisor::driver::Command;
 use crate::task::{self, Draft};
 
+const TASK: &str = "A slug, a part of one, or the id that opens the task's title";
+
 /// List the tasks in the order that they run, or add, skip, retry or move one
 #[derive(clap::Args)]
 #[command(after_help = "\
-A change applies at once, also during a turn. TASK is a slug, a part of one, or
-the id that opens the task's title.
+A change applies at once, also during a turn.
 
 Examples:
   loopui task
@@ -36,11 +37,18 @@ enum Verb {
         verify: Vec<String>,
     },
     /// Drop a task, and end its turn if it has one; what it changed stays
-    Skip { task: String },
+    Skip {
+        #[arg(help = TASK)]
+        task: String,
+    },
     /// Have a failed, parked, skipped or finished task built again
-    Retry { task: String },
+    Retry {
+        #[arg(help = TASK)]
+        task: String,
+    },
     /// Change when a task runs
     Move {
+        #[arg(help = TASK)]
         task: String,
         /// first, last, up, down, or its place among the tasks to do
         #[arg(value_parser = spot, default_value = "first", conflicts_with = "other")]

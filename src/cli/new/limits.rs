@@ -7,7 +7,7 @@ use crate::project::Project;
 
 #[derive(clap::Args)]
 pub struct Limits {
-    /// How many rounds in a row may gain nothing [default: 3, or 10 experiments]
+    /// How many rounds in a row may gain nothing [default: 3; for improve, 10]
     #[arg(long, value_name = "N")]
     cap: Option<u32>,
     /// How many times a gain may start the count afresh [default: 40, or none with --cap]
