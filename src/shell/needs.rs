@@ -16,6 +16,9 @@ const SHELL_VARIABLES: &str = "_ EPOCHREALTIME EPOCHSECONDS EUID FUNCNAME GROUPS
     SECONDS SHELL SHELLOPTS SHLVL SRANDOM UID";
 /// Their operands name the variables that they set.
 const SETTERS: &str = "export local declare typeset readonly read mapfile readarray getopts let";
+/// Their `clean` removes what was built.
+const BUILDERS: &str =
+    "make gmake ninja just task cargo go git mvn mvnw gradle gradlew npm pnpm yarn dotnet";
 
 impl Calls {
     /// The variables that it reads with no default and does not set, in order.
@@ -54,10 +57,9 @@ impl Calls {
         exempt.extend(self.functions.iter().map(String::as_str));
         // A program that it builds may be gone again by the end.
         let removes = self.any(|call| among("rm mv", call.program()));
-        let last_clean = self
-            .all
-            .iter()
-            .rposition(|call| call.args().any(|it| it == "clean"));
+        let cleans =
+            |call: &Call| among(BUILDERS, call.program()) && call.args().any(|it| it == "clean");
+        let built_then_cleaned = 1..self.all.iter().rposition(cleans).unwrap_or(0);
         let mut path_changed = false;
         let mut needed = Vec::new();
         for (at, call) in self.all.iter().enumerate() {
@@ -70,7 +72,8 @@ impl Calls {
             {
                 if name.contains('/') {
                     let path = join(&call.place.dir, name);
-                    let known = !removes && last_clean <= Some(at) && !path.contains(['$', '~']);
+                    let may_be_gone = removes || built_then_cleaned.contains(&at);
+                    let known = !may_be_gone && !path.contains(['$', '~']);
                     let dot = if path.contains('/') { "" } else { "./" };
                     needed.extend(known.then(|| format!("{dot}{path}")));
                 } else if !path_changed

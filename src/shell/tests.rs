@@ -85,6 +85,8 @@ fn only_programs_that_must_run_are_needed() {
         ("test -f x || exit 0; a", ""),
         ("npx jest && $CC x", "npx"),
         ("make && ./a && make clean", "make make"),
+        ("a && ! ./b | grep -v clean && echo clean", "a ./b grep"),
+        ("! ./a && make clean", "./a make"),
         ("make clean all && ./a", "make ./a"),
         ("bash a.sh -c b", "bash"),
         ("./a && cd web && ./b", "./a web/b"),

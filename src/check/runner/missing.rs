@@ -79,7 +79,7 @@ impl Runner {
         let calls = Calls::of(&probe.command);
         let lacks = |program: String| match program.contains('/') {
             true => self
-                .lacks_file(&program, output)
+                .lacks_file(&program, &calls, output)
                 .then_some(End::NoFile(program)),
             false => off_path(&program, &self.root, &self.env).map(End::NoProgram),
         };
@@ -93,15 +93,17 @@ impl Runner {
         }
     }
 
-    fn lacks_file(&self, path: &str, output: &str) -> bool {
+    fn lacks_file(&self, path: &str, calls: &Calls, output: &str) -> bool {
         let place = self.root.join(path);
         let sandbox = self
             .sandbox
             .as_ref()
             .filter(|_| !place.starts_with(&self.root));
-        // The sandbox's own `/tmp` is gone by now, so only the output can tell what it held.
+        // The sandbox's own `/tmp` began empty and is gone by now: only the output can tell more.
+        let first = calls.all.first().and_then(|call| call.words.first());
+        let runs_first = first.is_some_and(|word| word.text == path);
         match sandbox.is_some_and(|it| it.replaces(&place)) {
-            true => output.contains(&format!("{}: No such file", name::base(path))),
+            true => runs_first || output.contains(&format!("{}: No such file", name::base(path))),
             false => !place.exists(),
         }
     }
