@@ -134,11 +134,13 @@ impl Call {
             let is_group = is_shell && !arg.starts_with("--");
             if arg.starts_with(['-', '+']) {
                 is_code |= arg == "-c" || (is_group && arg.contains('c'));
-                if among(valued, arg) || (is_group && arg.ends_with(['o', 'O'])) {
+                if among(valued, arg) || (is_group && arg.contains(['o', 'O'])) {
                     args.next();
                 }
             } else if is_code {
                 return Interpreted::Code(arg);
+            } else if is_shell && arg.starts_with('$') && self.has(&["-c"]) {
+                // A variable may hold more options.
             } else if arg != "run" || !among("bun deno", self.program()) {
                 let (path, has_arguments) = (arg, args.next().is_some());
                 return Interpreted::File {

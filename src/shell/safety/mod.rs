@@ -133,7 +133,9 @@ impl Policy {
 fn classes(call: &Call, calls: &Calls) -> impl Iterator<Item = Class> {
     let mut found = Vec::new();
     // With a value, `--version` picks one, as in `helm upgrade app chart --version 2`.
-    let only_tells = call.has(&["--help"]) || call.args().last() == Some("--version");
+    let mut from_version = call.args().skip_while(|&arg| arg != "--version");
+    let asks_version = from_version.next().is_some() && from_version.all(|it| it.starts_with('-'));
+    let only_tells = call.has(&["--help"]) || asks_version;
     if !only_tells && !is_dry_run(call) {
         found.extend(files::exposure(call, calls));
         found.extend(data::classes(call, calls));
