@@ -1,5 +1,7 @@
 //! Puts a loop in a worktree of its own, and begins one from the result of another.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 
 use super::list::{self, Loop};
@@ -83,6 +85,15 @@ pub fn predecessor(project: &Project, record: &Record, env: &Env) -> Option<Loop
     }
 }
 
+/// This loop and those that it builds on, as far back as they still have their worktrees.
+fn chain(last: &Loop, env: &Env) -> impl Iterator<Item = Loop> {
+    let earlier = |it: &Loop| predecessor(&it.project, &it.record, env);
+    // A worktree that was removed by hand and made again can close a circle.
+    let mut seen = HashSet::new();
+    std::iter::successors(Some(last.clone()), earlier)
+        .take_while(move |it| !it.is_past() && seen.insert(it.name.clone()))
+}
+
 /// Readies a loop's folder for a drive, and returns what to warn of. It is refused while the loop
 /// still waits for another.
 pub fn prepare(project: &Project, env: &Env, settings: &Settings) -> Result<Vec<String>> {
@@ -106,24 +117,35 @@ pub fn prepare(project: &Project, env: &Env, settings: &Settings) -> Result<Vec<
     };
     let trees = Trees::open(&project.root, env)?;
     let base = trees.git.text(&["merge-base", "HEAD", &commit])?;
-    let mut files = trees.difference(&base, &tree)?;
+    let noted = start::read(&project.root)?.unwrap_or_default();
+    // Uncommitted work that both began with is older than either's changes, like the commit.
+    let first = chain(&earlier, env).last();
+    let shared = first.map(|it| start::read(&it.project.root)).transpose()?;
+    let mut shared = shared.flatten().unwrap_or_default();
+    shared.retain(|path, content| content.is_some() && noted.get(path) == Some(content));
+    let parted = trees.with_files(&base, &shared)?;
+    let mut files = trees.difference(&parted, &tree)?;
     files.remove(PROJECT_FILE);
     let terms = earlier.status.terms.iter();
     terms
         .flat_map(|it| it.own_files())
         .for_each(|path| drop(files.remove(&path)));
-    let originals = trees.difference(&tree, &base)?;
+    let originals = trees.difference(&tree, &parted)?;
     // What the worktree holds, and what it would hold without the person's edits there.
     let present = snapshot::read_files(&project.root, files.keys().cloned().collect())?;
     let mut unedited = originals.clone();
     unedited.extend(trees.difference(&base, "HEAD")?);
-    unedited.extend(start::read(&project.root)?.unwrap_or_default());
+    unedited.extend(noted);
     let (merged, conflicts) = merge(&originals, &files, present);
     let mut restorer = Restorer::new(project);
     for path in conflicts {
-        warnings.extend(restorer.save(&path)?.map(|copy| {
-        format!("{path} conflicts with the result of {name}, which takes its place; this worktree's version is in {}", copy.display())
-    }));
+        if let Some(copy) = restorer.save(&path)? {
+            warnings.push(format!(
+                "{path} conflicts with the result of {name}, which takes its place; \
+                 this worktree's version is in {}",
+                copy.display()
+            ));
+        }
     }
     snapshot::write_files(&project.root, &merged)?;
     if !earlier.is_past() {

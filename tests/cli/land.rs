@@ -148,6 +148,22 @@ fn a_later_loop_keeps_the_commits_and_edits_that_its_worktree_has() {
 }
 
 #[test]
+fn what_a_loop_removed_of_uncommitted_work_stays_removed_in_later_ones() {
+    let scratch = queued(&[]);
+    scratch.sh(&format!("{TEN_LINES}; echo DEBUG >>lines; touch draft"));
+    scratch.queue("apple", &[]);
+    scratch.queue("berry", &["--after", "apple"]);
+    scratch.queue("cherry", &["--after", "berry"]);
+    let tidy = "[ $f != apple ] || { seq 0 10 >lines; rm draft; }";
+    scratch.role("build", &format!("{WORK}; {tidy}")).night();
+    for later in ["berry", "cherry"] {
+        scratch.sh(&format!(
+            "cd ../*-{later} && seq 0 10 | cmp - lines && test ! -e draft"
+        ));
+    }
+}
+
+#[test]
 fn uncommitted_work_that_only_the_worktree_still_has_is_saved() {
     for mend in [false, true] {
         let scratch = queued(&[]);
