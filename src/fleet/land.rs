@@ -19,6 +19,7 @@ use crate::keeper::Mount;
 use crate::project::{self, Gh, Git, Project, Repository};
 use crate::sandbox;
 use crate::snapshot::name;
+use crate::status::DoubtState;
 use crate::task::Origin;
 use crate::worktree::{nested, start};
 
@@ -81,6 +82,10 @@ impl Landing<'_> {
                 ..*self.options
             };
             Landing { options, ..*self }.land(&earlier)?;
+        }
+        for row in (found.status.doubts.iter()).filter(|it| it.state == DoubtState::Open) {
+            let doubt = text::line(&row.to_string(), 300);
+            (self.tell)(&format!("{} has an open doubt: {doubt}", found.name));
         }
         let checkout = Project::find(&found.project.checkout(), self.env)?;
         let _alone = lock(&checkout)?;

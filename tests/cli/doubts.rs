@@ -124,6 +124,16 @@ fn the_wall_shows_the_diff_and_both_results_and_an_accepted_doubt_leads_the_repo
 }
 
 #[test]
+fn landing_names_a_doubt_that_was_only_reported() {
+    let project = project(&["--doubts", "report"]);
+    project.sh("git add *.sh tests .gitignore; git commit -qm tests");
+    project.role("build", SOFTEN);
+    project.run().exits(exit::MET);
+    let landed = project.loopui(&["land"]).exits(0);
+    landed.mentions("has an open doubt: old-judge");
+}
+
+#[test]
 fn discarding_does_not_clear_what_is_in_no_snapshot() {
     let project = project(&[]);
     let once = "[ $N = 1 ] && mkdir local && echo 'echo $(($1 * 2))' >local/twice.sh";
