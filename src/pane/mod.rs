@@ -209,14 +209,20 @@ impl Pane {
         if area.is_empty() {
             return None;
         }
-        let state = &mut *self.state();
-        state.woken = false;
-        if state.emulator.resize(area.as_size())
-            && let Some(pty) = &state.pty
-        {
+        let mut state = self.state();
+        let resized = state.emulator.resize(area.as_size());
+        if let Some(pty) = state.pty.as_ref().filter(|_| resized) {
             pty.resize(state.emulator.size());
         }
-        state.emulator.paint(area, buffer)
+        let cursor = state.emulator.paint(area, buffer);
+        // The place in the history has moved since the pane's title was drawn.
+        let again = resized && state.emulator.scrollback().0 > 0;
+        state.woken = again;
+        drop(state);
+        if again {
+            (self.0.wake)();
+        }
+        cursor
     }
 
     /// Far quicker than a drawing, which must still follow. `None` if all has changed.

@@ -83,10 +83,16 @@ impl History {
         rebuild(grid, older.len(), |index| Some(&older[index]));
     }
 
-    pub fn reflow(&mut self, columns: usize) {
-        let mut line = Vec::new();
-        let mut rows = std::mem::take(&mut self.rows).into_iter().peekable();
-        while let Some(row) = rows.next() {
+    /// Returns the new number of the row that was numbered `mark`.
+    pub fn reflow(&mut self, columns: usize, mark: Option<usize>) -> Option<usize> {
+        let (mut line, mut moved) = (Vec::new(), None);
+        let mut rows = (self.first..)
+            .zip(std::mem::take(&mut self.rows))
+            .peekable();
+        while let Some((number, row)) = rows.next() {
+            if mark.is_some_and(|mark| number <= mark) {
+                moved = Some(self.end());
+            }
             if line.is_empty() && !row.wraps && usize::from(row.width) <= columns {
                 self.push(row);
                 continue;
@@ -101,6 +107,7 @@ impl History {
                 self.push(Row::new(&std::mem::take(&mut line), row.wraps));
             }
         }
+        moved
     }
 }
 

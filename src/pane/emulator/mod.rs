@@ -175,6 +175,7 @@ impl Emulator {
         }
         self.catch_panic(|this| {
             this.filter.flush();
+            let top = (this.scrollback().0 > 0).then(|| this.top());
             let is_main = !this.filter.is_alternate();
             let FilteredTerm { term, history, .. } = &mut this.filter;
             if is_main {
@@ -182,8 +183,7 @@ impl Emulator {
                 history.give_back(term.grid_mut(), usize::from(size.height) * joined);
             }
             if size.width != before.width {
-                history.reflow(size.width.into());
-                this.viewpoint = Viewpoint::default();
+                this.viewpoint = Viewpoint::at(history.reflow(size.width.into(), top));
             }
             term.resize(GridSize(size));
             history.take_from(term.grid_mut());

@@ -25,6 +25,15 @@ pub struct Viewpoint {
     pub is_alternate: bool,
 }
 
+impl Viewpoint {
+    pub fn at(top: Option<usize>) -> Self {
+        Self {
+            top,
+            ..Self::default()
+        }
+    }
+}
+
 impl Emulator {
     /// The numbers of all the rows that can be seen. The alternate screen has no history.
     fn rows(&self) -> Range<usize> {

@@ -160,6 +160,18 @@ fn a_taller_screen_brings_rows_back_and_the_history_has_an_end() {
 }
 
 #[test]
+fn a_resize_keeps_the_line_at_the_top_of_the_view() {
+    let lines = (0..100).map(|n| format!("{n:-<50}\r\n"));
+    let mut emulator = fed(lines.collect::<String>());
+    emulator.search("30-", true);
+    for (width, height) in [(25, 6), (60, 9), (40, 6)] {
+        emulator.resize(Size::new(width, height));
+        emulator.select(Some((Position::ORIGIN, Position::new(2, 0))));
+        assert_eq!(emulator.selection().unwrap(), "30-");
+    }
+}
+
+#[test]
 fn a_search_goes_through_wrapped_rows_and_around() {
     let mut emulator = fed(format!(
         "Needle one\r\n{}needle 한{}",
