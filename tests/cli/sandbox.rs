@@ -126,9 +126,11 @@ fn a_check_can_run_what_it_builds_in_the_temporary_folder() {
     let scratch = sandboxed("");
     scratch.contract(&["`cp /bin/sh /tmp/built-by-a-check && /tmp/built-by-a-check -c :`"]);
     scratch.loopui(&["check"]).exits(0);
-    scratch.contract(&["`! /tmp/built-by-a-check`"]);
-    let said = scratch.loopui(&["check"]).exits(1);
-    said.mentions("/tmp/built-by-a-check does not exist");
+    for check in ["`:; ! /tmp/unbuilt`", "`! /tmp/unbuilt 2>/dev/null`"] {
+        scratch.contract(&[check]);
+        let said = scratch.loopui(&["check"]).exits(1);
+        said.mentions("/tmp/unbuilt does not exist");
+    }
 }
 
 #[test]
@@ -320,6 +322,7 @@ fn the_form_turns_it_on_where_the_checks_agree() {
     eventually("the goal is met", || {
         (scratch.has("done") && !scratch.has(CONTRACT)).then_some(())
     });
+    terminal.sees("goal met · sandbox");
     let settings = "reflect = false\n\n[sandbox]\nenabled = true\n";
     assert_eq!(scratch.read(".loopui.toml"), settings);
     assert_diary_is_untouched(&scratch);

@@ -159,7 +159,7 @@ impl Dispatcher {
         }
         self.latest.log.clear();
         // The drive reads the same files, and reports any fault in them.
-        let _ = (self.client.as_mut()).map(|it| it.viewer.read_choice(&project));
+        let _ = (self.client.as_mut()).map(|it| it.viewer.read_settings(&project));
         let start = Command::Start {
             caller,
             once: false,

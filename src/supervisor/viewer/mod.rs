@@ -101,9 +101,9 @@ impl Viewer {
         self.find_agent()
     }
 
-    /// Takes in the choice of a loop that was written since the screen opened.
-    pub fn read_choice(&mut self, project: &Project) -> Result<()> {
-        self.sources.choice = Sources::read(project, &self.caller.env)?.choice;
+    /// Takes in the agent and the settings that the form has written for a new loop.
+    pub fn read_settings(&mut self, project: &Project) -> Result<()> {
+        self.sources = Sources::read(project, &self.caller.env)?;
         self.find_agent()
     }
 
