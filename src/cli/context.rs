@@ -6,7 +6,6 @@ use super::worktree_loops;
 use crate::base::{At, Env, Error, Result};
 use crate::check::Runner;
 use crate::project::Project;
-use crate::service::Services;
 use crate::settings::{Flags, Settings};
 use crate::snapshot::name;
 use crate::status::{LoopState, Status};
@@ -87,16 +86,7 @@ impl Context {
             settings.services.clear();
         }
         let sandbox = crate::sandbox::of(project, &settings, &env)?;
-        Ok(Runner {
-            root: project.root.clone(),
-            services: Services::new(&settings.services, &project.root, &env, None)
-                .in_sandbox(sandbox.as_ref()),
-            sandbox,
-            env,
-            timeout: settings.check_timeout,
-            lock: None,
-            logs: None,
-        })
+        Ok(settings.runner(&project.root, env, sandbox, None))
     }
 
     pub fn caller(&self) -> Caller {

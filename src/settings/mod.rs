@@ -21,8 +21,10 @@ use serde::{Deserialize, Serialize};
 
 use self::layer::Layer;
 use crate::base::{Env, Result, time};
+use crate::check::Runner;
+use crate::keeper::Sandbox;
 use crate::project::Project;
-use crate::service::Service;
+use crate::service::{Service, Services};
 use crate::turn::Role;
 
 pub const PROJECT_FILE: &str = ".loopui.toml";
@@ -206,6 +208,26 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// For checks outside a drive. See [`crate::keeper::Invocation::lock`].
+    pub fn runner(
+        &self,
+        root: &Path,
+        env: Env,
+        sandbox: Option<Sandbox>,
+        lock: Option<PathBuf>,
+    ) -> Runner {
+        let services = Services::new(&self.services, root, &env, lock.clone());
+        Runner {
+            root: root.to_owned(),
+            services: services.in_sandbox(sandbox.as_ref()),
+            timeout: self.check_timeout,
+            logs: None,
+            env,
+            sandbox,
+            lock,
+        }
+    }
+
     pub fn resolve(sources: &Sources, flags: &Flags) -> Result<Self> {
         let mut settings = Self::default();
         for (path, text) in sources.files() {

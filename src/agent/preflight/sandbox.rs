@@ -2,10 +2,9 @@
 
 use super::{Context, Depth, Diagnosis};
 use crate::base::{Cancel, Result};
-use crate::check::{EnvironmentFault, Runner};
+use crate::check::EnvironmentFault;
 use crate::keeper::Sandbox;
 use crate::sandbox;
-use crate::service::Services;
 use crate::settings::PROJECT_FILE;
 
 /// A variable that makes an agent log in through a cloud, and the folder with that login.
@@ -83,19 +82,8 @@ fn while_off(cx: &Context<'_>) -> Diagnosis {
 
 /// A drive finds these in its own first run of the checks.
 fn refused_checks(cx: &Context<'_>, sandbox: &Sandbox) -> Result<Vec<Diagnosis>> {
-    let (root, env) = (
-        &cx.project.root,
-        crate::worktree::environment(cx.project, cx.env)?,
-    );
-    let runner = Runner {
-        root: root.clone(),
-        services: Services::new(&cx.settings.services, root, &env, None).in_sandbox(Some(sandbox)),
-        env,
-        timeout: cx.settings.check_timeout,
-        lock: None,
-        logs: None,
-        sandbox: Some(sandbox.clone()),
-    };
+    let env = crate::worktree::environment(cx.project, cx.env)?;
+    let runner = (cx.settings).runner(&cx.project.root, env, Some(sandbox.clone()), None);
     let checks = cx.terms.iter().flat_map(|terms| &terms.checks);
     let visible = Vec::from_iter(checks.filter(|it| !it.is_held_out()).cloned());
     let verdicts = runner.run(&visible, &Cancel::default(), &mut |_| {})?;

@@ -26,7 +26,6 @@ use crate::check::{self, Check, Runner, Verdict, lint};
 use crate::contract::{Progress, Terms};
 use crate::pane::Pane;
 use crate::project::Project;
-use crate::service::Services;
 use crate::settings::{AgentChoice, Flags, Settings, Sources};
 use crate::shell::safety::Policy;
 use crate::task::Draft;
@@ -308,16 +307,7 @@ impl IoContext<'_> {
         let env = worktree::environment(self.project, self.env)?;
         let (root, lock) = (&self.project.root, Some(self.project.keeper_lock()));
         let sandbox = crate::sandbox::of(self.project, settings, &env)?;
-        let services = Services::new(&settings.services, root, &env, lock.clone());
-        Ok(Runner {
-            root: root.clone(),
-            services: services.in_sandbox(sandbox.as_ref()),
-            env,
-            timeout: settings.check_timeout,
-            lock,
-            logs: None,
-            sandbox,
-        })
+        Ok(settings.runner(root, env, sandbox, lock))
     }
 
     /// `None` if it was stopped.
