@@ -8,6 +8,7 @@ use ratatui::crossterm::style::Stylize;
 
 use super::{Context, Which, say};
 use crate::base::{Result, text};
+use crate::paint::{Format, LineStyler};
 use crate::report::{FileStat, History};
 use crate::theme::Theme;
 
@@ -85,14 +86,9 @@ fn print_stat(files: &[FileStat]) {
 
 fn show(patch: &str) {
     let theme = Theme::terminal();
+    let mut styler = LineStyler::new(&theme, Format::Diff);
     for line in patch.lines() {
-        let colour = match line.chars().next() {
-            Some('+') => theme.added.fg,
-            Some('-') => theme.removed.fg,
-            Some('@') => theme.accent.fg,
-            _ => None,
-        };
-        match colour {
+        match styler.style(line).fg {
             Some(colour) => say(line.with(colour.into_crossterm())),
             None => say(line),
         }

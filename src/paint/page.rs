@@ -6,22 +6,12 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
+use super::format::{Format, LineStyler};
 use super::row::{fit, width};
 use crate::base::{Result, text};
 use crate::theme::Theme;
 
 const LABEL_CELLS: usize = 12;
-
-/// Decides the colours of a text's lines.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Format {
-    #[default]
-    Plain,
-    Diff,
-    Markdown,
-    /// Headings at the margin, and their items indented.
-    Report,
-}
 
 pub struct Page<'a> {
     theme: &'a Theme,
@@ -133,22 +123,15 @@ impl<'a> Page<'a> {
     }
 
     pub fn document(&mut self, source: &str, format: Format) {
-        let mut styler = LineStyler {
-            theme: self.theme,
-            inside: false,
-            named: false,
-        };
+        let mut styler = LineStyler::new(self.theme, format);
         for line in source.lines() {
             if self.is_full() {
                 return;
             }
-            let style = match format {
-                Format::Plain => self.theme.text,
-                Format::Diff if styler.repeats_header(line) => continue,
-                Format::Diff => styler.diff(line),
-                Format::Markdown => styler.markdown(line),
-                Format::Report => styler.report(line),
-            };
+            let style = styler.style(line);
+            if styler.repeats_header(line) {
+                continue;
+            }
             if line.is_empty() {
                 self.lines.push(Line::default());
             }
@@ -171,65 +154,6 @@ pub(super) fn wrapped(line: &str, cells: usize) -> Vec<Cow<'_, str>> {
         .word_separator(WordSeparator::AsciiSpace)
         .word_splitter(WordSplitter::NoHyphenation);
     textwrap::wrap(line, options)
-}
-
-/// Styles a document line by line.
-struct LineStyler<'a> {
-    theme: &'a Theme,
-    /// In a hunk, or a code fence, where a line that looks like a heading is none.
-    inside: bool,
-    /// A `diff --git` line has named the file.
-    named: bool,
-}
-
-impl LineStyler<'_> {
-    /// True for the lines under `diff --git` that only name the file again.
-    fn repeats_header(&mut self, line: &str) -> bool {
-        self.named = line.starts_with("diff --git ") || (self.named && !line.starts_with('@'));
-        self.named
-            && ["index ", "--- ", "+++ "]
-                .iter()
-                .any(|start| line.starts_with(start))
-    }
-
-    fn diff(&mut self, line: &str) -> Style {
-        match line.bytes().next() {
-            Some(b'@') => {
-                self.inside = true;
-                self.theme.accent
-            }
-            Some(b'+') if self.inside => self.theme.added,
-            Some(b'-') if self.inside => self.theme.removed,
-            Some(b' ' | b'\\') | None => self.theme.text,
-            _ => {
-                self.inside = false;
-                self.theme.title
-            }
-        }
-    }
-
-    fn markdown(&mut self, line: &str) -> Style {
-        if line.starts_with("```") {
-            self.inside = !self.inside;
-            return self.theme.dim;
-        }
-        match line.bytes().next() {
-            _ if self.inside => self.theme.text,
-            Some(b'#') => self.theme.title,
-            _ if line.starts_with("<!--") => self.theme.dim,
-            _ => self.theme.text,
-        }
-    }
-
-    fn report(&self, line: &str) -> Style {
-        match line.trim_start().chars().next() {
-            Some('─') => self.theme.accent,
-            Some('✓') => self.theme.pass,
-            Some('✗') => self.theme.fail,
-            _ if line.starts_with(' ') => self.theme.text,
-            _ => self.theme.title,
-        }
-    }
 }
 
 #[cfg(test)]
