@@ -48,6 +48,14 @@ impl Env {
         self.0.iter()
     }
 
+    /// The path with `HOME` for a `~` at its start. `None` if that is needed and not set.
+    pub fn expand(&self, path: &Path) -> Option<PathBuf> {
+        match path.strip_prefix("~") {
+            Ok(rest) => Some(Path::new(self.text("HOME")?).join(rest)),
+            Err(_) => Some(path.to_owned()),
+        }
+    }
+
     /// Where this environment's `PATH` finds a program, for a shell working in `dir`.
     pub fn find(&self, program: &str, dir: &Path) -> Option<PathBuf> {
         which::which_in(program, self.get("PATH"), dir).ok()

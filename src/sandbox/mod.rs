@@ -125,10 +125,7 @@ fn with_git(mut sandbox: Sandbox, root: &Path, env: &Env) -> Sandbox {
 
 /// Where a path from the settings is: absolute, from `~/`, or from the project's root.
 pub fn locate(path: &Path, root: &Path, env: &Env) -> Option<PathBuf> {
-    let path = match path.strip_prefix("~") {
-        Ok(rest) => Path::new(env.text("HOME")?).join(rest),
-        Err(_) => root.join(path),
-    };
+    let path = root.join(env.expand(path)?);
     match path.iter().any(|part| part == "..") {
         true => path.canonicalize().ok(),
         false => Some(path.components().collect()),

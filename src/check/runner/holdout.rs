@@ -12,17 +12,15 @@ use crate::snapshot::Overlay;
 
 /// Where a `holdout:` line points, if that can serve.
 pub fn held_out_folder(written: &str, root: &Path, env: &Env) -> Result<PathBuf> {
-    let path = match written.strip_prefix("~/").zip(env.get("HOME")) {
-        Some((rest, home)) => Path::new(home).join(rest),
-        None => root.join(written),
-    };
     let refuse = |fault: &str, hint| {
         let written = text::line(written, 200);
         Error::usage(format!("the held-out folder {written} {fault}")).hint(hint)
     };
     let layout = "put the held-out tests there, at the paths that they would have in the project";
     let unopened = |cause| refuse(&format!("cannot be opened: {cause}"), layout);
-    let folder = fs::canonicalize(path).map_err(unopened)?;
+    let homeless = || refuse("begins with ~, and HOME is not set", "give its whole path");
+    let path = env.expand(written.as_ref()).ok_or_else(homeless)?;
+    let folder = fs::canonicalize(root.join(path)).map_err(unopened)?;
     if folder.starts_with(root) || root.starts_with(&folder) {
         let hint =
             "give it a folder of its own, outside the project, where the agent does not look";
