@@ -65,8 +65,7 @@ impl Pending {
                 writer.history.copy_screen(writer.term.grid());
                 writer.history.push(row);
             } else {
-                line.runs()
-                    .for_each(|(style, text)| writer.write(style, text));
+                writer.write(line);
             }
             feeds_left = feeds_left.saturating_sub(1);
         }
@@ -109,6 +108,20 @@ impl<'a> Line<'a> {
         })
     }
 
+    fn after(self, bytes: usize) -> Self {
+        let start = self.start + bytes;
+        Self {
+            text: &self.text[bytes..],
+            start,
+            runs: &self.runs[self.runs.partition_point(|run| run.0 <= start)..],
+        }
+    }
+
+    fn split_first(self) -> Option<(Style, char, Self)> {
+        let c = self.text.chars().next()?;
+        Some((self.runs.first()?.1, c, self.after(c.len_utf8())))
+    }
+
     /// What it makes of a blank row, if it stays on that row and leaves the next one blank too.
     fn row(self, columns: usize) -> Option<Row> {
         let text = self.text.strip_suffix("\r\n")?.trim_end_matches('\r');
@@ -143,39 +156,42 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn write(&mut self, style: Style, mut text: &str) {
-        while !text.is_empty() {
-            self.is_on_new_row = false;
-            let mut rest = self.fill_row(style, text).chars();
-            if let Some(c) = rest.next() {
-                self.term.grid_mut().cursor.template = style.cell(' ', Flags::empty());
-                match c {
-                    '\r' => self.term.carriage_return(),
-                    '\n' => self.feed_line(style),
-                    _ if c.width() == Some(0) => self.combine(c),
-                    _ => self.term.input(c),
-                }
-                self.history.take_from(self.term.grid_mut());
+    fn write(&mut self, mut line: Line) {
+        self.is_on_new_row = false;
+        while let Some((style, c, rest)) = line.after(self.fill_row(line)).split_first() {
+            self.term.grid_mut().cursor.template = style.cell(' ', Flags::empty());
+            match c {
+                '\r' => self.term.carriage_return(),
+                '\n' => self.feed_line(style),
+                _ if c.width() == Some(0) => self.combine(c),
+                _ => self.term.input(c),
             }
-            text = rest.as_str();
+            self.history.take_from(self.term.grid_mut());
+            line = rest;
         }
     }
 
-    /// Writes as much as needs no more than a copy, and returns the rest. Wrapping and cutting a
-    /// wide character are left to the terminal.
-    fn fill_row<'t>(&mut self, style: Style, text: &'t str) -> &'t str {
+    /// Writes as much as needs no more than a copy, and returns how many bytes that was. Wrapping
+    /// and cutting a wide character are left to the terminal.
+    fn fill_row(&mut self, line: Line) -> usize {
         let grid = self.term.grid_mut();
         if !self.overwrites || grid.cursor.input_needs_wrap {
-            return text;
+            return 0;
         }
         let at = grid.cursor.point;
-        let end = grid.last_column().min(at.column + text.len());
+        let end = grid.last_column().min(at.column + line.text.len());
         let cells = &mut grid[at.line][at.column..end];
         let wide = Flags::WIDE_CHAR | Flags::WIDE_CHAR_SPACER;
         let is_narrow = |cell: &Cell| !cell.flags.intersects(wide);
-        let (mut columns, mut bytes) = (0, 0);
-        for c in text.chars() {
-            match (c.width(), &mut cells[columns..]) {
+        let (mut columns, mut bytes, mut run) = (0, 0, 0);
+        for c in line.text.chars() {
+            run += usize::from(line.runs[run].0 <= line.start + bytes);
+            let style = line.runs[run].1;
+            let width = match c {
+                ' '..='~' => Some(1),
+                _ => c.width(),
+            };
+            match (width, &mut cells[columns..]) {
                 (Some(1), [cell, ..]) if is_narrow(cell) => {
                     *cell = style.cell(c, Flags::empty());
                     columns += 1;
@@ -190,7 +206,7 @@ impl<'a> Writer<'a> {
             bytes += c.len_utf8();
         }
         grid.cursor.point.column += columns;
-        &text[bytes..]
+        bytes
     }
 
     fn feed_line(&mut self, style: Style) {
