@@ -144,9 +144,10 @@ impl LoopForm {
     }
 
     pub(super) fn check_keys(&self) -> Vec<PageKey> {
+        let is_gathering = self.state.info.is_none() || self.state.stage().is_some();
         let mut keys = match self.step {
             Step::FirstRun => self.first_run_keys(),
-            _ if self.state.stage().is_some() => vec![PageKey::quiet(FormAction::Next, "next")],
+            _ if is_gathering => vec![PageKey::quiet(FormAction::Next, "next")],
             _ if self.has_unread_checks() => vec![PageKey::new(FormAction::Next, "read on")],
             _ => vec![PageKey::new(FormAction::Next, "run them")],
         };

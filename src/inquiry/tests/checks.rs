@@ -340,3 +340,14 @@ fn no_agent_starts_before_the_projects_own_commands_have_been_shown() {
     }
     assert!(commands.iter().all(|it| shown.contains(&it.1)), "{shown}");
 }
+
+#[test]
+fn checks_are_not_offered_to_run_until_the_project_has_been_read() {
+    let mut bench = Bench::new(false);
+    (bench.form, bench.answers_inspect) = (Form::new_loop(&keymap(), &[]), false);
+    bench.serve();
+    bench.types("Parse ISO week dates").press("enter");
+    assert!(!bench.sees("[Checks]").screen().contains("run them"));
+    bench.respond(bench.last_inspect, IoResult::Inspected(bench.info().into()));
+    bench.sees("cargo test").sees("enter run them");
+}

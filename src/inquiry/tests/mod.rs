@@ -76,6 +76,8 @@ struct Bench {
     size: (u16, u16),
     has_agent: bool,
     offers_sandbox: bool,
+    answers_inspect: bool,
+    last_inspect: u64,
     /// The one that the latest request was made for.
     choice: Option<AgentChoice>,
     draft: LoopDraft,
@@ -97,6 +99,8 @@ impl Bench {
             size: (80, 22),
             has_agent,
             offers_sandbox: false,
+            answers_inspect: true,
+            last_inspect: 0,
             choice: None,
             draft,
             lint: vec![],
@@ -204,6 +208,7 @@ impl Bench {
             Operation::Save(draft, _) => {
                 self.draft = serde_json::from_str(&serde_json::to_string(&draft).unwrap()).unwrap();
             }
+            Operation::Inspect if !self.answers_inspect => self.last_inspect = id,
             Operation::Inspect => self.respond(id, IoResult::Inspected(self.info().into())),
             Operation::ReadFile(path) if path == "LOOP.md" => self.respond(
                 id,
